@@ -1,0 +1,26 @@
+/** What the operator decides. A repository's own choices are in `config/`. */
+export interface Settings {
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  dataDir: string;
+  github: {
+    appId: number;
+    privateKey: string;
+    webhookSecret: string;
+    apiUrl: string;
+    oidcIssuer: string;
+  };
+  linear?: LinearSettings;
+  sweepSeconds: number;
+}
+
+export interface LinearSettings {
+  apiKey: string;
+  apiUrl: string;
+  webhookSecret: string;
+  /** `owner/name` by team key; `*` stands for any other team. */
+  repositories: Record<string, string>;
+  /** The ids or e-mail addresses of the people who may start, steer and approve work from Linear. */
+  approvers: string[];
+}
