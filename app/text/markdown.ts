@@ -1,0 +1,83 @@
+import type { Nodes, Root } from "mdast";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { gfmFromMarkdown } from "mdast-util-gfm";
+import { gfm } from "micromark-extension-gfm";
+
+export type Span = { start: number; end: number };
+export type Edit = Span & { text: string };
+
+const MAX_LENGTH = 150_000;
+const MAX_LINES = 4000;
+const MAX_MARKS = 12_000;
+const MAX_PAIRINGS = 2_000_000;
+const MAX_INDENT = 100;
+const MARKS = /[*~[\]<`|@&\\]|(?<![a-z\d])_|_(?![a-z\d])|www\.|:\/\//gi;
+
+// Bare URLs are left as text: finding them in the tree makes nodes that have no position.
+const TREE_EXTENSIONS = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
+
+/** The parser's time grows with the square of a paragraph's punctuation, and its stack with the nesting. */
+function isAffordable(markdown: string): boolean {
+  const lines = markdown.split(/\r\n?|\n/);
+  if (markdown.length > MAX_LENGTH || lines.length > MAX_LINES) return false;
+  let total = 0;
+  let inParagraph = 0;
+  let pairings = 0;
+  for (const line of lines) {
+    if (/^[ \t]*$|^[-*+] +\S/.test(line)) inParagraph = 0;
+    const containers = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]|\[\^[^\]\s]{1,999}\]:)*/.exec(line)?.[0] ?? "";
+    if (containers.length > MAX_INDENT) return false;
+    const marks = line.match(MARKS)?.length ?? 0;
+    inParagraph += marks;
+    pairings += marks * inParagraph;
+    total += marks + containers.replace(/[\s\d]/g, "").length * 4;
+  }
+  return total <= MAX_MARKS && pairings <= MAX_PAIRINGS;
+}
+
+/** Undefined for a text so tangled that parsing it would stall the App: callers then take their strictest course. */
+export function parseMarkdown(markdown: string): Root | undefined {
+  if (!isAffordable(markdown)) return undefined;
+  return fromMarkdown(markdown, { extensions: [gfm()], mdastExtensions: TREE_EXTENSIONS });
+}
+
+export const spanOf = (node: Nodes): Span => ({
+  start: node.position?.start.offset ?? 0,
+  end: node.position?.end.offset ?? 0,
+});
+
+/** The node and everything beneath it, in source order. */
+export function nodesOf(node: Nodes, found: Nodes[] = []): Nodes[] {
+  found.push(node);
+  if ("children" in node) for (const child of node.children) nodesOf(child, found);
+  return found;
+}
+
+export const isCode = (node: Nodes): boolean => node.type === "code" || node.type === "inlineCode";
+
+/** An edit that begins inside an earlier one is dropped. `between` rewrites what no edit covers. */
+export function applyEdits(source: string, edits: Edit[], between = (text: string) => text): string {
+  let result = "";
+  let at = 0;
+  for (const edit of edits.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (edit.start < at) continue;
+    result += between(source.slice(at, edit.start)) + edit.text;
+    at = edit.end;
+  }
+  return result + between(source.slice(at));
+}
+
+/** The fence that would close the code block still open at the end, indented as its opener is. */
+export function openFence(markdown: string): string | undefined {
+  let open: { indent: string; fence: string } | undefined;
+  for (const line of markdown.split("\n")) {
+    const [, lead = "", fence, rest = ""] = /^( *(?:(?:[-*+]|\d{1,9}[.)]) +)?)(`{3,}|~{3,})(.*)/s.exec(line) ?? [];
+    if (!fence) continue;
+    if (!open) {
+      if (fence.startsWith("~") || !rest.includes("`")) open = { indent: " ".repeat(lead.length), fence };
+    } else if (fence.startsWith(open.fence) && !(lead + rest).trim() && lead.length < open.indent.length + 4) {
+      open = undefined;
+    }
+  }
+  return open && open.indent + open.fence;
+}
