@@ -1,0 +1,49 @@
+import type { Delivery, Fault } from "../github/handle.ts";
+
+export type { Delivery, Fault };
+
+export interface LinearRequest {
+  /** The name of the token that was sent, such as `app`. */
+  caller: string;
+  /** The operation's name, when it has one. */
+  operation: string | undefined;
+  mutation: boolean;
+  query: string;
+  variables: Record<string, unknown>;
+}
+
+export interface LinearExchange extends LinearRequest {
+  status: number;
+  reply: unknown;
+}
+
+export interface SandboxUser {
+  id: string;
+  email: string;
+  name: string;
+}
+
+export interface SandboxLinear {
+  /** Ends in `/graphql`. */
+  apiUrl: string;
+  webhookSecret: string;
+  /** API keys, sent with no `Bearer`. Legion acts as `app`. */
+  tokens: { app: string; member: string; outsider: string };
+  /** Both belong to the workspace. Stories list only `member` as an approver. */
+  users: { member: SandboxUser; outsider: SandboxUser };
+  team: { id: string; key: "ENG" };
+  deliverTo(webhookUrl: string): void;
+
+  /** Each of these returns a function that undoes it. */
+  onExchange(listener: (exchange: LinearExchange) => void): () => void;
+  /** The hook runs, and is awaited, before each authenticated request that parses. */
+  intercept(hook: (request: LinearRequest) => Fault | undefined | Promise<Fault | undefined>): () => void;
+  /** A delivery that the filter refuses is listed in `deliveries` but not sent. */
+  filterDeliveries(filter: (delivery: Delivery) => boolean): () => void;
+  deliveries: Delivery[];
+  /** Sends it again, with a fresh timestamp and signature. */
+  redeliver(delivery: Delivery): Promise<void>;
+  /** Webhooks that are being delivered. */
+  activity(): { deliveries: number };
+  stop(): Promise<void>;
+}

@@ -1,0 +1,54 @@
+import { found } from "./errors.ts";
+import type { Feature } from "./feature.ts";
+import { filterSdl } from "./filters.ts";
+import { connection, connectionSdl, PAGE_ARGS } from "./paging.ts";
+import type { Store, Team, User } from "./store.ts";
+
+const TEAM_FILTER = "id: IDComparator key: StringComparator name: StringComparator";
+
+export function teamById(store: Store, id: string): Team {
+  const team = store.teams.find((team) => team.id === id || team.key === id);
+  return found("Team", team);
+}
+
+export const organization: Feature = {
+  sdl: `
+    type Organization { id: ID! name: String! urlKey: String! }
+    type User {
+      id: ID! name: String! displayName: String! email: String!
+      active: Boolean! admin: Boolean! guest: Boolean! app: Boolean! isMe: Boolean!
+    }
+    type Team {
+      id: ID! key: String! name: String!
+      states(${PAGE_ARGS} filter: WorkflowStateFilter): WorkflowStateConnection!
+    }
+    type WorkflowState { id: ID! name: String! type: String! position: Float! team: Team! }
+    ${["User", "Team", "WorkflowState"].map(connectionSdl).join("\n")}
+    ${filterSdl("UserFilter", "id: IDComparator name: StringComparator email: StringComparator")}
+    ${filterSdl("TeamFilter", TEAM_FILTER)}
+    ${filterSdl("NullableTeamFilter", `${TEAM_FILTER} null: Boolean`)}
+    ${filterSdl("WorkflowStateFilter", "id: IDComparator name: StringComparator type: StringComparator team: TeamFilter")}
+    extend type Query {
+      viewer: User!
+      organization: Organization!
+      user(id: String!): User!
+      users(${PAGE_ARGS} filter: UserFilter): UserConnection!
+      team(id: String!): Team!
+      teams(${PAGE_ARGS} filter: TeamFilter): TeamConnection!
+      workflowStates(${PAGE_ARGS} filter: WorkflowStateFilter): WorkflowStateConnection!
+    }`,
+  resolvers: {
+    Query: {
+      viewer: (_, _args, { viewer }) => viewer,
+      organization: (_, _args, { store }) => store.organization,
+      user: (_, { id }: { id: string }, { store }) =>
+        found("User", store.accounts.find(({ user }) => user.id === id)?.user),
+      users: connection((_, { store }) => store.accounts.map(({ user }) => user)),
+      team: (_, { id }: { id: string }, { store }) => teamById(store, id),
+      teams: connection((_, { store }) => store.teams),
+      workflowStates: connection((_, { store }) => store.states),
+    },
+    User: { isMe: (user: User, _args, { viewer }) => user === viewer },
+    Team: { states: connection((team: Team, { store }) => store.states.filter((state) => state.team === team)) },
+  },
+};

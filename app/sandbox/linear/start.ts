@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { Clock } from "../../clock.ts";
+import { messageOf } from "../../errors.ts";
+import { answerGraphql, type Endpoint } from "./endpoint.ts";
+import type { Fault, SandboxLinear, SandboxUser } from "./handle.ts";
+import { createLabel } from "./labels.ts";
+import { Store, type User } from "./store.ts";
+import { Webhooks } from "./webhooks.ts";
+
+export type { SandboxLinear };
+
+async function route(endpoint: Endpoint, request: IncomingMessage): Promise<Fault["answer"]> {
+  if (request.method === "POST" && request.url?.split("?")[0] === "/graphql") return answerGraphql(endpoint, request);
+  return { status: 404, body: { errors: [{ message: "The sandbox's Linear answers only POST /graphql." }] } };
+}
+
+function send(response: ServerResponse, answer: Fault["answer"]): void {
+  if (answer === "drop") {
+    response.destroy();
+    return;
+  }
+  response.writeHead(answer.status, { "content-type": "application/json; charset=utf-8", ...answer.headers });
+  response.end(JSON.stringify(answer.body ?? {}));
+}
+
+function registerIn<T>(set: Set<T>): (item: T) => () => void {
+  return (item) => {
+    set.add(item);
+    return () => void set.delete(item);
+  };
+}
+
+const describe = ({ id, email, name }: User): SandboxUser => ({ id, email, name });
+
+/** Serves a Linear workspace on loopback, with one team, its usual states and the label `legion`. */
+export async function startLinear({ clock }: { clock: Clock }): Promise<SandboxLinear> {
+  const store = new Store(clock);
+  const team = store.addTeam("ENG", "Engineering");
+  const app = store.addUser("app", "Legion");
+  const member = store.addUser("member", "Member");
+  const outsider = store.addUser("outsider", "Outsider");
+  member.user.admin = true;
+  createLabel(store, { name: "legion" });
+
+  const webhooks = new Webhooks();
+  const endpoint: Endpoint = { store, webhooks, hooks: new Set(), listeners: new Set() };
+  const server = createServer((request, response) => {
+    route(endpoint, request)
+      .catch((error) => ({ status: 500, body: { errors: [{ message: messageOf(error) }] } }))
+      .then((answer) => send(response, answer));
+  });
+  // Closing idle connections would race with clients that reuse them.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const address = server.address();
+  if (typeof address !== "object" || !address) throw new Error("The sandbox's Linear has no TCP address.");
+
+  return {
+    apiUrl: `http://127.0.0.1:${address.port}/graphql`,
+    webhookSecret: webhooks.secret,
+    tokens: { app: app.token, member: member.token, outsider: outsider.token },
+    users: { member: describe(member.user), outsider: describe(outsider.user) },
+    team: { id: team.id, key: "ENG" },
+    deliverTo(url) {
+      webhooks.url = url;
+    },
+    onExchange: registerIn(endpoint.listeners),
+    intercept: registerIn(endpoint.hooks),
+    filterDeliveries: registerIn(webhooks.filters),
+    deliveries: webhooks.deliveries,
+    redeliver: (delivery) => webhooks.send(delivery),
+    activity: () => ({ deliveries: webhooks.pending }),
+    async stop() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await Promise.all([closed, webhooks.stop()]);
+    },
+  };
+}
