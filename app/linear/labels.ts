@@ -1,0 +1,40 @@
+import { UserError } from "../errors.ts";
+import type { LabelEvent } from "../trackers/tracker.ts";
+import type { LinearApi } from "./api.ts";
+import { ignore } from "./failures.ts";
+import { type ChangeNode, type LabelNode, operations, type TicketNode, type UserNode } from "./operations.ts";
+import { toPerson } from "./people.ts";
+
+/** History does not list the labels that a ticket was created with. Undoing every change finds them. */
+export function labelEventsOf(ticket: TicketNode, history: ChangeNode[]): LabelEvent[] {
+  const changes = history.toSorted((a, b) => a.createdAt - b.createdAt);
+  const original = new Map(ticket.labels.map((label) => [label.id, label]));
+  for (const { addedLabels, removedLabels } of changes.toReversed()) {
+    for (const label of addedLabels ?? []) original.delete(label.id);
+    for (const label of removedLabels ?? []) original.set(label.id, label);
+  }
+  const events = (labels: LabelNode[], position: number, by: UserNode | null) =>
+    labels.map(({ name }) => ({ position, label: name.toLowerCase(), by: toPerson(by) }));
+  return [
+    ...events([...original.values()], ticket.createdAt, ticket.creator),
+    ...changes.flatMap((change) => events(change.addedLabels ?? [], change.createdAt, change.actor)),
+  ];
+}
+
+/** The team's label of this name, else the workspace's, else a new one in the team. */
+export async function labelId(api: LinearApi, label: { name: string; teamId: string }): Promise<string> {
+  const { name, teamId } = label;
+  const find = async () => {
+    const { nodes } = await api.all(operations.labelsNamed, { name }, (reply) => reply.issueLabels);
+    const usable = nodes.filter(({ isGroup }) => !isGroup);
+    return (usable.find(({ team }) => team?.id === teamId) ?? usable.find(({ team }) => !team))?.id;
+  };
+  const create = async () =>
+    (await api.send(operations.createLabel, label).catch(ignore("conflict")))?.result.issueLabel.id;
+  // Another task may create it between the first look and the attempt.
+  const id = (await find()) ?? (await create()) ?? (await find());
+  if (id) return id;
+  throw new UserError(
+    `Legion cannot use the Linear label "${name}": a group or another team holds that name. Rename that one, or make it a workspace label.`,
+  );
+}
