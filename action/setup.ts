@@ -1,0 +1,96 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { delimiter, join } from "node:path";
+import { type Environment, inheritedEnvironment } from "./environment.ts";
+import { RunFailure } from "./failure.ts";
+import { type Log, Tail } from "./log.ts";
+import { runProcess, SHELL } from "./process.ts";
+import type { Assignment } from "./protocol/assignment.ts";
+import { spellingsOf } from "./secrets.ts";
+
+interface SetupOptions {
+  assignment: Assignment;
+  setupSecrets: Map<string, string>;
+  workspace: string;
+  folder: string;
+  log: Log;
+  /** Services that a command leaves running last until this is aborted. */
+  signal: AbortSignal;
+}
+
+/** Runs the config's `setup`, and returns what it exported through $GITHUB_ENV and $GITHUB_PATH for the agent. */
+export async function runSetup(options: SetupOptions): Promise<Environment> {
+  const { assignment, setupSecrets, workspace, folder, log, signal } = options;
+  const { setup } = assignment;
+  if (!setup?.commands.length) return {};
+  const secrets = pickSecrets(setup.secrets, setupSecrets);
+  const files = { GITHUB_ENV: join(folder, "setup.env"), GITHUB_PATH: join(folder, "setup.path") };
+  await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
+
+  const shared = { ...inheritedEnvironment(), ...assignment.env };
+  const base = { ...shared, GITHUB_WORKSPACE: workspace, RUNNER_TEMP: folder, ...setup.env, ...secrets };
+  const args = SHELL.endsWith("bash") ? ["-eo", "pipefail", "-c"] : ["-ec"];
+  let exported: Environment = {};
+  for (const command of setup.commands) {
+    const env = { ...base, ...exported, ...files };
+    await log.group(`Set-up: ${command.trim().split("\n")[0]}`, async () => {
+      const tail = new Tail();
+      for await (const event of runProcess({ command: SHELL, args: [...args, command], cwd: workspace, env, signal })) {
+        if (event.type !== "exit") tail.add(log.line(event.line));
+        else if (!event.ok)
+          throw new RunFailure("setup", tail.after(`The set-up command \`${command}\` ${event.how}.`));
+      }
+    });
+    exported = await readExports(files, shared.PATH);
+  }
+  return withoutSecrets(exported, Object.values(secrets), log);
+}
+
+function pickSecrets(names: string[], given: Map<string, string>): Environment {
+  const missing = names.filter((name) => !given.get(name));
+  if (missing.length === 0) return Object.fromEntries([...given].filter(([name]) => names.includes(name)));
+  throw new RunFailure(
+    "setup",
+    `Set-up needs ${missing.join(", ")}, which the repository's secret SETUP_SECRETS does not hold. ` +
+      "Add a NAME=value line there for each, and check that .github/workflows/legion.yml passes SETUP_SECRETS on.",
+  );
+}
+
+async function readExports(files: { GITHUB_ENV: string; GITHUB_PATH: string }, path?: string): Promise<Environment> {
+  const exported = parseEnvFile(await readFile(files.GITHUB_ENV, "utf8"));
+  const folders = (await readFile(files.GITHUB_PATH, "utf8")).split(/\r?\n/).filter(Boolean);
+  if (folders.length === 0) return exported;
+  return { ...exported, PATH: [...folders.reverse(), exported.PATH ?? path].filter(Boolean).join(delimiter) };
+}
+
+/** Reads GitHub's format: `NAME=value`, or `NAME<<END` and then lines up to `END`. */
+export function parseEnvFile(text: string): Environment {
+  const env: Environment = {};
+  const lines = text.split(/\r?\n/);
+  for (let line = lines.shift(); line !== undefined; line = lines.shift()) {
+    if (!line.trim()) continue;
+    const [, name, operator, rest = ""] = /^([^=]+?)(=|<<)(.*)$/.exec(line) ?? [];
+    const end = operator === "<<" ? lines.indexOf(rest) : 0;
+    if (!name || end < 0) {
+      throw new RunFailure("setup", "Set-up wrote something to $GITHUB_ENV that is neither NAME=value nor NAME<<END.");
+    }
+    env[name] =
+      operator === "="
+        ? rest
+        : lines
+            .splice(0, end + 1)
+            .slice(0, -1)
+            .join("\n");
+  }
+  return env;
+}
+
+function withoutSecrets(exported: Environment, secrets: string[], log: Log): Environment {
+  const spellings = secrets.flatMap(spellingsOf);
+  const safe: Environment = {};
+  for (const [name, value] of Object.entries(exported)) {
+    if (spellings.some((text) => `${name}=${value}`.includes(text))) {
+      log.line(`${name} holds a set-up secret, so the agent does not get it.`);
+    } else safe[name] = value;
+  }
+  return safe;
+}
