@@ -13,7 +13,7 @@ import { copyWithScaffold, type Scaffold } from "./scaffold.ts";
 
 const CALLER_PATH = ".github/workflows/legion.yml";
 /** Only named: the sandbox's runner starts the action itself. */
-const WORKER = "sandbox/legion/.github/workflows/worker.yml@main";
+const WORKER = "sandbox/legion@main";
 
 type App = Awaited<ReturnType<typeof startLegion>>;
 type Linear = Awaited<ReturnType<typeof startLinear>>;
@@ -27,7 +27,7 @@ export interface SandboxOptions {
   repository: RepositoryOptions;
   /** Replaces the repository's `.github/legion.yml`. */
   config?: string;
-  /** The `uses:` of the caller workflow, for a runner that reads it. */
+  /** Legion's source as the caller workflow names it (`owner/name@ref`), for a runner that reads that file. */
   worker?: string;
   sweepSeconds?: number;
   log?: Logger;

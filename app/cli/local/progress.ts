@@ -1,0 +1,76 @@
+import { SECOND } from "../../clock.ts";
+import type { TaskOverview } from "../../overview.ts";
+import type { JobEnd } from "../../sandbox/runner/runner.ts";
+import { clip } from "../../text/shorten.ts";
+import { indent, type Output, type Style } from "../output.ts";
+import { plainText } from "../plain-text.ts";
+
+const MARKS: Record<string, [Style, string]> = {
+  pass: ["green", "✓"],
+  redo: ["red", "✗"],
+  escalate: ["red", "!"],
+  skip: ["dim", "-"],
+};
+const LABEL_WIDTH = "approve-requirements".length;
+const MARGIN = LABEL_WIDTH + 10;
+const MOST_LINES = 4;
+const MOST_CHARACTERS = 400;
+
+export interface Progress {
+  line(entry: { kind: string; label: string; text: string }): void;
+  /** Tells what has happened to the task since the last call, and returns whether anything had. */
+  task(task: TaskOverview): boolean;
+  check(name: string, end: JobEnd): void;
+}
+
+/** `keys` names the task on each line, for when there may be several. */
+export function createProgress(output: Output, { keys }: { keys: boolean }): Progress {
+  const started = Date.now();
+  const told = new Set<string>();
+  const isNews = (id: string) => !told.has(id) && Boolean(told.add(id));
+
+  const line: Progress["line"] = ({ kind, label, text }) => {
+    const elapsed = `${Math.round((Date.now() - started) / SECOND)}s`.padStart(5);
+    const words = indent(shorten(text), MARGIN).trimStart();
+    output.say(
+      ["dim", elapsed],
+      " ",
+      MARKS[kind] ?? ["dim", "·"],
+      " ",
+      ["bold", label.padEnd(LABEL_WIDTH)],
+      "  ",
+      words,
+    );
+  };
+
+  return {
+    line,
+    task(task) {
+      const before = told.size;
+      const prefix = keys ? `${task.key}: ` : "";
+      for (const [index, { step, agent, summary }] of task.runs.entries()) {
+        if (summary && isNews(`run ${task.id} ${index}`))
+          line({ kind: "said", label: step, text: `${prefix}${agent}: ${plainText(summary)}` });
+      }
+      for (const { id, step, kind, reason } of task.journal) {
+        if (isNews(`entry ${task.id} ${id}`)) line({ kind, label: step, text: prefix + plainText(reason) });
+      }
+      return told.size > before;
+    },
+    check(name, end) {
+      if (end.conclusion === "failure") line({ kind: "redo", label: name, text: firstComplaint(end) });
+    },
+  };
+}
+
+function shorten(text: string): string {
+  const lines = text.split("\n");
+  return clip(lines.slice(0, MOST_LINES).join("\n") + (lines.length > MOST_LINES ? " …" : ""), MOST_CHARACTERS);
+}
+
+/** One line of a failed check's log, to show what it was about. The implementer is given more. */
+function firstComplaint({ log, annotations = [] }: JobEnd): string {
+  const [first] = annotations;
+  if (first) return `${first.path}:${first.line}: ${first.message}`;
+  return /^\s*((?:FAILED|not ok|✖) .*|.*\berror\b.*)$/m.exec(log)?.[1] ?? log.trim().split("\n").at(-1) ?? "";
+}

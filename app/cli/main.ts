@@ -1,0 +1,101 @@
+import { readFileSync } from "node:fs";
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { messageOf, UserError } from "../errors.ts";
+import { PACKAGE_ROOT } from "../sandbox/package-root.ts";
+import { EXIT, WrongCall } from "./exit.ts";
+import { createOutput } from "./output.ts";
+
+// Known before parsing, so that a call that does not parse is answered in JSON too.
+const args = process.argv.slice(2);
+const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
+const output = createOutput({ json });
+const { version } = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8"));
+
+function addCheck(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, command] = /^\s*([^=]*[^=\s])\s*=\s*(\S.*)$/s.exec(text) ?? [];
+  if (!name || !command) throw new InvalidArgumentError('Write it as NAME=COMMAND, such as "test=npm test".');
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The check ${name} is given twice.`);
+  return { ...earlier, [name]: command };
+}
+
+const CONFIG_HELP = "use FILE in place of the repository's .github/legion.yml";
+const CHECK_HELP = "run COMMAND in a checkout of each head, as the check NAME (repeatable)";
+
+const program = new Command("legion")
+  .description("Takes an issue to a checked, independently reviewed, approved and merged pull request.")
+  .version(json ? JSON.stringify({ version }) : version)
+  .option("--json", "print one line of JSON, and send progress to standard error")
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError("Add --help to see how to call it.")
+  .addHelpText("after", "\nNew here? `legion try` shows the whole way on an example, with no key or account.")
+  .addHelpText("afterAll", "\nExit status: 0 for success, 1 for a result that is not, 2 for a wrong call.")
+  .exitOverride();
+
+// Each command is imported when it is called, so that the quick ones do not load the server.
+program
+  .command("try")
+  .summary("take one goal to its end in a local sandbox")
+  .description(
+    "Takes one goal to its end in a local sandbox. Your working tree and branches stay as they are, " +
+      "and a merged result arrives as a new branch.",
+  )
+  .argument("[GOAL]", "what to build; without one, scripted agents work on an example issue")
+  .option("--repo <DIR>", "work on a copy of this git repository's HEAD (default: an example project)")
+  .option("--config <FILE>", CONFIG_HELP)
+  .option("--check <NAME=COMMAND>", CHECK_HELP, addCheck)
+  .option("-y, --yes", "approve the requirements and the merge; overrules nothing")
+  .addHelpText("after", '\nExample:\n  legion try "Add a --quiet flag" --repo . --check "test=npm ci && npm test"')
+  .action(async (goal, options) => {
+    const { tryGoal } = await import("./try.ts");
+    process.exitCode = await tryGoal({ ...options, goal }, output);
+  });
+
+program
+  .command("sandbox")
+  .summary("serve a local GitHub, Linear and the App")
+  .description("Serves a local GitHub, a local Linear and the App on a copy of a repository, until interrupted.")
+  .requiredOption("--repo <DIR>", "the git repository whose HEAD is copied")
+  .option("--config <FILE>", CONFIG_HELP)
+  .option("--check <NAME=COMMAND>", CHECK_HELP, addCheck)
+  .option("--no-ci", "report no checks; create check runs yourself with the ci token")
+  .action(async (options) => {
+    const { serveSandbox } = await import("./sandbox.ts");
+    process.exitCode = await serveSandbox(options, output);
+  });
+
+program
+  .command("config")
+  .description("work with a repository's .github/legion.yml")
+  .command("check")
+  .description("report each error in a config, with its line")
+  .argument("[FILE]", "the config (default: .github/legion.yml, or .yaml)")
+  .action(async (file) => {
+    const { checkConfig } = await import("./config-check.ts");
+    process.exitCode = await checkConfig(file, output);
+  });
+
+program
+  .command("serve")
+  .summary("run the App")
+  .description("Runs the App. Its settings come from the environment, and from .env if there is one.")
+  .action(async () => {
+    const { serve } = await import("./serve.ts");
+    process.exitCode = await serve(output);
+  });
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) return EXIT.success;
+    output.result({ error: error.code === "commander.help" ? "Name a command." : error.message });
+    return EXIT.wrongCall;
+  }
+  output.problem(error instanceof Error && !(error instanceof UserError) ? String(error.stack) : messageOf(error));
+  output.result({ error: messageOf(error) });
+  return error instanceof WrongCall ? EXIT.wrongCall : EXIT.failure;
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

@@ -1,0 +1,62 @@
+import { chmod, cp, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+import { PACKAGE_ROOT } from "../../sandbox/package-root.ts";
+import { runGit, SANDBOX_IDENTITY } from "../../sandbox/run-git.ts";
+import { listed } from "../../text/words.ts";
+import { type ConfigFile, keysSetIn } from "../config-file.ts";
+import { type Probe, PYTHON_CHECKS, usualCommands } from "../local/python-checks.ts";
+import type { Output } from "../output.ts";
+
+const EXAMPLES = fileURLToPath(new URL("examples", PACKAGE_ROOT));
+const NODE_CHECKS = {
+  syntax: 'for file in src/*.js test/*.js; do node --check "$file" || exit 1; done',
+  test: "node --test",
+};
+// Written here because npm leaves every .gitignore out of a package.
+const IGNORED = "__pycache__/\n.pytest_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n";
+
+export interface ExampleOptions {
+  dir: string;
+  scripted: boolean;
+  probe: Probe;
+  output: Output;
+}
+
+/** Makes a git repository of the example project that this machine can check, and returns its checks. */
+export async function createExample({ dir, scripted, probe, output }: ExampleOptions): Promise<Record<string, string>> {
+  const python = await usualCommands(PYTHON_CHECKS, probe);
+  probe.signal.throwIfAborted();
+  const missing = PYTHON_CHECKS.filter((name) => !python[name]);
+  output.say(
+    missing.length === 0
+      ? `The project is a small Python example, judged by real ${listed(PYTHON_CHECKS)}.`
+      : `The Python example needs ${listed(missing)}, which ${missing.length > 1 ? "are" : "is"} missing or ` +
+          "cannot run here.\nThe project is a small Node example instead, judged by node --check and node --test.",
+  );
+
+  await cp(join(EXAMPLES, missing.length === 0 ? "python" : "node"), dir, { recursive: true });
+  await writeFile(join(dir, ".gitignore"), IGNORED);
+  if (scripted) {
+    await cp(join(EXAMPLES, "scripted"), join(dir, "agents"), { recursive: true });
+    await chmod(join(dir, "agents/agent.mjs"), 0o755);
+  }
+  // The user's own git settings, such as signing or global ignores, have no say in the example.
+  const env = { ...SANDBOX_IDENTITY, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+  await runGit(dir, ["init", "--quiet", "--initial-branch=main"], { env });
+  await runGit(dir, ["add", "--all"], { env });
+  await runGit(dir, ["commit", "--quiet", "--message", "Add a tip to a bill"], { env });
+  return missing.length === 0 ? python : NODE_CHECKS;
+}
+
+export function exampleGoal(): Promise<string> {
+  return readFile(join(EXAMPLES, "scripted/issue.md"), "utf8");
+}
+
+/** Casts the scripted agents in a valid config that names none. */
+export async function withScriptedAgents(file: ConfigFile | undefined): Promise<ConfigFile> {
+  const scripted = await readFile(join(EXAMPLES, "scripted/legion.yml"), "utf8");
+  if (!file) return { name: "examples/scripted/legion.yml", text: scripted };
+  return { name: file.name, text: stringify({ ...keysSetIn(file.text), ...keysSetIn(scripted) }) };
+}

@@ -1,0 +1,16 @@
+import { repositoryWith } from "./legion.ts";
+
+const AGENT = `case "$1" in
+  write) echo hello > greeting.txt; echo '{"summary": "Greeted.", "usage": {"cost_usd": 0.25}}' ;;
+  stuck) echo '{"summary": "Stuck.", "escalation": {"blocker": "Which language?", "options": ["English"]}}' ;;
+  hang) echo $$ > "$PID_FILE"; exec sleep 600 ;;
+esac > "$LEGION_RESULT"
+`;
+
+export const configFor = (act, pipeline) => `agents:
+  shell: { cli: command, run: sh ./agent.sh ${act}, family: shell }
+pipeline: [${pipeline}]
+`;
+
+/** A repository on the branch `trunk`, with an agent that does one of three things. */
+export const project = (config) => repositoryWith({ "agent.sh": AGENT, ".github/legion.yml": config });
