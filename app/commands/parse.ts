@@ -28,6 +28,14 @@ const QUOTING_TAG = /<(\/?)(?:blockquote|pre|code|tt|kbd|samp|del|s|strike|a|q|t
 
 const before = (text: string, pattern: RegExp): string => text.slice(0, pattern.exec(text)?.index);
 
+function asTyped(body: string): string {
+  // A zero-width space after the slash is how Legion disarms a command that it repeats, so that one still separates.
+  const spaced = body.replace(/(?<=\/)\u200b(?=legion)|(?<=\/legion)\u200b+(?=\w)/gi, " ");
+  return withoutInvisible(spaced)
+    .replace(/\r\n?/g, "\n")
+    .replace(/^(?:&nbsp;|&#x20;|&#32;)+/gm, " ");
+}
+
 function unquoted(text: string): string {
   const inner = text.slice(1, -1);
   const pair = QUOTES.find((quotes) => text.length > 1 && quotes === `${text[0]}${text.at(-1)}`);
@@ -75,10 +83,7 @@ function readCommand(following: string, lead: string): ParsedCommand {
 
 /** The first command that a comment gives. One that it only mentions does not count. */
 export function parseCommand(body: string): ParsedCommand | undefined {
-  const text = before(
-    withoutInvisible(body.replace(/\r\n?/g, "\n").replace(/(?<=\/legion)\u200b+(?=\w)/gi, " ")),
-    MAIL_QUOTE,
-  ).replace(/^(?:&nbsp;|&#x20;|&#32;)+/gm, " ");
+  const text = before(asTyped(body), MAIL_QUOTE);
   const candidates = [...text.matchAll(COMMAND)];
   const [first] = candidates;
   if (!first) return undefined;

@@ -5,11 +5,13 @@ import { applyEdits, type Edit, isCode, nodesOf, parseMarkdown, spanOf } from ".
 const BREAK = "\u200b";
 const MENTION = /(?<![a-z\d])@(?=[^\s\u200b])/gi;
 const CLOSING_WORD = "(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|complet(?:e[sd]?|ing))";
-const ISSUE = String.raw`(?:[\w.-]{1,100}/[\w.\\-]{1,100})?#\d|[a-z][a-z\d]{0,9}-\d|https?://\S{1,250}?/(?:issues?|pull)/`;
+const ISSUE = String.raw`(?:[\w.-]{1,100}/[\w.\\-]{1,100})?#\d|https?://\S{1,250}?/(?:issues?|pull)/`;
 const CLOSING = new RegExp(String.raw`${CLOSING_WORD}(?=(?:[\s:*_~[(<>\\]|&\w{1,8};)+(?:${ISSUE}))`, "gi");
+const TICKET = String.raw`(?!(?:utf|sha|iso|rfc|cve|pep)-)[a-z][a-z\d]{0,9}-\d`;
+const CLOSING_TICKET = new RegExp(String.raw`${CLOSING_WORD}(?=[\s:*_~[(]+${TICKET})`, "gi");
 const CLOSING_LINK = new RegExp(String.raw`${CLOSING_WORD}(?=[\s:*_~]+\[)`, "gi");
 const TRAILER =
-  /^([ \t]*(?:[a-z-]{1,40}-by|on-behalf-of|skip-checks|request-checks|change-id|legion-[a-z-]{1,40}))[ \t]*:/gim;
+  /^([ \t]*(?:[a-z-]{1,40}-by|on-behalf-of|skip-checks|request-checks|change-id|legion-[a-z-]{1,40}))(?:[ \t]*:)+/gim;
 const SKIP_CI = /\[+\s?((?:skip|no)[ _-](?:ci|actions|azp|azurepipelines)|(?:ci|actions|azp)[ _-]skip)\s?\]+/gi;
 const MAX_PASSES = 4;
 
@@ -33,6 +35,7 @@ function inertProse(text: string): string {
       .replace(/!(?=\[)/g, `!${BREAK}`)
       .replace(MENTION, `@${BREAK}`)
       .replace(CLOSING, breakWord)
+      .replace(CLOSING_TICKET, breakWord)
       .replace(CLOSING_LINK, breakWord)
       .replace(/(?<![a-z\d])\/(?=legion\b)/gi, `/${BREAK}`)
       // Linear turns a profile's address into a mention.
@@ -112,6 +115,7 @@ export function inertPlain(text: string): string {
     .replaceAll("***NO_CI***", "NO_CI")
     .replace(TRAILER, "$1")
     .replace(MENTION, `@${BREAK}`)
-    .replace(new RegExp(`(${CLOSING.source}):?`, "gi"), "$1 issue")
+    .replace(new RegExp(`${CLOSING.source}:?`, "gi"), "$& issue")
+    .replace(CLOSING_TICKET, breakWord)
     .trim();
 }

@@ -11,10 +11,35 @@ const MAX_LINES = 4000;
 const MAX_MARKS = 12_000;
 const MAX_PAIRINGS = 2_000_000;
 const MAX_INDENT = 100;
+const BLANK = /^[ \t]*$/;
+const COMMENT_END = /-->/;
 const MARKS = /[*~[\]<`|@&\\]|(?<![a-z\d])_|_(?![a-z\d])|www\.|:\/\//gi;
 
 // Bare URLs are left as text: finding them in the tree makes nodes that have no position.
 const TREE_EXTENSIONS = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
+
+/** Leaves out fenced code, which is cheap to parse. After a fence that may not be one, every line counts. */
+function outsideFences(lines: string[]): string[] {
+  const outside: string[] = [];
+  let fence: string | undefined;
+  let htmlEnd: RegExp | undefined;
+  for (const [index, line] of lines.entries()) {
+    if (fence) {
+      if (/^ {0,3}(`+|~+)[ \t]*$/.exec(line)?.[1]?.startsWith(fence)) fence = undefined;
+      continue;
+    }
+    outside.push(line);
+    if (/^\s*(?:```|~~~|<\?|<!(?!--)|<(?:pre|script|style|textarea))/i.test(line)) {
+      fence = htmlEnd ? undefined : /^(?:`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[0];
+      if (!fence) return outside.concat(lines.slice(index + 1));
+    }
+    // A comment may stand inside other HTML, so what follows one is in doubt until a blank line too.
+    if (/^\s*<!--/.test(line)) htmlEnd = COMMENT_END;
+    else if (/^\s*</.test(line)) htmlEnd ??= BLANK;
+    if (htmlEnd?.test(line)) htmlEnd = htmlEnd === COMMENT_END ? BLANK : undefined;
+  }
+  return outside;
+}
 
 /** The parser's time grows with the square of a paragraph's punctuation, and its stack with the nesting. */
 function isAffordable(markdown: string): boolean {
@@ -23,7 +48,7 @@ function isAffordable(markdown: string): boolean {
   let total = 0;
   let inParagraph = 0;
   let pairings = 0;
-  for (const line of lines) {
+  for (const line of outsideFences(lines)) {
     if (/^[ \t]*$|^[-*+] +\S/.test(line)) inParagraph = 0;
     const containers = /^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t]|\[\^[^\]\s]{1,999}\]:)*/.exec(line)?.[0] ?? "";
     if (containers.length > MAX_INDENT) return false;

@@ -11,6 +11,7 @@ const MAX_REFUSALS = 20;
 const MODE = { regular: "100644", executable: "100755", link: "120000", submodule: "160000" };
 
 type Scope = "anywhere" | "lessons";
+type Links = Record<"exact" | "folded", ReadonlyMap<string, string>>;
 type Written = Extract<FileChange, { base64: string }>;
 
 const isWritten = (change: FileChange): change is Written => !("deleted" in change);
@@ -34,11 +35,7 @@ function scopeProblem(change: FileChange, scope: Scope): string | undefined {
   return "is not a regular `.md` file under docs/solutions/, and this step may change nothing else. Leave it as it was.";
 }
 
-function fileProblem(
-  file: Written,
-  paths: ReadonlySet<string>,
-  links: ReadonlyMap<string, string>,
-): string | undefined {
+function fileProblem(file: Written, paths: ReadonlySet<string>, links: Links): string | undefined {
   if (file.mode === MODE.submodule) return "is a submodule. Remove it, and ask a person to add it.";
   if (!Object.values(MODE).includes(file.mode))
     return "has a mode that git does not know. Make it a regular file, an executable or a link.";
@@ -47,11 +44,15 @@ function fileProblem(
   if (contentOf(file).toString("base64") !== file.base64) return "did not arrive as valid base64. Run the step again.";
   for (const { index } of file.path.matchAll(/\//g)) {
     const parent = file.path.slice(0, index);
-    if (paths.has(parent) || (links.size > 0 && links.has(foldedPath(parent))))
+    if (paths.has(parent) || (links.folded.size > 0 && links.folded.has(foldedPath(parent))))
       return `lies beneath ${named(parent)}, which the change makes a file or a link. Keep one of the two.`;
   }
   if (file.mode !== MODE.link) return undefined;
-  return linkProblem(file.path, contentOf(file).toString(), links);
+  // The link must be harmless both where names are exact and where case is ignored.
+  return (
+    linkProblem(file.path, (path) => links.exact.get(path)) ??
+    linkProblem(file.path, (path) => links.folded.get(foldedPath(path)))
+  );
 }
 
 /** Why the App will not commit a worker's change; empty when it will. `previous` reads a file as it was before. */
@@ -64,11 +65,12 @@ export async function refusals(
   if (tooLarge) return [tooLarge];
   const files = changes.filter(isWritten);
   const paths = new Set(files.map((file) => file.path));
-  const links = new Map(
+  const exact = new Map(
     files
       .filter((file) => file.mode === MODE.link && !pathProblem(file.path))
-      .map((link) => [foldedPath(link.path), contentOf(link).toString()]),
+      .map((link) => [link.path, contentOf(link).toString()]),
   );
+  const links = { exact, folded: new Map([...exact].map(([path, target]) => [foldedPath(path), target])) };
   const secretProblem = async (file: Written) => {
     const kind = await findSecret(decodeText(contentOf(file)), async () => previous?.(file.path));
     return (

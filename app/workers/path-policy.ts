@@ -36,12 +36,12 @@ export function pathProblem(path: string): string | undefined {
   return cause && `${cause}. Leave it as it was, and ask a person to make that change.`;
 }
 
-/** Follows a link as a file system would, through the change's other links, which are keyed by folded path. */
-export function linkProblem(path: string, target: string, links: ReadonlyMap<string, string>): string | undefined {
+/** Follows a link as a file system would. `targetOf` gives the target of any other link on the way. */
+export function linkProblem(path: string, targetOf: (path: string) => string | undefined): string | undefined {
   const problem = (cause: string) => `is a link that ${cause}. Point it at an ordinary file in the repository.`;
   const reached = path.split("/").slice(0, -1);
   const pending: string[] = [];
-  let next: string | undefined = target;
+  let next = targetOf(path);
   for (let hops = 0; next !== undefined; hops++) {
     if (hops === MAX_LINK_HOPS) return problem("goes round in circles");
     if (!next || next.length > 1024 || /[\\\p{Cc}]/u.test(next)) return problem("has no valid target");
@@ -56,7 +56,7 @@ export function linkProblem(path: string, target: string, links: ReadonlyMap<str
       }
       const here = [...reached, name].join("/");
       if (protectedBecause(here)) return problem("leads to a protected path, such as .git or .github");
-      next = links.get(foldedPath(here));
+      next = targetOf(here);
       if (next === undefined) reached.push(name);
     }
   }

@@ -5,6 +5,13 @@ const SAMPLE_LOGIN =
 const WINDOW = 32_768;
 const OVERLAP = 8192;
 
+/** Kinds that secretlint's recommended rules let through. */
+const FURTHER_KINDS = {
+  GOOGLE_API_KEY: /\bAIza[\w-]{35}(?![\w-])/g,
+  STRIPE_LIVE_KEY: /\b[rs]k_live_[A-Za-z\d]{24,99}\b/g,
+  PrivateKey: /-----BEGIN PRIVATE KEY-----\s+MC4CAQ[A-Za-z\d+/]{58}/g,
+};
+
 type Secret = { kind: string; value: string };
 
 function isPlaceholder(value: string): boolean {
@@ -19,14 +26,19 @@ function isPlaceholder(value: string): boolean {
 }
 
 async function* secretsIn(text: string): AsyncGenerator<Secret> {
-  const [{ lintSource }, preset] = await Promise.all([
+  const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
+    import("@secretlint/profiler"),
   ]);
+  // The profiler has no switch, and keeps every mark for good: a server would grow and slow down with each scan.
+  secretLintProfiler.mark = () => {};
   // The comment rule would let the scanned text switch the scan off.
   const rules = preset.rules
     .filter((rule) => !rule.meta.id.endsWith("filter-comments"))
     .map((rule) => ({ id: rule.meta.id, rule }));
+  for (const [kind, pattern] of Object.entries(FURTHER_KINDS))
+    for (const [value] of text.matchAll(pattern)) if (!isPlaceholder(value)) yield { kind, value };
   for (let start = 0; start < text.length; start += WINDOW - OVERLAP) {
     const content = text.slice(start, start + WINDOW);
     const isLast = start + WINDOW >= text.length;

@@ -1,0 +1,96 @@
+import { expect, test } from "vitest";
+import { commitMessage, pullBody, pullTitle, squashMessage, TEMPLATE_PATHS } from "../../app/reports/pull-request.ts";
+
+const github = { key: "#12", url: "https://github.com/o/r/issues/12", service: "github" };
+const linear = { key: "ENG-1", url: "https://linear.app/o/issue/ENG-1", service: "linear" };
+const body = (options) => pullBody({ issue: github, summary: "Totals are rounded.", criteria: [], ...options });
+
+test.each([
+  [[], {}, "Round the cart total"],
+  [["Add a cart (#3)", "Drop the cache"], { proposed: "fix: round totals." }, "Round totals"],
+  [["add a cart", "drop the cache"], {}, "round the cart total"],
+  [["feat: add a cart (#3)", "Merge pull request #2 from o/b"], {}, "feat: round the cart total"],
+  [["feat: Add a cart"], { labels: ["type: bug"] }, "fix: Round the cart total"],
+  [["feat: add a cart"], { proposed: "fix(cart)!: API rounds" }, "fix!: API rounds"],
+  [["feat(cart): add a cart", "fix(api): drop it"], {}, "feat(cart): round the cart total"],
+  [["chore(deps): bump a", "chore(deps): bump b", "Add a cart"], {}, "Round the cart total"],
+  [["[ENG-7] Add a cart"], { proposed: "ENG-1: round totals" }, "[ENG-1] Round totals"],
+  [["ENG-7: add a cart"], {}, "ENG-1: round the cart total"],
+  [["Add a cart"], { proposed: "Round\ntotals [skip ci]" }, "Round totals (skip ci)"],
+  [["Add a cart"], { proposed: "A".repeat(300) }, `${"A".repeat(255)}…`],
+])("title %# follows %j", (recentTitles, { proposed, labels = [] }, title) => {
+  expect(pullTitle({ issue: { key: "ENG-1", title: "Round the cart total", labels }, proposed, recentTitles })).toBe(
+    title,
+  );
+});
+
+test("with no template, the body is the summary, the criteria and the link", () => {
+  expect(body({ criteria: ["Half\nrounds up"] })).toBe(
+    "Totals are rounded.\n\n## Acceptance criteria\n\n- Half rounds up\n\nCloses #12",
+  );
+});
+
+test("a template is filled by heading, with no box ticked and no placeholder left", () => {
+  const template = [
+    "## 📝 Description\n<!-- Say `what` changed -->\nFixes # (issue)",
+    "## Related issue\nCloses #<!-- number -->",
+    "**How was it tested?**",
+    "## Checklist\n- [x] I ran it\n- [ ] Docs",
+  ].join("\n\n");
+  const sections = { "How was it tested?": "1. [X] pytest" };
+  expect(body({ template: template.replaceAll("\n", "\r\n"), sections }).split("\n\n")).toEqual([
+    ...["## 📝 Description", "Totals are rounded.", "## Related issue", "Closes #12"],
+    ...["**How was it tested?**", "1. [ ] pytest", "## Checklist", "- [ ] I ran it\n- [ ] Docs"],
+  ]);
+});
+
+test("the summary goes on top when no heading asks for it", () => {
+  expect(body({ template: "## Checklist\n- [ ] Docs" })).toMatch(/^Totals are rounded\.\n\n## Checklist/);
+});
+
+test("a Linear ticket is linked, and Linear's own automation is switched off", () => {
+  expect(body({ issue: linear })).toContain(`[ENG-1](${linear.url})\n\nskip ENG-1`);
+});
+
+test("a model's text closes nothing and mentions nobody", () => {
+  const text = "Fixes #99 @octocat";
+  const filled = body({ summary: text, criteria: [text], template: "## Notes", sections: { Notes: text } });
+  expect(filled).not.toMatch(/Fixes #99|@octocat/);
+});
+
+test("an overlong body keeps its link", () => {
+  const long = "word ".repeat(20_000);
+  const filled = body({ summary: long, criteria: [long], template: `## Issue\n\n\`\`\`\n${long}` });
+  expect(filled.length).toBeLessThanOrEqual(60_000);
+  expect(filled).toMatch(/```\n\n_Shortened\._\n\nCloses #12$/);
+});
+
+test("a squash message has the number, a wrapped body and only true trailers", () => {
+  const summary = `${"word ".repeat(14)}Co-authored-by: someone`;
+  expect(squashMessage({ title: "Round (#5)", pull: 5, summary, issue: github, approvers: ["octocat"] })).toEqual({
+    title: "Round (#5)",
+    message: `${"word ".repeat(14).trim()}\nCo-authored-by someone\n\nCloses #12\n\nApproved-by: octocat`,
+  });
+  expect(squashMessage({ title: "Round", pull: 5, summary: "", issue: linear, approvers: [] }).message).toBe(
+    `Ticket: ${linear.url}`,
+  );
+});
+
+test.each([
+  ["Round totals. They were cut off.", "Round totals\n\nThey were cut off."],
+  ["", "Implement ENG-1"],
+  ["x".repeat(80), `Implement ENG-1\n\n${"x".repeat(80)}`],
+  ["Round totals [skip ci]", "Round totals (skip ci)"],
+])("the commit message for %j", (summary, message) => {
+  expect(commitMessage({ summary, fallback: "Implement ENG-1" })).toBe(message);
+});
+
+test.each([
+  [".github/PULL_REQUEST_TEMPLATE.md", true],
+  ["docs/pull_request_template.txt", true],
+  ["pull_request_template.md", true],
+  [".github/PULL_REQUEST_TEMPLATE/bug.md", false],
+  ["src/pull_request_template.md", false],
+])("%s is a default template: %s", (path, expected) => {
+  expect(TEMPLATE_PATHS.test(path)).toBe(expected);
+});
