@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getIDToken } from "@actions/core";
 import { post, postPatiently, Refused } from "./app-client.ts";
@@ -84,6 +85,8 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
 async function supervise(job: ClaimedJob, assignment: Assignment): Promise<Report | undefined> {
   const { run, timeout_minutes } = assignment;
   const lifetime = new AbortController();
+  // Each set-up command listens, and there may be any number of them.
+  setMaxListeners(0, lifetime.signal);
   const interrupt = () => lifetime.abort(new RunFailure("agent", "The job was stopped before the run ended."));
   job.interrupted.addEventListener("abort", interrupt);
   if (job.interrupted.aborted) interrupt();

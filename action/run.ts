@@ -44,7 +44,9 @@ async function performIn(folder: string, run: Run): Promise<Outcome> {
   const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
   for (const [name, value] of setupSecrets) log.mask(name, value);
 
-  const repository = await checkOut({ ...inputs, commits: assignment.checkout, folder, signal });
+  // A link in the change must not lead its reviewer out of the workspace.
+  const links = assignment.role !== "reviewer";
+  const repository = await checkOut({ ...inputs, commits: assignment.checkout, links, folder, signal });
   const session = await prepareAgent({ agent: assignment.agent, inputs, repository, folder, log, signal });
   const briefing = await gatherBriefing({ assignment, repository, folder });
   const exported = await runSetup({ assignment, setupSecrets, workspace: inputs.workspace, folder, log, signal });

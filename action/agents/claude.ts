@@ -24,6 +24,8 @@ export const prepare: Adapter = async (context) => {
     ANTHROPIC_API_KEY: credentials.key,
     // Claude Code adds /v1 itself, where other clients expect it in the URL.
     ...(base_url && { ANTHROPIC_BASE_URL: base_url.replace(/\/v1\/?$/, "") }),
+    // Otherwise an `@path` in an issue's text attaches that file, wherever it is on the runner.
+    CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
     DISABLE_AUTOUPDATER: "1",
     DISABLE_TELEMETRY: "1",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",

@@ -1,9 +1,12 @@
+import { rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import { parseJson, RunFailure } from "../failure.ts";
 import { type ProcessEvent, runProcess } from "../process.ts";
 import type { Usage } from "../protocol/messages.ts";
 import { PROVIDER_KEYS } from "../protocol/providers.ts";
+import type { Repository } from "../workspace/checkout.ts";
+import { fields } from "../workspace/git.ts";
 import type { Adapter, AgentEvent, Turn } from "./agent.ts";
 import { findOrInstall, type PinnedCli } from "./install.ts";
 import {
@@ -33,8 +36,9 @@ export const prepare: Adapter = async (context) => {
 
   return {
     handBack: HAND_BACK_IN_MESSAGE,
-    turn(turn) {
-      const { workspace, prompt, signal } = turn;
+    async *turn(turn) {
+      const { assignment, workspace, prompt, signal } = turn;
+      if (assignment.role === "reviewer") await disarmInstructions(context.repository);
       const config = {
         provider: { [credentials.provider]: provider },
         permission: permissionsFor(turn),
@@ -42,6 +46,8 @@ export const prepare: Adapter = async (context) => {
         lsp: false,
         formatter: false,
         snapshot: false,
+        // No permission rule withdraws this tool.
+        plugins: ["-opencode.tool.skill"],
       };
       const env = {
         ...turn.env,
@@ -51,10 +57,17 @@ export const prepare: Adapter = async (context) => {
         OPENCODE_DISABLE_AUTOUPDATE: "1",
         OPENCODE_DISABLE_MODELS_FETCH: "1",
       };
-      return translate(runProcess({ command, args, cwd: workspace, env, stdin: prompt, signal }), credentials);
+      yield* translate(runProcess({ command, args, cwd: workspace, env, stdin: prompt, signal }), credentials);
     },
   };
 };
+
+/** Reading a file makes OpenCode obey the AGENTS.md of its folder, and no setting stops that. */
+async function disarmInstructions({ inWorkspace, workspace }: Repository): Promise<void> {
+  for (const path of fields(await inWorkspace(["ls-files", "-z", "--", ":(icase)*/AGENTS.md"]))) {
+    await rename(join(workspace, path), join(workspace, `${path}.quoted`));
+  }
+}
 
 /** The last rule that matches decides, so a tool that is not named here is not offered. */
 function permissionsFor({ assignment, diffFile }: Turn): Record<string, unknown> {
@@ -121,7 +134,9 @@ async function* translate(output: AsyncIterable<ProcessEvent>, credentials: Cred
       };
       yield { type: "usage", totals };
     } else if (line?.type === "error") {
-      if (line.error.type === "provider.auth") yield keyRefused(credentials);
+      // Google answers a wrong key with 400, not 401.
+      const refused = line.error.type === "provider.auth" || /API key not valid/.test(line.error.message);
+      if (refused) yield keyRefused(credentials);
       else yield { type: "error", kind: "agent", message: `OpenCode failed: ${line.error.message}` };
     }
   }

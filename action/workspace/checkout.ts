@@ -26,13 +26,15 @@ interface CheckoutOptions {
   repositoryUrl: string;
   githubToken: string;
   commits: Assignment["checkout"];
+  /** When false, a symbolic link is checked out as a small file that holds its target. */
+  links: boolean;
   workspace: string;
   folder: string;
   signal: AbortSignal;
 }
 
 export async function checkOut(options: CheckoutOptions): Promise<Repository> {
-  const { commits, workspace, folder, signal } = options;
+  const { commits, links, workspace, folder, signal } = options;
   const empty = join(folder, "repository");
   const gitDir = join(empty, ".git");
   await mkdir(empty);
@@ -52,7 +54,8 @@ export async function checkOut(options: CheckoutOptions): Promise<Repository> {
   };
   await repository.inHistory(["init", "--quiet", "--template=", "--initial-branch=work"]);
   await fetchCommits(options, (args, env) => git(args, { cwd: empty, gitDir, env, signal }));
-  await repository.inWorkspace(["checkout", "--quiet", "-B", "work", commits.sha]);
+  const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.symlinks", GIT_CONFIG_VALUE_0: String(links) };
+  await git(["checkout", "--quiet", "-B", "work", commits.sha], { cwd: workspace, gitDir, env, signal });
   await cp(gitDir, join(workspace, ".git"), { recursive: true, mode: constants.COPYFILE_FICLONE });
   await Promise.all(["hooks", "info"].map((name) => mkdir(join(workspace, ".git", name), { recursive: true })));
   return repository;

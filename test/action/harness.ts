@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -30,7 +30,8 @@ export function makeRepository(folder, { files = { "README.md": "Hello\n" }, cha
   const commit = (contents, subject) => {
     for (const [path, content] of Object.entries(contents)) {
       mkdirSync(dirname(join(cwd, path)), { recursive: true });
-      writeFileSync(join(cwd, path), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
+      if (content.linkTo) symlinkSync(content.linkTo, join(cwd, path));
+      else writeFileSync(join(cwd, path), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
     }
     git("add", "--all", "--force");
     git("commit", "-qm", subject);
