@@ -19,6 +19,10 @@ export interface RepositoryOptions {
   rules?: { type: string; parameters?: Record<string, unknown> }[];
   /** Like classic protection: enforced, and not listed. */
   hiddenRules?: { type: string; parameters?: Record<string, unknown> }[];
+  /** Also run CI on each push to the default branch. */
+  ciOnPush?: boolean;
+  /** Reported as private, and hidden from API callers with no token. */
+  private?: boolean;
 }
 
 export interface SandboxRepository {

@@ -1,0 +1,65 @@
+import type { Objects } from "./objects.ts";
+
+export const FOLDER = "040000";
+export const SUBMODULE = "160000";
+
+export interface Entry {
+  path: string;
+  mode: string;
+  sha: string;
+}
+
+/** A null `sha` deletes the path. */
+export type Edit = Omit<Entry, "sha"> & { sha: string | null };
+
+export function typeOf(mode: string): "tree" | "commit" | "blob" {
+  if (mode === FOLDER) return "tree";
+  return mode === SUBMODULE ? "commit" : "blob";
+}
+
+export function isValidPath(path: string): boolean {
+  return !path.includes("\0") && path.split("/").every((part) => !["", ".", "..", ".git"].includes(part.toLowerCase()));
+}
+
+export function readTree(objects: Objects, sha: string): Entry[] {
+  const data = objects.read(sha, "tree") ?? Buffer.alloc(0);
+  const entries: Entry[] = [];
+  for (let at = 0; at < data.length; ) {
+    const space = data.indexOf(" ", at);
+    const end = data.indexOf(0, space);
+    const mode = data.toString("utf8", at, space).padStart(6, "0");
+    entries.push({ mode, path: data.toString("utf8", space + 1, end), sha: data.toString("hex", end + 1, end + 21) });
+    at = end + 21;
+  }
+  return entries;
+}
+
+export function entryAt(objects: Objects, tree: string, path: string): Entry | undefined {
+  let entry: Entry | undefined = { path, mode: FOLDER, sha: tree };
+  for (const name of path.split("/").filter(Boolean))
+    entry = entry?.mode === FOLDER ? readTree(objects, entry.sha).find((child) => child.path === name) : undefined;
+  return entry && { ...entry, path };
+}
+
+/** Writes `base` with the edits applied, and returns the new tree. Folders left empty are dropped. */
+export function editTree(objects: Objects, base: string | undefined, edits: Edit[]): string {
+  const entries = new Map((base ? readTree(objects, base) : []).map((entry) => [entry.path, entry]));
+  const nested = new Map<string, Edit[]>();
+  for (const { path, mode, sha } of edits) {
+    const [name = "", ...rest] = path.split("/");
+    if (rest.length > 0) nested.set(name, [...(nested.get(name) ?? []), { path: rest.join("/"), mode, sha }]);
+    else if (sha === null) entries.delete(name);
+    else entries.set(name, { path, mode, sha });
+  }
+  for (const [path, inner] of nested) {
+    const existing = entries.get(path);
+    const sha = editTree(objects, existing?.mode === FOLDER ? existing.sha : undefined, inner);
+    if (readTree(objects, sha).length > 0) entries.set(path, { path, mode: FOLDER, sha });
+    else if (existing?.mode === FOLDER) entries.delete(path);
+  }
+  const sortKey = ({ path, mode }: Entry) => Buffer.from(mode === FOLDER ? `${path}/` : path);
+  const records = [...entries.values()]
+    .sort((a, b) => Buffer.compare(sortKey(a), sortKey(b)))
+    .flatMap(({ path, mode, sha }) => [Buffer.from(`${mode.replace(/^0/, "")} ${path}\0`), Buffer.from(sha, "hex")]);
+  return objects.write("tree", Buffer.concat(records));
+}

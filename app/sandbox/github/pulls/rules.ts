@@ -1,0 +1,128 @@
+import { z } from "zod";
+import { latest, latestStatuses } from "../checks.ts";
+import { canWrite, type Pull, type Repo, type Rule, type User } from "../state.ts";
+import { codeOwners } from "./code-owners.ts";
+import { baseTip, testMerge } from "./lifecycle.ts";
+
+const PullRequestRule = z.looseObject({
+  required_approving_review_count: z.int().default(0),
+  require_code_owner_review: z.boolean().default(false),
+  require_last_push_approval: z.boolean().default(false),
+  dismiss_stale_reviews_on_push: z.boolean().default(false),
+  required_review_thread_resolution: z.boolean().default(false),
+  allowed_merge_methods: z.array(z.string()).default(["merge", "squash", "rebase"]),
+});
+
+const StatusChecksRule = z.looseObject({
+  required_status_checks: z.array(z.object({ context: z.string(), integration_id: z.int().optional() })).default([]),
+  strict_required_status_checks_policy: z.boolean().default(false),
+});
+
+const PASSING = ["success", "neutral", "skipped"];
+
+/** The rule with every parameter that GitHub would list. */
+export function withDefaults({ type, parameters }: Rule): Rule {
+  if (type === "pull_request") return { type, parameters: PullRequestRule.parse(parameters ?? {}) };
+  if (type === "required_status_checks") return { type, parameters: StatusChecksRule.parse(parameters ?? {}) };
+  return { type, parameters };
+}
+
+export function rulesOn(repo: Repo, branch: string, type: string): Rule[] {
+  if (branch !== repo.settings.default_branch) return [];
+  return [...repo.rules, ...repo.hiddenRules].filter((rule) => rule.type === type);
+}
+
+/** Admins may push past the rule, so that a story can still move a protected branch. Nobody may merge past one. */
+export function mustUsePull(repo: Repo, branch: string, actor: User): boolean {
+  return actor.permission !== "admin" && rulesOn(repo, branch, "pull_request").length > 0;
+}
+
+export function pullRequestRules(repo: Repo, pull: Pull) {
+  return rulesOn(repo, pull.base.ref, "pull_request").map((rule) => PullRequestRule.parse(rule.parameters));
+}
+
+function statusChecksRules(repo: Repo, pull: Pull) {
+  return rulesOn(repo, pull.base.ref, "required_status_checks").map((rule) => StatusChecksRule.parse(rule.parameters));
+}
+
+/** The writers whose last word on the pull request is `state`. */
+function standing(pull: Pull, state: "APPROVED" | "CHANGES_REQUESTED"): User[] {
+  const verdicts = pull.reviews.filter((review) => review.state !== "COMMENTED" && review.state !== "PENDING");
+  const last = new Map(verdicts.map((review) => [review.user, review.state]));
+  return [...last.keys()].filter((user) => last.get(user) === state && (canWrite(user) || user.type === "Bot"));
+}
+
+function missingReviews(repo: Repo, pull: Pull): string[] {
+  const approvers = standing(pull, "APPROVED");
+  return pullRequestRules(repo, pull).flatMap((rule) => {
+    const count = rule.required_approving_review_count;
+    const unapproved = (rule.require_code_owner_review ? codeOwners(repo, pull) : []).filter(
+      (owners) => !owners.some((owner) => approvers.includes(owner)),
+    );
+    const owners = [...new Set(unapproved.flat().map((owner) => owner.login))];
+    const reviews = count === 1 ? "1 approving review is" : `${count} approving reviews are`;
+    return [
+      ...(approvers.length < count ? [`At least ${reviews} required by reviewers with write access.`] : []),
+      ...(owners.length > 0 ? [`Waiting on code owner review from ${owners.join(", ")}.`] : []),
+    ];
+  });
+}
+
+export function reviewDecision(repo: Repo, pull: Pull): "APPROVED" | "CHANGES_REQUESTED" | "REVIEW_REQUIRED" | null {
+  const rules = pullRequestRules(repo, pull);
+  if (rules.length === 0) return null;
+  if (standing(pull, "CHANGES_REQUESTED").length > 0) return "CHANGES_REQUESTED";
+  if (missingReviews(repo, pull).length > 0) return "REVIEW_REQUIRED";
+  return standing(pull, "APPROVED").length > 0 ? "APPROVED" : null;
+}
+
+function results(repo: Repo, sha: string): { name: string; app?: number; passed: boolean }[] {
+  const checks = latest(repo.checks.filter((check) => check.suite.sha === sha));
+  const newest = new Map(checks.map((check) => [`${check.suite.app.id} ${check.name}`, check]));
+  return [
+    ...Array.from(newest.values(), ({ name, suite, conclusion }) => ({
+      name,
+      app: suite.app.id,
+      passed: PASSING.includes(conclusion ?? ""),
+    })),
+    ...latestStatuses(repo, sha).map(({ context, state }) => ({ name: context, passed: state === "success" })),
+  ];
+}
+
+function missingChecks(repo: Repo, pull: Pull): string[] {
+  const required = statusChecksRules(repo, pull).flatMap((rule) => rule.required_status_checks);
+  return required.flatMap(({ context, integration_id: app }) => {
+    const named = results(repo, pull.head.sha).filter(
+      (result) => result.name === context && (!app || result.app === app),
+    );
+    if (named.length === 0) return [`Required status check "${context}" is expected.`];
+    return named.every((result) => result.passed) ? [] : [`Required status check "${context}" has not succeeded.`];
+  });
+}
+
+function isBehind(repo: Repo, pull: Pull): boolean {
+  const strict = statusChecksRules(repo, pull).some((rule) => rule.strict_required_status_checks_policy);
+  return strict && !repo.git.isAncestor(baseTip(repo, pull), pull.head.sha);
+}
+
+/** Why the base's rules forbid the merge. */
+export function violations(repo: Repo, pull: Pull): string[] {
+  const mustResolve = pullRequestRules(repo, pull).some((rule) => rule.required_review_thread_resolution);
+  const unresolved = pull.comments.some((comment) => !comment.replyTo && !comment.resolved);
+  return [
+    ...missingReviews(repo, pull),
+    ...(reviewDecision(repo, pull) === "CHANGES_REQUESTED" ? ["A reviewer with write access requested changes."] : []),
+    ...(mustResolve && unresolved ? ["A conversation must be resolved before this pull request can be merged."] : []),
+    ...missingChecks(repo, pull),
+    ...(isBehind(repo, pull) ? ["The head branch is not up to date with the base branch."] : []),
+    ...rulesOn(repo, pull.base.ref, "merge_queue").map(() => "Changes must be made through the merge queue."),
+  ];
+}
+
+export function mergeState(repo: Repo, pull: Pull): string {
+  if (!testMerge(repo, pull)) return "dirty";
+  if (pull.draft) return "draft";
+  if (isBehind(repo, pull)) return "behind";
+  if (violations(repo, pull).length > 0) return "blocked";
+  return results(repo, pull.head.sha).every((result) => result.passed) ? "clean" : "unstable";
+}
