@@ -28,9 +28,10 @@ export const prepare: Adapter = async (context) => {
 
   const keyName = PROVIDER_KEYS[credentials.provider];
   const options = { apiKey: `{env:${keyName}}` };
+  // OpenCode refuses a model that is newer than its catalogue, unless the config declares it.
   const provider = base_url
     ? { npm: "@ai-sdk/openai-compatible", options: { ...options, baseURL: base_url }, models: { [model]: {} } }
-    : { options };
+    : { options, models: { [model.slice(model.indexOf("/") + 1)]: {} } };
   const args = ["run", "--standalone", "--format=json", "--title=Legion", "--auto"];
   args.push(`--model=${base_url ? `gateway/${model}` : model}`);
 
