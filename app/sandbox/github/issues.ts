@@ -102,7 +102,7 @@ export function findLabel(labels: Label[], name: string): Label | undefined {
 
 /** GitHub creates a label on its first use. */
 export function ensureLabel(repo: Repo, name: string): Label {
-  const label = findLabel(repo.labels, name) ?? { id: repo.hub.nextId(), name, color: "ededed", description: null };
+  const label = findLabel(repo.labels, name) ?? { id: repo.hub.nextId(), name, color: "ededed", description: "" };
   if (!repo.labels.includes(label)) repo.labels.push(label);
   return label;
 }

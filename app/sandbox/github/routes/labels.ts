@@ -13,7 +13,7 @@ const NewLabel = z.object({
     .string()
     .regex(/^[0-9a-f]{6}$/i)
     .default("ededed"),
-  description: limitedText(100).nullable().default(null),
+  description: limitedText(100).default(""),
 });
 
 function relabel(act: Act, names: string[]): Reply {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { emailOf } from "../commits.ts";
 import type { FileChange } from "../git/diff.ts";
 import type { Signature } from "../git/objects.ts";
-import { type Entry, typeOf } from "../git/trees.ts";
+import { type Entry, FOLDER, typeOf } from "../git/trees.ts";
 import type { RefUpdate } from "../refs.ts";
 import type { Repo } from "../state.ts";
 import { apiUrl, nodeId, userShape, webUrl } from "./accounts.ts";
@@ -113,7 +113,12 @@ export function contentShape(repo: Repo, commit: string, { path, mode, sha }: En
     path,
     sha,
     size: typeOf(mode) === "blob" ? (repo.git.objects.read(sha, "blob")?.length ?? 0) : 0,
-    ...{ url: self, git_url: git, html_url: html, download_url: null },
+    ...{
+      url: self,
+      git_url: git,
+      html_url: html,
+      download_url: mode === FOLDER ? null : html.replace("/blob/", "/raw/"),
+    },
     _links: { self, git, html },
   };
 }
