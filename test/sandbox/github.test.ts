@@ -2,6 +2,7 @@ import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { Probot } from "probot";
 import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../app/clock.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
@@ -103,4 +104,22 @@ test("moving the clock fires the timers that fall due, earliest first", () => {
   expect(fired).toEqual([1, 3]);
   clock.advance(5 * HOUR);
   expect(fired).toEqual([1, 3, 9]);
+});
+
+test("Probot signs in, takes a webhook and answers it", async () => {
+  const { github, writer, quiet } = await aGitHub();
+  const { id: appId, privateKey, webhookSecret: secret } = github.app;
+  const probot = new Probot({ appId, privateKey, secret, baseUrl: github.apiUrl, logLevel: "fatal" });
+  await probot.load((app) => {
+    app.on("issues.opened", (context) => context.octokit.rest.issues.createComment(context.issue({ body: "Seen" })));
+  });
+  const server = createServer(await probot.getNodeMiddleware()).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  github.deliverTo(`http://127.0.0.1:${server.address().port}/api/github/webhooks`);
+
+  await writer.issues.create({ ...at, title: "Goal" });
+  await quiet();
+  expect((await writer.issues.listComments(issue)).data).toMatchObject([{ user: { login: "legion[bot]" } }]);
+  expect(github.deliveries).toMatchObject([{ status: 200 }, { event: "issue_comment", status: 200 }]);
 });
