@@ -1,4 +1,5 @@
-import { stripVTControlCharacters, styleText } from "node:util";
+import { styleText } from "node:util";
+import { printable } from "../text/characters.ts";
 
 export type Style = "bold" | "dim" | "green" | "red" | "yellow" | "cyan";
 /** A piece of a line. Text is made printable before it is styled, so that only Legion can move the cursor. */
@@ -40,11 +41,6 @@ function writeLine(stream: NodeJS.WriteStream, spans: Span[]): void {
     return colour ? styleText(span[0], printable(span[1]), { stream }) : printable(span[1]);
   });
   stream.write(`${pieces.join("")}\n`);
-}
-
-/** Drops escape sequences, control characters other than line feeds and tabs, and marks that reorder text. */
-export function printable(text: string): string {
-  return stripVTControlCharacters(text).replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, "");
 }
 
 export function indent(text: string, width = 2): string {

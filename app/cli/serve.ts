@@ -18,10 +18,7 @@ export async function serve(output: Output): Promise<number> {
   if (!LOG_LEVELS.includes(level)) throw new UserError(`LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`);
   const log = pino({ level }, output.stream);
 
-  const legion = await startLegion({ settings, clock: systemClock, log }).catch((error: unknown) => {
-    if (!(error instanceof Error && "syscall" in error && error.syscall === "listen")) throw error;
-    throw new UserError(`Legion cannot take its address (${error.message}). Free it, or set PORT and HOST.`);
-  });
+  const legion = await startLegion({ settings, clock: systemClock, log });
   log.info({ url: legion.url }, "Legion is ready");
   output.result({ app_url: legion.url });
 

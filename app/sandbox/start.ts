@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Logger, pino } from "pino";
 import type { Clock } from "../clock.ts";
-import { startLegion } from "../legion.ts";
+import { type Legion, startLegion } from "../legion.ts";
 import { callerWorkflow } from "../onboarding/caller-workflow.ts";
 import type { Settings } from "../settings.ts";
 import type { RepositoryOptions, SandboxGitHub, SandboxRepository } from "./github/handle.ts";
@@ -15,7 +15,6 @@ const CALLER_PATH = ".github/workflows/legion.yml";
 /** Only named: the sandbox's runner starts the action itself. */
 const WORKER = "sandbox/legion@main";
 
-type App = Awaited<ReturnType<typeof startLegion>>;
 type Linear = Awaited<ReturnType<typeof startLinear>>;
 
 export interface SandboxOptions {
@@ -43,7 +42,7 @@ export interface Sandbox {
   settings: Settings;
   appUrl: string;
   /** The App as last started. */
-  readonly app: App;
+  readonly app: Legion;
   stopApp(): Promise<void>;
   /** Stops the App if it runs, and starts it on the same port and data. */
   restartApp(): Promise<void>;
@@ -54,7 +53,7 @@ export interface Sandbox {
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   const { dir, clock, log = pino({ level: "silent" }) } = options;
   const services: { stop(): Promise<void> }[] = [];
-  let running: App | undefined;
+  let running: Legion | undefined;
   let appUrl = "";
 
   async function stopApp(): Promise<void> {

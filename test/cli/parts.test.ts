@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WrongCall } from "../../app/cli/exit.ts";
 import { readSource } from "../../app/cli/local/source.ts";
-import { printable } from "../../app/cli/output.ts";
 import { plainText } from "../../app/cli/plain-text.ts";
 import { freeBranchName } from "../../app/cli/try/deliver.ts";
 import { issueFor } from "../../app/cli/try/issue.ts";
@@ -30,9 +29,8 @@ test("no part of a goal is lost to the title", () => {
 test.each([
   ["**`a_b`** [failed](https://example.com)<!-- mark -->", "a_b failed"],
   ["Returns List<int>\n\n- one\n- two", "Returns List<int>\n- one\n- two"],
-  ["\u001b[2Jwiped\u0007 \u202eturned", "wiped turned"],
 ])("%j is shown as %j", (markdown, shown) => {
-  expect(printable(plainText(markdown))).toBe(shown);
+  expect(plainText(markdown)).toBe(shown);
 });
 
 test("--repo must be the top of a repository with a commit", async () => {

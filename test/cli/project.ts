@@ -1,7 +1,7 @@
 import { repositoryWith } from "./legion.ts";
 
 const AGENT = `case "$1" in
-  write) echo hello > greeting.txt; echo '{"summary": "Greeted.", "usage": {"cost_usd": 0.25}}' ;;
+  write) echo hello > greeting.txt; printf %s '{"summary": "Gree\\u001b[2Jted.", "usage": {"cost_usd": 0.25}}' ;;
   stuck) echo '{"summary": "Stuck.", "escalation": {"blocker": "Which language?", "options": ["English"]}}' ;;
   hang) echo $$ > "$PID_FILE"; exec sleep 600 ;;
 esac > "$LEGION_RESULT"

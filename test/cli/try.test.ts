@@ -28,6 +28,7 @@ test("a goal's result arrives as one new branch, and nothing else in the reposit
     requests: { reads: expect.any(Number), writes: expect.any(Number) },
   });
   expect(run.status).toBe(0);
+  expect(run.stderr).toContain("shell: Greeted.");
   expect(run.stderr).toContain("uncommitted changes");
   expect(run.stderr).toContain("not a security boundary");
   expect(run.stderr.match(/Commented on #2: \/legion approve/g)).toHaveLength(1);
