@@ -1,0 +1,31 @@
+import type { Finding, Work } from "../../action/protocol/results.ts";
+import type { Ask, CommitKind, Fact, ThreadName } from "./ledger.ts";
+import type { MergeMethod } from "./snapshot.ts";
+
+interface Effects {
+  record: { fact: Fact };
+  comment: {
+    thread: ThreadName;
+    body: string;
+    /** Where the whole text is. With it a long body is shortened; without it, it is posted in parts. */
+    whole?: string;
+    ask?: Ask;
+    /** Taken off first, so that only a later adding of it answers the ask. */
+    clearLabel?: string;
+  };
+  dispatch: { job: string };
+  noteHead: { sha: string };
+  commit: { run: string; made: CommitKind; message: string };
+  openPull: { work: Work; criteria: string[] };
+  review: { sha: string; heading: string; findings: Finding[]; whole?: string };
+  check: { name: string; sha: string; passed: boolean; title: string; summary: string };
+  rerun: { sha: string; suite: number | undefined; checks: { name: string; id: number }[] };
+  joinQueue: object;
+  updateBranch: { sha: string; base: string };
+  merge: { sha: string; method: MergeMethod; title: string; message: string };
+}
+
+export type EffectKind = keyof Effects;
+
+/** Something that a step wants done. It is done once: its outcome enters the ledger under its key. */
+export type Effect<Kind extends EffectKind = EffectKind> = { [K in Kind]: { kind: K; key: string } & Effects[K] }[Kind];

@@ -1,0 +1,63 @@
+import { code } from "../text/inert.ts";
+import type { Effect } from "./effects.ts";
+import { commands, entries, epochOf, recorded } from "./ledger.ts";
+import type { Snapshot } from "./snapshot.ts";
+import { providerStage, type Stage } from "./stages.ts";
+import { type Verdict, waitForPerson } from "./verdict.ts";
+
+// What people have done outside the pipeline. Each of these comes before any step is asked.
+
+export const START_LABEL = "legion";
+
+export interface Ending {
+  state: "merged" | "finished" | "cancelled";
+  reason: string;
+}
+
+export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull" | "ledger">): Ending | undefined {
+  const cancelled = (reason: string): Ending => ({ state: "cancelled", reason });
+  if (pull?.state === "merged") return { state: "merged", reason: `[#${pull.number}](${pull.url}) is merged.` };
+  const [cancel] = commands(ledger, "cancel");
+  if (cancel) return cancelled(`Cancelled by ${code(cancel.by)}.`);
+  if (pull?.state === "closed") return cancelled(`[#${pull.number}](${pull.url}) was closed without merging.`);
+  if (!issue.open) return cancelled("The issue was closed.");
+  const startedByLabel = entries(ledger, "start").some((start) => start.trigger === "label");
+  if (startedByLabel && !issue.labels.includes(START_LABEL)) return cancelled("The `legion` label was removed.");
+  return undefined;
+}
+
+export function holdOf({ pull, repo }: Snapshot): Verdict | undefined {
+  if (pull?.draft) {
+    return waitForPerson(`[#${pull.number}](${pull.url}) is a draft.`, "Mark it ready for review to let Legion go on.");
+  }
+  if (pull && pull.base !== repo.defaultBranch) {
+    return waitForPerson(
+      `[#${pull.number}](${pull.url}) now targets ${code(pull.base)}. Legion merges only into the default branch.`,
+      `Change its base back to ${code(repo.defaultBranch)}, or merge it yourself.`,
+    );
+  }
+  return undefined;
+}
+
+/** What must be in the ledger before the steps read it: a new head, and where each rejection goes. */
+export function bookkeeping(snapshot: Snapshot, stages: Stage[]): Effect[] {
+  return [...noteHead(snapshot), ...routeRejections(snapshot, stages)];
+}
+
+function noteHead({ pull, ledger }: Snapshot): Effect[] {
+  const seen = entries(ledger, "seen");
+  if (!pull || seen.at(-1)?.sha === pull.head) return [];
+  return [{ kind: "noteHead", key: `seen:${seen.length}`, sha: pull.head }];
+}
+
+function routeRejections({ ledger, pull, task }: Snapshot, stages: Stage[]): Effect[] {
+  return commands(ledger, "reject").flatMap((rejection): Effect[] => {
+    const key = `return:${rejection.key}`;
+    const aboutRequirements = !pull || (rejection.thread === "issue" && task.needs === "issue-approval");
+    const target = aboutRequirements ? stages.find(({ step }) => step.seats) : providerStage(stages, "change");
+    if (!target || recorded(ledger, key)) return [];
+    const feedback = [`${rejection.by} rejected the work: ${rejection.argument}`];
+    const fact = { from: "person", to: target.name, cause: rejection.key, feedback, epoch: epochOf(ledger) };
+    return [{ kind: "record", key, fact: { kind: "return", ...fact } }];
+  });
+}

@@ -1,0 +1,60 @@
+import type { Agent } from "../../action/protocol/assignment.ts";
+import type { Failure } from "../../action/protocol/messages.ts";
+import type { Escalation, Role } from "../../action/protocol/results.ts";
+
+/** Who should do a run. The agent itself is chosen once the runner's keys are known. */
+export interface Seat {
+  role: Role;
+  agent?: string;
+  focus?: string;
+  /** Families to stay clear of, where the config leaves a choice. */
+  avoid?: string[];
+}
+
+export interface RunRequest extends Seat {
+  /** Names what the run is given. Runs of one step with the same key are attempts at the same thing. */
+  key: string;
+  handoffs: Record<string, unknown>;
+  feedback: string[];
+  /** How many of the returns to its step this run answers. */
+  returns: number;
+  writes?: "anywhere" | "lessons";
+  mustChange?: boolean;
+  /** The result holds only for the commit that the run saw, and for those it carries over to. */
+  judgesHead?: boolean;
+  /** The run executes none of the repository's code. */
+  readOnly?: boolean;
+}
+
+export type RunStatus = "queued" | "dispatched" | "running" | "succeeded" | "failed" | "escalated" | "cancelled";
+
+export interface RunFailure {
+  /** `crash`: the job ended or vanished with no report. `overtaken`: a person changed the same files meanwhile. */
+  kind: Failure["kind"] | "crash" | "overtaken";
+  message: string;
+}
+
+export interface Run<Result = unknown> {
+  id: string;
+  step: string;
+  request: RunRequest;
+  /** How many times a person had said `/legion retry` when it was asked for. */
+  epoch: number;
+  sha: string;
+  trustedSha: string;
+  status: RunStatus;
+  agent?: Agent;
+  result: Result;
+  escalation?: Escalation;
+  failure?: RunFailure;
+  changedFiles: number;
+  costUsd: number;
+  /** The Actions run that carries it out. */
+  url?: string;
+}
+
+export const ACTIVE_STATUSES = ["queued", "dispatched", "running"] as const;
+
+export function isActive(run: { status: RunStatus }): boolean {
+  return ACTIVE_STATUSES.some((status) => status === run.status);
+}

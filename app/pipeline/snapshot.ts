@@ -1,0 +1,114 @@
+import type { Issue, Service } from "../trackers/tracker.ts";
+import type { Entry } from "./ledger.ts";
+import type { Run } from "./run.ts";
+import type { Needs } from "./verdict.ts";
+
+export type MergeMethod = "squash" | "merge" | "rebase";
+
+export interface Repository {
+  defaultBranch: string;
+  /** The default branch's tip. */
+  sha: string;
+  mergeMethods: MergeMethod[];
+}
+
+export interface Pull {
+  number: number;
+  url: string;
+  title: string;
+  state: "open" | "closed" | "merged";
+  draft: boolean;
+  head: string;
+  base: string;
+  /** Null while GitHub works it out. */
+  mergeable: boolean | null;
+  /** A branch rule stands in the way. */
+  blocked: boolean;
+}
+
+export interface Check {
+  id: number;
+  name: string;
+  /** The app and workflow it came from. Checks of one source and name are attempts at the same thing. */
+  source: string;
+  suite: number | undefined;
+  /** Undefined until it has completed. */
+  conclusion: string | undefined;
+  url: string;
+}
+
+export interface PersonReview {
+  id: number;
+  by: string;
+  state: "approved" | "changes_requested" | "dismissed";
+  sha: string;
+}
+
+export interface BranchRules {
+  approvals: number;
+  codeOwners: boolean;
+  resolvedThreads: boolean;
+  linearHistory: boolean;
+  mergeMethods: string[] | undefined;
+}
+
+export interface ReviewState {
+  /** GitHub's own word that the branch's rules want another approving review. */
+  reviewRequired: boolean;
+  pendingOwners: string[];
+  openThreads: string[];
+}
+
+/** What a step can ask to see. Each is read only when a step that is reached asks for it. */
+export interface Facets {
+  checks: () => Check[];
+  /** The relevant part of a failed check's log, with its annotations. */
+  checkFailure: (checkId: number) => string;
+  /** The latest verdict of each person with write access. */
+  reviews: () => PersonReview[];
+  reviewText: (reviewId: number) => string[];
+  rules: () => BranchRules;
+  reviewState: () => ReviewState;
+  /** When a person who may approve last added this label. */
+  labelledByApprover: (label: string) => { position: number; by: string } | undefined;
+  /** Whether the head lacks commits that the base has. */
+  behind: () => boolean;
+  commit: (sha: string) => { parents: string[]; paths: string[]; complete: boolean };
+}
+
+export type FacetRequest = {
+  [Name in keyof Facets]: { name: Name; args: Parameters<Facets[Name]> };
+}[keyof Facets];
+
+export type Observation = { value: unknown } | { error: string };
+
+export function facetKey({ name, args }: { name: string; args: unknown[] }): string {
+  return [name, ...args].join(":");
+}
+
+/** A wait with a deadline, and when it began. */
+export interface Waiting {
+  key: string;
+  since: number;
+}
+
+export interface Snapshot {
+  task: {
+    service: Service;
+    /** What Legion last told people it needs of them. */
+    needs?: Needs;
+    waiting?: Waiting;
+    /** How many pull requests are ahead in the merge queue. Undefined when this one is not in it. */
+    queuePlace?: number;
+  };
+  /** Its body holds only what a person can see, and `revision` names that text. */
+  issue: Issue & { revision: string };
+  repo: Repository;
+  /** The tip of the task's branch, once there is one. */
+  head?: string;
+  pull?: Pull;
+  /** Oldest first. */
+  runs: Run[];
+  ledger: Entry[];
+  facets: Record<string, Observation>;
+}

@@ -1,0 +1,58 @@
+import type { z } from "zod";
+import type { Provider } from "../../action/protocol/providers.ts";
+import type { Config } from "../config/schema.ts";
+import type { Effect } from "./effects.ts";
+import { type CommitKind, recorded } from "./ledger.ts";
+import type { Seat } from "./run.ts";
+import type { Facets, Pull, Snapshot } from "./snapshot.ts";
+import { doing, type Handoff, type Verdict } from "./verdict.ts";
+
+export interface StepContext<Options = unknown> extends Snapshot {
+  /** The step's name in the pipeline. */
+  name: string;
+  config: Config;
+  options: Options;
+  /** What earlier steps provided, of the things that this one needs or uses. */
+  handoffs: Record<string, Handoff>;
+  /** The head, and the earlier commits whose results still hold for this step. */
+  lineage: string[];
+  see<Name extends keyof Facets>(name: Name, ...args: Parameters<Facets[Name]>): ReturnType<Facets[Name]>;
+}
+
+export interface Step<Options = unknown> {
+  name: string;
+  /** The keys that its entry in `pipeline` takes. */
+  options: z.ZodType<Options>;
+  /** What an earlier step must provide. */
+  needs?: string[];
+  /** What it takes if the pipeline provides it, which must then be earlier. */
+  uses?: string[];
+  provides?: string;
+  /** Nothing may follow it. */
+  last?: boolean;
+  /** A failure goes back to the step that provides this, so many times at most. */
+  returns?: { to: string; rounds: number };
+  /** The kinds of App-made commit that its result carries over. */
+  survives?: CommitKind[];
+  /** The agents that it will need. */
+  seats?(config: Config): Seat[];
+  /** Why it could never pass, known before any model is paid. The providers are unknown until a runner says. */
+  problem?(given: { config: Config; options: Options; providers: Provider[] | undefined }): string | undefined;
+  decide(context: StepContext<Options>): Verdict;
+}
+
+export function defineStep<Options>(step: Step<Options>): Step<Options> {
+  return step;
+}
+
+/** For a step that needs the `change`, which is provided only once its pull request is open. */
+export function pullOf({ pull, name }: StepContext): Pull {
+  if (!pull) throw new Error(`The step ${name} was reached with no pull request.`);
+  return pull;
+}
+
+/** A wait for those of the effects that are not done yet, if any. */
+export function untilDone({ ledger }: Snapshot, reason: string, effects: Effect[]): Verdict | undefined {
+  const pending = effects.filter((effect) => !recorded(ledger, effect.key));
+  return pending.length > 0 ? doing(reason, pending) : undefined;
+}

@@ -1,0 +1,41 @@
+import { Requirements } from "../../../action/protocol/results.ts";
+import { untilLanded } from "../landing.ts";
+import { stepOptions } from "../options.ts";
+import { defineStep } from "../step.ts";
+import { doing, pass } from "../verdict.ts";
+import { unansweredReturns, work } from "../work.ts";
+
+const REQUEST_CHANGED =
+  "The issue, its requirements or the plan changed after the work on this branch was done. Bring the work in line.";
+
+export const implement = defineStep({
+  name: "implement",
+  options: stepOptions({}),
+  uses: ["requirements", "go-ahead", "plan"],
+  provides: "change",
+  seats: () => [{ role: "implementer" }],
+
+  decide(context) {
+    const { head, pull, handoffs } = context;
+    // A reworded request may already be met. In any other case, changing nothing is no success.
+    const onlyReworded = head !== undefined && unansweredReturns(context).unanswered.length === 0;
+    const progress = work(context, {
+      role: "implementer",
+      writes: "anywhere",
+      mustChange: !onlyReworded,
+      feedback: onlyReworded ? [REQUEST_CHANGED] : [],
+    });
+    if ("verdict" in progress) return progress.verdict;
+
+    const landing = untilLanded(context, progress.run, "work");
+    if (landing) return landing;
+    if (!pull) {
+      const criteria = Requirements.safeParse(handoffs.requirements?.value).data?.criteria ?? [];
+      return doing("Opening the pull request.", [
+        { kind: "openPull", key: "pull", work: progress.run.result, criteria },
+      ]);
+    }
+    // The author's own account is not handed on: reviewers judge the change, not the reasoning.
+    return pass(`The change is in [#${pull.number}](${pull.url}).`, { revision: "open", value: undefined });
+  },
+});

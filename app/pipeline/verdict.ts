@@ -1,0 +1,60 @@
+import type { Escalation } from "../../action/protocol/results.ts";
+import type { Effect } from "./effects.ts";
+import type { RunRequest } from "./run.ts";
+
+export type Needs = "issue-approval" | "pull-approval" | "person";
+
+/** What a step hands to later ones. A new revision makes the steps that use it run again. */
+export interface Handoff {
+  revision: string;
+  value: unknown;
+}
+
+export interface Deadline {
+  /** The clock starts again when this changes. */
+  key: string;
+  minutes: number;
+  /** What a person can do once it has passed. */
+  remedy: string;
+  /** How soon to look again, for what sends no event. */
+  pollMs?: number;
+}
+
+interface Explained {
+  /** Markdown, as is `remedy`. */
+  reason: string;
+  remedy?: string;
+  /** The unfinished runs whose results the step still wants. Its others are cancelled. */
+  awaits?: string[];
+  effects?: Effect[];
+}
+
+/** A wait is for a person, for workers (whose jobs have deadlines), or has a deadline of its own. */
+type WaitsFor = { needs: Needs; remedy: string } | { awaits: string[] } | { deadline: Deadline };
+
+export type Verdict = Explained &
+  (
+    | { kind: "pass" | "skip"; handoff?: Handoff }
+    | ({ kind: "wait" } & WaitsFor)
+    | { kind: "run"; runs: RunRequest[] }
+    /** `cause` names the failure, so that it is answered once. What a person asked for uses up no round. */
+    | { kind: "redo"; cause: string; feedback: string[]; byPerson?: boolean }
+    | { kind: "escalate"; cause: string; remedy: string; report?: Escalation }
+  );
+
+export const RETRY = "`/legion retry`";
+
+export function pass(reason: string, handoff?: Handoff): Verdict {
+  return { kind: "pass", reason, handoff };
+}
+
+export function waitForPerson(reason: string, remedy: string): Verdict {
+  return { kind: "wait", needs: "person", reason, remedy };
+}
+
+/** Waits for Legion's own writes. */
+export function doing(reason: string, effects: Effect[]): Verdict {
+  const key = effects[0]?.key ?? reason;
+  const remedy = "Legion keeps trying. The App's log has the errors.";
+  return { kind: "wait", reason, effects, deadline: { key, minutes: 30, remedy } };
+}

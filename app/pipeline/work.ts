@@ -1,0 +1,120 @@
+import { RESULT_SCHEMAS, type ResultOf, type Role } from "../../action/protocol/results.ts";
+import { digest } from "../digest.ts";
+import { fenced, inertLine } from "../text/inert.ts";
+import { clip } from "../text/shorten.ts";
+import { listed, paragraphs } from "../text/words.ts";
+import { entries, epochOf } from "./ledger.ts";
+import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
+import type { StepContext } from "./step.ts";
+import { RETRY, type Verdict } from "./verdict.ts";
+
+const ATTEMPTS = 3;
+
+/** Trying again would only fail the same way, at a price. */
+const NEEDS_A_PERSON: RunFailure["kind"][] = ["setup", "credentials"];
+
+/** The agent can do better once it is told. */
+const WORTH_TELLING: RunFailure["kind"][] = ["result", "change", "overtaken"];
+
+export type Wanted<R extends Role> = Omit<RunRequest, "key" | "handoffs" | "feedback" | "returns" | "role"> & {
+  role: R;
+  /** Tells apart the runs of one step that are not attempts at the same thing. */
+  variant?: string;
+  handoffs?: Record<string, unknown>;
+  feedback?: string[];
+};
+
+type Progress<R extends Role> = { run: Run<ResultOf<R>> } | { verdict: Verdict };
+
+/** Has the run done: gives its result, or the verdict that gets it. */
+export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): Progress<R> {
+  const request = requestFor(context, wanted);
+  const attempts = context.runs.filter(
+    (run) =>
+      run.step === context.name &&
+      run.request.key === request.key &&
+      run.status !== "cancelled" &&
+      (!request.judgesHead || context.lineage.includes(run.sha)),
+  );
+  const succeeded = attempts.find((run) => run.status === "succeeded");
+  if (succeeded) {
+    const result = RESULT_SCHEMAS[wanted.role].parse(succeeded.result) as ResultOf<R>;
+    return { run: { ...succeeded, result } };
+  }
+  const active = attempts.find(isActive);
+  if (active) return { verdict: { kind: "wait", reason: describeActive([active]), awaits: [active.id] } };
+
+  const failed = attempts.filter((run) => run.epoch === epochOf(context.ledger));
+  const last = failed.at(-1);
+  if (last && (failed.length >= ATTEMPTS || needsAPerson(last))) return { verdict: escalation(last, failed.length) };
+
+  const failure = attempts.at(-1)?.failure;
+  if (failure && WORTH_TELLING.includes(failure.kind)) {
+    request.feedback.push(`Your last attempt was not accepted. ${failure.message}`);
+  }
+  const reason = last ? `The ${wanted.role} failed, and gets another try.` : `Starting the ${wanted.role}.`;
+  return { verdict: { kind: "run", reason, runs: [request] } };
+}
+
+/** Has several runs done side by side. */
+export function workAll<R extends Role>(
+  context: StepContext,
+  wanted: Wanted<R>[],
+): { runs: Run<ResultOf<R>>[] } | { verdict: Verdict } {
+  const progress = wanted.map((one) => work(context, one));
+  const verdicts = progress.flatMap((one) => ("verdict" in one ? [one.verdict] : []));
+  if (verdicts.length === 0) return { runs: progress.flatMap((one) => ("run" in one ? [one.run] : [])) };
+
+  const awaits = verdicts.flatMap((verdict) => verdict.awaits ?? []);
+  const stuck = verdicts.find((verdict) => verdict.kind === "escalate");
+  if (stuck) return { verdict: { ...stuck, awaits } };
+  const starting = verdicts.filter((verdict) => verdict.kind === "run");
+  if (starting[0]) return { verdict: { ...starting[0], runs: starting.flatMap((verdict) => verdict.runs), awaits } };
+  const reason = describeActive(context.runs.filter((run) => awaits.includes(run.id)));
+  return { verdict: { kind: "wait", reason, awaits } };
+}
+
+/** What has come back to this step since it last succeeded. */
+export function unansweredReturns({ ledger, runs, name }: StepContext) {
+  const answered = runs.filter((run) => run.step === name && run.status === "succeeded");
+  const returns = entries(ledger, "return").filter((entry) => entry.to === name);
+  return { total: returns.length, unanswered: returns.slice(answered.at(-1)?.request.returns ?? 0) };
+}
+
+function requestFor(context: StepContext, { variant, handoffs, feedback = [], ...seat }: Wanted<Role>): RunRequest {
+  const given = Object.entries(context.handoffs);
+  const { total, unanswered } = unansweredReturns(context);
+  const revisions = given.map(([name, handoff]) => [name, handoff.revision]);
+  const values = given.filter(([, handoff]) => handoff.value !== undefined).map(([name, { value }]) => [name, value]);
+  return {
+    ...seat,
+    key: digest(seat.role, variant, context.issue.revision, revisions, total),
+    handoffs: { ...Object.fromEntries(values), ...handoffs },
+    feedback: [...unanswered.flatMap((entry) => entry.feedback), ...feedback],
+    returns: total,
+  };
+}
+
+function needsAPerson(run: Run): boolean {
+  return run.status === "escalated" || (run.failure !== undefined && NEEDS_A_PERSON.includes(run.failure.kind));
+}
+
+function describeActive(runs: Run[]): string {
+  const started = runs.filter((run) => run.status !== "queued");
+  if (started.length === 0) return `The ${runs[0]?.request.role} is queued until a worker is free.`;
+  const names = started.map((run) => (run.url ? `[${run.request.role}](${run.url})` : run.request.role));
+  return `The ${listed(names)} ${names.length === 1 ? "is" : "are"} at work.`;
+}
+
+function escalation(run: Run, attempts: number): Verdict {
+  const role = run.request.role;
+  const log = run.url && `[The run's log](${run.url}) has the details.`;
+  if (run.escalation) {
+    const reason = paragraphs(`The ${role} needs a person: ${inertLine(clip(run.escalation.blocker, 1000))}`, log);
+    const remedy = `Settle it in the issue's text, or remove the obstacle and say ${RETRY}.`;
+    return { kind: "escalate", cause: run.id, reason, remedy, report: run.escalation };
+  }
+  const what = needsAPerson(run) ? `The ${role} could not start.` : `The ${role} failed ${attempts} times.`;
+  const reason = paragraphs(what, fenced(clip(run.failure?.message ?? "", 4000)), log);
+  return { kind: "escalate", cause: run.id, reason, remedy: `Mend the cause, then say ${RETRY}.` };
+}

@@ -1,0 +1,22 @@
+import type { Plan, Requirements } from "../../action/protocol/results.ts";
+import { code, inertBlock, inertLine } from "../text/inert.ts";
+import { bullets, paragraphs } from "../text/words.ts";
+
+export function requirementsComment({ summary, criteria, scenarios = [] }: Requirements): string {
+  return paragraphs(
+    "### Requirements",
+    inertBlock(summary),
+    "**Acceptance criteria**",
+    criteria.map((criterion, index) => `${index + 1}. ${inertLine(criterion)}`).join("\n"),
+    scenarios.length > 0 && paragraphs("**End-to-end scenarios**", bullets(scenarios.map(inertLine))),
+  );
+}
+
+export function planComment({ summary, steps }: Plan): string {
+  const lines = steps.map(({ title, files, depends_on = [] }, index) => {
+    const where = files.length > 0 ? `: ${files.map(code).join(", ")}` : "";
+    const after = depends_on.length > 0 ? ` (after ${inertLine(depends_on.join(", "))})` : "";
+    return `${index + 1}. ${inertLine(title)}${where}${after}`;
+  });
+  return paragraphs("### Plan", inertBlock(summary), lines.join("\n"));
+}

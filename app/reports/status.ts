@@ -1,0 +1,53 @@
+import type { Verdict } from "../pipeline/verdict.ts";
+import type { Standing, StepSummary, TaskState } from "../store/tasks.ts";
+import { code, inertLine } from "../text/inert.ts";
+import { bullets, paragraphs } from "../text/words.ts";
+
+const MARKS = { pass: "✅", skip: "⏭️", wait: "⏳", run: "⏳", redo: "↩️", escalate: "🛑" } as const;
+
+const ENDED = { merged: "merged", finished: "finished", cancelled: "stopped" } as const;
+
+/** Where the task is, why, and what a person can do next. */
+export function statusComment(given: {
+  state: TaskState;
+  standing: Standing;
+  steps: StepSummary[];
+  costUsd: number;
+}): string {
+  const { state, standing, steps, costUsd } = given;
+  const rows = steps.map(({ name, kind, reason = "" }) => {
+    const firstLine = (reason.split("\n")[0] ?? "").replaceAll(/(?<!\\)\|/g, "\\|");
+    return `| ${kind ? MARKS[kind] : "◻️"} | \`${name}\` | ${firstLine} |`;
+  });
+  return paragraphs(
+    `### Legion: ${state === "open" ? headline(standing) : ENDED[state]}`,
+    explanation(state, standing),
+    rows.length > 0 && ["| | Step | Status |", "|---|---|---|", ...rows].join("\n"),
+    `${costUsd > 0 ? `Spent so far: $${costUsd.toFixed(2)}. ` : ""}\`/legion help\` lists the commands.`,
+  );
+}
+
+export function explanation(state: TaskState, { reason, remedy }: Standing): string {
+  const nothing = state === "open" ? "Nothing for now. `/legion cancel` stops the task." : undefined;
+  const next = remedy ?? nothing;
+  return paragraphs(reason, next && `**What you can do:** ${next}`);
+}
+
+function headline({ step, kind, needs }: Standing): string {
+  const where = step && ` at \`${step}\``;
+  if (kind === "escalate") return `needs a person${where}`;
+  if (needs) return `waiting for ${needs === "person" ? "a person" : "approval"}${where}`;
+  return `working${where}`;
+}
+
+export function brokenConfig(path: string, errors: { line: number; message: string }[]): Verdict {
+  return {
+    kind: "escalate",
+    cause: path,
+    reason: paragraphs(
+      `Legion has stopped work in this repository, because ${code(path)} is not valid:`,
+      bullets(errors.slice(0, 20).map(({ line, message }) => `line ${line}: ${inertLine(message)}`)),
+    ),
+    remedy: "Correct it on the default branch, and Legion goes on by itself. `legion config check` tests a file.",
+  };
+}
