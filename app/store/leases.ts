@@ -1,0 +1,80 @@
+import type { Updateable } from "kysely";
+import { type Clock, MINUTE } from "../clock.ts";
+import type { Db, Tables } from "./schema.ts";
+
+const LEASE_MS = 5 * MINUTE;
+
+/** Someone else has taken the task, so whatever this holder saw is out of date. */
+export class LeaseLost extends Error {}
+
+/** The right to act on one task. Its fence goes up with each new holder, and every write names it. */
+export class Lease {
+  readonly taskId: number;
+  readonly #fence: number;
+  readonly #db: Db;
+  readonly #clock: Clock;
+
+  constructor(given: { db: Db; clock: Clock; taskId: number; fence: number }) {
+    this.taskId = given.taskId;
+    this.#fence = given.fence;
+    this.#db = given.db;
+    this.#clock = given.clock;
+  }
+
+  /** Changes the task's row, and renews the lease. */
+  async update(changes: Updateable<Tables["tasks"]>, db = this.#db): Promise<void> {
+    const { numUpdatedRows } = await db
+      .updateTable("tasks")
+      .set({ lease_until: this.#clock.now() + LEASE_MS, ...changes })
+      .where("id", "=", this.taskId)
+      .where("fence", "=", this.#fence)
+      .executeTakeFirstOrThrow();
+    if (numUpdatedRows === 0n) throw new LeaseLost(`Task ${this.taskId} has a new holder.`);
+  }
+
+  /** Runs the writes in a transaction, if the lease is still held. */
+  write<T>(writes: (trx: Db) => Promise<T>): Promise<T> {
+    return this.#db.transaction().execute(async (trx) => {
+      await this.update({}, trx);
+      return writes(trx);
+    });
+  }
+
+  /** A wake-up that came during the work is kept. */
+  release({ wakeAt, failures }: { wakeAt: number | undefined; failures: number }): Promise<void> {
+    return this.#db.transaction().execute(async (trx) => {
+      await this.update({ lease_until: null, failures }, trx);
+      if (wakeAt === undefined) return;
+      const unwoken = trx.updateTable("tasks").where("id", "=", this.taskId).where("wake_at", "is", null);
+      await unwoken.set({ wake_at: Math.ceil(wakeAt) }).execute();
+    });
+  }
+}
+
+/** Takes the tasks that are due, and those whose holder went away. */
+export async function leaseDueTasks(db: Db, clock: Clock, most: number): Promise<Lease[]> {
+  const now = clock.now();
+  const tasks = db.selectFrom("tasks").select("id");
+  const abandoned = await tasks.where("lease_until", "<=", now).limit(most).execute();
+  const free = tasks.where("wake_at", "<=", now).where("lease_until", "is", null);
+  const due = await free.orderBy("wake_at").limit(most).execute();
+  const ids = [...abandoned, ...due].slice(0, most).map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const taken = await db
+    .updateTable("tasks")
+    .set((row) => ({ lease_until: now + LEASE_MS, wake_at: null, fence: row("fence", "+", 1) }))
+    .where("id", "in", ids)
+    .where((row) => row.or([row("lease_until", "is", null), row("lease_until", "<=", now)]))
+    .returning(["id", "fence"])
+    .execute();
+  return taken.map(({ id, fence }) => new Lease({ db, clock, taskId: id, fence }));
+}
+
+export async function nextWakeUp(db: Db): Promise<number | undefined> {
+  const free = db
+    .selectFrom("tasks")
+    .select("wake_at")
+    .where("wake_at", "is not", null)
+    .where("lease_until", "is", null);
+  return (await free.orderBy("wake_at").limit(1).executeTakeFirst())?.wake_at ?? undefined;
+}

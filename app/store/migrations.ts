@@ -1,0 +1,133 @@
+import { type CreateTableBuilder, type Kysely, type Migration, sql } from "kysely";
+
+// A released migration never changes: a later release adds the next one.
+
+type Table = CreateTableBuilder<string, string>;
+type ColumnType = "text" | "bigint" | "double precision";
+
+/** `type` must be given, `type?` may be null, and `type=0` starts at zero. */
+function withColumns(table: Table, columns: Record<string, `${ColumnType}${"" | "?" | "=0"}`>): Table {
+  return Object.entries(columns).reduce((built, [name, spec]) => {
+    const type = spec.replace(/\?|=0/, "") as ColumnType;
+    return built.addColumn(name, type, (column) => {
+      if (spec.endsWith("?")) return column;
+      return spec.endsWith("=0") ? column.notNull().defaultTo(0) : column.notNull();
+    });
+  }, table);
+}
+
+async function createSpine(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
+  const keyed = (name: string, key: string, type: ColumnType = "text"): Table =>
+    db.schema.createTable(name).addColumn(key, type, (column) => column.primaryKey());
+  const numbered = (name: string, key = "id"): Table =>
+    db.schema.createTable(name).addColumn(key, "integer", (column) => column.primaryKey().autoIncrement());
+
+  const tables = [
+    withColumns(keyed("meta", "key"), { value: "text" }),
+    withColumns(keyed("inbox", "id"), {
+      signal: "text",
+      received_at: "bigint",
+      due_at: "bigint?",
+      attempts: "bigint=0",
+    }),
+    withColumns(keyed("repositories", "id", "bigint"), {
+      owner: "text",
+      name: "text",
+      installation_id: "bigint",
+      cursor: "text?",
+      known_since: "bigint",
+    }),
+    withColumns(numbered("tasks"), {
+      repo_id: "bigint",
+      service: "text",
+      issue_ref: "text",
+      attempt: "bigint",
+      state: "text",
+      branch: "text?",
+      pull_number: "bigint?",
+      head_sha: "text?",
+      queue_rank: "bigint?",
+      view: "text",
+      wake_at: "bigint?",
+      failures: "bigint=0",
+      lease_until: "bigint?",
+      fence: "bigint=0",
+      created_at: "bigint",
+      ended_at: "bigint?",
+    }).addUniqueConstraint("tasks_issue", ["service", "issue_ref", "repo_id", "attempt"]),
+    withColumns(numbered("ledger"), { task_id: "bigint", key: "text", fact: "text", at: "bigint" }).addUniqueConstraint(
+      "ledger_key",
+      ["task_id", "key"],
+    ),
+    withColumns(db.schema.createTable("outbox"), {
+      task_id: "bigint",
+      key: "text",
+      effect: "text",
+      at: "bigint",
+    }).addPrimaryKeyConstraint("outbox_key", ["task_id", "key"]),
+    withColumns(numbered("journal"), { task_id: "bigint", step: "text", kind: "text", reason: "text", at: "bigint" }),
+    withColumns(numbered("runs", "seq"), {
+      id: "text",
+      task_id: "bigint",
+      repo_id: "bigint",
+      job_id: "text?",
+      status: "text",
+      spec: "text",
+      agent: "text?",
+      outcome: "text?",
+      cost_usd: "double precision=0",
+      input_tokens: "bigint=0",
+      output_tokens: "bigint=0",
+      created_at: "bigint",
+      started_at: "bigint?",
+      ended_at: "bigint?",
+    }).addUniqueConstraint("runs_id", ["id"]),
+    withColumns(keyed("changes", "run_id"), { task_id: "bigint", files: "text" }),
+    withColumns(keyed("jobs", "id"), {
+      task_id: "bigint",
+      repo_id: "bigint",
+      state: "text",
+      workflow_run_id: "text?",
+      url: "text?",
+      token_hash: "text?",
+      heard_at: "bigint",
+      expires_at: "bigint?",
+      reported_over: "bigint=0",
+      created_at: "bigint",
+      ended_at: "bigint?",
+    }),
+  ];
+  for (const table of tables) await table.execute();
+
+  const indexes: [table: string, columns: string[]][] = [
+    ["tasks", ["repo_id", "pull_number"]],
+    ["tasks", ["head_sha"]],
+    ["tasks", ["repo_id", "queue_rank"]],
+    ["journal", ["task_id"]],
+    ["runs", ["task_id"]],
+    ["runs", ["repo_id", "status"]],
+    ["runs", ["job_id"]],
+    ["jobs", ["task_id"]],
+    ["jobs", ["repo_id", "state"]],
+    ["jobs", ["token_hash"]],
+  ];
+  for (const [table, columns] of indexes) {
+    await db.schema
+      .createIndex(`${table}_by_${columns.join("_")}`)
+      .on(table)
+      .columns(columns)
+      .execute();
+  }
+  for (const [table, column] of [
+    ["inbox", "due_at"],
+    ["tasks", "wake_at"],
+    ["tasks", "lease_until"],
+  ] as const) {
+    const index = db.schema.createIndex(`${table}_by_${column}`).on(table).column(column);
+    await index.where(sql.ref(column), "is not", null).execute();
+  }
+}
+
+export const MIGRATIONS: Record<string, Migration> = {
+  "001-spine": { up: (db) => db.transaction().execute(createSpine) },
+};

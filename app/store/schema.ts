@@ -1,0 +1,81 @@
+import type { Generated, Kysely } from "kysely";
+import type { RunStatus } from "../pipeline/run.ts";
+import type { Service } from "../trackers/tracker.ts";
+
+// Times are milliseconds since the epoch. Columns that hold JSON are text, so that any SQL database will do.
+
+export interface Tables {
+  meta: { key: string; value: string };
+  inbox: { id: string; signal: string; received_at: number; due_at: number | null; attempts: Generated<number> };
+  repositories: {
+    id: number;
+    owner: string;
+    name: string;
+    installation_id: number;
+    /** How far the sweep has read. */
+    cursor: string | null;
+    known_since: number;
+  };
+  tasks: {
+    id: Generated<number>;
+    repo_id: number;
+    service: Service;
+    /** A GitHub issue's number, or a Linear ticket's id. */
+    issue_ref: string;
+    /** 1 for an issue's first task, 2 once it is started again. */
+    attempt: number;
+    state: "open" | "merged" | "finished" | "cancelled";
+    branch: string | null;
+    pull_number: number | null;
+    head_sha: string | null;
+    queue_rank: number | null;
+    view: string;
+    wake_at: number | null;
+    failures: Generated<number>;
+    lease_until: number | null;
+    fence: Generated<number>;
+    created_at: number;
+    ended_at: number | null;
+  };
+  ledger: { id: Generated<number>; task_id: number; key: string; fact: string; at: number };
+  outbox: { task_id: number; key: string; effect: string; at: number };
+  journal: { id: Generated<number>; task_id: number; step: string; kind: string; reason: string; at: number };
+  runs: {
+    seq: Generated<number>;
+    id: string;
+    task_id: number;
+    repo_id: number;
+    job_id: string | null;
+    status: RunStatus;
+    /** What was asked. It never changes. */
+    spec: string;
+    agent: string | null;
+    outcome: string | null;
+    cost_usd: Generated<number>;
+    input_tokens: Generated<number>;
+    output_tokens: Generated<number>;
+    created_at: number;
+    started_at: number | null;
+    ended_at: number | null;
+  };
+  /** A run's changed files, until they are committed. */
+  changes: { run_id: string; task_id: number; files: string };
+  jobs: {
+    id: string;
+    task_id: number;
+    repo_id: number;
+    state: "dispatching" | "dispatched" | "claimed" | "cancelling" | "ended";
+    workflow_run_id: string | null;
+    url: string | null;
+    token_hash: string | null;
+    /** On the App's uptime clock: the last sign of life, and the end of its time. */
+    heard_at: number;
+    expires_at: number | null;
+    /** 1 once GitHub has said that the workflow run ended. */
+    reported_over: Generated<number>;
+    created_at: number;
+    ended_at: number | null;
+  };
+}
+
+export type Db = Kysely<Tables>;
