@@ -1,0 +1,123 @@
+import { LRUCache } from "lru-cache";
+import type { Logger } from "pino";
+import { Probot, ProbotOctokit } from "probot";
+import { type Clock, SECOND } from "../clock.ts";
+import type { Settings } from "../settings.ts";
+import type { RepositoryRef } from "../store/repositories.ts";
+import { statusOf } from "./errors.ts";
+import { Pacer } from "./pacing.ts";
+
+const API_VERSION = "2022-11-28";
+const TIMEOUT_MS = 30 * SECOND;
+const CACHE_CHARACTERS = 24_000_000;
+
+/** One repository, through its installation. */
+export interface RepoApi {
+  id: number;
+  octokit: ProbotOctokit;
+  /** Spread into each request. */
+  repo: { owner: string; repo: string };
+  /** The App's own login. */
+  legion: string;
+}
+
+export interface GitHubApp {
+  verify(body: string, signature: string): Promise<boolean>;
+  login(): Promise<string>;
+  repo(ref: RepositoryRef): Promise<RepoApi>;
+  installedRepositories(): Promise<RepositoryRef[]>;
+}
+
+// Probot's own retries can double a write, and its throttle can sleep for an hour. Legion does both jobs itself.
+const Octokit = ProbotOctokit.defaults((options: object) => ({
+  ...options,
+  throttle: { enabled: false },
+  retry: { enabled: false },
+}));
+
+export async function connectGitHub(given: { settings: Settings; clock: Clock; log: Logger }): Promise<GitHubApp> {
+  const { appId, privateKey, webhookSecret: secret, apiUrl: baseUrl } = given.settings.github;
+  // Octokit logs each 304 and 404 as an error. Those that matter are logged where they are handled.
+  const log = given.log.child({}, { level: given.log.isLevelEnabled("debug") ? "debug" : "silent" });
+  const probot = await new Probot({ appId, privateKey, secret, baseUrl, Octokit, log }).ready();
+  const answers: Answers = new LRUCache({
+    maxSize: CACHE_CHARACTERS,
+    sizeCalculation: (answer) => answer.response.length,
+  });
+  const clients = new LRUCache<number, ProbotOctokit>({
+    max: 10_000,
+    fetchMethod: async (id) => careful(await probot.auth(id || undefined), { id, answers, clock: given.clock }),
+  });
+  const asApp = () => clients.forceFetch(0);
+  let slug: string | undefined;
+  const login = async () => {
+    slug ??= (await (await asApp()).rest.apps.getAuthenticated()).data?.slug;
+    return `${slug}[bot]`;
+  };
+
+  return {
+    verify: (body, signature) => probot.webhooks.verify(body, signature).catch(() => false),
+    login,
+    async repo({ id, owner, name, installation_id }) {
+      return {
+        id,
+        octokit: await clients.forceFetch(installation_id),
+        repo: { owner, repo: name },
+        legion: await login(),
+      };
+    },
+    async installedRepositories() {
+      const app = await asApp();
+      const found: RepositoryRef[] = [];
+      for (const installation of await app.paginate(app.rest.apps.listInstallations, { per_page: 100 })) {
+        if (installation.suspended_at) continue;
+        const octokit = await clients.forceFetch(installation.id);
+        const repos = await octokit.paginate("GET /installation/repositories", { per_page: 100 });
+        for (const { id, owner, name, archived } of repos) {
+          if (!archived) found.push({ id, owner: owner.login, name, installation_id: installation.id });
+        }
+      }
+      return found;
+    },
+  };
+}
+
+type Answers = LRUCache<string, { etag: string; response: string }>;
+
+/** Adds the API version, a time limit, pacing, conditional requests, and a new token when the old one has expired. */
+function careful(octokit: ProbotOctokit, { id, answers, clock }: { id: number; answers: Answers; clock: Clock }) {
+  const pacer = new Pacer(clock);
+  octokit.hook.wrap("request", async (request, options) => {
+    const { method, url } = octokit.request.endpoint.parse(options);
+    pacer.admit(method, url);
+    const key = `${id} ${url}`;
+    const known = method === "GET" ? answers.get(key) : undefined;
+    // The hooks further in hold on to this same object, so it is changed in place.
+    options.headers["x-github-api-version"] = API_VERSION;
+    if (known) options.headers["if-none-match"] = known.etag;
+    options.request = { ...options.request, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    try {
+      const response = await request(options);
+      const { etag, link } = response.headers;
+      // A full page can gain a next one with no change to its own content, or to its ETag.
+      if (method === "GET" && etag && !isFullPage(response.data)) {
+        answers.set(key, { etag, response: JSON.stringify({ ...response, headers: { link } }, bigintAsText) });
+      }
+      return response;
+    } catch (error) {
+      if (known && statusOf(error) === 304) return { ...JSON.parse(known.response), unchanged: true };
+      if (id && statusOf(error) === 401)
+        await octokit.auth({ type: "installation", installationId: id, refresh: true });
+      throw pacer.interpret(error);
+    }
+  });
+  return octokit;
+}
+
+function isFullPage(data: unknown): boolean {
+  return Array.isArray(data) && data.length >= 100;
+}
+
+function bigintAsText(_key: string, value: unknown): unknown {
+  return typeof value === "bigint" ? String(value) : value;
+}

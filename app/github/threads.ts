@@ -1,0 +1,117 @@
+import type { Comment, Person, Thread, Tracker } from "../trackers/tracker.ts";
+import type { RepoApi } from "./app.ts";
+import { unless } from "./errors.ts";
+
+/** GitHub takes 65,536 characters, and counts some as more than one. */
+export const MAX_BODY = 60_000;
+
+const REACTIONS = { accepted: "+1", confused: "confused" } as const;
+
+/** Put first in a body, where no shortening can reach it. */
+export function marker(key: string): string {
+  return `<!-- legion:${key} -->\n`;
+}
+
+type User = { login: string; type?: string } | null | undefined;
+
+export function toPerson(user: User): Person | undefined {
+  return user ? { id: user.login, name: user.login, bot: user.type === "Bot" } : undefined;
+}
+
+export function toComment(
+  raw: {
+    id: number | bigint;
+    body?: string | null;
+    html_url: string;
+    user: User;
+    created_at: string;
+    updated_at: string;
+  },
+  legion?: string,
+): Comment {
+  return {
+    id: String(raw.id),
+    position: Number(raw.id),
+    body: raw.body ?? "",
+    url: raw.html_url,
+    author: toPerson(raw.user),
+    byLegion: legion !== undefined && raw.user?.login === legion,
+    edited: raw.updated_at !== raw.created_at,
+  };
+}
+
+/** The conversation of an issue or a pull request. */
+export function githubThread({ octokit, repo, legion }: RepoApi, issue_number: number): Thread {
+  const { issues, reactions } = octokit.rest;
+  const comments = async () => {
+    const all = await octokit.paginate(issues.listComments, { ...repo, issue_number, per_page: 100 });
+    return all.map((raw) => toComment(raw, legion));
+  };
+  return {
+    service: "github",
+    maxLength: MAX_BODY,
+    comments,
+    async post(key, body) {
+      return toComment((await issues.createComment({ ...repo, issue_number, body: marker(key) + body })).data, legion);
+    },
+    async find(key) {
+      return (await comments()).filter((comment) => comment.byLegion && comment.body.startsWith(marker(key)));
+    },
+    async edit(id, key, body) {
+      const edit = issues.updateComment({ ...repo, comment_id: Number(id), body: marker(key) + body });
+      return (await unless([404], edit)) !== undefined;
+    },
+    async remove(id) {
+      await unless([404], issues.deleteComment({ ...repo, comment_id: Number(id) }));
+    },
+    async react(id, reaction) {
+      await unless(
+        [404],
+        reactions.createForIssueComment({ ...repo, comment_id: Number(id), content: REACTIONS[reaction] }),
+      );
+    },
+  };
+}
+
+export function labelNames(labels: (string | { name?: string })[]): string[] {
+  return labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")).toLowerCase());
+}
+
+export function githubTracker(api: RepoApi, issue_number: number): Tracker {
+  const { octokit } = api;
+  const { issues } = octokit.rest;
+  const issue = { ...api.repo, issue_number };
+  return {
+    ...githubThread(api, issue_number),
+    async read() {
+      const data = (await unless([404, 410], issues.get(issue)))?.data;
+      if (!data) return undefined;
+      const { title, body, html_url: url, state, labels } = data;
+      return {
+        key: `#${issue_number}`,
+        title,
+        body: body ?? "",
+        url,
+        open: state === "open",
+        labels: labelNames(labels),
+      };
+    },
+    async labelEvents() {
+      const events = await octokit.paginate(issues.listEvents, { ...issue, per_page: 100 });
+      return events.flatMap((event) =>
+        event.event === "labeled" && "label" in event
+          ? [{ position: Number(event.id), label: event.label.name.toLowerCase(), by: toPerson(event.actor) }]
+          : [],
+      );
+    },
+    async setLabels({ add, remove }) {
+      for (const name of remove) await unless([404], issues.removeLabel({ ...issue, name }));
+      if (add.length > 0) await issues.addLabels({ ...issue, labels: add });
+    },
+    async moveTo(stage) {
+      if (stage === "done") await issues.update({ ...issue, state: "closed", state_reason: "completed" });
+    },
+    // GitHub links the two itself, from the closing keyword in the pull request's body.
+    linkPull: async () => {},
+  };
+}

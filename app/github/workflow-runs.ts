@@ -1,0 +1,49 @@
+import { MINUTE } from "../clock.ts";
+import type { RepoApi } from "./app.ts";
+import { unless } from "./errors.ts";
+
+export const CALLER_FILE = "legion.yml";
+
+export interface WorkflowRun {
+  id: string;
+  url: string;
+}
+
+/** GitHub Enterprise Server answers with no run; the job's claim then supplies it. */
+export async function dispatchJob(
+  { octokit, repo }: RepoApi,
+  { ref, inputs }: { ref: string; inputs: Record<string, string> },
+): Promise<WorkflowRun | undefined> {
+  const route: string = "POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches";
+  const { data } = await octokit.request(route, {
+    ...repo,
+    workflow_id: CALLER_FILE,
+    ref,
+    inputs,
+    return_run_details: true,
+  });
+  return data?.workflow_run_id ? { id: String(data.workflow_run_id), url: data.html_url } : undefined;
+}
+
+/** A run does not show its inputs, so the caller workflow puts the job's id in its name. */
+export async function findWorkflowRun(
+  { octokit, repo, legion }: RepoApi,
+  job: { id: string; created_at: number },
+): Promise<WorkflowRun | undefined> {
+  const since = new Date(job.created_at - 5 * MINUTE).toISOString().replace(/\.\d+/, "");
+  const query = { ...repo, workflow_id: CALLER_FILE, event: "workflow_dispatch", created: `>=${since}`, per_page: 100 };
+  const runs = await unless([404], octokit.paginate(octokit.rest.actions.listWorkflowRuns, query));
+  const run = runs?.findLast(({ display_title, actor }) => display_title.includes(job.id) && actor?.login === legion);
+  return run && { id: String(run.id), url: run.html_url };
+}
+
+/** `conclusion` is undefined while the run is under way. */
+export async function readWorkflowRun({ octokit, repo }: RepoApi, id: string) {
+  const run = (await unless([404], octokit.rest.actions.getWorkflowRun({ ...repo, run_id: Number(id) })))?.data;
+  if (!run) return { conclusion: "deleted", url: undefined };
+  return { conclusion: run.status === "completed" ? (run.conclusion ?? "unknown") : undefined, url: run.html_url };
+}
+
+export async function cancelWorkflowRun({ octokit, repo }: RepoApi, id: string): Promise<void> {
+  await unless([404, 409], octokit.rest.actions.cancelWorkflowRun({ ...repo, run_id: Number(id) }));
+}
