@@ -1,3 +1,9 @@
+import { Work } from "../action/protocol/results.ts";
+import { repositoryOf } from "./store/repositories.ts";
+import { loadRuns } from "./store/runs.ts";
+import type { Db } from "./store/schema.ts";
+import { type Task, toTask } from "./store/tasks.ts";
+
 /** A task as the command line shows it. */
 export interface TaskOverview {
   id: number;
@@ -26,4 +32,32 @@ export interface TaskOverview {
   }[];
   /** Each change of standing, oldest first. `reason` is Markdown. */
   journal: { id: number; at: number; step: string; kind: string; reason: string }[];
+}
+
+export async function listTasks(db: Db): Promise<TaskOverview[]> {
+  const rows = await db.selectFrom("tasks").selectAll().orderBy("id").execute();
+  return Promise.all(rows.map((row) => overviewOf(db, toTask(row))));
+}
+
+async function overviewOf(db: Db, task: Task): Promise<TaskOverview> {
+  const { owner, name } = await repositoryOf(db, task);
+  const lines = db.selectFrom("journal").select(["id", "at", "step", "kind", "reason"]).where("task_id", "=", task.id);
+  return {
+    id: task.id,
+    repo: `${owner}/${name}`,
+    key: task.view.issue?.key ?? (task.service === "github" ? `#${task.issue_ref}` : ""),
+    title: task.view.issue?.title ?? "",
+    state: task.state,
+    standing: task.view.standing,
+    pull: task.pull_number ?? undefined,
+    runs: (await loadRuns(db, task.id)).map((run) => ({
+      step: run.step,
+      role: run.request.role,
+      agent: run.agent?.name ?? "",
+      outcome: run.status,
+      summary: Work.safeParse(run.result).data?.summary ?? run.failure?.message ?? run.escalation?.blocker,
+      costUsd: run.costUsd,
+    })),
+    journal: await lines.orderBy("id").execute(),
+  };
 }

@@ -1,0 +1,23 @@
+import { isRefusal } from "../github/errors.ts";
+import { type Entry, entries, recorded } from "../pipeline/ledger.ts";
+import { type Pass, recordFact, threadOf } from "../reconciler/pass.ts";
+import { replyTo } from "./answer.ts";
+import { replyOnce } from "./receive.ts";
+
+/** Gives each command in this ledger, which the task has acted on, its reaction or its reply. */
+export async function acknowledgeCommands(pass: Pass, ledger: Entry[]): Promise<void> {
+  for (const command of entries(ledger, "command")) {
+    const key = `answered:${command.key}`;
+    if (recorded(ledger, key)) continue;
+    const thread = threadOf(pass, command.thread);
+    const reply = replyTo(command, pass.task, ledger);
+    const answer = reply
+      ? replyOnce(thread, `reply:${command.commentId}`, reply)
+      : thread.react(command.commentId, "accepted");
+    await answer.catch((error) => {
+      // A locked conversation takes no answer, and must not hold up the task.
+      if (!isRefusal(error)) throw error;
+    });
+    await recordFact(pass, key, { kind: "done" });
+  }
+}

@@ -1,0 +1,53 @@
+import { closest, distance } from "fastest-levenshtein";
+import { code } from "../text/inert.ts";
+import { clip } from "../text/shorten.ts";
+
+export interface CommandSpec {
+  name: string;
+  /** What must follow the name, if anything. */
+  argument?: string;
+  does: string;
+}
+
+export const COMMANDS: CommandSpec[] = [
+  { name: "start", does: "Starts work on this issue." },
+  { name: "approve", does: "Approves what Legion asked about: the requirements, or the pull request's head." },
+  { name: "reject", argument: "why", does: "Sends the requirements or the change back, with your reason." },
+  { name: "retry", does: "Tries again after an escalation, with every limit on attempts reset." },
+  { name: "cancel", does: "Stops the task and closes its pull request. The branch is kept." },
+  { name: "why", does: "Says where the task is, and why." },
+  { name: "help", does: "Lists these commands." },
+];
+
+export function usageOf({ name, argument }: CommandSpec): string {
+  return `\`/legion ${name}${argument ? ` <${argument}>` : ""}\``;
+}
+
+export function helpText(): string {
+  return [
+    "| Command | What it does |",
+    "|---|---|",
+    ...COMMANDS.map((spec) => `| ${usageOf(spec)} | ${spec.does} |`),
+  ].join("\n");
+}
+
+/** Words that may follow a command without making it a sentence about that command. */
+const COURTESY = /^(?:[^\p{L}\p{N}?]|please|pls|thanks|thank you|thx|lgtm|looks good|it|this|now)*$/iu;
+
+/** Why a command cannot be taken as it was typed. */
+export function mistakeIn({ name, argument, sameLine }: { name: string; argument: string; sameLine: string }) {
+  const spec = COMMANDS.find((known) => known.name === name);
+  if (!spec) {
+    const nearest = closest(
+      name,
+      COMMANDS.map((known) => known.name),
+    );
+    const hint = distance(name, nearest) <= 3 ? `Did you mean \`/legion ${nearest}\`?` : "`/legion help` lists them.";
+    return `There is no command ${code(clip(name, 40))}. ${hint}`;
+  }
+  if (spec.argument) return argument ? undefined : `That needs more: ${usageOf(spec)}.`;
+  // "/legion approve once CI is green" must not approve.
+  if (name !== "approve" && name !== "cancel") return undefined;
+  const plain = sameLine.length < 200 && COURTESY.test(sameLine);
+  return plain ? undefined : `Nothing was done: put ${usageOf(spec)} on a line of its own.`;
+}

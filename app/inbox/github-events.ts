@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { CONFIG_PATHS } from "../config/parse.ts";
+import { labelNames, toComment } from "../github/threads.ts";
+import { CALLER_FILE } from "../github/workflow-runs.ts";
+import { START_LABEL } from "../pipeline/interventions.ts";
+import type { RepositoryRef } from "../store/repositories.ts";
+import { commentLetter, type Letter, type Signal } from "./signal.ts";
+
+const User = z.object({ login: z.string(), type: z.string().optional() });
+const Label = z.object({ name: z.string() });
+const Paths = z.array(z.string()).optional();
+
+/** The few fields that Legion reads, of any event. */
+const Payload = z.object({
+  action: z.string().optional(),
+  sender: User.optional(),
+  installation: z.object({ id: z.number() }),
+  repository: z.object({ id: z.number(), name: z.string(), owner: User, default_branch: z.string() }),
+  issue: z
+    .object({ number: z.number(), pull_request: z.unknown().optional(), labels: z.array(Label).default([]) })
+    .optional(),
+  label: Label.optional(),
+  comment: z
+    .object({
+      id: z.number(),
+      body: z.string(),
+      html_url: z.string(),
+      user: User.nullable(),
+      created_at: z.string(),
+      updated_at: z.string(),
+    })
+    .optional(),
+  pull_request: z.object({ number: z.number() }).optional(),
+  check_run: z.object({ head_sha: z.string(), name: z.string() }).optional(),
+  workflow_run: z.object({ id: z.number(), path: z.string(), display_title: z.string() }).optional(),
+  ref: z.string().optional(),
+  forced: z.boolean().optional(),
+  commits: z.array(z.object({ added: Paths, modified: Paths, removed: Paths })).optional(),
+});
+type Payload = z.infer<typeof Payload>;
+
+/** Undefined for an event that Legion has no use for. */
+export function readGitHubEvent(given: { id: string; event: string; payload: unknown }): Letter | undefined {
+  const payload = Payload.safeParse(given.payload).data;
+  if (!payload) return undefined;
+  const { repository, installation, issue, comment, action } = payload;
+  const repo = {
+    id: repository.id,
+    owner: repository.owner.login,
+    name: repository.name,
+    installation_id: installation.id,
+  };
+  if (given.event === "issue_comment") {
+    if (!issue || !comment || action !== "created") return undefined;
+    return commentLetter(
+      { service: "github", repo, number: issue.number, isPull: Boolean(issue.pull_request) },
+      toComment(comment),
+    );
+  }
+  const signal = signalOf(given.event, payload, repo);
+  return signal && { id: `github:${given.id}`, signal };
+}
+
+function signalOf(event: string, payload: Payload, repo: RepositoryRef): Signal | undefined {
+  const { action, issue, pull_request, check_run, workflow_run } = payload;
+  const sender = payload.sender?.login;
+  if (event === "issues" && issue) {
+    const added = action === "opened" ? issue.labels : action === "labeled" && payload.label ? [payload.label] : [];
+    const subject = { service: "github", repo, number: issue.number, isPull: false } as const;
+    return { kind: labelNames(added).includes(START_LABEL) ? "labelled" : "changed", subject, sender };
+  }
+  if (event.startsWith("pull_request") && pull_request) {
+    return { kind: "changed", subject: { service: "github", repo, number: pull_request.number, isPull: true }, sender };
+  }
+  if (event === "check_run" && action === "completed" && check_run && !check_run.name.startsWith("legion/")) {
+    return { kind: "checked", repo, sha: check_run.head_sha };
+  }
+  if (event === "workflow_run" && action === "completed" && workflow_run?.path.includes(`/${CALLER_FILE}`)) {
+    return { kind: "job-ended", repo, title: workflow_run.display_title, runId: String(workflow_run.id) };
+  }
+  return event === "push" && mayChangeConfig(payload) ? { kind: "config-changed", repo } : undefined;
+}
+
+function mayChangeConfig({ ref, repository, forced, commits = [] }: Payload): boolean {
+  const paths = commits.flatMap(({ added = [], modified = [], removed = [] }) => [...added, ...modified, ...removed]);
+  const touched = forced || paths.length === 0 || paths.some((path) => CONFIG_PATHS.includes(path));
+  return ref === `refs/heads/${repository.default_branch}` && touched;
+}

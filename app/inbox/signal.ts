@@ -1,0 +1,28 @@
+import type { RepositoryRef } from "../store/repositories.ts";
+import type { Comment } from "../trackers/tracker.ts";
+
+/** A GitHub issue or pull request, or a Linear ticket. */
+export type Subject =
+  { service: "github"; repo: RepositoryRef; number: number; isPull: boolean } | { service: "linear"; issueId: string };
+
+/** What is kept of an event: where to look, never what to conclude. Only a comment's first text cannot be read again. */
+export type Signal = { sender?: string } & (
+  | { kind: "labelled"; subject: Subject }
+  | { kind: "comment"; subject: Subject; comment: Comment }
+  | { kind: "changed"; subject: Subject }
+  | { kind: "checked"; repo: RepositoryRef; sha: string }
+  | { kind: "job-ended"; repo: RepositoryRef; title: string; runId: string }
+  | { kind: "config-changed"; repo: RepositoryRef }
+);
+
+/** A signal whose id is already in the inbox is dropped. */
+export interface Letter {
+  id: string;
+  signal: Signal;
+}
+
+/** A comment is known by its own id, so that it counts once whether a webhook or the sweep brings it. */
+export function commentLetter(subject: Subject, comment: Comment): Letter | undefined {
+  if (comment.byLegion || comment.author?.bot !== false) return undefined;
+  return { id: `comment:${subject.service}:${comment.id}`, signal: { kind: "comment", subject, comment } };
+}

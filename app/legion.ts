@@ -1,0 +1,118 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import type { Logger } from "pino";
+import { type Clock, SECOND } from "./clock.ts";
+import { messageOf, UserError } from "./errors.ts";
+import { connectGitHub } from "./github/app.ts";
+import { Inbox } from "./inbox/inbox.ts";
+import { webhookRoutes } from "./inbox/routes.ts";
+import { listTasks, type TaskOverview } from "./overview.ts";
+import { Pump } from "./pump.ts";
+import { DefaultBranches } from "./reconciler/default-branch.ts";
+import { taskQueue } from "./reconciler/queue.ts";
+import { Sweeper } from "./reconciler/sweeper.ts";
+import type { Services } from "./services.ts";
+import type { Settings } from "./settings.ts";
+import { openStore } from "./store/open.ts";
+import { startUptime } from "./store/uptime.ts";
+import { jsonServer } from "./web/http.ts";
+import { workerRoutes } from "./workers/routes.ts";
+
+const TASKS_AT_ONCE = 16;
+const DRAIN_MS = 5 * SECOND;
+
+export interface Legion {
+  url: string;
+  tasks(): Promise<TaskOverview[]>;
+  /** Resolves once nothing is due or under way. */
+  idle(): Promise<void>;
+  sweep(): Promise<void>;
+  /** Finishes what is under way, and begins nothing more. */
+  stop(): Promise<void>;
+}
+
+export async function startLegion({
+  settings,
+  clock,
+  log,
+}: {
+  settings: Settings;
+  clock: Clock;
+  log: Logger;
+}): Promise<Legion> {
+  const github = await connectGitHub({ settings, clock, log });
+  // Linear's SDK is large, and slow to load for those who do not use it.
+  const linear =
+    settings.linear && (await import("./linear/connect.ts")).connectLinear({ settings: settings.linear, clock });
+  const { db, close } = await openStore(settings.dataDir);
+  const uptime = await startUptime(db, clock);
+  const wake = async (ids: number[]) => {
+    if (ids.length === 0) return;
+    await db.updateTable("tasks").set({ wake_at: clock.now() }).where("id", "in", ids).execute();
+    reconciler.poke();
+  };
+  const services: Services = {
+    settings,
+    clock,
+    uptime,
+    log,
+    db,
+    github,
+    linear,
+    wake,
+    defaultBranches: new DefaultBranches(clock),
+  };
+  const reconciler = new Pump({ queue: taskQueue(services), clock, log, width: TASKS_AT_ONCE });
+  const inbox = new Inbox(services);
+  const sweeper = new Sweeper(services, inbox);
+  const routes = { "GET /ping": async () => "PONG", ...webhookRoutes(services, inbox), ...workerRoutes(services) };
+  const server = jsonServer(routes, log);
+
+  const stop = async () => {
+    await closeServer(server);
+    await sweeper.stop();
+    await inbox.pump.stop();
+    await reconciler.stop();
+    uptime.stop();
+    await close();
+  };
+  const url = await listen(server, settings).catch(async (error) => {
+    await stop();
+    throw error;
+  });
+  // A crash may have come between a change and the wake-up that goes with it.
+  await db.updateTable("tasks").set({ wake_at: clock.now() }).where("state", "=", "open").execute();
+  await inbox.resume();
+  reconciler.poke();
+  void sweeper.run();
+
+  return {
+    url,
+    stop,
+    tasks: () => listTasks(db),
+    sweep: () => sweeper.run(),
+    async idle() {
+      const parts = [sweeper, inbox.pump, reconciler];
+      while (parts.some((part) => part.busy)) await Promise.all(parts.map((part) => part.idle()));
+    },
+  };
+}
+
+async function listen(server: Server, { host, port }: Settings): Promise<string> {
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    throw new UserError(`Legion cannot listen on ${host}:${port} (${messageOf(error)}). Set another HOST or PORT.`);
+  }
+  return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+}
+
+async function closeServer(server: Server): Promise<void> {
+  const closed = new Promise((resolve) => server.close(resolve));
+  const idle = setInterval(() => server.closeIdleConnections(), 20);
+  const impatient = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await closed;
+  clearInterval(idle);
+  clearTimeout(impatient);
+}

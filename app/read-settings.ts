@@ -1,0 +1,111 @@
+import { createPrivateKey } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { z } from "zod";
+import { messageOf, UserError } from "./errors.ts";
+import type { LinearSettings, Settings } from "./settings.ts";
+
+const GITHUB_API = "https://api.github.com";
+const GITHUB_ISSUER = "https://token.actions.githubusercontent.com";
+
+/** Probot's own default, and the usual placeholders. */
+const KNOWN_SECRETS = ["development", "secret", "changeme", "change-me", "password", "test"];
+
+const Url = z
+  .url({ protocol: /^https?$/, error: "must be an http or https address" })
+  .transform((url) => url.replace(/\/+$/, ""));
+const Secret = z
+  .string("is not set. Without it, anyone could forge a webhook")
+  .refine(
+    (secret) => !KNOWN_SECRETS.includes(secret.toLowerCase()),
+    "is a well-known default. Make one with `openssl rand -hex 32`",
+  );
+const List = z.string().transform((text) =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean),
+);
+
+const Environment = z.object({
+  HOST: z.string().default("localhost"),
+  PORT: z.coerce.number("must be a port number").int().min(0).max(65_535).default(3000),
+  LEGION_DATA_DIR: z.string().default(".legion"),
+  LEGION_SWEEP_SECONDS: z.coerce.number("must be a number of seconds").min(1).default(120),
+  APP_ID: z.coerce.number("must be the GitHub App's id, from its settings page").int().positive(),
+  WEBHOOK_SECRET: Secret,
+  GITHUB_API_URL: Url.default(GITHUB_API),
+  GITHUB_OIDC_ISSUER: Url.optional(),
+});
+
+const LinearEnvironment = z.object({
+  LINEAR_API_KEY: z.string(),
+  LINEAR_API_URL: Url.default("https://api.linear.app/graphql"),
+  LINEAR_WEBHOOK_SECRET: Secret,
+  LINEAR_REPOSITORIES: z
+    .string("is not set. Say where each team's tickets go, as in ENG=acme/api,*=acme/web")
+    .pipe(List)
+    .pipe(z.array(z.string().regex(/^(\w+|\*)=[\w.-]+\/[\w.-]+$/, "must read like ENG=acme/api,*=acme/web"))),
+  LINEAR_APPROVERS: z
+    .string("is not set. List the e-mail addresses of those who may start and approve work")
+    .pipe(List),
+});
+
+type Env = Record<string, string | undefined>;
+
+/** Reads the operator's settings. A variable that is empty counts as not set. */
+export function readSettings(given: Env): Settings {
+  const env = Object.fromEntries(Object.entries(given).filter(([, value]) => value?.trim()));
+  const read = parse(Environment, env);
+  const apiUrl = read.GITHUB_API_URL;
+  const enterpriseIssuer = `${new URL(apiUrl).origin}/_services/token`;
+  return {
+    host: read.HOST,
+    port: read.PORT,
+    dataDir: resolve(read.LEGION_DATA_DIR),
+    sweepSeconds: read.LEGION_SWEEP_SECONDS,
+    github: {
+      appId: read.APP_ID,
+      privateKey: readPrivateKey(env),
+      webhookSecret: read.WEBHOOK_SECRET,
+      apiUrl,
+      oidcIssuer: read.GITHUB_OIDC_ISSUER ?? (apiUrl === GITHUB_API ? GITHUB_ISSUER : enterpriseIssuer),
+    },
+    linear: env.LINEAR_API_KEY ? readLinear(env) : undefined,
+  };
+}
+
+function parse<T>(schema: z.ZodType<T>, env: Env): T {
+  const parsed = schema.safeParse(env);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => `- ${String(path[0])} ${message}.`);
+  throw new UserError(["Legion cannot start:", ...problems, "docs/installing.md describes each setting."].join("\n"));
+}
+
+function readLinear(env: Env): LinearSettings {
+  const read = parse(LinearEnvironment, env);
+  const pairs = read.LINEAR_REPOSITORIES.map((pair) => pair.split("=")).map(([team = "", repo]) => [
+    team.toUpperCase(),
+    repo,
+  ]);
+  return {
+    apiKey: read.LINEAR_API_KEY,
+    apiUrl: read.LINEAR_API_URL,
+    webhookSecret: read.LINEAR_WEBHOOK_SECRET,
+    repositories: Object.fromEntries(pairs),
+    approvers: read.LINEAR_APPROVERS,
+  };
+}
+
+/** As Probot takes it: a file, or PEM text that may have `\n` for its line breaks or be in base64. */
+function readPrivateKey({ PRIVATE_KEY, PRIVATE_KEY_PATH }: Env): string {
+  const remedy = "Set PRIVATE_KEY_PATH to the .pem file from the App's settings page, or PRIVATE_KEY to its text.";
+  if (!PRIVATE_KEY && !PRIVATE_KEY_PATH) throw new UserError(`The GitHub App's private key is not set. ${remedy}`);
+  try {
+    const text = PRIVATE_KEY ?? readFileSync(PRIVATE_KEY_PATH ?? "", "utf8");
+    const pem = text.includes("-----BEGIN") ? text.replaceAll("\\n", "\n") : Buffer.from(text, "base64").toString();
+    return createPrivateKey(pem).export({ type: "pkcs8", format: "pem" }).toString();
+  } catch (error) {
+    throw new UserError(`The GitHub App's private key cannot be read (${messageOf(error)}). ${remedy}`);
+  }
+}

@@ -1,0 +1,62 @@
+import { LRUCache } from "lru-cache";
+import { type Clock, MINUTE } from "../clock.ts";
+import { CONFIG_PATHS, type ParsedConfig, parseConfig } from "../config/parse.ts";
+import type { RepoApi } from "../github/app.ts";
+import { branchTip, listFolder, readFile, readRepoSettings } from "../github/repository.ts";
+import type { Repository } from "../pipeline/snapshot.ts";
+
+const SETTINGS_FRESH_MS = MINUTE;
+
+export type LoadedConfig = ParsedConfig & { path: string };
+
+/** Reads what each repository's default branch holds, and keeps what a sha fixes. */
+export class DefaultBranches {
+  readonly #clock: Clock;
+  readonly #settings = new LRUCache<number, { at: number; value: Omit<Repository, "sha"> }>({ max: 10_000 });
+  readonly #configs = new LRUCache<string, LoadedConfig, { api: RepoApi; sha: string }>({
+    max: 2000,
+    fetchMethod: (_key, _stale, { context }) => loadConfig(context.api, context.sha),
+  });
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  async read(api: RepoApi): Promise<Repository> {
+    const settings = await this.#settingsOf(api);
+    const sha = await branchTip(api, settings.defaultBranch);
+    if (!sha) throw new Error(`The default branch, ${settings.defaultBranch}, has no commit.`);
+    return { ...settings, sha };
+  }
+
+  async name(api: RepoApi): Promise<string> {
+    return (await this.#settingsOf(api)).defaultBranch;
+  }
+
+  async #settingsOf(api: RepoApi): Promise<Omit<Repository, "sha">> {
+    const known = this.#settings.get(api.id);
+    if (known && this.#clock.now() - known.at < SETTINGS_FRESH_MS) return known.value;
+    const value = await readRepoSettings(api);
+    this.#settings.set(api.id, { at: this.#clock.now(), value });
+    return value;
+  }
+
+  /** After a failure, the settings may be its cause. */
+  forget(repoId: number): void {
+    this.#settings.delete(repoId);
+  }
+
+  config(api: RepoApi, sha: string): Promise<LoadedConfig> {
+    return this.#configs.forceFetch(`${api.id}:${sha}`, { context: { api, sha } });
+  }
+}
+
+async function loadConfig(api: RepoApi, sha: string): Promise<LoadedConfig> {
+  const present = await listFolder(api, ".github", sha);
+  const [path, twin] = CONFIG_PATHS.filter((candidate) => present.includes(candidate));
+  if (!path) return { ...parseConfig(""), path: "" };
+  if (twin) return { ok: false, path, errors: [{ line: 1, message: `${twin} exists too. Keep one of the two.` }] };
+  const text = await readFile(api, path, sha);
+  if (text === undefined) throw new Error(`GitHub lists ${path}, but does not serve it.`);
+  return { ...parseConfig(text), path };
+}

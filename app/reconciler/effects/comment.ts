@@ -1,0 +1,62 @@
+import type { Effect } from "../../pipeline/effects.ts";
+import type { Fact } from "../../pipeline/ledger.ts";
+import { shorten } from "../../text/shorten.ts";
+import { splitMarkdown } from "../../text/split.ts";
+import type { Comment, Thread } from "../../trackers/tracker.ts";
+import { type Pass, threadOf } from "../pass.ts";
+import type { Handler } from "./handler.ts";
+
+export const comment: Handler<"comment"> = {
+  async send(pass, effect, { snapshot }) {
+    const { clearLabel, whole } = effect;
+    if (clearLabel && snapshot.issue.labels.includes(clearLabel)) {
+      await pass.tracker.setLabels({ add: [], remove: [clearLabel] });
+      snapshot.issue.labels = snapshot.issue.labels.filter((label) => label !== clearLabel);
+    }
+    const labelMark = await newestLabelEvent(pass, effect);
+    const thread = threadOf(pass, effect.thread);
+    const body = whole ? shorten(effect.body, thread.maxLength, whole) : effect.body;
+    return posted({ effect, thread, labelMark, comment: await postInParts(thread, effect.key, body) });
+  },
+
+  async find(pass, effect) {
+    const thread = threadOf(pass, effect.thread);
+    const [found] = await thread.find(effect.key);
+    return found && posted({ effect, thread, comment: found, labelMark: await newestLabelEvent(pass, effect) });
+  },
+};
+
+/** The last part carries the key itself, so finding that means that all of it is there. */
+export async function postInParts(thread: Thread, key: string, body: string): Promise<Comment> {
+  const parts = splitMarkdown(body, thread.maxLength);
+  for (const [index, part] of parts.slice(0, -1).entries()) {
+    const partKey = `${key}:part-${index + 1}`;
+    if ((await thread.find(partKey)).length === 0) await thread.post(partKey, part);
+  }
+  return thread.post(key, parts.at(-1) ?? "");
+}
+
+async function newestLabelEvent({ tracker }: Pass, { clearLabel }: Effect<"comment">): Promise<number | undefined> {
+  return clearLabel ? ((await tracker.labelEvents()).at(-1)?.position ?? 0) : undefined;
+}
+
+function posted(given: { effect: Effect<"comment">; thread: Thread; comment: Comment; labelMark?: number }): Fact {
+  const { effect, labelMark } = given;
+  const { position, url } = given.comment;
+  return {
+    kind: "posted",
+    thread: effect.thread,
+    service: given.thread.service,
+    position,
+    url,
+    ask: effect.ask,
+    labelMark,
+  };
+}
+
+export const noteHead: Handler<"noteHead"> = {
+  async send(pass, { sha }) {
+    const comments = await threadOf(pass, "pull").comments();
+    return { kind: "seen", sha, mark: comments.at(-1)?.position ?? 0 };
+  },
+};

@@ -1,0 +1,116 @@
+import type { FileChange } from "../../../action/protocol/messages.ts";
+import { compare, createCommit, readCommit } from "../../github/commits.ts";
+import { statusOf, unless } from "../../github/errors.ts";
+import { branchTip } from "../../github/repository.ts";
+import { entries } from "../../pipeline/ledger.ts";
+import type { Run, RunFailure } from "../../pipeline/run.ts";
+import { loadLedger } from "../../store/ledger.ts";
+import { loadChanges } from "../../store/runs.ts";
+import { type Pass, recordFact, updateTask } from "../pass.ts";
+import type { Basis, Handler } from "./handler.ts";
+
+const OVERTAKEN: RunFailure = {
+  kind: "overtaken",
+  message: "Someone changed the branch meanwhile. Do the work again on top of their commits, and keep what they did.",
+};
+const EMPTY: RunFailure = { kind: "change", message: "The changes left every file as it was." };
+
+export const commit: Handler<"commit"> = {
+  movesBranch: true,
+
+  async send(pass, effect, basis) {
+    const { api, db, task } = pass;
+    const run = basis.snapshot.runs.find(({ id }) => id === effect.run);
+    if (!run) throw new Error(`There is no run ${effect.run} to commit.`);
+    const changes = await loadChanges(db, run.id);
+    // Read again just before the write: moving a ref cannot say which commit it expects to replace.
+    const tip = basis.snapshot.head && task.branch ? await branchTip(api, task.branch) : undefined;
+    const parent = tip ?? run.sha;
+    if (parent !== run.sha && !(await appliesOnTop(pass, { from: run.sha, to: parent, changes }))) {
+      return takeBack(pass, run, OVERTAKEN);
+    }
+    const sha = await createCommit(api, { parents: [parent], changes, message: effect.message });
+    if (!sha) return takeBack(pass, run, EMPTY);
+
+    const family = run.agent?.family;
+    await recordFact(pass, `commit:${sha}`, { kind: "commit", sha, parent, made: effect.made, run: run.id, family });
+    if (!tip) await createBranch(pass, { sha, basis });
+    else if (!(await advanceBranch(pass, { from: tip, to: sha }))) return undefined;
+    return { kind: "landed", sha, parent };
+  },
+
+  async find({ api, db, task }, effect) {
+    const made = entries(await loadLedger(db, task.id), "commit").findLast((entry) => entry.run === effect.run);
+    const tip = made && task.branch && (await branchTip(api, task.branch));
+    const landed = tip && (tip === made.sha || (await compare(api, made.sha, tip)).containsBase);
+    return landed ? { kind: "landed", sha: made.sha, parent: made.parent } : undefined;
+  },
+};
+
+/** Whole files are written, so a person's commits are safe only if they touched none of the same paths. */
+async function appliesOnTop({ api }: Pass, given: { from: string; to: string; changes: FileChange[] }) {
+  const between = await compare(api, given.from, given.to);
+  const within = (inner: string, outer: string) => `${inner}/`.startsWith(`${outer}/`);
+  const overlaps = given.changes.some(({ path }) =>
+    between.paths.some((theirs) => within(path, theirs) || within(theirs, path)),
+  );
+  return between.containsBase && between.complete && !overlaps;
+}
+
+/** The run's work is void, and its step will ask for it again. */
+async function takeBack({ lease }: Pass, run: Run, failure: RunFailure): Promise<undefined> {
+  await lease.write(async (trx) => {
+    const outcome = JSON.stringify({ failure });
+    await trx.updateTable("runs").set({ status: "failed", outcome }).where("id", "=", run.id).execute();
+  });
+  return undefined;
+}
+
+/** Returns false if someone pushed first. Any other refusal, such as by a branch rule, is thrown. */
+async function advanceBranch({ api, task }: Pass, { from, to }: { from: string; to: string }): Promise<boolean> {
+  const branch = task.branch ?? "";
+  try {
+    await api.octokit.rest.git.updateRef({ ...api.repo, ref: `heads/${branch}`, sha: to, force: false });
+    return true;
+  } catch (error) {
+    if (statusOf(error) === 422 && (await branchTip(api, branch)) !== from) return false;
+    throw error;
+  }
+}
+
+/** A branch of that name that is already there is someone else's, and is left alone. */
+async function createBranch(pass: Pass, { sha, basis }: { sha: string; basis: Basis }): Promise<void> {
+  const { key, title } = basis.snapshot.issue;
+  const words =
+    `${key} ${title}`
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  const name = basis.config.branch_prefix + words.join("-").slice(0, 50).replace(/-$/, "");
+  const create = async (branch: string) => {
+    await updateTask(pass, { branch });
+    return pass.api.octokit.rest.git.createRef({ ...pass.api.repo, ref: `refs/heads/${branch}`, sha });
+  };
+  if (!(await unless([422], create(name)))) await create(`${name}-${sha.slice(0, 7)}`);
+}
+
+export const updateBranch: Handler<"updateBranch"> = {
+  movesBranch: true,
+
+  async send({ api, task }, { base }) {
+    const merging = api.octokit.rest.repos.merge({ ...api.repo, base: task.branch ?? "", head: base });
+    const { status, data } = await merging;
+    // 204: it was up to date after all. The first parent is whatever the head was by then, a person's push included.
+    const parent = status === 201 ? data.parents[0]?.sha : undefined;
+    return parent ? { kind: "commit", sha: data.sha, parent, made: "base-merge" } : undefined;
+  },
+
+  async find({ api, task }, effect) {
+    const sha = await branchTip(api, task.branch ?? "");
+    if (!sha || sha === effect.sha) return undefined;
+    const { parents, signedFor } = await readCommit(api, sha);
+    const ours = signedFor === api.legion && parents.join() === [effect.sha, effect.base].join();
+    return ours ? { kind: "commit", sha, parent: effect.sha, made: "base-merge" } : undefined;
+  },
+};

@@ -1,0 +1,39 @@
+import type { Progress } from "../pipeline/decide.ts";
+import type { Verdict } from "../pipeline/verdict.ts";
+import type { Standing, StepSummary } from "../store/tasks.ts";
+import { type Pass, updateTask } from "./pass.ts";
+
+function standingOf(step: string, verdict: Verdict): Standing {
+  const waitsFor = "needs" in verdict ? verdict.needs : undefined;
+  const { kind, reason, remedy } = verdict;
+  return { step, kind, reason, remedy, needs: kind === "escalate" ? "person" : waitsFor };
+}
+
+/** Keeps the decision as the task's standing, and journals each verdict that is new. */
+export async function noteProgress(pass: Pass, { step, verdict, steps, waiting }: Progress): Promise<void> {
+  const before = pass.task.view;
+  const standing = standingOf(step, verdict);
+  const summaries = steps.map(
+    ({ name, verdict }): StepSummary => ({ name, kind: verdict?.kind, reason: verdict?.reason }),
+  );
+  const view = { standing, steps: summaries, waiting };
+  if (JSON.stringify({ ...before, ...view }) === JSON.stringify(before)) return;
+
+  const passed = summaries.flatMap(({ name, kind, reason }) =>
+    kind && reason && name !== step ? [{ step: name, kind, reason }] : [],
+  );
+  await journal(pass, [...passed, standing]);
+  await updateTask(pass, { view });
+}
+
+/** A line is left out if it repeats the last word on its step, as when a walk passes the same step again. */
+export function journal({ lease, clock }: Pass, lines: Pick<Standing, "step" | "kind" | "reason">[]): Promise<void> {
+  return lease.write(async (trx) => {
+    const earlier = trx.selectFrom("journal").select(["step", "reason"]).where("task_id", "=", lease.taskId);
+    const lastWords = new Map((await earlier.orderBy("id").execute()).map(({ step, reason }) => [step, reason]));
+    const rows = lines
+      .filter(({ step, reason }) => lastWords.get(step) !== reason)
+      .map(({ step, kind, reason }) => ({ task_id: lease.taskId, step, kind, reason, at: clock.now() }));
+    if (rows.length > 0) await trx.insertInto("journal").values(rows).execute();
+  });
+}

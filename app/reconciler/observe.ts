@@ -1,0 +1,60 @@
+import { digest } from "../digest.ts";
+import { readPull } from "../github/pulls.ts";
+import { branchTip } from "../github/repository.ts";
+import { entries } from "../pipeline/ledger.ts";
+import type { Pull, Snapshot } from "../pipeline/snapshot.ts";
+import { queuePlace } from "../scheduler/merge-queue.ts";
+import { loadLedger } from "../store/ledger.ts";
+import { loadRuns } from "../store/runs.ts";
+import { visibleText } from "../text/visible.ts";
+import type { Issue } from "../trackers/tracker.ts";
+import { type Pass, updateTask } from "./pass.ts";
+
+/** The part of a snapshot that GitHub and the tracker hold. */
+export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & { issueIsGone: boolean };
+
+export async function observeWorld(pass: Pass): Promise<World> {
+  const { api, tracker, task } = pass;
+  const [found, repo, branch] = await Promise.all([
+    tracker.read(),
+    pass.defaultBranches.read(api),
+    observeBranch(pass),
+  ]);
+  const issue = found ?? { key: "", title: "", url: "", ...task.view.issue, body: "", open: false, labels: [] };
+  // A merge closes the issue. Read side by side, the two could show it closed and the pull request still open.
+  const settled = !issue.open && branch.pull?.state === "open" ? await observeBranch(pass) : branch;
+  return { issue: asSeen(issue), issueIsGone: !found, repo, ...settled, facets: {} };
+}
+
+/** Only what an approver could see is approved, and only that reaches an agent. */
+function asSeen(issue: Issue): Snapshot["issue"] {
+  const title = visibleText(`\`\`\`\`\n${issue.title}\n\`\`\`\``).slice(5, -5);
+  const body = visibleText(issue.body);
+  return { ...issue, title, body, revision: digest(title, body.replaceAll("\r\n", "\n").trim()) };
+}
+
+export async function observeBranch(pass: Pass): Promise<{ head?: string; pull?: Pull }> {
+  const { api, task, db } = pass;
+  const ledger = await loadLedger(db, task.id);
+  const landed = entries(ledger, "landed").at(-1);
+  if (!task.pull_number) return { head: landed && task.branch ? await branchTip(api, task.branch) : undefined };
+
+  let pull = await readPull(api, task.pull_number);
+  // A pull request learns of a new commit a moment after its branch does.
+  const mayLag = entries(ledger, "commit").at(-1)?.parent === pull.head;
+  const tip = mayLag && task.branch && pull.state === "open" ? await branchTip(api, task.branch) : undefined;
+  if (tip && tip !== pull.head) pull = { ...pull, head: tip, mergeable: null };
+  // Saved before its checks are read, so that one which completes afterwards finds the task.
+  if (task.head_sha !== pull.head) await updateTask(pass, { head_sha: pull.head });
+  return { head: pull.head, pull };
+}
+
+export async function snapshotOf({ db, task }: Pass, world: World): Promise<Snapshot> {
+  const { standing, waiting } = task.view;
+  return {
+    ...world,
+    task: { service: task.service, needs: standing?.needs, waiting, queuePlace: await queuePlace(db, task) },
+    runs: await loadRuns(db, task.id),
+    ledger: await loadLedger(db, task.id),
+  };
+}

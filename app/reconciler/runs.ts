@@ -1,0 +1,59 @@
+import { randomUUID } from "node:crypto";
+import { cast } from "../pipeline/casting.ts";
+import { epochOf } from "../pipeline/ledger.ts";
+import type { RunRequest } from "../pipeline/run.ts";
+import { admitRuns } from "../scheduler/admission.ts";
+import { liveJobs } from "../store/jobs.ts";
+import { endRun, type RunSpec } from "../store/runs.ts";
+import type { Basis } from "./effects/handler.ts";
+import { perform } from "./outbox.ts";
+import type { Pass } from "./pass.ts";
+
+export async function queueRuns(pass: Pass, given: { step: string; requests: RunRequest[]; basis: Basis }) {
+  const { snapshot, config } = given.basis;
+  const { key, title, body, url } = snapshot.issue;
+  const rows = given.requests.map((request) => {
+    const spec: RunSpec = {
+      step: given.step,
+      request,
+      epoch: epochOf(snapshot.ledger),
+      sha: snapshot.head ?? snapshot.repo.sha,
+      trustedSha: snapshot.repo.sha,
+      issue: { key, title, body, url },
+    };
+    const agent = cast(config, undefined, request);
+    return {
+      id: randomUUID(),
+      task_id: pass.task.id,
+      repo_id: pass.task.repo_id,
+      status: "queued" as const,
+      spec: JSON.stringify(spec),
+      agent: agent && JSON.stringify(agent),
+      created_at: pass.clock.now(),
+    };
+  });
+  await pass.lease.write((trx) => trx.insertInto("runs").values(rows).execute());
+}
+
+/** Their jobs hear of it with the next heartbeat, and are cancelled on GitHub by `watchJobs`. */
+export async function cancelRuns({ lease, clock }: Pass, ids: string[]): Promise<void> {
+  await lease.write(async (trx) => {
+    for (const id of ids) {
+      if (!(await endRun(trx, { id, status: "cancelled", now: clock.now() }))) continue;
+      const job = trx.selectFrom("runs").select("job_id").where("id", "=", id);
+      await trx.updateTable("jobs").set({ state: "cancelling" }).where("id", "in", job).execute();
+    }
+  });
+}
+
+/** Starts the queued runs that the scheduler admits. Returns whether it started any. */
+export async function dispatchRuns(pass: Pass, basis: Basis): Promise<boolean> {
+  const { lease, task, clock, uptime } = pass;
+  if (basis.snapshot.runs.some((run) => run.status === "queued")) {
+    const workers = basis.config.limits.workers;
+    await lease.write((trx) => admitRuns(trx, { task, workers, now: clock.now(), uptime: uptime.now() }));
+  }
+  const unsent = (await liveJobs(pass.db, task.id)).filter((job) => job.state === "dispatching");
+  for (const { id } of unsent) await perform(pass, { kind: "dispatch", key: `dispatch:${id}`, job: id }, basis);
+  return unsent.length > 0;
+}

@@ -1,0 +1,73 @@
+import { digest } from "../digest.ts";
+import { epochOf } from "../pipeline/ledger.ts";
+import { escalationComment } from "../reports/requests.ts";
+import { statusComment } from "../reports/status.ts";
+import type { Standing, TaskState } from "../store/tasks.ts";
+import { shorten } from "../text/shorten.ts";
+import type { Stage } from "../trackers/tracker.ts";
+import type { Outcome } from "./advance.ts";
+import { perform } from "./outbox.ts";
+import { type Pass, updateTask } from "./pass.ts";
+
+// What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
+
+const STATUS_KEY = "status";
+const NEEDS_APPROVAL = "needs-approval";
+const NEEDS_INPUT = "user-input-needed";
+
+export async function show(pass: Pass, outcome: Outcome, state: TaskState): Promise<void> {
+  const { standing } = pass.task.view;
+  if (!standing || outcome.world.issueIsGone) return;
+  await showStatus(pass, outcome, { state, standing });
+  await showEscalation(pass, outcome);
+  await showLabels(pass, outcome, state === "open" ? standing : undefined);
+  await showStage(pass, outcome, state);
+}
+
+async function showStatus(pass: Pass, { snapshot }: Outcome, given: { state: TaskState; standing: Standing }) {
+  const { tracker, task } = pass;
+  const costUsd = snapshot.runs.reduce((sum, run) => sum + run.costUsd, 0);
+  const body = shorten(statusComment({ ...given, steps: task.view.steps ?? [], costUsd }), tracker.maxLength);
+  const { status } = task.view;
+  if (status?.digest === digest(body)) return;
+
+  let id = status && (await tracker.edit(status.id, STATUS_KEY, body)) ? status.id : undefined;
+  if (!id) {
+    const [kept, ...extras] = await tracker.find(STATUS_KEY);
+    for (const extra of extras) await tracker.remove(extra.id);
+    if (kept) await tracker.edit(kept.id, STATUS_KEY, body);
+    id = (kept ?? (await tracker.post(STATUS_KEY, body))).id;
+  }
+  const { key, title, url } = snapshot.issue;
+  await updateTask(pass, { view: { status: { id, digest: digest(body) }, issue: { key, title, url } } });
+}
+
+/** An edit to the status comment notifies nobody, so an escalation also gets a comment of its own, once. */
+async function showEscalation(pass: Pass, { decision, snapshot, config }: Outcome): Promise<void> {
+  if (decision.kind === "end" || decision.verdict.kind !== "escalate" || !config) return;
+  const { step, verdict } = decision;
+  const key = `escalation:${digest(step, verdict.cause, epochOf(snapshot.ledger))}`;
+  const body = escalationComment({ step, ...verdict });
+  await perform(pass, { kind: "comment", key, thread: "issue", body }, { snapshot, config });
+}
+
+async function showLabels({ tracker }: Pass, { snapshot }: Outcome, standing: Standing | undefined): Promise<void> {
+  const wanted = standing?.needs && (standing.needs === "person" ? NEEDS_INPUT : NEEDS_APPROVAL);
+  const { labels } = snapshot.issue;
+  const add = wanted && !labels.includes(wanted) ? [wanted] : [];
+  const remove = [NEEDS_APPROVAL, NEEDS_INPUT].filter((label) => label !== wanted && labels.includes(label));
+  if (add.length + remove.length > 0) await tracker.setLabels({ add, remove });
+}
+
+async function showStage(pass: Pass, { snapshot: { pull, issue } }: Outcome, state: TaskState): Promise<void> {
+  const { tracker, task } = pass;
+  if (pull && task.view.linkedPull !== pull.number) {
+    await tracker.linkPull(pull);
+    await updateTask(pass, { view: { linkedPull: pull.number } });
+  }
+  const ended: Stage = state === "merged" ? "done" : "stopped";
+  const stage = state === "open" ? (pull ? "review" : "started") : ended;
+  if (stage === task.view.stage || !issue.open) return;
+  await tracker.moveTo(stage);
+  await updateTask(pass, { view: { stage } });
+}

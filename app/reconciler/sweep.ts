@@ -1,0 +1,110 @@
+import { DAY, MINUTE } from "../clock.ts";
+import { digest } from "../digest.ts";
+import type { RepoApi } from "../github/app.ts";
+import { labelNames, toComment } from "../github/threads.ts";
+import type { Inbox } from "../inbox/inbox.ts";
+import { commentLetter, type Letter } from "../inbox/signal.ts";
+import type { LinearWorkspace } from "../linear/workspace.ts";
+import { START_LABEL } from "../pipeline/interventions.ts";
+import type { Services } from "../services.ts";
+import { type RepositoryRow, saveRepository } from "../store/repositories.ts";
+
+// The sweep finds what lost events left behind, and posts it to the inbox as those events would have.
+// Its lists are conditional requests, so a quiet repository costs nothing of the rate limit.
+
+/** Longer than GitHub or Linear would deliver an event again. */
+const INBOX_MEMORY_MS = 7 * DAY;
+
+interface Cursor {
+  issues: string;
+  comments: string;
+  /** `since` goes by the second and by edits, so this tells which comments are really new. */
+  commentId: number;
+}
+
+export async function sweep(services: Services, inbox: Inbox): Promise<void> {
+  const { db, github, linear, clock, log } = services;
+  const post = (letters: (Letter | undefined)[]) => Promise.all(letters.map((letter) => letter && inbox.add(letter)));
+  const failed = (err: unknown) => log.warn({ err }, "Part of the sweep failed, and is left to the next");
+
+  for (const installed of (await github.installedRepositories().catch(failed)) ?? []) {
+    const repo = await saveRepository(db, installed, clock.now());
+    await sweepRepository(await github.repo(repo), repo)
+      .then(async ({ letters, cursor }) => {
+        await post(letters);
+        const text = JSON.stringify(cursor);
+        if (text !== repo.cursor)
+          await db.updateTable("repositories").set({ cursor: text }).where("id", "=", repo.id).execute();
+      })
+      .catch(failed);
+  }
+  if (linear) await sweepLinear(services, linear).then(post).catch(failed);
+  const old = db.deleteFrom("inbox").where("received_at", "<", clock.now() - INBOX_MEMORY_MS);
+  await old.where("due_at", "is", null).execute();
+}
+
+async function sweepRepository({ octokit, repo: names, legion }: RepoApi, row: RepositoryRow) {
+  const { cursor: saved, known_since, ...repo } = row;
+  const start = new Date(known_since - MINUTE).toISOString().replace(/\.\d+/, "");
+  const cursor: Cursor = saved ? JSON.parse(saved) : { issues: start, comments: start, commentId: 0 };
+  const { issues } = octokit.rest;
+  const page = { ...names, per_page: 100 };
+  const scope = saved ? ({ state: "all", since: cursor.issues } as const) : { labels: START_LABEL };
+  const changed = await octokit.paginate(issues.listForRepo, { ...page, ...scope });
+  const comments = await octokit.paginate(issues.listCommentsForRepo, { ...page, since: cursor.comments });
+
+  const issueLetters = changed.map((issue): Letter => {
+    const isPull = Boolean(issue.pull_request);
+    const labelled = !isPull && issue.state === "open" && labelNames(issue.labels).includes(START_LABEL);
+    return {
+      id: `sweep:${repo.id}:${digest(issue)}`,
+      signal: {
+        kind: labelled ? "labelled" : "changed",
+        subject: { service: "github", repo, number: issue.number, isPull },
+      },
+    };
+  });
+  const commentLetters = comments.map((raw) => {
+    const comment = toComment(raw, legion);
+    const number = Number(raw.issue_url.split("/").at(-1));
+    const subject = { service: "github", repo, number, isPull: /\/pull\/\d+#/.test(raw.html_url) } as const;
+    // An edited comment no longer shows what its author first wrote.
+    return comment.edited || comment.position <= cursor.commentId ? undefined : commentLetter(subject, comment);
+  });
+  const newest = (since: string, items: { updated_at: string }[]) =>
+    [since, ...items.map((item) => item.updated_at)].sort().at(-1) ?? since;
+  return {
+    letters: [...issueLetters, ...commentLetters],
+    cursor: {
+      issues: saved ? newest(cursor.issues, changed) : start,
+      comments: newest(cursor.comments, comments),
+      commentId: comments.reduce((most, { id }) => Math.max(most, Number(id)), cursor.commentId),
+    },
+  };
+}
+
+async function sweepLinear({ db, clock, wake }: Services, linear: LinearWorkspace): Promise<(Letter | undefined)[]> {
+  const open = await db
+    .selectFrom("tasks")
+    .selectAll()
+    .where("service", "=", "linear")
+    .where("state", "=", "open")
+    .execute();
+  await wake(open.map(({ id }) => id));
+  const letters: (Letter | undefined)[] = [];
+  for (const { id: issueId } of await linear.labelled(START_LABEL)) {
+    if (open.some((task) => task.issue_ref === issueId)) continue;
+    letters.push({
+      id: `sweep:${issueId}:${clock.now()}`,
+      signal: { kind: "labelled", subject: { service: "linear", issueId } },
+    });
+  }
+  for (const { issue_ref: issueId, created_at } of open) {
+    const since = Math.max(created_at, clock.now() - INBOX_MEMORY_MS + DAY);
+    const fresh = (await linear.tracker(issueId).comments()).filter(
+      ({ edited, position }) => !edited && position > since,
+    );
+    letters.push(...fresh.map((comment) => commentLetter({ service: "linear", issueId }, comment)));
+  }
+  return letters;
+}

@@ -1,0 +1,101 @@
+import { HOUR } from "../clock.ts";
+import { acknowledgeCommands } from "../commands/acknowledge.ts";
+import { unless } from "../github/errors.ts";
+import type { Progress } from "../pipeline/decide.ts";
+import type { Ending } from "../pipeline/interventions.ts";
+import { isActive } from "../pipeline/run.ts";
+import { nextInLine } from "../scheduler/admission.ts";
+import { leaveQueue } from "../scheduler/merge-queue.ts";
+import { loadLedger } from "../store/ledger.ts";
+import { LOOK_AFTER_MS, watchJobs } from "../workers/watch.ts";
+import { advance, type Outcome } from "./advance.ts";
+import { journal } from "./journal.ts";
+import { recoverOutbox } from "./outbox.ts";
+import { type Pass, updateTask } from "./pass.ts";
+import { cancelRuns } from "./runs.ts";
+import { show } from "./show.ts";
+
+/** Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it. */
+const LONGEST_SLEEP_MS = 12 * HOUR;
+
+/** Brings one task up to date. Returns how soon to look at it again if no event comes. */
+export async function visit(pass: Pass): Promise<number | undefined> {
+  if (pass.task.state !== "open") {
+    await acknowledgeCommands(pass, await loadLedger(pass.db, pass.task.id));
+    return undefined;
+  }
+  await recoverOutbox(pass);
+  await watchJobs(pass);
+  const outcome = await advance(pass);
+  const { decision } = outcome;
+  const sleepMs = decision.kind === "end" ? await end(pass, outcome, decision) : await carryOn(pass, outcome, decision);
+  await acknowledgeCommands(pass, outcome.snapshot.ledger);
+  return sleepMs;
+}
+
+async function carryOn(pass: Pass, outcome: Outcome, { verdict, wakeInMs }: Progress): Promise<number> {
+  // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
+  const keepsPlace = verdict.kind === "wait" && "deadline" in verdict;
+  if (!keepsPlace) await giveWay(pass);
+  if (!outcome.config) await cancelUnstarted(pass, outcome);
+  await passOnFreeWorkers(pass, outcome);
+  if (outcome.failure) {
+    // An escalation's comment would go through the outbox, which is unsettled until the next visit.
+    await recoverOutbox(pass);
+    await show(pass, outcome, "open");
+    throw outcome.failure;
+  }
+  await show(pass, outcome, "open");
+  return Math.min(
+    wakeInMs ?? LONGEST_SLEEP_MS,
+    outcome.snapshot.runs.some(isActive) ? LOOK_AFTER_MS : LONGEST_SLEEP_MS,
+  );
+}
+
+/** The state is saved last, so that a crash on the way has all of this done again. */
+async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Promise<undefined> {
+  const { api, task, lease, clock } = pass;
+  const { pull, runs } = outcome.snapshot;
+  await cancelRuns(
+    pass,
+    runs.filter(isActive).map((run) => run.id),
+  );
+  await watchJobs(pass);
+  await giveWay(pass);
+  await passOnFreeWorkers(pass, outcome);
+  if (pull?.state === "open")
+    await api.octokit.rest.pulls.update({ ...api.repo, pull_number: pull.number, state: "closed" });
+  if (state === "merged") {
+    await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
+  }
+
+  const kept = task.branch ? ` The work so far is on the branch \`${task.branch}\`.` : "";
+  const remedy = state === "cancelled" ? `\`/legion start\` on the open issue begins afresh.${kept}` : undefined;
+  const standing = { step: "", kind: state === "cancelled" ? "skip" : "pass", reason, remedy } as const;
+  const steps = task.view.steps?.map((step) => {
+    if (step.kind === undefined || step.kind === "pass" || step.kind === "skip") return step;
+    return state === "merged" && step === task.view.steps?.at(-1) ? { ...step, ...standing } : { name: step.name };
+  });
+  await journal(pass, [standing]);
+  await updateTask(pass, { view: { standing, steps, waiting: undefined } });
+  await show(pass, outcome, state);
+  await lease.write((trx) => trx.deleteFrom("changes").where("task_id", "=", task.id).execute());
+  await updateTask(pass, { state, ended_at: clock.now() });
+  return undefined;
+}
+
+async function giveWay({ lease, task, clock }: Pass): Promise<void> {
+  if (task.queue_rank === null) return;
+  await lease.write((trx) => leaveQueue(trx, task, clock.now()));
+  task.queue_rank = null;
+}
+
+/** They were asked for under rules that no longer stand, and will be asked for again. */
+async function cancelUnstarted(pass: Pass, { snapshot }: Outcome): Promise<void> {
+  const queued = snapshot.runs.filter((run) => run.status === "queued").map((run) => run.id);
+  if (queued.length > 0) await cancelRuns(pass, queued);
+}
+
+async function passOnFreeWorkers({ db, task, wake }: Pass, { config }: Outcome): Promise<void> {
+  if (config) await wake(await nextInLine(db, { task, workers: config.limits.workers }));
+}
