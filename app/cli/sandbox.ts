@@ -38,6 +38,7 @@ export async function serveSandbox(call: SandboxCall, output: Output): Promise<n
     try {
       announce(sandbox, output);
       while (!signal.aborted) {
+        await sandbox.app.idle();
         for (const task of await sandbox.app.tasks()) progress.task(task);
         await sleep(LOOK_EVERY_MS, undefined, { signal }).catch(() => {});
       }

@@ -97,12 +97,18 @@ function sumUp(call: TryCall, { ending, tally, delivery, failedLog }: Trial, out
   output.say(merged ? ["green", ending.why] : ["yellow", `Not merged (${ending.outcome}). ${ending.why}`]);
   if (delivery) output.say(indent(delivery.summary));
   if (failedLog && !merged) {
+    const lines = failedLog
+      .replace(/^##\[\w+\]/gm, "")
+      .split("\n")
+      .filter(Boolean);
     output.say("\nThe last worker's log ends:");
-    output.say(["dim", indent(failedLog.trimEnd().split("\n").slice(-LOG_LINES).join("\n"))]);
+    output.say(["dim", indent(lines.slice(-LOG_LINES).join("\n"))]);
   }
   output.say(["dim", `Agent runs: ${tally.runs.length}. Cost: $${tally.cost_usd.toFixed(2)}.`]);
 
-  if (call.repo !== undefined) {
+  if (ending.outcome === "escalated" || ending.outcome === "waiting") {
+    output.say("\nThis sandbox ends here. `legion sandbox` keeps one running, so that you can answer Legion in it.");
+  } else if (call.repo !== undefined) {
     if (delivery) output.say("\nThe result is on the new branch ", ["bold", delivery.branch], ` in ${call.repo}.`);
   } else if (merged) {
     output.say("\nNext, with keys for two model families in your environment, give it a goal in your own repository:");

@@ -59,6 +59,12 @@ describe("the process runner", () => {
     expect(end.annotations).toEqual([{ path: "a.py", line: 3, title: "A,B", message: "first\nnext" }]);
   });
 
+  test("hides masked values, and obeys no command while commands are stopped", async () => {
+    const lines = ["::add-mask::s3cret", "::stop-commands::t", "::add-mask::key", "::t::", "::error::key s3cret"];
+    const { log } = await check(`printf '%s\\n' '${lines.join("' '")}'`);
+    expect(log).toBe("::add-mask::key\n##[error]key ***\n");
+  });
+
   test("keeps both ends of a long log", async () => {
     const { log } = await check("echo start; yes | head -c 3000000; echo end");
     expect(log.length).toBeLessThan(600_000);

@@ -2,7 +2,6 @@ import { repositoryWith } from "./legion.ts";
 
 const AGENT = `case "$1" in
   write) echo hello > greeting.txt; printf %s '{"summary": "Gree\\u001b[2Jted.", "usage": {"cost_usd": 0.25}}' ;;
-  stuck) echo '{"summary": "Stuck.", "escalation": {"blocker": "Which language?", "options": ["English"]}}' ;;
   hang) echo $$ > "$PID_FILE"; exec sleep 600 ;;
 esac > "$LEGION_RESULT"
 `;
@@ -12,5 +11,5 @@ export const configFor = (act, pipeline) => `agents:
 pipeline: [${pipeline}]
 `;
 
-/** A repository on the branch `trunk`, with an agent that does one of three things. */
+/** A repository on the branch `trunk`, with an agent that writes a greeting or hangs. */
 export const project = (config) => repositoryWith({ "agent.sh": AGENT, ".github/legion.yml": config });

@@ -46,10 +46,14 @@ test("with no --yes and no terminal, it ends as waiting", async () => {
   expect(run.status).toBe(1);
 });
 
-test("--yes does not overrule an escalation", async () => {
-  const run = await legion(["try", "Say hello", "--repo", project(configFor("stuck", "implement")), "-y", "--json"]);
+test("--yes does not overrule an escalation, and the worker's log is shown without its keys", async () => {
+  const dir = project(`${configFor("write", "implement")}setup: ['echo "No index for $INDEX_TOKEN"; exit 1']
+setup_secrets: [INDEX_TOKEN]`);
+  const env = { INDEX_TOKEN: "dummy-index-token", OPENAI_API_KEY: "dummy-model-key" };
+  const run = await legion(["try", "Say hello", "--repo", dir, "-y", "--json"], { env });
   expect(jsonOf(run)).toMatchObject({ outcome: "escalated", branch: null, pull_requests: [] });
-  expect(run.stderr).toContain("Which language?");
+  expect(run.stderr).toMatch(/log ends:.*No index for /s);
+  expect(run.stderr).not.toContain("dummy-");
   expect(run.status).toBe(1);
 });
 

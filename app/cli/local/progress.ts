@@ -16,6 +16,8 @@ const MARGIN = LABEL_WIDTH + 10;
 const MOST_LINES = 4;
 const MOST_CHARACTERS = 400;
 
+type Journal = TaskOverview["journal"];
+
 export interface Progress {
   line(entry: { kind: string; label: string; text: string }): void;
   /** Tells what has happened to the task since the last call, and returns whether anything had. */
@@ -52,8 +54,9 @@ export function createProgress(output: Output, { keys }: { keys: boolean }): Pro
         if (summary && isNews(`run ${task.id} ${index}`))
           line({ kind: "said", label: step, text: `${prefix}${agent}: ${plainText(summary)}` });
       }
-      for (const { id, step, kind, reason } of task.journal) {
-        if (isNews(`entry ${task.id} ${id}`)) line({ kind, label: step, text: prefix + plainText(reason) });
+      for (const entry of task.journal) {
+        if (isNews(`entry ${task.id} ${entry.id}`) && isWorthTelling(entry, task.journal))
+          line({ kind: entry.kind, label: entry.step || "legion", text: prefix + plainText(entry.reason) });
       }
       return told.size > before;
     },
@@ -61,6 +64,13 @@ export function createProgress(output: Output, { keys }: { keys: boolean }): Pro
       if (end.conclusion === "failure") line({ kind: "redo", label: name, text: firstComplaint(end) });
     },
   };
+}
+
+/** Each result is told, and where the task has come to rest, but not the bookkeeping in between. */
+function isWorthTelling(entry: Journal[number], journal: Journal): boolean {
+  if (entry.kind === "wait" || entry.kind === "run") return entry === journal.at(-1) || /^\W*READY /.test(entry.reason);
+  const previous = journal.findLast(({ id, step, kind }) => id < entry.id && step === entry.step && kind in MARKS);
+  return entry.kind !== "pass" || previous?.reason !== entry.reason;
 }
 
 function shorten(text: string): string {

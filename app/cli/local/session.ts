@@ -7,7 +7,7 @@ import { systemClock } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
 import { processRunner } from "../../sandbox/runner/process-runner.ts";
 import type { JobEnd } from "../../sandbox/runner/runner.ts";
-import { type Sandbox, startSandbox } from "../../sandbox/start.ts";
+import type { Sandbox } from "../../sandbox/start.ts";
 import type { Output } from "../output.ts";
 import type { Preparation } from "./prepare.ts";
 import type { Source } from "./source.ts";
@@ -26,10 +26,21 @@ export interface LocalOptions {
 }
 
 /** The sandbox as the commands use it: real time, real processes, and the App's warnings on standard error. */
-export function startLocal({ dir, source, preparation, output, onCheck, onWork }: LocalOptions): Promise<Sandbox> {
+export async function startLocal({
+  dir,
+  source,
+  preparation,
+  output,
+  onCheck,
+  onWork,
+}: LocalOptions): Promise<Sandbox> {
   if (source.hasUncommittedChanges)
     output.warn(`${source.dir} has uncommitted changes. They are left out: the sandbox copies HEAD.`);
-  return startSandbox({
+  // Loading the App takes a second, which a call that is refused should not wait for.
+  const { startSandbox } = await import("../../sandbox/start.ts");
+  const stopping = new AbortController();
+  const working = new Set<Promise<JobEnd>>();
+  const sandbox = await startSandbox({
     dir,
     clock: systemClock,
     repository: { fullName: source.fullName, defaultBranch: source.branch, from: { gitDir: source.dir } },
@@ -40,7 +51,10 @@ export function startLocal({ dir, source, preparation, output, onCheck, onWork }
       return {
         checkNames: runner.checkNames,
         async work(job) {
-          const end = await runner.work(job);
+          const ending = runner.work({ ...job, signal: AbortSignal.any([job.signal, stopping.signal]) });
+          working.add(ending);
+          const end = await ending;
+          working.delete(ending);
           onWork?.(end);
           return end;
         },
@@ -52,6 +66,15 @@ export function startLocal({ dir, source, preparation, output, onCheck, onWork }
       };
     },
   });
+  return {
+    ...sandbox,
+    // Workers go first: each reports that it was stopped, and would keep trying to reach an App that had gone.
+    async stop() {
+      stopping.abort();
+      await Promise.all(working);
+      await sandbox.stop();
+    },
+  };
 }
 
 const LogLine = z.object({ msg: z.string(), err: z.object({ message: z.string() }).optional() });

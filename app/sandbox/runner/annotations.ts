@@ -1,5 +1,6 @@
 import { relative, resolve } from "node:path";
 import type { JobEnd } from "./runner.ts";
+import { decodeCommand } from "./shown-log.ts";
 
 const ERROR_COMMAND = /^\s*::error (.*?)::(.*)$/gm;
 const MOST = 50;
@@ -9,7 +10,7 @@ export function annotationsIn(log: string, workspace: string): NonNullable<JobEn
   return Array.from(log.matchAll(ERROR_COMMAND))
     .flatMap(([, list = "", message = ""]) => {
       const properties = new Map(
-        Array.from(list.matchAll(/(\w+)=([^,]*)/g), ([, key, value = ""]) => [key, decode(value)]),
+        Array.from(list.matchAll(/(\w+)=([^,]*)/g), ([, key, value = ""]) => [key, decodeCommand(value)]),
       );
       const file = properties.get("file");
       if (!file) return [];
@@ -18,12 +19,8 @@ export function annotationsIn(log: string, workspace: string): NonNullable<JobEn
         path: relative(workspace, resolve(workspace, file)),
         line: Number.parseInt(properties.get("line") ?? "", 10) || 1,
         ...(title && { title }),
-        message: decode(message),
+        message: decodeCommand(message),
       };
     })
     .slice(0, MOST);
-}
-
-function decode(text: string): string {
-  return text.replace(/%(0A|0D|25|2C|3A)/g, (code) => decodeURIComponent(code));
 }

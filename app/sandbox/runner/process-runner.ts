@@ -10,6 +10,7 @@ import { annotationsIn } from "./annotations.ts";
 import { runChild } from "./child.ts";
 import { cleanEnvironment } from "./environment.ts";
 import type { JobEnd, Runner } from "./runner.ts";
+import { shownLog } from "./shown-log.ts";
 
 const ACTION = fileURLToPath(new URL("dist/action/main.js", PACKAGE_ROOT));
 /** GitHub's own limit. The action holds each run to the config's shorter one. */
@@ -91,10 +92,11 @@ async function onFreshMachine(
   try {
     await Promise.all(Object.values(folders).map((folder) => mkdir(folder)));
     const { workspace, temp } = folders;
-    return await job({
+    const end = await job({
       workspace,
       env: { ...cleanEnvironment(folders), GITHUB_WORKSPACE: workspace, RUNNER_TEMP: temp, ...env },
     });
+    return { ...end, log: shownLog(end.log) };
   } catch (error) {
     return { conclusion: "failure", log: `The runner could not prepare the job: ${messageOf(error)}` };
   } finally {
