@@ -11,6 +11,8 @@ export default defineConfig({
           name: "main",
           include: ["test/**/*.test.ts"],
           exclude: ["test/tools/**"],
+          // Loading the App anew for each file would take longer than its stories do.
+          isolate: false,
           testTimeout: 120_000,
           hookTimeout: 60_000,
         },

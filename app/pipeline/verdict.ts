@@ -27,6 +27,8 @@ interface Explained {
   /** The unfinished runs whose results the step still wants. Its others are cancelled. */
   awaits?: string[];
   effects?: Effect[];
+  /** It enters the journal even if the task moves on at once. */
+  notable?: boolean;
 }
 
 /** A wait is for a person, for workers (whose jobs have deadlines), or has a deadline of its own. */

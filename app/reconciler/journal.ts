@@ -9,7 +9,7 @@ function standingOf(step: string, verdict: Verdict): Standing {
   return { step, kind, reason, remedy, needs: kind === "escalate" ? "person" : waitsFor };
 }
 
-/** Keeps the decision as the task's standing, and journals each verdict that is new. */
+/** Keeps the decision as the task's standing, and journals the steps that passed and any work that goes back. */
 export async function noteProgress(pass: Pass, { step, verdict, steps, waiting }: Progress): Promise<void> {
   const before = pass.task.view;
   const standing = standingOf(step, verdict);
@@ -22,7 +22,7 @@ export async function noteProgress(pass: Pass, { step, verdict, steps, waiting }
   const passed = summaries.flatMap(({ name, kind, reason }) =>
     kind && reason && name !== step ? [{ step: name, kind, reason }] : [],
   );
-  await journal(pass, [...passed, standing]);
+  await journal(pass, verdict.kind === "redo" || verdict.notable ? [...passed, standing] : passed);
   await updateTask(pass, { view });
 }
 

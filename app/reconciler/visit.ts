@@ -33,10 +33,11 @@ export async function visit(pass: Pass): Promise<number | undefined> {
   return sleepMs;
 }
 
-async function carryOn(pass: Pass, outcome: Outcome, { verdict, wakeInMs }: Progress): Promise<number> {
+async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, wakeInMs }: Progress): Promise<number> {
   // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
   const keepsPlace = verdict.kind === "wait" && "deadline" in verdict;
   if (!keepsPlace) await giveWay(pass);
+  await journal(pass, [{ step, kind: verdict.kind, reason: verdict.reason }]);
   if (!outcome.config) await cancelUnstarted(pass, outcome);
   await passOnFreeWorkers(pass, outcome);
   if (outcome.failure) {

@@ -96,7 +96,9 @@ function announceAndMerge(context: StepContext): Verdict {
     approvers: z.array(z.string()).default([]).parse(handoffs.approval?.value),
   });
   return (
-    untilDone(context, `${ready}.`, [{ kind: "comment", key: `ready:${head}`, thread: "pull", body: ready }]) ??
-    doing(`${ready}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }])
+    untilDone(context, `${ready}.`, [{ kind: "comment", key: `ready:${head}`, thread: "pull", body: ready }]) ?? {
+      ...doing(`${ready}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }]),
+      notable: true,
+    }
   );
 }
