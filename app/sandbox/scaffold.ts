@@ -35,7 +35,10 @@ export async function copyWithScaffold({ source, gitDir, branch, files }: Scaffo
   const paths = Object.keys(files);
   const tree = await editTree(gitDir, base, { remove: paths, add: entries });
   const message = await scaffoldMessage(gitDir, base);
-  const commit = await runGit(gitDir, ["commit-tree", tree, "-p", base, "-m", message], { env: SANDBOX_IDENTITY });
+  // GitHub serves no shallow repository and workers cannot fetch from one, so a cut-off history is left behind.
+  const shallow = (await runGit(gitDir, ["rev-parse", "--is-shallow-repository"])) === "true";
+  const parents = shallow ? [] : ["-p", base];
+  const commit = await runGit(gitDir, ["commit-tree", tree, ...parents, "-m", message], { env: SANDBOX_IDENTITY });
   await runGit(gitDir, ["update-ref", ref, commit]);
   return { gitDir, branch, base, commit, paths };
 }
@@ -63,9 +66,16 @@ export async function withoutScaffold(scaffold: Scaffold, servedGitDir: string):
     const shown = await runGit(gitDir, ["show", "--no-patch", "--no-show-signature", format, commit]);
     const [name = "", email = "", message = ""] = shown.split("\0");
     const env = { ...SANDBOX_IDENTITY, GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email };
-    tip = await runGit(gitDir, ["commit-tree", tree, "-p", tip], { env, input: `${message}\n` });
+    tip = await runGit(gitDir, ["commit-tree", tree, "-p", tip], { env, input: withoutNumbers(message) });
   }
   return tip;
+}
+
+/** The numbers and the approver are the sandbox's. Pushed to GitHub, "Closes #1" would close somebody's real issue. */
+function withoutNumbers(message: string): string {
+  const [subject = "", ...body] = message.split("\n");
+  const kept = body.filter((line) => !/^(Closes #\d+|Approved-by: .*)$/.test(line));
+  return `${[subject.replace(/ \(#\d+\)$/, ""), ...kept].join("\n").trim()}\n`;
 }
 
 /** `add` holds lines as `git update-index --index-info` reads them. */

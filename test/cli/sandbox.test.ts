@@ -4,8 +4,11 @@ import { expect, test } from "vitest";
 import { eventually, folderWith, git, jsonOf, start } from "./legion.ts";
 import { configFor, project } from "./project.ts";
 
-test("with --no-ci, a client opens an issue and reports the check that lets it merge", async () => {
-  const dir = project(`${configFor("write", "implement, checks, merge")}checks: { required: [build] }\n`);
+test("on a shallow clone with --no-ci, a client opens an issue and reports the check that lets it merge", async () => {
+  const origin = project(`${configFor("write", "implement, checks, merge")}checks: { required: [build] }\n`);
+  git(origin, "commit", "--quiet", "--allow-empty", "--message", "More history");
+  const dir = folderWith();
+  git(dir, "clone", "--quiet", "--depth=1", `file://${origin}`, ".");
   const { child, seen, ended } = start(["sandbox", "--repo", dir, "--no-ci", "--json"]);
   await eventually(() => seen.stdout).toContain("\n");
   const ready = jsonOf(seen);
@@ -32,5 +35,5 @@ test("with --no-ci, a client opens an issue and reports the check that lets it m
   expect(run.status).toBe(0);
   expect(jsonOf(run)).toEqual(ready);
   expect(readdirSync(run.temp)).toEqual([]);
-  expect(git(dir, "for-each-ref", "--format=%(refname:short)")).toBe("trunk");
+  expect(git(dir, "for-each-ref", "--format=%(refname:short)", "refs/heads")).toBe("trunk");
 });

@@ -36,6 +36,7 @@ test("a goal's result arrives as one new branch, and nothing else in the reposit
   expect(git(dir, "for-each-ref", "--format=%(refname:short)")).toBe("legion/say-hello\ntrunk");
   expect(git(dir, "rev-parse", "legion/say-hello^")).toBe(git(dir, "rev-parse", "HEAD"));
   expect(git(dir, "diff", "--name-only", "HEAD", "legion/say-hello")).toBe("greeting.txt");
+  expect(git(dir, "log", "-1", "--format=%B", "legion/say-hello")).toBe("Say hello\n\nGreeted.");
   expect(readdirSync(run.temp)).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { MINUTE } from "../../clock.ts";
+import { MINUTE, SECOND } from "../../clock.ts";
 import type { TaskOverview } from "../../overview.ts";
 import type { Sandbox } from "../../sandbox/start.ts";
 import type { Progress } from "../local/progress.ts";
@@ -9,6 +9,7 @@ import type { Person, Request } from "./person.ts";
 const LOOK_EVERY_MS = 100;
 /** Several sweeps long. With no job under way, nothing else in the sandbox can move a task. */
 const LONGEST_SILENCE = 2 * MINUTE;
+const LAST_WORDS = 10 * SECOND;
 
 export interface Ending {
   outcome: "merged" | "waiting" | "escalated" | "failed";
@@ -27,7 +28,7 @@ export interface FollowOptions {
 
 /** Watches the issue's task, and answers its requests, until it ends or can go no further. */
 export async function follow({ sandbox, person, issue, progress, answer, signal }: FollowOptions): Promise<Ending> {
-  const answered = new Set<number | undefined>();
+  const answered = new Set<string>();
   let lastNews = Date.now();
   for (;;) {
     await sleep(LOOK_EVERY_MS, undefined, { signal });
@@ -41,9 +42,11 @@ export async function follow({ sandbox, person, issue, progress, answer, signal 
     if (!task || !settled) continue;
 
     const ending = endingOf(task);
+    if (ending?.outcome === "escalated") await letJobsEnd(sandbox);
     if (ending) return ending;
     const request = requestOf(task, issue);
-    const asked = task.journal.at(-1)?.id;
+    // Legion asks again only after something has happened.
+    const asked = `${request?.of} ${task.runs.length} ${task.journal.at(-1)?.id}`;
     if (!request || answered.has(asked)) continue;
     const comment = await answer(request);
     if (!comment) return { outcome: "waiting", why: `Nobody has approved the ${request.of}. --yes approves it.` };
@@ -52,6 +55,12 @@ export async function follow({ sandbox, person, issue, progress, answer, signal 
     progress.line({ kind: "said", label: "you", text: `Commented on #${request.number}: ${comment}` });
     lastNews = Date.now();
   }
+}
+
+/** A worker reports its failure a moment before it exits, and its log is there only after that. */
+async function letJobsEnd({ github }: Sandbox): Promise<void> {
+  const until = Date.now() + LAST_WORDS;
+  while (github.activity().jobs > 0 && Date.now() < until) await sleep(LOOK_EVERY_MS);
 }
 
 function endingOf(task: TaskOverview): Ending | undefined {

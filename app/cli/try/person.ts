@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { Octokit } from "@octokit/rest";
+import { marker } from "../../github/threads.ts";
 import { runGit } from "../../sandbox/run-git.ts";
 import type { Sandbox } from "../../sandbox/start.ts";
 import { indent, type Output } from "../output.ts";
@@ -34,8 +35,12 @@ export function personIn({ github, repository }: Sandbox) {
     async read({ of, number }: Request): Promise<string> {
       if (of === "requirements") {
         const comments = await paginate(rest.issues.listComments, { owner, repo, issue_number: number });
-        const byLegion = comments.filter(({ user }) => user?.login === `${github.app.slug}[bot]`);
-        return byLegion.map(({ body }) => plainText(body ?? "")).join("\n\n");
+        const lastAnswer = comments.findLastIndex(({ user }) => user?.login !== `${github.app.slug}[bot]`);
+        const bodies = comments.slice(lastAnswer + 1).map(({ body }) => body ?? "");
+        return bodies
+          .filter((body) => !body.includes(marker("status").trim()))
+          .map(plainText)
+          .join("\n\n");
       }
       const { data: pull } = await rest.pulls.get({ owner, repo, pull_number: number });
       const range = `${pull.base.sha}...${pull.head.sha}`;
