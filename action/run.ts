@@ -64,6 +64,8 @@ async function performIn(folder: string, run: Run): Promise<Outcome> {
     }),
   );
   const result = checkResult(run, raw);
+  // Comments that had to be shortened link here for the whole.
+  await log.group("The result", async () => log.line(JSON.stringify(result, null, 2)));
   const changes = baseline ? await collectChanges({ repository, baseline, secrets, log }) : [];
   return { result, changes };
 }
