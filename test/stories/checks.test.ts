@@ -1,0 +1,133 @@
+import { expect, test } from "vitest";
+import { REPO, startWorld } from "../support/world.ts";
+
+const pipeline = ["implement", "checks", "merge"];
+
+/** Reports a check run on the pull request's head, as GitHub Actions. With no conclusion it is still running. */
+async function report(world, pull, name, conclusion) {
+  const state = conclusion ? { conclusion } : { status: "in_progress" };
+  const check = { ...REPO, name, head_sha: await pull.head(), ...state };
+  const { data } = await world.client("ci").rest.checks.create(check);
+  await world.settle();
+  return data;
+}
+
+test("a failing check goes back with its log, unreviewed, for three rounds and then on `/legion retry`", async () => {
+  const noise = (word) => Array.from({ length: 5000 }, (_, line) => `${word} package ${line}`);
+  const failure = {
+    conclusion: "failure",
+    log: [...noise("Downloading"), "FAILED test_greet.py::test_name - AssertionError", ...noise("Removing")].join("\n"),
+    annotations: [{ path: "greet.py", line: 2, message: "The name is missing" }],
+  };
+  const check = ({ name, read }) => name !== "pytest" || read("greet.py").includes("version 5") || failure;
+  const world = await startWorld({ check });
+  const { issue, pull } = await world.start();
+
+  const [first, second, ...rest] = world.runs("implementer");
+  const feedback = second.feedback.join("\n");
+  expect(first.feedback).toEqual([]);
+  expect(feedback).toContain("FAILED test_greet.py::test_name - AssertionError");
+  expect(feedback).toContain("greet.py:2: The name is missing");
+  expect(feedback).not.toContain("Downloading package 2500");
+  expect(feedback).not.toContain("ruff");
+  expect(rest).toHaveLength(2);
+  expect(world.runs("reviewer")).toEqual([]);
+  expect(await issue.status()).toMatch(/needs a person at `checks`.*`pytest` failed.*\/legion retry/s);
+
+  await world.sweep();
+  expect(world.runs()).toHaveLength(4);
+
+  await issue.say("/legion retry");
+  expect(world.runs("reviewer").map((run) => run.checkout.sha)).toEqual([await pull.head()]);
+  expect(await issue.status()).toContain("waiting for approval at `approve-merge`");
+  expect(await world.pulls()).toHaveLength(1);
+});
+
+test("while the checks cannot be read Legion waits and says so, then escalates, then goes on", async () => {
+  const world = await startWorld({ config: { pipeline } });
+  const mend = world.github.intercept(({ caller, route }) =>
+    caller === "app" && route.endsWith("/commits/{ref}/check-runs")
+      ? { when: "before", answer: { status: 500, body: { message: "Server Error" } } }
+      : undefined,
+  );
+  const { issue, pull } = await world.start();
+  expect(await issue.status()).toMatch(/working at `checks`.*could not read/s);
+
+  await world.wait(31);
+  expect(await issue.status()).toContain("needs a person at `checks`");
+  expect(await pull.merged()).toBe(false);
+
+  mend();
+  await world.wait(6);
+  expect(await pull.merged()).toBe(true);
+  expect(world.runs()).toHaveLength(1);
+});
+
+test("an absent, skipped or neutral check waits, and past the deadline the ones that appeared are named", async () => {
+  const world = await startWorld({ config: { pipeline }, checkNames: ["ruff", "pyright", "unit-tests"] });
+  const { issue, pull } = await world.start();
+  expect(await issue.status()).toMatch(/working at `checks`.*Waiting for `pytest`/s);
+
+  await world.wait(16);
+  expect(await issue.status()).toMatch(/needs a person at `checks`.*`pytest`.*did appear.*`unit-tests`/s);
+
+  for (const conclusion of ["skipped", "neutral", "action_required"]) {
+    await report(world, pull, "pytest", conclusion);
+    expect(await issue.status()).toContain(conclusion);
+    expect(await pull.merged()).toBe(false);
+  }
+
+  await report(world, pull, "pytest", "success");
+  expect(await pull.merged()).toBe(true);
+  expect(world.runs()).toHaveLength(1);
+});
+
+test("a cancelled check is run again once, and costs no fix attempt", async () => {
+  const cancelled = { conclusion: "cancelled", log: "The operation was canceled." };
+  const ends = [cancelled, true, cancelled, cancelled, true];
+  const world = await startWorld({
+    config: { pipeline },
+    check: ({ name }) => name !== "pytest" || ends.shift(),
+  });
+  const once = await world.start();
+  expect(await once.pull.merged()).toBe(true);
+  expect(world.runs()).toHaveLength(1);
+
+  world.script.agents.implementer = () => ({ summary: "Add wave.", files: { "wave.py": "WAVE = 1\n" } });
+  const twice = await world.start({ title: "Wave" });
+  expect(await twice.issue.status()).toMatch(/needs a person at `checks`.*`pytest` was cancelled twice/s);
+  expect(await twice.pull.merged()).toBe(false);
+  expect(ends).toEqual([true]);
+  expect(world.runs()).toHaveLength(2);
+});
+
+test("the newest attempt of a check decides, whether the older one passed or failed", async () => {
+  const world = await startWorld({ config: { pipeline, checks: { required: ["ruff", "pytest"] } }, checkNames: [] });
+  const { pull } = await world.start();
+  const finish = async ({ id }) => {
+    await world.client("ci").rest.checks.update({ ...REPO, check_run_id: id, conclusion: "success" });
+    await world.settle();
+  };
+
+  await report(world, pull, "ruff", "success");
+  const ruffAgain = await report(world, pull, "ruff");
+  await report(world, pull, "pytest", "failure");
+  await report(world, pull, "pytest", "success");
+  expect(await pull.merged()).toBe(false);
+
+  await finish(ruffAgain);
+  expect(await pull.merged()).toBe(true);
+  expect(world.runs()).toHaveLength(1);
+});
+
+test("every leg of a matrix counts as the required check, and a check of another name does not", async () => {
+  const world = await startWorld({
+    config: { pipeline, checks: { required: ["pytest"] } },
+    checkNames: ["ci / pytest (3.12)", "ci / pytest (3.13)", "ci / pytest-docs"],
+    check: ({ name, read }) =>
+      name.endsWith("(3.12)") || (name.endsWith("(3.13)") && read("greet.py").includes("version 2")),
+  });
+  const { pull } = await world.start();
+  expect(world.runs().map((run) => run.feedback)).toEqual([[], [expect.stringContaining("ci / pytest (3.13)")]]);
+  expect(await pull.merged()).toBe(true);
+});
