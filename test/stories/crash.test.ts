@@ -1,0 +1,159 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { REPO, startWorld } from "../support/world.ts";
+
+const LEGION = fileURLToPath(new URL("../../app/cli/legion.js", import.meta.url));
+const PATIENCE = { timeout: 100_000, interval: 250 };
+
+/** Every kind of write that the task makes. */
+const WRITES = [
+  "DELETE /git/refs/{ref}",
+  "DELETE /issues/{issue_number}/labels/{name}",
+  "PATCH /git/refs/{ref}",
+  "PATCH /issues/comments/{comment_id}",
+  "POST /actions/workflows/{workflow_id}/dispatches",
+  "POST /check-runs",
+  "POST /git/commits",
+  "POST /git/refs",
+  "POST /git/trees",
+  "POST /issues/{issue_number}/comments ask",
+  "POST /issues/{issue_number}/comments ready",
+  "POST /issues/{issue_number}/comments status",
+  "POST /issues/{issue_number}/labels",
+  "POST /merges",
+  "POST /pulls",
+  "POST /pulls/{pull_number}/reviews",
+  "PUT /pulls/{pull_number}/merge",
+];
+
+/** Names a write of the App's by its route, and a comment also by what it is for. */
+function kindOf({ caller, method, route, body }) {
+  if (caller !== "app" || method === "GET" || !route.includes("/repos/")) return undefined;
+  const purpose = route.endsWith("/comments") ? /legion:(\w+)/.exec(body.body)?.[1] : undefined;
+  return [route.replace("/repos/{owner}/{repo}", ""), purpose].filter(Boolean).join(" ");
+}
+
+/** The base moves during the review, so that the branch must be updated before it merges. */
+async function startBusyWorld() {
+  const world = await startWorld({
+    config: {
+      pipeline: ["implement", "checks", "review", "retro", "approve-merge", "merge"],
+      checks: { required: ["pytest"] },
+    },
+    checkNames: ["pytest"],
+    agents: {
+      reviewer: async () => void (await world.push("main", { "NEWS.md": "# News\n" })),
+      retro: () => ({ summary: "A lesson.", files: { "docs/solutions/greeting.md": "# Greeting\n" } }),
+    },
+  });
+  const carriedOut = [];
+  world.github.onExchange((exchange) => {
+    if (kindOf(exchange) && exchange.status < 300) carriedOut.push(kindOf(exchange));
+  });
+  return { ...world, carriedOut };
+}
+
+async function expectDoneOnce(world, issue) {
+  const pulls = await world.pulls();
+  expect(pulls).toHaveLength(1);
+  const [pull] = pulls;
+  expect(await pull.merged()).toBe(true);
+  expect(await pull.reviews()).toHaveLength(1);
+  expect(await pull.fromLegion()).toEqual([expect.stringContaining("legion:ask"), expect.stringContaining("READY")]);
+  expect(await issue.fromLegion()).toEqual([expect.stringMatching(/legion:status.*Legion: merged/s)]);
+  expect(await issue.read()).toMatchObject({ state: "closed", labels: [{ name: "legion" }] });
+  const checks = await world.client().rest.checks.listForRef({ ...REPO, ref: await pull.head(), filter: "all" });
+  expect(checks.data.check_runs.filter(({ name }) => name === "legion/review")).toHaveLength(1);
+
+  expect(world.git("branch", "--format=%(refname:short)")).toBe("main\n");
+  expect(world.git("log", "--format=%s", "main", "--", "greet.py", "docs").trim().split("\n")).toHaveLength(1);
+  expect(world.runs().map(({ role }) => role)).toEqual(["implementer", "reviewer", "retro"]);
+  const times = (ending) => world.carriedOut.filter((kind) => kind.endsWith(ending)).length;
+  expect(["/dispatches", "/pulls", "/merges", "/merge"].map(times)).toEqual([3, 1, 1, 1]);
+}
+
+/** Runs `legion serve` in the App's place, and starts it again whenever it is killed. */
+async function superviseApp({ sandbox }) {
+  await sandbox.stopApp();
+  const { host, port, dataDir, github } = sandbox.settings;
+  const env = {
+    HOST: host,
+    PORT: String(port),
+    LEGION_DATA_DIR: dataDir,
+    LEGION_SWEEP_SECONDS: "1",
+    LOG_LEVEL: process.env.LEGION_TEST_LOG ?? "silent",
+    APP_ID: String(github.appId),
+    PRIVATE_KEY: github.privateKey,
+    WEBHOOK_SECRET: github.webhookSecret,
+    GITHUB_API_URL: github.apiUrl,
+    GITHUB_OIDC_ISSUER: github.oidcIssuer,
+  };
+  let child: ChildProcess;
+  let wanted = true;
+  const start = () => {
+    child = spawn(process.execPath, [LEGION, "serve"], { env, cwd: dataDir, stdio: ["ignore", "ignore", "inherit"] });
+    child.once("exit", (_code, signal) => wanted && signal === "SIGKILL" && start());
+  };
+  start();
+  onTestFinished(async () => {
+    wanted = false;
+    if (child.kill("SIGKILL")) await once(child, "exit");
+  });
+  return {
+    kill: () => child.kill("SIGKILL"),
+    /** Waits for the assertions to hold, and gives up at once if the App ends by itself. */
+    async eventually(assertions) {
+      const outcome = await vi.waitFor(async () => (child.exitCode === null ? assertions() : undefined), PATIENCE);
+      expect(child.exitCode).toBeNull();
+      return outcome;
+    },
+  };
+}
+
+test("killed after each kind of write, before it hears the answer, the App still does everything once", async () => {
+  const world = await startBusyWorld();
+  const app = await superviseApp(world);
+  const killedAfter = new Set();
+  // Listeners run once the write is done and before its answer is sent.
+  world.github.onExchange((exchange) => {
+    const kind = kindOf(exchange);
+    if (!kind || exchange.status >= 300 || killedAfter.has(kind)) return;
+    killedAfter.add(kind);
+    app.kill();
+  });
+
+  const issue = await world.openIssue();
+  await app.eventually(async () => expect(await issue.labels()).toContain("needs-approval"));
+  const [pull] = await world.pulls();
+  await pull.comment("/legion approve");
+  await app.eventually(async () => expect(await issue.status()).toContain("Legion: merged"));
+  await app.eventually(() => expect([...killedAfter].sort()).toEqual(WRITES));
+  await app.eventually(() => expectDoneOnce(world, issue));
+});
+
+test("with the answer to every write lost once, the App still does everything once", async () => {
+  const world = await startBusyWorld();
+  const lost = new Map();
+  world.github.intercept((request) => {
+    const kind = kindOf(request);
+    const identity = JSON.stringify([request.method, request.url, request.body]);
+    if (!kind || lost.has(identity)) return undefined;
+    lost.set(identity, kind);
+    return { when: "after", answer: "drop" };
+  });
+  // Each failure in a row doubles the pause before the next try.
+  const waitUntil = async (reached) => {
+    for (let waits = 0; waits < 30 && !(await reached()); waits++) await world.wait(5);
+  };
+
+  const { issue } = await world.start();
+  await waitUntil(async () => (await issue.labels()).includes("needs-approval"));
+  const [pull] = await world.pulls();
+  await pull.say("/legion approve");
+  await waitUntil(async () => (await issue.status()).includes("Legion: merged") && (await issue.labels()).length === 1);
+
+  await expectDoneOnce(world, issue);
+  expect([...new Set(lost.values())].sort()).toEqual(WRITES);
+});
