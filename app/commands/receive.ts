@@ -4,7 +4,7 @@ import { authorise, type Services, trackerFor } from "../services.ts";
 import { record } from "../store/ledger.ts";
 import { type IssueRef, latestTask, startTask, taskOfPull } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
-import type { Comment, Thread } from "../trackers/tracker.ts";
+import type { Comment, Service, Thread } from "../trackers/tracker.ts";
 import { parseCommand } from "./parse.ts";
 import { helpText, mistakeIn } from "./table.ts";
 
@@ -18,6 +18,10 @@ const NOT_ALLOWED = {
   github: "Only people with write access to this repository can direct Legion.",
   linear: "Only the people whom Legion's operator has listed can direct it from Linear.",
 };
+
+export function commandKey(service: Service, comment: Comment): string {
+  return `command:${service}:${comment.id}`;
+}
 
 export async function replyOnce(thread: Thread, key: string, body: string): Promise<void> {
   if ((await thread.find(key)).length === 0) await thread.post(key, body);
@@ -56,7 +60,7 @@ export async function receiveComment(services: Services, venue: Venue, comment: 
   if (!task) return reply("Legion has no task here. `/legion start` on an issue begins one.");
   await record(db, {
     taskId: task.id,
-    key: `command:${issue.service}:${comment.id}`,
+    key: commandKey(issue.service, comment),
     fact: {
       kind: "command",
       name: command.name,

@@ -28,11 +28,18 @@ export interface GitHubApp {
   installedRepositories(): Promise<RepositoryRef[]>;
 }
 
-// Probot's own retries can double a write, and its throttle can sleep for an hour. Legion does both jobs itself.
-const Octokit = ProbotOctokit.defaults((options: object) => ({
+interface ClientOptions {
+  baseUrl: string;
+  auth: { request: ProbotOctokit["request"] };
+}
+
+const Octokit = ProbotOctokit.defaults((options: ClientOptions) => ({
   ...options,
+  // Probot's own retries can double a write, and its throttle can sleep for an hour. Legion does both jobs itself.
   throttle: { enabled: false },
   retry: { enabled: false },
+  // Probot leaves the address out here, and would renew a token at api.github.com whatever the server.
+  auth: { ...options.auth, request: options.auth.request.defaults({ baseUrl: options.baseUrl }) },
 }));
 
 export async function connectGitHub(given: { settings: Settings; clock: Clock; log: Logger }): Promise<GitHubApp> {

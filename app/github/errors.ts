@@ -1,11 +1,13 @@
+import { UserError } from "../errors.ts";
+
 export function statusOf(error: unknown): number | undefined {
   const status = error instanceof Error && "status" in error ? error.status : undefined;
   return typeof status === "number" ? status : undefined;
 }
 
-/** GitHub understood the request and said no, so sending it again would not help. */
+/** The service understood the request and said no, so sending it again would not help. */
 export function isRefusal(error: unknown): boolean {
-  return [400, 403, 404, 410, 422].includes(statusOf(error) ?? 0);
+  return error instanceof UserError || [400, 403, 404, 410, 422].includes(statusOf(error) ?? 0);
 }
 
 /** Resolves to undefined where GitHub answers with one of these statuses. */

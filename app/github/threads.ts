@@ -32,6 +32,7 @@ export function toComment(
   return {
     id: String(raw.id),
     position: Number(raw.id),
+    createdAt: Date.parse(raw.created_at),
     body: raw.body ?? "",
     url: raw.html_url,
     author: toPerson(raw.user),

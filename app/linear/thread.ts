@@ -19,7 +19,16 @@ const EMOJI = { accepted: "+1", confused: "confused" };
 export function linearThread({ api, ids, issueId }: TicketOptions): Thread {
   function toComment({ id, createdAt, editedAt, body, url, user }: CommentNode): Comment {
     const byLegion = user !== null && ids.isLegions(id, { issueId, authorId: user.id });
-    return { id, position: createdAt, body, url, author: toPerson(user), byLegion, edited: editedAt !== null };
+    return {
+      id,
+      position: createdAt,
+      createdAt,
+      body,
+      url,
+      author: toPerson(user),
+      byLegion,
+      edited: editedAt !== null,
+    };
   }
 
   async function comments(): Promise<Comment[]> {

@@ -45,6 +45,7 @@ function commentEvent({ action, url, data }: z.infer<typeof CommentChange>, ids:
   const comment = {
     id,
     position: data.createdAt,
+    createdAt: data.createdAt,
     body,
     url: url ?? "",
     author: userId

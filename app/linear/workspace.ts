@@ -2,8 +2,7 @@ import type { Comment, Person, Tracker } from "../trackers/tracker.ts";
 
 /** What a verified webhook says. It only wakes a task; the ticket is read again before anything is decided. */
 export type LinearEvent =
-  | { kind: "issue"; issueId: string; labelsAdded: string[] }
-  | { kind: "comment"; issueId: string; comment: Comment };
+  { kind: "issue"; issueId: string; labelsAdded: string[] } | { kind: "comment"; issueId: string; comment: Comment };
 
 export interface TicketRef {
   id: string;

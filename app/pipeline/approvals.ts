@@ -4,7 +4,7 @@ export type Asked = Entry<"posted"> & { ask: Ask };
 
 // Comments carry no sha, and GitHub's times are to the second, so "before" always means the order of comments.
 function precedes(earlier: Place, later: Place): boolean {
-  return earlier.service === later.service && earlier.position < later.position;
+  return earlier.thread === later.thread && earlier.position < later.position;
 }
 
 export function asks(ledger: Entry[], step?: string): Asked[] {
@@ -12,7 +12,7 @@ export function asks(ledger: Entry[], step?: string): Asked[] {
   return all.filter(({ ask }) => step === undefined || ask.step === step);
 }
 
-/** The request that a comment answers: the last one before it. */
+/** The request that a comment answers: the last one before it on its own thread. */
 export function askAnsweredBy(among: Asked[], comment: Place): Asked | undefined {
   return among.findLast((asked) => precedes(asked, comment));
 }
@@ -32,15 +32,13 @@ export function sameAsk(one: Ask | undefined, other: Ask): boolean {
   return one?.step === other.step && one.round === other.round;
 }
 
-/** Each `/legion approve` that no later `/legion reject` has withdrawn. */
+/** Each `/legion approve` that no later `/legion reject` of the same thing has withdrawn. */
 export function standingApprovals(ledger: Entry[]): Entry<"command">[] {
-  const withdrawn = (approval: Entry<"command">) =>
-    commands(ledger, "reject").some((rejection) =>
-      rejection.service === approval.service
-        ? precedes(approval, rejection)
-        : ledger.indexOf(approval) < ledger.indexOf(rejection),
-    );
-  return commands(ledger, "approve").filter((approval) => !withdrawn(approval));
+  const answers = (command: Place) => askAnsweredBy(asks(ledger), command);
+  const rejections = commands(ledger, "reject");
+  return commands(ledger, "approve").filter(
+    (approval) => !rejections.some((later) => precedes(approval, later) && answers(later) === answers(approval)),
+  );
 }
 
 /** The head that Legion had seen before a comment on the pull request was written. */

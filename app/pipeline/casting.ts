@@ -23,16 +23,23 @@ const FAMILIES: [family: string, pattern: RegExp][] = [
   ["zhipu", /\bglm\b/],
 ];
 
+const UNKNOWN_FAMILY = "unknown";
+
+/** A model of no known or stated family could be of any, so it is independent of none. */
+export function independentOf(authors: string[], agent: Agent | undefined): boolean {
+  return agent !== undefined && ![agent.family, ...authors].includes(UNKNOWN_FAMILY) && !authors.includes(agent.family);
+}
+
 function knownFamily(name: string | undefined): string | undefined {
   const model = name?.toLowerCase().split("/").at(-1) ?? "";
   return FAMILIES.find(([, pattern]) => pattern.test(model))?.[0];
 }
 
-/** A known model decides its own family. Agents of no known or stated family all count as one. */
+/** A known model decides its own family. */
 export function familyOf({ cli, model, family, base_url }: AgentConfig): string {
   const stated = knownFamily(family) ?? family?.toLowerCase();
   const ofProvider = base_url ? undefined : providerOf({ cli, model });
-  return knownFamily(model) ?? stated ?? ofProvider ?? "unknown";
+  return knownFamily(model) ?? stated ?? ofProvider ?? UNKNOWN_FAMILY;
 }
 
 /** The configured agents or, with none, the defaults that the runner has keys for. */
@@ -50,7 +57,7 @@ export function availableAgents(config: Config, providers: Provider[] | undefine
 export function cast(config: Config, providers: Provider[] | undefined, seat: Seat): Agent | undefined {
   const agents = availableAgents(config, providers);
   const named = (name: string | undefined) => agents.find((agent) => agent.name === name);
-  const outsider = seat.avoid && agents.find((agent) => !seat.avoid?.includes(agent.family));
+  const outsider = seat.avoid && agents.find((agent) => independentOf(seat.avoid ?? [], agent));
   return named(seat.agent) ?? named(config.roles[seat.role]) ?? outsider ?? named(config.roles.default) ?? agents[0];
 }
 

@@ -1,9 +1,10 @@
 import { SECOND } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
+import { digest } from "../digest.ts";
 import { inertLine } from "../text/inert.ts";
 import { boundRefusals, boundRounds, boundTime, type Timed } from "./bounds.ts";
 import { bookkeeping, type Ending, endingOf, holdOf } from "./interventions.ts";
-import { lineage } from "./ledger.ts";
+import { entries, lineage } from "./ledger.ts";
 import { castingProblem } from "./readiness.ts";
 import { isActive } from "./run.ts";
 import { type FacetRequest, facetKey, type Snapshot } from "./snapshot.ts";
@@ -107,6 +108,8 @@ function contextFor(
   };
   return {
     ...snapshot,
+    // Text that is edited and then put back is new again: the branch may hold work done for the text in between.
+    issue: { ...snapshot.issue, revision: digest(snapshot.issue.revision, entries(snapshot.ledger, "request").length) },
     name,
     config,
     options,

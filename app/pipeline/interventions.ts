@@ -3,11 +3,13 @@ import type { Effect } from "./effects.ts";
 import { commands, entries, epochOf, recorded } from "./ledger.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { providerStage, type Stage } from "./stages.ts";
-import { type Verdict, waitForPerson } from "./verdict.ts";
+import { RETRY, type Verdict, waitForPerson } from "./verdict.ts";
 
 // What people have done outside the pipeline. Each of these comes before any step is asked.
 
 export const START_LABEL = "legion";
+
+const MOST_EDITS = 10;
 
 export interface Ending {
   state: "merged" | "finished" | "cancelled";
@@ -26,7 +28,12 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
   return undefined;
 }
 
-export function holdOf({ pull, repo }: Snapshot): Verdict | undefined {
+export function holdOf({ pull, repo, ledger }: Snapshot): Verdict | undefined {
+  // Each edit costs runs, and the issue's author may be anyone.
+  if (entries(ledger, "request").filter(({ epoch }) => epoch === epochOf(ledger)).length > MOST_EDITS + 1) {
+    const reason = `The issue's text has been edited more than ${MOST_EDITS} times, and each edit starts the work again.`;
+    return { kind: "escalate", cause: "edits", reason, remedy: `Say ${RETRY} once the text is settled.` };
+  }
   if (pull?.draft) {
     return waitForPerson(`[#${pull.number}](${pull.url}) is a draft.`, "Mark it ready for review to let Legion go on.");
   }
@@ -39,9 +46,17 @@ export function holdOf({ pull, repo }: Snapshot): Verdict | undefined {
   return undefined;
 }
 
-/** What must be in the ledger before the steps read it: a new head, and where each rejection goes. */
+/** What must be in the ledger before the steps read it: new text, a new head, and where each rejection goes. */
 export function bookkeeping(snapshot: Snapshot, stages: Stage[]): Effect[] {
-  return [...noteHead(snapshot), ...routeRejections(snapshot, stages)];
+  return [...noteRequest(snapshot), ...noteHead(snapshot), ...routeRejections(snapshot, stages)];
+}
+
+function noteRequest({ issue: { revision }, ledger }: Snapshot): Effect[] {
+  const known = entries(ledger, "request");
+  if (known.at(-1)?.revision === revision) return [];
+  return [
+    { kind: "record", key: `request:${known.length}`, fact: { kind: "request", revision, epoch: epochOf(ledger) } },
+  ];
 }
 
 function noteHead({ pull, ledger }: Snapshot): Effect[] {

@@ -22,6 +22,8 @@ export interface Ask {
 
 interface Facts {
   start: { trigger: "label" | "command"; by: string };
+  /** The issue's text, each time it changes. */
+  request: { revision: string; epoch: number };
   /** From a person who may give it. */
   command: Place & { name: string; argument: string; by: string; commentId: string };
   /** A comment of Legion's. `labelMark` is the issue's newest label event before it. */

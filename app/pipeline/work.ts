@@ -3,6 +3,7 @@ import { digest } from "../digest.ts";
 import { fenced, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { listed, paragraphs } from "../text/words.ts";
+import { hasLanded } from "./landing.ts";
 import { entries, epochOf } from "./ledger.ts";
 import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
 import type { StepContext } from "./step.ts";
@@ -76,7 +77,7 @@ export function workAll<R extends Role>(
 
 /** What has come back to this step since it last succeeded. */
 export function unansweredReturns({ ledger, runs, name }: StepContext) {
-  const answered = runs.filter((run) => run.step === name && run.status === "succeeded");
+  const answered = runs.filter((run) => run.step === name && run.status === "succeeded" && hasLanded(ledger, run));
   const returns = entries(ledger, "return").filter((entry) => entry.to === name);
   return { total: returns.length, unanswered: returns.slice(answered.at(-1)?.request.returns ?? 0) };
 }

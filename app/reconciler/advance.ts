@@ -2,6 +2,7 @@ import { MINUTE } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
 import { type Decision, decide, type Progress } from "../pipeline/decide.ts";
 import { endingOf } from "../pipeline/interventions.ts";
+import { recorded } from "../pipeline/ledger.ts";
 import { facetKey, type Snapshot } from "../pipeline/snapshot.ts";
 import { brokenConfig } from "../reports/status.ts";
 import { LeaseLost } from "../store/leases.ts";
@@ -73,8 +74,9 @@ async function apply(pass: Pass, { step, verdict, cancel }: Progress, basis: Bas
     await queueRuns(pass, { step, requests: verdict.runs, basis });
     return true;
   }
-  for (const effect of verdict.effects ?? []) await perform(pass, effect, basis);
-  return (await dispatchRuns(pass, basis)) || Boolean(verdict.effects?.length);
+  const effects = verdict.effects?.filter(({ key }) => !recorded(basis.snapshot.ledger, key)) ?? [];
+  for (const effect of effects) await perform(pass, effect, basis);
+  return (await dispatchRuns(pass, basis)) || effects.length > 0;
 }
 
 /** An event that came during the visit makes what was observed doubtful, and nothing is decided on that. */

@@ -10,13 +10,13 @@ function standingOf(step: string, verdict: Verdict): Standing {
 }
 
 /** Keeps the decision as the task's standing, and journals the steps that passed and any work that goes back. */
-export async function noteProgress(pass: Pass, { step, verdict, steps, waiting }: Progress): Promise<void> {
+export async function noteProgress(pass: Pass, { step, verdict, steps }: Progress): Promise<void> {
   const before = pass.task.view;
   const standing = standingOf(step, verdict);
   const summaries = steps.map(
     ({ name, verdict }): StepSummary => ({ name, kind: verdict?.kind, reason: verdict?.reason }),
   );
-  const view = { standing, steps: summaries, waiting };
+  const view = { standing, steps: summaries };
   if (JSON.stringify({ ...before, ...view }) === JSON.stringify(before)) return;
 
   const passed = summaries.flatMap(({ name, kind, reason }) =>

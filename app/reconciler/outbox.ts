@@ -9,7 +9,8 @@ import { comment, noteHead } from "./effects/comment.ts";
 import { commit, updateBranch } from "./effects/commit.ts";
 import { dispatch } from "./effects/dispatch.ts";
 import type { Basis, Handler } from "./effects/handler.ts";
-import { merge, openPull } from "./effects/pull.ts";
+import { merge } from "./effects/merge.ts";
+import { openPull } from "./effects/pull.ts";
 import { review } from "./effects/review.ts";
 import type { Pass } from "./pass.ts";
 

@@ -1,45 +1,49 @@
 import { digest } from "../digest.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import { escalationComment } from "../reports/requests.ts";
-import { statusComment } from "../reports/status.ts";
+import { STATUS_KEY, statusComment } from "../reports/status.ts";
 import type { Standing, TaskState } from "../store/tasks.ts";
 import { shorten } from "../text/shorten.ts";
-import type { Stage } from "../trackers/tracker.ts";
+import type { Stage, Tracker } from "../trackers/tracker.ts";
 import type { Outcome } from "./advance.ts";
 import { perform } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
 
 // What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
 
-const STATUS_KEY = "status";
 const NEEDS_APPROVAL = "needs-approval";
 const NEEDS_INPUT = "user-input-needed";
 
 export async function show(pass: Pass, outcome: Outcome, state: TaskState): Promise<void> {
   const { standing } = pass.task.view;
   if (!standing || outcome.world.issueIsGone) return;
-  await showStatus(pass, outcome, { state, standing });
+  const { key, title, url } = outcome.snapshot.issue;
+  const costUsd = outcome.snapshot.runs.reduce((sum, run) => sum + run.costUsd, 0);
+  pass.task.view.issue = { key, title, url };
+  await showStatus(pass, { state, standing, costUsd });
   await showEscalation(pass, outcome);
   await showLabels(pass, outcome, state === "open" ? standing : undefined);
   await showStage(pass, outcome, state);
 }
 
-async function showStatus(pass: Pass, { snapshot }: Outcome, given: { state: TaskState; standing: Standing }) {
+export async function showStatus(pass: Pass, given: { state: TaskState; standing: Standing; costUsd: number }) {
   const { tracker, task } = pass;
-  const costUsd = snapshot.runs.reduce((sum, run) => sum + run.costUsd, 0);
-  const body = shorten(statusComment({ ...given, steps: task.view.steps ?? [], costUsd }), tracker.maxLength);
+  const body = shorten(statusComment({ ...given, steps: task.view.steps ?? [] }), tracker.maxLength);
   const { status } = task.view;
   if (status?.digest === digest(body)) return;
 
-  let id = status && (await tracker.edit(status.id, STATUS_KEY, body)) ? status.id : undefined;
-  if (!id) {
-    const [kept, ...extras] = await tracker.find(STATUS_KEY);
-    for (const extra of extras) await tracker.remove(extra.id);
-    if (kept) await tracker.edit(kept.id, STATUS_KEY, body);
-    id = (kept ?? (await tracker.post(STATUS_KEY, body))).id;
-  }
-  const { key, title, url } = snapshot.issue;
-  await updateTask(pass, { view: { status: { id, digest: digest(body) }, issue: { key, title, url } } });
+  const edited = status && (await tracker.edit(status.id, STATUS_KEY, body));
+  const id = edited ? status.id : await placeStatus(tracker, body);
+  await updateTask(pass, { view: { status: { id, digest: digest(body) } } });
+}
+
+/** Looks again after posting, since a list can be slow to show a comment whose answer was lost. */
+async function placeStatus(tracker: Tracker, body: string): Promise<string> {
+  const [found] = await tracker.find(STATUS_KEY);
+  const { id } =
+    found && (await tracker.edit(found.id, STATUS_KEY, body)) ? found : await tracker.post(STATUS_KEY, body);
+  for (const other of await tracker.find(STATUS_KEY)) if (other.id !== id) await tracker.remove(other.id);
+  return id;
 }
 
 /** An edit to the status comment notifies nobody, so an escalation also gets a comment of its own, once. */

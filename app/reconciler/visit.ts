@@ -1,9 +1,11 @@
 import { HOUR } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
+import { messageOf } from "../errors.ts";
 import { unless } from "../github/errors.ts";
 import type { Progress } from "../pipeline/decide.ts";
 import type { Ending } from "../pipeline/interventions.ts";
 import { isActive } from "../pipeline/run.ts";
+import { stuck } from "../reports/status.ts";
 import { nextInLine } from "../scheduler/admission.ts";
 import { leaveQueue } from "../scheduler/merge-queue.ts";
 import { loadLedger } from "../store/ledger.ts";
@@ -13,10 +15,13 @@ import { journal } from "./journal.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
 import { cancelRuns } from "./runs.ts";
-import { show } from "./show.ts";
+import { show, showStatus } from "./show.ts";
 
 /** Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it. */
 const LONGEST_SLEEP_MS = 12 * HOUR;
+
+/** A failure that came after the task's status was brought up to date. */
+export class Reported extends Error {}
 
 /** Brings one task up to date. Returns how soon to look at it again if no event comes. */
 export async function visit(pass: Pass): Promise<number | undefined> {
@@ -33,7 +38,9 @@ export async function visit(pass: Pass): Promise<number | undefined> {
   return sleepMs;
 }
 
-async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, wakeInMs }: Progress): Promise<number> {
+async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, wakeInMs }: Progress): Promise<number> {
+  // Saved only here, so that the brief waits on the way do not start a long one's clock again.
+  if (waiting?.key !== pass.task.view.waiting?.key) await updateTask(pass, { view: { waiting } });
   // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
   const keepsPlace = verdict.kind === "wait" && "deadline" in verdict;
   if (!keepsPlace) await giveWay(pass);
@@ -44,7 +51,7 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, wakeInMs }
     // An escalation's comment would go through the outbox, which is unsettled until the next visit.
     await recoverOutbox(pass);
     await show(pass, outcome, "open");
-    throw outcome.failure;
+    throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
   }
   await show(pass, outcome, "open");
   return Math.min(
@@ -83,6 +90,16 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
   await lease.write((trx) => trx.deleteFrom("changes").where("task_id", "=", task.id).execute());
   await updateTask(pass, { state, ended_at: clock.now() });
   return undefined;
+}
+
+/** For a task that cannot even be observed: it holds up no other, and people are told, if they can be reached. */
+export async function reportStuck(pass: Pass, error: unknown): Promise<void> {
+  await giveWay(pass);
+  await showStatus(pass, {
+    state: "open",
+    standing: stuck(pass.task.view.standing?.step ?? "", messageOf(error)),
+    costUsd: 0,
+  });
 }
 
 async function giveWay({ lease, task, clock }: Pass): Promise<void> {

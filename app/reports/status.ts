@@ -1,7 +1,10 @@
 import type { Verdict } from "../pipeline/verdict.ts";
 import type { Standing, StepSummary, TaskState } from "../store/tasks.ts";
 import { code, inertLine } from "../text/inert.ts";
+import { clip } from "../text/shorten.ts";
 import { bullets, paragraphs } from "../text/words.ts";
+
+export const STATUS_KEY = "status";
 
 const MARKS = { pass: "✅", skip: "⏭️", wait: "⏳", run: "⏳", redo: "↩️", escalate: "🛑" } as const;
 
@@ -50,4 +53,9 @@ export function brokenConfig(path: string, errors: { line: number; message: stri
     ),
     remedy: "Correct it on the default branch, and Legion goes on by itself. `legion config check` tests a file.",
   };
+}
+
+export function stuck(step: string, error: string): Standing {
+  const reason = `Legion cannot work on this task: ${inertLine(clip(error, 500))}`;
+  return { step, kind: "escalate", reason, remedy: "Ask Legion's operator to look at its log. It keeps trying." };
 }

@@ -1,9 +1,9 @@
 import type { Selectable } from "kysely";
-import type { Fact } from "../pipeline/ledger.ts";
+import { commands, type Fact } from "../pipeline/ledger.ts";
 import type { Waiting } from "../pipeline/snapshot.ts";
 import type { Needs, Verdict } from "../pipeline/verdict.ts";
 import type { Service, Stage } from "../trackers/tracker.ts";
-import { record } from "./ledger.ts";
+import { loadLedger, record } from "./ledger.ts";
 import type { Db, Tables } from "./schema.ts";
 
 export type TaskState = Tables["tasks"]["state"];
@@ -79,6 +79,9 @@ export function startTask(
   return db.transaction().execute(async (trx) => {
     if (await triggerIsUsed(trx, issue, trigger)) return undefined;
     const latest = await latestTask(trx, issue);
+    if (latest?.state === "open" && commands(await loadLedger(trx, latest.id), "cancel").length > 0) {
+      throw new Error("The issue's last task is still being cancelled.");
+    }
     const fresh = { ...issue, attempt: (latest?.attempt ?? 0) + 1, view: "{}", wake_at: now, created_at: now };
     const { id } =
       latest?.state === "open"

@@ -25,6 +25,7 @@ export interface Comment {
   id: string;
   /** Grows with time across all of one service's threads: GitHub's comment id, or Linear's creation time. */
   position: number;
+  createdAt: number;
   body: string;
   url: string;
   author: Person | undefined;

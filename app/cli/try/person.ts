@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Octokit } from "@octokit/rest";
 import { marker } from "../../github/threads.ts";
+import { STATUS_KEY } from "../../reports/status.ts";
 import { runGit } from "../../sandbox/run-git.ts";
 import type { Sandbox } from "../../sandbox/start.ts";
 import { indent, type Output } from "../output.ts";
@@ -38,7 +39,7 @@ export function personIn({ github, repository }: Sandbox) {
         const lastAnswer = comments.findLastIndex(({ user }) => user?.login !== `${github.app.slug}[bot]`);
         const bodies = comments.slice(lastAnswer + 1).map(({ body }) => body ?? "");
         return bodies
-          .filter((body) => !body.includes(marker("status").trim()))
+          .filter((body) => !body.includes(marker(STATUS_KEY).trim()))
           .map(plainText)
           .join("\n\n");
       }

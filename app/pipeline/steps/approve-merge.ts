@@ -54,7 +54,7 @@ export const approveMerge = defineStep({
 
 function approves({ ledger, name, lineage }: StepContext, given: { command: Entry<"command">; ask: Ask }): boolean {
   const { command, ask } = given;
-  // Elsewhere than on the pull request, "approve" can only mean what Legion asked for last.
+  // Elsewhere than on the pull request, "approve" can only mean what Legion last asked for there.
   if (command.thread === "issue") return sameAsk(askAnsweredBy(asks(ledger), command)?.ask, ask);
   const answered = askAnsweredBy(asks(ledger, name), command);
   const early = answered === undefined;

@@ -24,6 +24,7 @@ export const merge = defineStep({
       conflictOf(pullOf(context)) ??
       unprovenLessons(context) ??
       awaitPeople(context) ??
+      awaitRules(context) ??
       awaitTurn(context) ??
       awaitGitHub(context) ??
       announceAndMerge(context)
@@ -62,20 +63,28 @@ function awaitTurn(context: StepContext): Verdict | undefined {
   }
   if (!context.see("behind")) return undefined;
   return doing(`Bringing in the latest ${code(base)}, so that the checks judge what will land.`, [
-    { kind: "updateBranch", key: `update:${context.ledger.length}:${head}`, sha: head, base: repo.sha },
+    {
+      kind: "updateBranch",
+      key: `update:${entries(context.ledger, "seen").length}:${repo.sha}`,
+      sha: head,
+      base: repo.sha,
+    },
   ]);
 }
 
-function awaitGitHub(context: StepContext): Verdict | undefined {
-  const { mergeable, blocked, head, url } = pullOf(context);
-  const remedy = `The merge box of ${url} says what is missing.`;
-  if (mergeable === null) {
-    const deadline = { key: `unknown:${head}`, minutes: 30, remedy, pollMs: 100 };
-    return { kind: "wait", reason: "GitHub is working out whether it can be merged.", deadline };
-  }
+function awaitRules(context: StepContext): Verdict | undefined {
+  const { blocked, head, url } = pullOf(context);
   if (!blocked) return undefined;
+  const remedy = `The merge box of ${url} says what is missing.`;
   const deadline = { key: `blocked:${head}`, minutes: context.config.checks.timeout_minutes, remedy };
   return { kind: "wait", reason: "A rule of the branch blocks the merge, such as another required check.", deadline };
+}
+
+function awaitGitHub(context: StepContext): Verdict | undefined {
+  const { mergeable, head } = pullOf(context);
+  if (mergeable !== null) return undefined;
+  const deadline = { key: `unknown:${head}`, minutes: 30, remedy: "Check GitHub's status.", pollMs: 100 };
+  return { kind: "wait", reason: "GitHub is working out whether it can be merged.", deadline };
 }
 
 function announceAndMerge(context: StepContext): Verdict {

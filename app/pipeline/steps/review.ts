@@ -6,7 +6,7 @@ import { digest } from "../../digest.ts";
 import { findingAsFeedback, reviewHeading, reviewOutcome } from "../../reports/review.ts";
 import { code } from "../../text/inert.ts";
 import { listed } from "../../text/words.ts";
-import { cast } from "../casting.ts";
+import { cast, independentOf } from "../casting.ts";
 import { authorFamilies } from "../ledger.ts";
 import { gateOptions } from "../options.ts";
 import { defineStep, pullOf, untilDone } from "../step.ts";
@@ -33,12 +33,12 @@ export const review = defineStep({
   problem({ config, options, providers }) {
     const author = cast(config, providers, { role: "implementer" })?.family;
     if (!author || options.allow_same_family) return undefined;
-    if (reviewerSeats(config, [author]).some((seat) => cast(config, providers, seat)?.family !== author))
+    if (reviewerSeats(config, [author]).some((seat) => independentOf([author], cast(config, providers, seat))))
       return undefined;
     const { anthropic, openai, google } = PROVIDER_KEYS;
     const remedy =
       Object.keys(config.agents).length > 0
-        ? "Name a reviewer of another family under `roles.reviewers`"
+        ? "Name a reviewer of another family under `roles.reviewers`, give a `family` to each agent that lacks one"
         : `Set a second of ${anthropic}, ${openai} and ${google}`;
     return `The review needs a second model family, and there is only ${code(author)}. ${remedy}, ${WAIVER}.`;
   },
@@ -59,7 +59,7 @@ export const review = defineStep({
 
     const { runs } = progress;
     const round = digest(runs.map((run) => run.id));
-    const independent = runs.some((run) => run.agent && !authors.includes(run.agent.family));
+    const independent = runs.some((run) => independentOf(authors, run.agent));
     if (!independent && !context.options.allow_same_family) {
       const reason = `Every reviewer is of a family that wrote the change (${listed(authors.map(code))}).`;
       const remedy = `Name a reviewer of another family under \`roles.reviewers\`, ${WAIVER}.`;

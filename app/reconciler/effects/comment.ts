@@ -16,15 +16,20 @@ export const comment: Handler<"comment"> = {
     const labelMark = await newestLabelEvent(pass, effect);
     const thread = threadOf(pass, effect.thread);
     const body = whole ? shorten(effect.body, thread.maxLength, whole) : effect.body;
-    return posted({ effect, thread, labelMark, comment: await postInParts(thread, effect.key, body) });
+    return posted({ effect, thread, labelMark, comment: await postInParts(thread, markOf(pass, effect), body) });
   },
 
   async find(pass, effect) {
     const thread = threadOf(pass, effect.thread);
-    const [found] = await thread.find(effect.key);
+    const [found] = await thread.find(markOf(pass, effect));
     return found && posted({ effect, thread, comment: found, labelMark: await newestLabelEvent(pass, effect) });
   },
 };
+
+/** An issue that is started again keeps its thread, and the comments of its earlier tasks. */
+function markOf({ task }: Pass, effect: Effect<"comment">): string {
+  return `${effect.key}:${task.attempt}`;
+}
 
 /** The last part carries the key itself, so finding that means that all of it is there. */
 export async function postInParts(thread: Thread, key: string, body: string): Promise<Comment> {

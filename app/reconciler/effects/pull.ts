@@ -1,5 +1,4 @@
 import type { RepoApi } from "../../github/app.ts";
-import { unless } from "../../github/errors.ts";
 import { findPull } from "../../github/pulls.ts";
 import { listFolder, readFile, recentSubjects } from "../../github/repository.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
@@ -50,16 +49,3 @@ async function readTemplate(api: RepoApi, sha: string): Promise<string | undefin
   const path = folders.flat().find((candidate) => TEMPLATE_PATHS.test(candidate));
   return path && readFile(api, path, sha);
 }
-
-/** Needs no `find`: it names its sha, and a merged pull request is seen before any step is asked again. */
-export const merge: Handler<"merge"> = {
-  movesBranch: true,
-
-  async send({ api, task }, { sha, method, title, message }) {
-    const text = method === "rebase" ? {} : { commit_title: title, commit_message: message };
-    const request = { ...api.repo, pull_number: task.pull_number ?? 0, sha, merge_method: method, ...text };
-    // 409: the head moved, and the gates will judge the new one.
-    await unless([409], api.octokit.rest.pulls.merge(request));
-    return undefined;
-  },
-};
