@@ -18,6 +18,7 @@ const WRITES = [
   "POST /git/commits",
   "POST /git/refs",
   "POST /git/trees",
+  "POST /issues/comments/{comment_id}/reactions",
   "POST /issues/{issue_number}/comments ask",
   "POST /issues/{issue_number}/comments ready",
   "POST /issues/{issue_number}/comments status",
@@ -97,11 +98,13 @@ async function superviseApp({ sandbox }) {
     child.once("exit", (_code, signal) => wanted && signal === "SIGKILL" && start());
   };
   start();
-  onTestFinished(async () => {
+  const stop = async () => {
     wanted = false;
     if (child.kill("SIGKILL")) await once(child, "exit");
-  });
+  };
+  onTestFinished(stop);
   return {
+    stop,
     kill: () => child.kill("SIGKILL"),
     /** Waits for the assertions to hold, and gives up at once if the App ends by itself. */
     async eventually(assertions) {
@@ -130,7 +133,11 @@ test("killed after each kind of write, before it hears the answer, the App still
   await pull.comment("/legion approve");
   await app.eventually(async () => expect(await issue.status()).toContain("Legion: merged"));
   await app.eventually(() => expect([...killedAfter].sort()).toEqual(WRITES));
-  await app.eventually(() => expectDoneOnce(world, issue));
+  // The last start is in this process, which can tell when the App has nothing left to do.
+  await app.stop();
+  await world.sandbox.restartApp();
+  await world.settle();
+  await expectDoneOnce(world, issue);
 });
 
 test("with the answer to every write lost once, the App still does everything once", async () => {
@@ -152,7 +159,8 @@ test("with the answer to every write lost once, the App still does everything on
   await waitUntil(async () => (await issue.labels()).includes("needs-approval"));
   const [pull] = await world.pulls();
   await pull.say("/legion approve");
-  await waitUntil(async () => (await issue.status()).includes("Legion: merged") && (await issue.labels()).length === 1);
+  await waitUntil(() => world.carriedOut.some((kind) => kind.endsWith("/reactions")));
+  await world.wait(5);
 
   await expectDoneOnce(world, issue);
   expect([...new Set(lost.values())].sort()).toEqual(WRITES);
