@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { ROLES } from "./results.ts";
+import { WatchdogSettings } from "./watchdog.ts";
 
 const Sha = z.string().regex(/^[0-9a-f]{40}$/);
 
 export const Agent = z.object({
   name: z.string(),
-  cli: z.enum(["claude", "opencode", "command"]),
+  cli: z.enum(["claude", "codex", "opencode", "gemini", "command"]),
   family: z.string(),
   model: z.string().optional(),
   run: z.string().optional(),
@@ -13,12 +14,24 @@ export const Agent = z.object({
 });
 export type Agent = z.infer<typeof Agent>;
 
+/** A command, or one that runs in a folder of a monorepo, and only for work that touches these paths. */
+export const ScopedCommand = z.union([
+  z.string(),
+  z.object({ run: z.string(), paths: z.array(z.string()).optional(), directory: z.string().optional() }),
+]);
+export type ScopedCommand = z.infer<typeof ScopedCommand>;
+
+/** Dollars per million tokens. */
+export const Price = z.object({ input: z.number().min(0), output: z.number().min(0) });
+export type Price = z.infer<typeof Price>;
+
 /** One run's work, as the App hands it to a job. */
 export const Assignment = z.object({
   run: z.string(),
   step: z.string(),
   role: z.enum(ROLES),
-  agent: Agent,
+  /** Absent for the `prover`, which involves no model. */
+  agent: Agent.optional(),
   /** Untrusted, as are `handoffs` and `feedback`. */
   issue: z.object({ key: z.string(), title: z.string(), body: z.string(), url: z.string() }),
   /** Earlier results by name, such as `requirements` and `plan`. */
@@ -32,15 +45,38 @@ export const Assignment = z.object({
     sha: Sha,
     /** The tip of the default branch: the only source of skills, instructions and agent programs, and the diff's base. */
     trusted: Sha,
+    /** For a mediator: a commit to merge into the workspace, conflict markers and all. The change is still against `sha`. */
+    merge: Sha.optional(),
   }),
   /** Whether the workspace's changes are handed back. */
   writes: z.boolean(),
   /** Absent when the run must execute none of the repository's code. */
   setup: z
-    .object({ commands: z.array(z.string()), env: z.record(z.string(), z.string()), secrets: z.array(z.string()) })
+    .object({ commands: z.array(ScopedCommand), env: z.record(z.string(), z.string()), secrets: z.array(z.string()) })
     .optional(),
   /** Seen by both `setup` and the agent. */
   env: z.record(z.string(), z.string()),
   timeout_minutes: z.number(),
+  /** The step's own settings, from the config. Trusted. */
+  brief: z.record(z.string(), z.unknown()).default({}),
+  /** Skills to load beside the role's own. */
+  skills: z.array(z.string()).default([]),
+  /** The files that the plan or the requirements expect to change. Empty when unknown. */
+  planned: z.array(z.string()).default([]),
+  /** The earlier run whose session this one continues. */
+  resume: z.string().optional(),
+  /** The task's earlier runs, for the agent's tools. Empty for a role that must judge unswayed. */
+  earlier: z
+    .array(z.object({ run: z.string(), step: z.string(), role: z.enum(ROLES), agent: Agent, result: z.unknown() }))
+    .default([]),
+  /** Who answers questions, who explores for this agent, and who takes over if it gets stuck. */
+  helpers: z.object({ oracle: Agent, explorer: Agent, stronger: Agent }).partial().default({}),
+  /** What to run on the changed files before handing over. With `fixers` absent, the repository's pre-commit hooks. */
+  tidy: z.object({ fixers: z.array(ScopedCommand).optional() }).optional(),
+  watchdog: WatchdogSettings.prefault({}),
+  /** By model name. `unknown` is for a model that neither this nor the price table has. */
+  prices: z.record(z.string(), Price).default({}),
+  /** How long the job may wait for its next assignment. */
+  idle_seconds: z.number().default(0),
 });
 export type Assignment = z.infer<typeof Assignment>;

@@ -7,6 +7,9 @@ export const ROUTES = {
   claim: "/worker/v1/claim",
   heartbeat: "/worker/v1/heartbeat",
   report: "/worker/v1/report",
+  next: "/worker/v1/next",
+  upload: "/worker/v1/upload",
+  download: "/worker/v1/download",
 } as const;
 
 /** Names the job in the OIDC token, so that a token minted for anything else claims nothing. */
@@ -38,10 +41,21 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-export const Heartbeat = z.object({ run: z.string(), usage: Usage });
+export const Heartbeat = z.object({
+  run: z.string(),
+  usage: Usage,
+  /** The ids of the steering messages that have reached the agent. */
+  steered: z.array(z.string()).max(1000).default([]),
+});
 export type Heartbeat = z.infer<typeof Heartbeat>;
 
-export const HeartbeatReply = z.object({ cancel: z.boolean() });
+export const HeartbeatReply = z.object({
+  cancel: z.boolean(),
+  /** Why the run must end now and hand back its unfinished work, as a `budget` failure. */
+  stop: z.string().optional(),
+  /** Sent again with each reply until a heartbeat or the report names them in `steered`. */
+  steering: z.array(z.object({ id: z.string(), text: z.string() })).default([]),
+});
 export type HeartbeatReply = z.infer<typeof HeartbeatReply>;
 
 export const FileChange = z.union([
@@ -57,6 +71,12 @@ export const Failure = z.object({
     "setup",
     /** The provider refused the key. */
     "credentials",
+    /** The provider's quota or credit is spent. */
+    "quota",
+    /** The provider said to slow down, or is overloaded. */
+    "rate-limit",
+    /** The App said `stop`. */
+    "budget",
     /** The agent crashed or ran out of time. */
     "agent",
     /** The agent ended without a usable result. */
@@ -65,17 +85,43 @@ export const Failure = z.object({
     "change",
   ]),
   message: z.string().max(20_000),
+  retry_after_seconds: z.number().min(0).optional(),
 });
 export type Failure = z.infer<typeof Failure>;
 
+const Reported = Heartbeat.extend({
+  /** The stronger helper took over, and so is an author too. */
+  stepped_up: z.boolean().default(false),
+  /** What people should know of how the run went, such as that its session could not be restored. */
+  notes: z.array(z.string().max(1000)).max(20).default([]),
+  /** The job will ask for its next assignment. */
+  will_wait: z.boolean().default(false),
+});
+
+/** With an escalation or a `budget` failure, `changes` is the unfinished work. */
 export const Report = z.discriminatedUnion("outcome", [
-  z.object({
-    run: z.string(),
-    outcome: z.literal("finished"),
-    result: z.unknown(),
-    changes: z.array(FileChange),
-    usage: Usage,
-  }),
-  z.object({ run: z.string(), outcome: z.literal("failed"), failure: Failure, usage: Usage }),
+  Reported.extend({ outcome: z.literal("finished"), result: z.unknown(), changes: z.array(FileChange) }),
+  Reported.extend({ outcome: z.literal("failed"), failure: Failure, changes: z.array(FileChange).default([]) }),
 ]);
 export type Report = z.infer<typeof Report>;
+
+/** The request's body is `{}`. The App holds it for up to 20 seconds; with neither field set, the job asks again. */
+export const Next = z.object({ assignment: Assignment.optional(), retire: z.string().optional() });
+export type Next = z.infer<typeof Next>;
+
+/**
+ * `run` is always the caller's own. A session is named by the id of the run that saved it, and a run uploads only its
+ * own, before its report. Evidence is named like a file. The `index` is one for each repository; the App takes it only
+ * from a job in which no agent or repository code has run, which a job shows by sending it before its first heartbeat.
+ */
+export const Download = z.object({
+  run: z.string(),
+  kind: z.enum(["session", "evidence", "index"]),
+  name: z.string().regex(/^\w[\w.-]{0,99}$/),
+});
+export type Download = z.infer<typeof Download>;
+
+export const Upload = Download.extend({ base64: z.string() });
+export type Upload = z.infer<typeof Upload>;
+
+export const Downloaded = z.object({ base64: z.string().nullable() });

@@ -19,5 +19,7 @@ export function providerOf(agent: { cli: string; model?: string; base_url?: stri
   if (agent.cli === "command") return undefined;
   if (agent.base_url) return "gateway";
   if (agent.cli === "claude") return "anthropic";
+  if (agent.cli === "codex") return "openai";
+  if (agent.cli === "gemini") return "google";
   return PROVIDERS.find((provider) => agent.model?.startsWith(`${provider}/`));
 }

@@ -1,32 +1,69 @@
 import { z } from "zod";
+import { Proof } from "./proof.ts";
+import { Review } from "./review.ts";
 
 // Unknown fields are dropped, not refused, so that an agent written for a later release still works.
 
 const Text = z.string().trim().min(1);
 const Base = z.object({ summary: z.string() });
 
-export const Finding = z.object({
-  severity: z.enum(["critical", "warning", "note"]),
-  title: Text,
-  body: z.string(),
-  path: z.string().nullish(),
-  line: z.int().nullish(),
+/** One part of a goal that is too large for one pull request. The App checks the graph that they make. */
+export const SubTask = z.object({
+  id: z.union([Text, z.int()]).pipe(z.coerce.string()),
+  title: z.string(),
+  spec: z.string(),
+  depends_on: z.array(z.union([z.string(), z.int()]).pipe(z.coerce.string())).default([]),
+  files: z.array(z.string()).default([]),
+  criteria: z
+    .array(Text)
+    .max(200)
+    .optional()
+    .describe("Leave out if the task is large enough to need its own architect"),
+  runner: z.string().optional().describe("A hint, such as `quick` or `large`, for the repository's runner rules"),
 });
-export type Finding = z.infer<typeof Finding>;
+export type SubTask = z.infer<typeof SubTask>;
 
 export const Requirements = Base.extend({
   criteria: z.array(Text).min(1).max(200),
-  scenarios: z.array(Text).max(200).optional(),
+  scenarios: z.array(Text).max(200).optional().describe("What a user does, end to end, to see the criteria met"),
+  files: z.array(z.string()).max(3000).optional().describe("The files that you expect to change"),
+  tasks: z.array(SubTask).optional().describe("Only for a goal that is too large for one pull request"),
+  obsolete: z
+    .array(z.object({ id: z.string(), reason: Text }))
+    .optional()
+    .describe("When re-scoping: the unstarted tasks that are no longer needed"),
+  route: z
+    .object({
+      skip: z.array(z.string()).default([]).describe("Steps that this task does not need"),
+      reason: z.string().optional(),
+      skills: z.array(z.string()).optional().describe("Capabilities that this task's workers need"),
+      runner: z.string().optional().describe("A hint for the repository's runner rules"),
+    })
+    .optional(),
 });
 export type Requirements = z.infer<typeof Requirements>;
 
-export const Plan = Base.extend({
+/** What a worker may say beside its result. */
+const Remarks = Base.extend({
+  scope: z
+    .enum(["bigger", "simpler"])
+    .optional()
+    .describe("Only if the task is much bigger than planned, or simpler than expected; say why in the summary"),
+  lessons_used: z.array(z.string()).max(50).optional().describe("The paths of the lessons given to you that helped"),
+});
+
+export const Plan = Remarks.extend({
   steps: z
     .array(
       z.object({
         title: Text,
         files: z.array(z.string()),
-        depends_on: z.array(z.union([z.int(), z.string()])).optional(),
+        depends_on: z
+          .array(z.union([z.int(), z.string()]))
+          .optional()
+          .describe(
+            "Earlier steps by number, from 1. Empty if it can start at once; left out, it follows the step before",
+          ),
       }),
     )
     .min(1)
@@ -34,16 +71,32 @@ export const Plan = Base.extend({
 });
 export type Plan = z.infer<typeof Plan>;
 
-export const Work = Base.extend({
+export const Work = Remarks.extend({
   /** The pull request's title, in the repository's style. */
   title: z.string().optional(),
   /** Text for the pull request template's sections, by heading. */
   sections: z.record(z.string(), z.string()).optional(),
+  refactor: z.string().optional().describe("Only if behaviour is unchanged, so that no test could fail first: say why"),
+  plan_overruled: z.string().optional().describe("Where you left the plan, and why"),
+  replies: z
+    .array(z.object({ thread: z.union([z.string(), z.int()]).pipe(z.coerce.string()), body: Text }))
+    .max(500)
+    .optional()
+    .describe("Your answer to each review thread that the feedback names"),
 });
 export type Work = z.infer<typeof Work>;
 
-export const Review = Base.extend({ findings: z.array(Finding).max(2000) });
-export type Review = z.infer<typeof Review>;
+export const Evidence = z.object({
+  criterion: Text,
+  command: z.string(),
+  passed: z.boolean(),
+  screenshots: z.array(z.string()).max(20).optional().describe("The names of the screenshots that you took for it"),
+  /** Written by the action, which runs each command again itself and drops whatever the agent put here. */
+  rerun: z.object({ exit_code: z.int().nullable(), output: z.string().max(20_000) }).optional(),
+});
+export type Evidence = z.infer<typeof Evidence>;
+
+export const Tested = Base.extend({ evidence: z.array(Evidence).max(200) });
 
 export const Escalation = z.object({
   completed: z.union([z.string(), z.array(z.string())]).optional(),
@@ -63,6 +116,10 @@ export const RESULT_SCHEMAS = {
   implementer: Work,
   reviewer: Review,
   retro: Base,
+  tester: Tested,
+  mediator: Base,
+  oracle: Base,
+  prover: Proof,
 } as const;
 
 export type Role = keyof typeof RESULT_SCHEMAS;

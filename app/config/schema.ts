@@ -3,11 +3,12 @@ import { Agent } from "../../action/protocol/assignment.ts";
 import { PROVIDERS, providerOf } from "../../action/protocol/providers.ts";
 import { ROLES, type Role } from "../../action/protocol/results.ts";
 import { STEPS } from "../pipeline/steps/index.ts";
+import { CHECK_KEYS } from "./keys/checks.ts";
+import { Text } from "./keys/common.ts";
+import { PROOF_KEYS } from "./keys/proof.ts";
 import { checkPipeline } from "./pipeline.ts";
 import { nearest } from "./suggest.ts";
 
-const Text = z.string().trim().min(1);
-const CheckName = Text.regex(/^[^,(]*(\(.*)?$/, "has a comma. Write several checks as a list: [ruff, pytest]");
 const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and underscores");
 const Variables = z.record(VariableName, z.union([z.string(), z.number(), z.boolean()]).transform(String));
 
@@ -62,14 +63,8 @@ const Keys = z.strictObject({
     .regex(/^(?![/-])(?!.*\/\/)[\w/-]*$/, "must be letters, digits, dashes and slashes")
     .max(40)
     .default("legion/"),
-  checks: z
-    .strictObject({
-      required: z.array(CheckName).min(1).default(["ruff", "pyright", "pytest"]),
-      start_minutes: z.number().positive().default(15),
-      timeout_minutes: z.number().positive().default(120),
-    })
-    .prefault({}),
-  tdd: z.strictObject({ command: Text.default("pytest") }).prefault({}),
+  ...CHECK_KEYS,
+  ...PROOF_KEYS,
   merge: z.strictObject({ method: z.enum(["squash", "merge", "rebase"]).optional() }).prefault({}),
   limits: z
     .strictObject({

@@ -1,4 +1,4 @@
-import type { Check } from "../pipeline/snapshot.ts";
+import type { Check } from "../pipeline/checks/types.ts";
 import { logExcerpt } from "../text/log-excerpt.ts";
 import { clip } from "../text/shorten.ts";
 import type { RepoApi } from "./app.ts";

@@ -58,13 +58,14 @@ export function decide(snapshot: Snapshot, config: Config, now: number): Decisio
   if (before) return stop("", before);
 
   const handoffs: Record<string, Handoff> = {};
+  const passed: StepContext["passed"] = [];
   for (const [index, stage] of stages.entries()) {
-    const answer = ask(stage, contextFor(stage, { snapshot, config, handoffs }));
+    const answer = ask(stage, contextFor(stage, { snapshot, config, handoffs, passed, now }));
     if (answer instanceof Unseen) return { kind: "observe", facet: answer.facet };
     if (answer.kind !== "pass" && answer.kind !== "skip") {
       return stop(stage.name, boundRounds(answer, { stage, stages, snapshot }));
     }
-    steps[index] = { name: stage.name, verdict: answer };
+    steps[index] = passed[index] = { name: stage.name, verdict: answer };
     if (stage.step.provides && answer.handoff) handoffs[stage.step.provides] = answer.handoff;
   }
   if (!snapshot.pull) return { kind: "end", state: "finished", reason: "Every step of the pipeline has passed." };
@@ -97,7 +98,13 @@ function ask(stage: Stage, context: StepContext): Verdict | Unseen {
 
 function contextFor(
   { name, step, options }: Stage,
-  { snapshot, config, handoffs }: { snapshot: Snapshot; config: Config; handoffs: Record<string, Handoff> },
+  {
+    snapshot,
+    config,
+    handoffs,
+    passed,
+    now,
+  }: { snapshot: Snapshot } & Pick<StepContext, "config" | "handoffs" | "passed" | "now">,
 ): StepContext {
   const taken = [...(step.needs ?? []), ...(step.uses ?? [])];
   const see = (name: FacetRequest["name"], ...args: unknown[]) => {
@@ -113,6 +120,8 @@ function contextFor(
     name,
     config,
     options,
+    passed,
+    now,
     handoffs: Object.fromEntries(Object.entries(handoffs).filter(([handoff]) => taken.includes(handoff))),
     lineage: lineage(snapshot.ledger, snapshot.head, step.survives ?? []),
     see: see as StepContext["see"],

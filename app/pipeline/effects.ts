@@ -1,8 +1,10 @@
-import type { Finding, Work } from "../../action/protocol/results.ts";
+import type { Work } from "../../action/protocol/results.ts";
+import type { CheckEffects } from "./checks/types.ts";
 import type { Ask, CommitKind, Fact, ThreadName } from "./ledger.ts";
+import type { ReviewEffects } from "./review/types.ts";
 import type { MergeMethod } from "./snapshot.ts";
 
-interface Effects {
+interface Effects extends CheckEffects, ReviewEffects {
   record: { fact: Fact };
   comment: {
     thread: ThreadName;
@@ -17,9 +19,6 @@ interface Effects {
   noteHead: { sha: string };
   commit: { run: string; made: CommitKind; message: string };
   openPull: { work: Work; criteria: string[] };
-  review: { sha: string; heading: string; findings: Finding[]; whole?: string };
-  check: { name: string; sha: string; passed: boolean; title: string; summary: string };
-  rerun: { sha: string; suite: number | undefined; checks: { name: string; id: number }[] };
   joinQueue: object;
   updateBranch: { sha: string; base: string };
   merge: { sha: string; method: MergeMethod; title: string; message: string };

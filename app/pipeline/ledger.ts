@@ -1,4 +1,6 @@
 import type { Service } from "../trackers/tracker.ts";
+import type { CheckFacts } from "./checks/types.ts";
+import type { ReviewFacts } from "./review/types.ts";
 
 export type ThreadName = "issue" | "pull";
 
@@ -20,7 +22,7 @@ export interface Ask {
   round: number;
 }
 
-interface Facts {
+interface Facts extends CheckFacts, ReviewFacts {
   start: { trigger: "label" | "command"; by: string };
   /** The issue's text, each time it changes. */
   request: { revision: string; epoch: number };
@@ -38,7 +40,6 @@ interface Facts {
   /** A run's changes are on the branch. */
   landed: { sha: string; parent: string };
   opened: { number: number };
-  rerun: { sha: string; checks: { name: string; id: number }[] };
   /** GitHub or the tracker refused an effect for good. */
   refused: { effect: string; message: string; epoch: number };
   done: { url?: string };

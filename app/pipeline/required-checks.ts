@@ -1,4 +1,4 @@
-import type { Check } from "./snapshot.ts";
+import type { Check } from "./checks/types.ts";
 
 /** Actions names a check `caller job / called job (matrix values)`. */
 export function countsAs(required: string, checkName: string): boolean {

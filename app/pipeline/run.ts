@@ -24,6 +24,11 @@ export interface RunRequest extends Seat {
   judgesHead?: boolean;
   /** The run executes none of the repository's code. */
   readOnly?: boolean;
+  /** The step's own settings, which reach the action as `assignment.brief`. */
+  brief?: Record<string, unknown>;
+  skills?: string[];
+  /** The run continues the last session of this role, if the same agent had one. */
+  resumes?: Role;
 }
 
 export type RunStatus = "queued" | "dispatched" | "running" | "succeeded" | "failed" | "escalated" | "cancelled";
@@ -43,6 +48,7 @@ export interface Run<Result = unknown> {
   sha: string;
   trustedSha: string;
   status: RunStatus;
+  /** Absent for a run that involves no model, and until the runner's keys are known. */
   agent?: Agent;
   result: Result;
   escalation?: Escalation;

@@ -1,5 +1,8 @@
 import type { Issue, Service } from "../trackers/tracker.ts";
+import type { CheckFacets } from "./checks/types.ts";
 import type { Entry } from "./ledger.ts";
+import type { ProofFacets } from "./proof/types.ts";
+import type { ReviewFacets } from "./review/types.ts";
 import type { Run } from "./run.ts";
 import type { Needs } from "./verdict.ts";
 
@@ -26,49 +29,8 @@ export interface Pull {
   blocked: boolean;
 }
 
-export interface Check {
-  id: number;
-  name: string;
-  /** The app and workflow it came from. Checks of one source and name are attempts at the same thing. */
-  source: string;
-  suite: number | undefined;
-  /** Undefined until it has completed. */
-  conclusion: string | undefined;
-  url: string;
-}
-
-export interface PersonReview {
-  id: number;
-  by: string;
-  state: "approved" | "changes_requested" | "dismissed";
-  sha: string;
-}
-
-export interface BranchRules {
-  approvals: number;
-  codeOwners: boolean;
-  resolvedThreads: boolean;
-  linearHistory: boolean;
-  mergeMethods: string[] | undefined;
-}
-
-export interface ReviewState {
-  /** GitHub's own word that the branch's rules want another approving review. */
-  reviewRequired: boolean;
-  pendingOwners: string[];
-  openThreads: string[];
-}
-
 /** What a step can ask to see. Each is read only when a step that is reached asks for it. */
-export interface Facets {
-  checks: () => Check[];
-  /** The relevant part of a failed check's log, with its annotations. */
-  checkFailure: (checkId: number) => string;
-  /** The latest verdict of each person with write access. */
-  reviews: () => PersonReview[];
-  reviewText: (reviewId: number) => string[];
-  rules: () => BranchRules;
-  reviewState: () => ReviewState;
+export interface Facets extends CheckFacets, ReviewFacets, ProofFacets {
   /** When a person who may approve last added this label. */
   labelledByApprover: (label: string) => { position: number; by: string } | undefined;
   /** Whether the head lacks commits that the base has. */

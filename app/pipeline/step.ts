@@ -14,6 +14,10 @@ export interface StepContext<Options = unknown> extends Snapshot {
   options: Options;
   /** What earlier steps provided, of the things that this one needs or uses. */
   handoffs: Record<string, Handoff>;
+  /** The verdicts of the steps before this one, each a pass or a skip. */
+  passed: { name: string; verdict: Verdict }[];
+  /** On the App's uptime clock. */
+  now: number;
   /** The head, and the earlier commits whose results still hold for this step. */
   lineage: string[];
   see<Name extends keyof Facets>(name: Name, ...args: Parameters<Facets[Name]>): ReturnType<Facets[Name]>;

@@ -10,6 +10,16 @@ export interface Handoff {
   value: unknown;
 }
 
+/** What a step that passed puts on the receipt. */
+export interface GateRecord {
+  /** The commit that it judged. */
+  sha?: string;
+  approvedBy?: string[];
+  evidence?: { label: string; url?: string }[];
+  /** What a person let through, or a worker declared, in place of the gate's own word. The approver is shown these. */
+  overrules?: { what: string; by: string; why: string }[];
+}
+
 export interface Deadline {
   /** The clock starts again when this changes. */
   key: string;
@@ -36,7 +46,7 @@ type WaitsFor = { needs: Needs; remedy: string } | { awaits: string[] } | { dead
 
 export type Verdict = Explained &
   (
-    | { kind: "pass" | "skip"; handoff?: Handoff }
+    | { kind: "pass" | "skip"; handoff?: Handoff; record?: GateRecord }
     | ({ kind: "wait" } & WaitsFor)
     | { kind: "run"; runs: RunRequest[] }
     /** `cause` names the failure, so that it is answered once. What a person asked for uses up no round. */
@@ -46,8 +56,8 @@ export type Verdict = Explained &
 
 export const RETRY = "`/legion retry`";
 
-export function pass(reason: string, handoff?: Handoff): Verdict {
-  return { kind: "pass", reason, handoff };
+export function pass(reason: string, handoff?: Handoff, record?: GateRecord): Verdict {
+  return { kind: "pass", reason, handoff, record };
 }
 
 export function waitForPerson(reason: string, remedy: string): Verdict {

@@ -1,26 +1,21 @@
 import { messageOf, RateLimited } from "../errors.ts";
-import { readCheckFailure, readChecks } from "../github/checks.ts";
 import { compare, readCommit } from "../github/commits.ts";
-import { readPersonReviews, readReviewState, readReviewText } from "../github/pulls.ts";
-import { readRules } from "../github/repository.ts";
 import type { FacetRequest, Facets, Observation } from "../pipeline/snapshot.ts";
 import { authorise } from "../services.ts";
-import { visibleText } from "../text/visible.ts";
+import { checkReaders } from "./facets/checks.ts";
+import { proofReaders } from "./facets/proof.ts";
+import type { Readers } from "./facets/readers.ts";
+import { reviewReaders } from "./facets/review.ts";
 import type { World } from "./observe.ts";
 import type { Pass } from "./pass.ts";
 
-type Readers = { [Name in keyof Facets]: (...args: Parameters<Facets[Name]>) => Promise<ReturnType<Facets[Name]>> };
-
-function readers(pass: Pass, { repo, pull, head = repo.sha }: World): Readers {
+function readers(pass: Pass, world: World): Readers<Facets> {
   const { api, tracker } = pass;
-  const number = pull?.number ?? 0;
+  const { repo, head = repo.sha } = world;
   return {
-    checks: () => readChecks(api, head),
-    checkFailure: (id) => readCheckFailure(api, id),
-    reviews: () => readPersonReviews(api, number),
-    reviewText: async (id) => (await readReviewText(api, number, id)).map(visibleText),
-    rules: () => readRules(api, repo.defaultBranch),
-    reviewState: () => readReviewState(api, number),
+    ...checkReaders(pass, world),
+    ...reviewReaders(pass, world),
+    ...proofReaders(pass, world),
     behind: async () => !(await compare(api, repo.sha, head)).containsBase,
     commit: (sha) => readCommit(api, sha),
     async labelledByApprover(label) {

@@ -14,7 +14,12 @@ export async function noteProgress(pass: Pass, { step, verdict, steps }: Progres
   const before = pass.task.view;
   const standing = standingOf(step, verdict);
   const summaries = steps.map(
-    ({ name, verdict }): StepSummary => ({ name, kind: verdict?.kind, reason: verdict?.reason }),
+    ({ name, verdict }): StepSummary => ({
+      name,
+      kind: verdict?.kind,
+      reason: verdict?.reason,
+      record: verdict && "record" in verdict ? verdict.record : undefined,
+    }),
   );
   const view = { standing, steps: summaries };
   if (JSON.stringify({ ...before, ...view }) === JSON.stringify(before)) return;

@@ -4,17 +4,17 @@ import type { Effect, EffectKind } from "../pipeline/effects.ts";
 import { epochOf, type Fact, recorded } from "../pipeline/ledger.ts";
 import { joinQueue } from "../scheduler/merge-queue.ts";
 import { record } from "../store/ledger.ts";
-import { check, rerun } from "./effects/checks.ts";
+import { CHECK_HANDLERS } from "./effects/checks.ts";
 import { comment, noteHead } from "./effects/comment.ts";
 import { commit, updateBranch } from "./effects/commit.ts";
 import { dispatch } from "./effects/dispatch.ts";
-import type { Basis, Handler } from "./effects/handler.ts";
+import type { Basis, Handler, Handlers } from "./effects/handler.ts";
 import { merge } from "./effects/merge.ts";
 import { openPull } from "./effects/pull.ts";
-import { review } from "./effects/review.ts";
+import { REVIEW_HANDLERS } from "./effects/review.ts";
 import type { Pass } from "./pass.ts";
 
-const HANDLERS: { [Kind in EffectKind]: Handler<Kind> } = {
+const HANDLERS: Handlers<EffectKind> = {
   record: { send: async (_pass, { fact }) => fact },
   joinQueue: {
     async send({ lease, task }) {
@@ -22,15 +22,14 @@ const HANDLERS: { [Kind in EffectKind]: Handler<Kind> } = {
       return undefined;
     },
   },
-  check,
+  ...CHECK_HANDLERS,
+  ...REVIEW_HANDLERS,
   comment,
   commit,
   dispatch,
   merge,
   noteHead,
   openPull,
-  rerun,
-  review,
   updateBranch,
 };
 

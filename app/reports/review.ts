@@ -1,4 +1,4 @@
-import type { Finding } from "../../action/protocol/results.ts";
+import type { Finding } from "../../action/protocol/review.ts";
 import type { Run } from "../pipeline/run.ts";
 import { code, inertBlock, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";

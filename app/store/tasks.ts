@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import { commands, type Fact } from "../pipeline/ledger.ts";
 import type { Waiting } from "../pipeline/snapshot.ts";
-import type { Needs, Verdict } from "../pipeline/verdict.ts";
+import type { GateRecord, Needs, Verdict } from "../pipeline/verdict.ts";
 import type { Service, Stage } from "../trackers/tracker.ts";
 import { loadLedger, record } from "./ledger.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -20,6 +20,7 @@ export interface StepSummary {
   name: string;
   kind?: Verdict["kind"];
   reason?: string;
+  record?: GateRecord;
 }
 
 /** What Legion last decided and showed. All of it can be worked out again. */

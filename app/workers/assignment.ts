@@ -1,10 +1,10 @@
-import type { Agent, Assignment } from "../../action/protocol/assignment.ts";
+import { type Agent, Assignment } from "../../action/protocol/assignment.ts";
 import type { Config } from "../config/schema.ts";
 import type { StoredRun } from "../store/runs.ts";
 
 export function assignmentFor(run: StoredRun, agent: Agent, config: Config): Assignment {
   const { request } = run;
-  return {
+  return Assignment.parse({
     run: run.id,
     step: run.step,
     role: request.role,
@@ -20,5 +20,7 @@ export function assignmentFor(run: StoredRun, agent: Agent, config: Config): Ass
       : { commands: config.setup, env: config.setup_env, secrets: config.setup_secrets },
     env: config.env,
     timeout_minutes: config.limits.run_minutes,
-  };
+    brief: request.brief,
+    skills: request.skills,
+  });
 }

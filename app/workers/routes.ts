@@ -57,7 +57,7 @@ async function heartbeat(services: Services, request: IncomingMessage): Promise<
   const run = runNamed(runs, beat.run);
   await saveUsage(db, run, beat.usage);
   await db.updateTable("jobs").set({ heard_at: uptime.now() }).where("id", "=", job.id).execute();
-  return { cancel: !isActive(run) };
+  return { cancel: !isActive(run), steering: [] };
 }
 
 async function report(services: Services, request: IncomingMessage): Promise<{ ok: true }> {

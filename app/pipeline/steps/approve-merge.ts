@@ -6,7 +6,7 @@ import { nativeObstacles } from "../branch-rules.ts";
 import type { Effect } from "../effects.ts";
 import { type Ask, type Entry, entries, type ThreadName } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
-import type { PersonReview } from "../snapshot.ts";
+import type { PersonReview } from "../review/types.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
 import { pass, type Verdict, waitForPerson } from "../verdict.ts";
 

@@ -1,10 +1,10 @@
 import { code } from "../../text/inert.ts";
 import { listed, shortSha } from "../../text/words.ts";
+import type { Check } from "../checks/types.ts";
 import { conflictOf } from "../conflict.ts";
 import { entries } from "../ledger.ts";
 import { gateOptions } from "../options.ts";
 import { judgeChecks, newestAttempts } from "../required-checks.ts";
-import type { Check } from "../snapshot.ts";
 import { defineStep, pullOf, type StepContext } from "../step.ts";
 import { doing, pass, RETRY, type Verdict } from "../verdict.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
-import type { Finding } from "../../../action/protocol/results.ts";
+import type { Finding } from "../../../action/protocol/review.ts";
 import type { Config } from "../../config/schema.ts";
 import { digest } from "../../digest.ts";
 import { findingAsFeedback, reviewHeading, reviewOutcome } from "../../reports/review.ts";

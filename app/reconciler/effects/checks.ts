@@ -1,10 +1,11 @@
 import { workflowRunsOf } from "../../github/checks.ts";
 import { unless } from "../../github/errors.ts";
 import { MAX_BODY } from "../../github/threads.ts";
+import type { CheckEffects } from "../../pipeline/checks/types.ts";
 import { shorten } from "../../text/shorten.ts";
-import type { Handler } from "./handler.ts";
+import type { Handler, Handlers } from "./handler.ts";
 
-export const check: Handler<"check"> = {
+const check: Handler<"check"> = {
   async send({ api }, { key, name, sha, passed, title, summary }) {
     const { data } = await api.octokit.rest.checks.create({
       ...api.repo,
@@ -24,7 +25,7 @@ export const check: Handler<"check"> = {
 };
 
 /** Where Legion cannot run it again, as with another CI's check, the step's wait asks a person to. */
-export const rerun: Handler<"rerun"> = {
+const rerun: Handler<"rerun"> = {
   async send({ api }, { sha, suite, checks }) {
     const workflow = (await workflowRunsOf(api, sha)).find((run) => run.check_suite_id === suite);
     if (workflow && workflow.status !== "completed") throw new Error("Other jobs of its workflow are still running.");
@@ -39,3 +40,5 @@ export const rerun: Handler<"rerun"> = {
     return (workflow?.run_attempt ?? 1) > 1 ? { kind: "rerun", sha, checks } : undefined;
   },
 };
+
+export const CHECK_HANDLERS: Handlers<keyof CheckEffects> = { check, rerun };

@@ -18,3 +18,5 @@ export interface Handler<Kind extends EffectKind> {
   /** It changes the branch or the pull request, which must then be read again. */
   movesBranch?: boolean;
 }
+
+export type Handlers<Kinds extends EffectKind> = { [Kind in Kinds]: Handler<Kind> };

@@ -1,9 +1,10 @@
-import type { Finding } from "../../../action/protocol/results.ts";
+import type { Finding } from "../../../action/protocol/review.ts";
 import { statusOf } from "../../github/errors.ts";
-import { listReviews } from "../../github/pulls.ts";
+import { listReviews } from "../../github/reviews.ts";
 import { MAX_BODY, marker } from "../../github/threads.ts";
 import type { Effect } from "../../pipeline/effects.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
+import type { ReviewEffects } from "../../pipeline/review/types.ts";
 import { bySeverity, findingText } from "../../reports/review.ts";
 import { anchorableLines } from "../../text/diff-lines.ts";
 import { shorten } from "../../text/shorten.ts";
@@ -11,13 +12,13 @@ import { splitMarkdown } from "../../text/split.ts";
 import { paragraphs } from "../../text/words.ts";
 import { type Pass, threadOf } from "../pass.ts";
 import { postInParts } from "./comment.ts";
-import type { Handler } from "./handler.ts";
+import type { Handler, Handlers } from "./handler.ts";
 
 /** More than this in one review meets GitHub's limit on creating content. */
 const MOST_INLINE = 50;
 const FINDING_LENGTH = 8000;
 
-export const review: Handler<"review"> = {
+const review: Handler<"review"> = {
   async send(pass, effect) {
     const inline = await anchorable(pass, effect.findings);
     try {
@@ -76,3 +77,5 @@ async function submit(pass: Pass, effect: Effect<"review">, inline: Finding[]): 
   });
   return { kind: "done", url: data.html_url };
 }
+
+export const REVIEW_HANDLERS: Handlers<keyof ReviewEffects> = { review };

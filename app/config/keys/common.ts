@@ -1,0 +1,3 @@
+import { z } from "zod";
+
+export const Text = z.string().trim().min(1);

@@ -1,0 +1,1 @@
+export type ProofFacets = Record<never, never>;
