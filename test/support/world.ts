@@ -23,9 +23,10 @@ const AGENTS = {
 /** Timers as near as this are part of settling: retries, and second looks at what GitHub had not worked out. */
 const SOON_MS = 2000;
 
-/** Two agents of different families and the short pipeline, with these keys on top. */
+/** Two agents of different families, the short pipeline and workers that retire at once, with these keys on top. */
 export function configWith(keys = {}) {
-  return stringify({ agents: AGENTS, pipeline: SHORT, ...keys });
+  const limits = { worker_idle_retire_seconds: 0, ...keys.limits };
+  return stringify({ agents: AGENTS, pipeline: SHORT, ...keys, limits });
 }
 
 function watchedClock() {
