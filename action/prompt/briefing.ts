@@ -1,18 +1,21 @@
-import { existsSync } from "node:fs";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { RunFailure } from "../failure.ts";
+import { mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { Assignment } from "../protocol/assignment.ts";
-import type { Role } from "../protocol/results.ts";
 import type { Repository } from "../workspace/checkout.ts";
 import { fields } from "../workspace/git.ts";
+import { loadSkills } from "./skills.ts";
 
 const INSTRUCTIONS = [/^AGENTS\.md$/, /^CLAUDE\.md$/];
 const TEMPLATES = [/^\.github\/pull_request_template/i, /^pull_request_template/i, /^docs\/pull_request_template/i];
 
 /** What the prompt needs besides the assignment. All but `diff` comes from Legion or from the trusted commit. */
 export interface Briefing {
+  /** The role's skill, or the step's own in its place. */
   skill: string;
+  /** The further skills that the assignment names, and the one on escalation. */
+  companions?: string[];
+  /** Folders outside the workspace that the prompt points to. */
+  readable: string[];
   instructions?: string;
   template?: string;
   subjects?: string;
@@ -24,9 +27,17 @@ export async function gatherBriefing(options: {
   repository: Repository;
   folder: string;
 }): Promise<Briefing> {
-  const { assignment, repository, folder } = options;
-  const { role } = assignment;
-  const [skill, files] = await Promise.all([readSkill(role), listTrusted(repository)]);
+  const { assignment, repository } = options;
+  const { role, brief } = assignment;
+  // One run may brief several agents: its own, and those that it asks.
+  await mkdir(options.folder, { recursive: true });
+  const folder = await mkdtemp(join(options.folder, "briefing-"));
+  const lead = typeof brief.skill === "string" && role !== "oracle" ? brief.skill : role;
+  const names = [...new Set([lead, ...assignment.skills, "escalation"])];
+  const [skills, files] = await Promise.all([
+    loadSkills({ names, repository, folder: join(folder, "skills") }),
+    listTrusted(repository),
+  ]);
   const readFirst = (patterns: RegExp[]) => {
     const [path] = patterns.flatMap((pattern) => files.filter((file) => pattern.test(file)));
     return path === undefined ? undefined : readTrusted(repository, path);
@@ -37,16 +48,9 @@ export async function gatherBriefing(options: {
     role === "implementer" ? recentSubjects(repository) : undefined,
     role === "reviewer" || role === "retro" ? writeDiff(repository, join(folder, "review")) : undefined,
   ]);
-  return { skill, instructions, template, subjects, diff };
-}
-
-async function readSkill(role: Role): Promise<string> {
-  // This file runs from action/prompt/ on a runner, and from dist/action/prompt/ in the sandbox.
-  const file = ["../..", "../../.."]
-    .map((root) => join(import.meta.dirname, root, "skills", role, "SKILL.md"))
-    .find((candidate) => existsSync(candidate));
-  if (!file) throw new RunFailure("setup", `skills/${role}/SKILL.md is missing from this copy of Legion. Restore it.`);
-  return (await readFile(file, "utf8")).replace(/^---\n.*?\n---\n/s, "").trim();
+  const [skill = "", ...companions] = skills.map(({ text }) => text);
+  const readable = [...skills.flatMap((each) => each.folder ?? []), ...(diff ? [dirname(diff.file)] : [])];
+  return { skill, companions, readable, instructions, template, subjects, diff };
 }
 
 async function listTrusted({ inHistory, trusted }: Repository): Promise<string[]> {
