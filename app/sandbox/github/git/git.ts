@@ -1,12 +1,16 @@
-import { appendFileSync, mkdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
+import { lineBetween, mergeBases } from "./ancestry.ts";
 import { type FileChange, parseDiff } from "./diff.ts";
 import { Objects, replaceFile } from "./objects.ts";
 import { askGit, runGit } from "./program.ts";
-import { type Entry, entryAt } from "./trees.ts";
+import { differences, type Entry, entryAt, FOLDER, readTree, typeOf } from "./trees.ts";
 
-const CONFIG = `[gc]
+const CONFIG = `[core]
+repositoryformatversion = 0
+bare = true
+[gc]
 auto = 0
 [maintenance]
 auto = false
@@ -19,6 +23,12 @@ allowAnySHA1InWant = true
 allowFilter = true
 `;
 
+/** Git's diffs by the entries that differ, which is all that they depend on, whatever the commits or the repository. */
+const diffs = new LRUCache<string, string>({
+  maxSize: 8 * 2 ** 20,
+  sizeCalculation: (diff, key) => diff.length + key.length,
+});
+
 export function isValidRef(ref: string): boolean {
   const parts = ref.split("/");
   const badPart = (part: string) => part === "" || part.startsWith(".") || part.endsWith(".lock");
@@ -26,6 +36,8 @@ export function isValidRef(ref: string): boolean {
     parts[0] === "refs" && parts.length >= 3 && !parts.some(badPart) && !/[\p{Cc} ~^:?*[\\]|\.\.|@\{|\.$/u.test(ref)
   );
 }
+
+type ListedEntry = Entry & { size?: number };
 
 /** A bare repository. Every method is synchronous, and those that start git take shas and remember the answer. */
 export class Git {
@@ -37,9 +49,9 @@ export class Git {
   constructor(dir: string, defaultBranch: string) {
     this.dir = resolve(dir);
     this.objects = new Objects(this.dir);
-    mkdirSync(this.dir, { recursive: true });
-    runGit(this.dir, ["init", "--quiet", "--bare", "--template=", `--initial-branch=${defaultBranch}`]);
-    appendFileSync(join(this.dir, "config"), CONFIG);
+    for (const folder of ["objects", "refs/heads", "refs/tags"]) mkdirSync(join(this.dir, folder), { recursive: true });
+    writeFileSync(join(this.dir, "config"), CONFIG);
+    this.setDefaultBranch(defaultBranch);
   }
 
   copyHead(source: string, branch: string): void {
@@ -59,7 +71,8 @@ export class Git {
       replaceFile(join(this.dir, ref), `${sha}\n`);
       this.refs.set(ref, sha);
     } else {
-      runGit(this.dir, ["update-ref", "-d", ref]);
+      if (existsSync(join(this.dir, "packed-refs"))) runGit(this.dir, ["update-ref", "-d", ref]);
+      else this.#removeLooseRef(ref);
       this.refs.delete(ref);
     }
   }
@@ -92,7 +105,26 @@ export class Git {
     return entry && this.objects.read(entry.sha, "blob")?.toString();
   }
 
-  listTree(tree: string, recursive: boolean): (Entry & { size?: number })[] {
+  listTree(tree: string, recursive: boolean): ListedEntry[] {
+    return this.#listLooseTree(tree, recursive) ?? this.#askForTree(tree, recursive);
+  }
+
+  /** Undefined at the first packed object: reading those takes a process each. */
+  #listLooseTree(tree: string, recursive: boolean, prefix = ""): ListedEntry[] | undefined {
+    if (!this.objects.isLoose(tree) || !this.objects.read(tree, "tree")) return undefined;
+    const listed: ListedEntry[] = [];
+    for (const { path, mode, sha } of readTree(this.objects, tree)) {
+      const isBlob = typeOf(mode) === "blob";
+      if (isBlob && !this.objects.isLoose(sha)) return undefined;
+      const inner = recursive && mode === FOLDER ? this.#listLooseTree(sha, true, `${prefix}${path}/`) : [];
+      if (!inner) return undefined;
+      const size = isBlob ? this.objects.read(sha, "blob")?.length : undefined;
+      listed.push({ path: prefix + path, mode, sha, size }, ...inner);
+    }
+    return listed;
+  }
+
+  #askForTree(tree: string, recursive: boolean): ListedEntry[] {
     const records = this.#ask("ls-tree", "-z", "--long", ...(recursive ? ["-r", "-t"] : []), tree)?.split("\0") ?? [];
     return records.filter(Boolean).map((record) => {
       const tab = record.indexOf("\t");
@@ -103,7 +135,9 @@ export class Git {
 
   mergeBase(a: string, b: string): string | undefined {
     if (this.#shortLine(a, b)) return a;
-    return this.#shortLine(b, a) ? b : this.#ask("merge-base", a, b)?.trim();
+    if (this.#shortLine(b, a)) return b;
+    const bases = mergeBases(this.objects, a, b);
+    return bases && bases.length < 2 ? bases[0] : this.#ask("merge-base", a, b)?.trim();
   }
 
   isAncestor(ancestor: string, of: string): boolean {
@@ -113,7 +147,8 @@ export class Git {
   /** The commits that `head` has and `base` lacks, oldest first. */
   between(base: string, head: string): string[] {
     if (this.#shortLine(head, base)) return [];
-    return this.#shortLine(base, head) ?? this.#lines("rev-list", "--reverse", "--topo-order", head, `^${base}`);
+    const line = this.#shortLine(base, head) ?? lineBetween(this.objects, base, head);
+    return line ?? this.#lines("rev-list", "--reverse", "--topo-order", head, `^${base}`);
   }
 
   /** Newest first. */
@@ -124,7 +159,14 @@ export class Git {
   /** With no `from`, every file of `to` is new. */
   changes(from: string | undefined, to: string): FileChange[] {
     const start = from ?? this.objects.write("tree", Buffer.alloc(0));
-    return parseDiff(this.#ask("diff-tree", "-r", "-z", "-M", "--raw", "--patch", "--no-abbrev", start, to) ?? "");
+    const ask = () => this.#ask("diff-tree", "-r", "-z", "-M", "--raw", "--patch", "--no-abbrev", start, to) ?? "";
+    const differing = this.#differences(start, to);
+    if (!differing) return parseDiff(ask());
+    if (differing.length === 0) return [];
+    const key = JSON.stringify(differing);
+    const diff = diffs.get(key) ?? ask();
+    diffs.set(key, diff);
+    return parseDiff(diff);
   }
 
   unifiedDiff(from: string, to: string): string {
@@ -137,6 +179,21 @@ export class Git {
     if (!common) return undefined;
     if (common === base) return this.objects.commit(head).tree;
     return this.#ask("merge-tree", "--write-tree", base, head)?.slice(0, 40);
+  }
+
+  #differences(from: string, to: string) {
+    if (![from, to].every((sha) => this.objects.isLoose(sha))) return undefined;
+    const treeOf = (sha: string) => (this.objects.read(sha, "commit") ? this.objects.commit(sha).tree : sha);
+    return differences(this.objects, { before: treeOf(from), after: treeOf(to) });
+  }
+
+  /** A folder left empty would stand in the way of a later ref with its name. */
+  #removeLooseRef(ref: string): void {
+    rmSync(join(this.dir, ref));
+    for (let folder = dirname(ref); folder.split("/").length > 2; folder = dirname(folder)) {
+      if (readdirSync(join(this.dir, folder)).length > 0) return;
+      rmdirSync(join(this.dir, folder));
+    }
   }
 
   /** Most branches are a few plain commits on their base, which can be seen without starting git. */

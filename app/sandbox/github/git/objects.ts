@@ -52,6 +52,11 @@ export class Objects {
     return object?.type === type ? object.data : undefined;
   }
 
+  /** Whether the object can be read without starting git. */
+  isLoose(sha: string): boolean {
+    return this.#cache.has(sha) || (/^[0-9a-f]{40}$/.test(sha) && existsSync(this.#pathOf(sha)));
+  }
+
   write(type: string, data: Buffer): string {
     const whole = Buffer.concat([Buffer.from(`${type} ${data.length}\0`), data]);
     const sha = createHash("sha1").update(whole).digest("hex");

@@ -41,6 +41,30 @@ export function entryAt(objects: Objects, tree: string, path: string): Entry | u
   return entry && { ...entry, path };
 }
 
+/** Each file that differs between two trees, as it is on either side. Undefined when a tree is packed. */
+export function differences(
+  objects: Objects,
+  trees: { before?: string; after?: string },
+  prefix = "",
+): { path: string; before?: Entry; after?: Entry }[] | undefined {
+  if (trees.before === trees.after) return [];
+  if ([trees.before, trees.after].some((sha) => sha && !objects.isLoose(sha))) return undefined;
+  const byName = (sha?: string) => new Map((sha ? readTree(objects, sha) : []).map((entry) => [entry.path, entry]));
+  const file = (entry?: Entry) => (entry?.mode === FOLDER ? undefined : entry);
+  const folder = (entry?: Entry) => (entry?.mode === FOLDER ? entry.sha : undefined);
+  const [old, now] = [byName(trees.before), byName(trees.after)];
+  const found = [];
+  for (const name of new Set([...old.keys(), ...now.keys()])) {
+    const path = prefix + name;
+    const [before, after] = [file(old.get(name)), file(now.get(name))];
+    if (before?.sha !== after?.sha || before?.mode !== after?.mode) found.push({ path, before, after });
+    const inner = differences(objects, { before: folder(old.get(name)), after: folder(now.get(name)) }, `${path}/`);
+    if (!inner) return undefined;
+    found.push(...inner);
+  }
+  return found;
+}
+
 /** Writes `base` with the edits applied, and returns the new tree. Folders left empty are dropped. */
 export function editTree(objects: Objects, base: string | undefined, edits: Edit[]): string {
   const entries = new Map((base ? readTree(objects, base) : []).map((entry) => [entry.path, entry]));
