@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Nodes, Root } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
@@ -15,6 +16,7 @@ const BLANK = /^[ \t]*$/;
 const COMMENT_END = /-->/;
 const MARKS = /[*~[\]<`|@&\\]|(?<![a-z\d])_|_(?![a-z\d])|www\.|:\/\//gi;
 
+const SYNTAX = [gfm()];
 // Bare URLs are left as text: finding them in the tree makes nodes that have no position.
 const TREE_EXTENSIONS = gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] }));
 
@@ -60,10 +62,19 @@ function isAffordable(markdown: string): boolean {
   return total <= MAX_MARKS && pairings <= MAX_PAIRINGS;
 }
 
-/** Undefined for a text so tangled that parsing it would stall the App: callers then take their strictest course. */
+/** Each pass over a task reads the same texts again. Sized in characters, of which a tree may take 200 bytes each. */
+const trees = new LRUCache<string, Root>({ max: 500, maxSize: 200_000, sizeCalculation: (_, text) => text.length + 1 });
+
+/**
+ * Undefined for a text so tangled that parsing it would stall the App: callers then take their strictest course.
+ * The tree is shared between callers, who must not change it.
+ */
 export function parseMarkdown(markdown: string): Root | undefined {
-  if (!isAffordable(markdown)) return undefined;
-  return fromMarkdown(markdown, { extensions: [gfm()], mdastExtensions: TREE_EXTENSIONS });
+  const known = trees.get(markdown);
+  if (known || !isAffordable(markdown)) return known;
+  const tree = fromMarkdown(markdown, { extensions: SYNTAX, mdastExtensions: TREE_EXTENSIONS });
+  trees.set(markdown, tree);
+  return tree;
 }
 
 export const spanOf = (node: Nodes): Span => ({
