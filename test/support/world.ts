@@ -83,8 +83,10 @@ export async function startWorld({ config, files, repository, runner, worker, ..
 
   /** Runs until there is nothing left to do, so that no story sleeps. */
   async function settle() {
-    for (let calm = 0; calm < 2; calm++) {
-      await new Promise((resolve) => setTimeout(resolve, 2));
+    for (let calm = 0, looks = 0; calm < 2; calm++) {
+      // A job that stays busy is a child process, which has a better use for the CPU.
+      looks = busy() ? looks + 1 : 0;
+      await new Promise((resolve) => setTimeout(resolve, looks > 20 ? 20 : 2));
       await sandbox.app.idle();
       if (busy()) calm = -1;
       else if (clock.untilNextTimer() < SOON_MS) {
