@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { EventEmitter, once, setMaxListeners } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
@@ -61,15 +61,23 @@ export async function startLegion({
     github,
     linear,
     wake,
+    doorbell: new EventEmitter(),
     defaultBranches: new DefaultBranches(clock),
   };
   const reconciler = new Pump({ queue: taskQueue(services), clock, log, width: TASKS_AT_ONCE });
   const inbox = new Inbox(services);
   const sweeper = new Sweeper(services, inbox);
-  const routes = { "GET /ping": async () => "PONG", ...webhookRoutes(services, inbox), ...workerRoutes(services) };
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const routes = {
+    "GET /ping": async () => "PONG",
+    ...webhookRoutes(services, inbox),
+    ...workerRoutes(services, stopping.signal),
+  };
   const server = jsonServer(routes, log);
 
   const stop = async () => {
+    stopping.abort();
     await closeServer(server);
     await sweeper.stop();
     await inbox.pump.stop();

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Clock } from "./clock.ts";
 import type { GitHubApp, RepoApi } from "./github/app.ts";
@@ -21,6 +22,8 @@ export interface Services {
   github: GitHubApp;
   linear: LinearWorkspace | undefined;
   defaultBranches: DefaultBranches;
+  /** Rung with a task's id when its waiting job may have something to do. Only a hint: the store decides. */
+  doorbell: EventEmitter;
   /** Has the reconciler look at these tasks. */
   wake(taskIds: number[]): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ROLES } from "./results.ts";
-import { WatchdogSettings } from "./watchdog.ts";
+import { AssignedWatchdogSettings } from "./watchdog.ts";
 
 const Sha = z.string().regex(/^[0-9a-f]{40}$/);
 
@@ -73,7 +73,7 @@ export const Assignment = z.object({
   helpers: z.object({ oracle: Agent, explorer: Agent, stronger: Agent }).partial().default({}),
   /** What to run on the changed files before handing over. With `fixers` absent, the repository's pre-commit hooks. */
   tidy: z.object({ fixers: z.array(ScopedCommand).optional() }).optional(),
-  watchdog: WatchdogSettings.prefault({}),
+  watchdog: AssignedWatchdogSettings.prefault({}),
   /** By model name. `unknown` is for a model that neither this nor the price table has. */
   prices: z.record(z.string(), Price).default({}),
   /** How long the job may wait for its next assignment. */

@@ -1,8 +1,9 @@
 import type { RepoApi } from "../github/app.ts";
 import { githubThread } from "../github/threads.ts";
+import { entries } from "../pipeline/ledger.ts";
 import { authorise, type Services, trackerFor } from "../services.ts";
-import { record } from "../store/ledger.ts";
-import { type IssueRef, latestTask, startTask, taskOfPull } from "../store/tasks.ts";
+import { loadLedger, record } from "../store/ledger.ts";
+import { type IssueRef, latestTask, startTask, type Task, taskOfPull } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
 import type { Comment, Service, Thread } from "../trackers/tracker.ts";
 import { parseCommand } from "./parse.ts";
@@ -37,7 +38,8 @@ export async function receiveComment(services: Services, venue: Venue, comment: 
   const { db, clock } = services;
   const { api, onPull, ...issue } = venue;
   const command = parseCommand(comment.body);
-  if (!command || comment.byLegion || !comment.author || comment.author.bot) return;
+  if (comment.byLegion || !comment.author || comment.author.bot) return;
+  if (!command) return receiveAnswer(services, venue, comment);
 
   const thread = onPull ? githubThread(api, Number(issue.issue_ref)) : trackerFor(services, api, issue);
   const reply = (body: string) => replyOnce(thread, `reply:${comment.id}`, body);
@@ -56,22 +58,45 @@ export async function receiveComment(services: Services, venue: Venue, comment: 
     return thread.react(comment.id, "accepted");
   }
 
-  const task = await (onPull ? taskOfPull(db, issue.repo_id, Number(issue.issue_ref)) : latestTask(db, issue));
+  const task = await taskAt(services, venue);
   if (!task) return reply("Legion has no task here. `/legion start` on an issue begins one.");
-  await record(db, {
-    taskId: task.id,
-    key: commandKey(issue.service, comment),
-    fact: {
-      kind: "command",
-      name: command.name,
-      argument: visibleText(command.argument),
-      by,
-      commentId: comment.id,
-      thread: onPull ? "pull" : "issue",
-      service: issue.service,
-      position: comment.position,
-    },
-    now: clock.now(),
-  });
-  await services.wake([task.id]);
+  await enter(services, { task, venue, comment, by, ...command });
+}
+
+/** A plain reply to an escalation starts the work again. Anyone else's comment is just talk, and gets no answer. */
+async function receiveAnswer(services: Services, venue: Venue, comment: Comment): Promise<void> {
+  const task = await taskAt(services, venue);
+  if (task?.state !== "open" || !task.view.standing?.takesAnswer) return;
+  const report = entries(await loadLedger(services.db, task.id), "posted").findLast(({ key }) =>
+    key.startsWith("escalation:"),
+  );
+  if (report?.service === venue.service && comment.position < report.position) return;
+  const by = await authorise(services, { ...venue, person: comment.author });
+  if (by) await enter(services, { task, venue, comment, by, name: "answer", argument: comment.body });
+}
+
+function taskAt({ db }: Services, venue: Venue): Promise<Task | undefined> {
+  return venue.onPull ? taskOfPull(db, venue.repo_id, Number(venue.issue_ref)) : latestTask(db, venue);
+}
+
+async function enter(
+  { db, clock, wake }: Services,
+  given: { task: Task; venue: Venue; comment: Comment; by: string; name: string; argument: string },
+): Promise<void> {
+  const { task, venue, comment, by, name } = given;
+  const place = {
+    thread: venue.onPull ? "pull" : "issue",
+    service: venue.service,
+    position: comment.position,
+  } as const;
+  const fact = {
+    kind: "command",
+    name,
+    argument: visibleText(given.argument),
+    by,
+    commentId: comment.id,
+    ...place,
+  } as const;
+  await record(db, { taskId: task.id, key: commandKey(venue.service, comment), fact, now: clock.now() });
+  await wake([task.id]);
 }

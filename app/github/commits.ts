@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
 import type { FileChange } from "../../action/protocol/messages.ts";
 import type { RepoApi } from "./app.ts";
 
@@ -68,4 +69,20 @@ export async function readCommit({ octokit, repo }: RepoApi, ref: string) {
   const signedFor =
     data.commit.verification?.verified && data.author && "login" in data.author ? data.author.login : "";
   return { parents: data.parents.map((parent) => parent.sha), signedFor, ...pathsOf(data.files) };
+}
+
+/** The changes that would not leave their path exactly as this commit has it. */
+export async function differingFrom(
+  { octokit, repo }: RepoApi,
+  sha: string,
+  changes: FileChange[],
+): Promise<FileChange[]> {
+  const { data } = await octokit.rest.git.getTree({ ...repo, tree_sha: sha, recursive: "1" });
+  const theirs = new Map(data.tree.map((entry) => [entry.path, `${entry.mode} ${entry.sha}`]));
+  return changes.filter((change) => {
+    if ("deleted" in change) return theirs.has(change.path) || data.truncated;
+    const bytes = Buffer.from(change.base64, "base64");
+    const blob = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+    return theirs.get(change.path) !== `${change.mode} ${blob}`;
+  });
 }

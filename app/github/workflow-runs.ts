@@ -47,3 +47,20 @@ export async function readWorkflowRun({ octokit, repo }: RepoApi, id: string) {
 export async function cancelWorkflowRun({ octokit, repo }: RepoApi, id: string): Promise<void> {
   await unless([404, 409], octokit.rest.actions.cancelWorkflowRun({ ...repo, run_id: Number(id) }));
 }
+
+/** What a job that died said last, such as which permission it lacked. GitHub has masked the secrets in it. */
+export async function readRunErrors(api: RepoApi, id: string): Promise<string> {
+  const { octokit, repo } = api;
+  const jobs = await unless([403, 404], octokit.rest.actions.listJobsForWorkflowRun({ ...repo, run_id: Number(id) }));
+  const job_id = jobs?.data.jobs.find((job) => job.conclusion === "failure")?.id;
+  const text = job_id ? await readJobLog(api, job_id) : "";
+  return Array.from(text.matchAll(/^\S+ ##\[error\](.{1,500})/gm), ([, message]) => message)
+    .slice(-3)
+    .join("\n");
+}
+
+/** Empty when the log has expired, or the check was not an Actions job at all. */
+export async function readJobLog({ octokit, repo }: RepoApi, job_id: number): Promise<string> {
+  const log = await unless([403, 404, 410], octokit.rest.actions.downloadJobLogsForWorkflowRun({ ...repo, job_id }));
+  return log?.data instanceof ArrayBuffer ? Buffer.from(log.data).toString() : String(log?.data ?? "");
+}

@@ -34,7 +34,9 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
 async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
   const task = await taskAbout(services, signal.subject);
   if (signal.kind !== "comment" && task?.state === "open") await services.wake([task.id]);
-  if (signal.kind === "changed" || (signal.kind === "comment" && !parseCommand(signal.comment.body))) return;
+  const mayBeAnswer = task?.state === "open" && task.view.standing?.takesAnswer;
+  if (signal.kind === "changed" || (signal.kind === "comment" && !mayBeAnswer && !parseCommand(signal.comment.body)))
+    return;
   const venue = await venueOf(services, signal.subject, task);
   if (!venue) return;
   await (signal.kind === "comment" ? receiveComment(services, venue, signal.comment) : startByLabel(services, venue));

@@ -16,13 +16,13 @@ const LONGEST_POLL = 5 * MINUTE;
 export function boundRounds(verdict: Verdict, given: { stage: Stage; stages: Stage[]; snapshot: Snapshot }): Verdict {
   if (verdict.kind !== "redo") return verdict;
   const { stage, stages, snapshot } = given;
-  const { cause, feedback } = verdict;
+  const { cause, feedback, mayAnswer } = verdict;
   const epoch = epochOf(snapshot.ledger);
   const key = `return:${stage.name}:${epoch}:${cause}`;
   const to = stage.backTo ?? providerStage(stages, stage.step.returns?.to ?? "")?.name;
   const used = entries(snapshot.ledger, "return").filter((entry) => entry.from === stage.name && entry.epoch === epoch);
   if (to && !recorded(snapshot.ledger, key) && (verdict.byPerson || used.length < stage.rounds)) {
-    const fact = { kind: "return", from: stage.name, to, cause, feedback, epoch } as const;
+    const fact = { kind: "return", from: stage.name, to, cause, feedback, epoch, mayAnswer } as const;
     return { ...verdict, effects: [{ kind: "record", key, fact }] };
   }
   return {
@@ -32,7 +32,10 @@ export function boundRounds(verdict: Verdict, given: { stage: Stage; stages: Sta
       `${verdict.reason} The work has gone back ${count(used.length, "time")}.`,
       fenced(clip(feedback.join("\n\n"), 4000)),
     ),
-    remedy: `Push a fix to the branch, or say ${RETRY} for more rounds.`,
+    remedy: [verdict.remedy, `Reply with a hint or say ${RETRY} for more rounds, or push a fix to the branch.`]
+      .join(" ")
+      .trim(),
+    takesAnswer: true,
   };
 }
 
@@ -55,14 +58,19 @@ export interface Timed {
 
 /** A wait past its deadline becomes an escalation, which ends by itself if what was awaited does come. */
 export function boundTime(verdict: Verdict, given: { step: string; snapshot: Snapshot; now: number }): Timed {
-  if (verdict.kind !== "wait" || !("deadline" in verdict)) return { verdict };
+  if (verdict.kind !== "wait" || !("deadline" in verdict)) return { verdict, wakeInMs: verdict.againInMs };
   const { step, snapshot, now } = given;
   const { minutes, remedy, pollMs = SHORTEST_POLL } = verdict.deadline;
   const key = `${step}:${epochOf(snapshot.ledger)}:${verdict.deadline.key}`;
   const waiting = snapshot.task.waiting?.key === key ? snapshot.task.waiting : { key, since: now };
   const waited = now - waiting.since;
   const left = minutes * MINUTE - waited;
-  if (left > 0) return { verdict, waiting, wakeInMs: Math.min(Math.max(pollMs, waited / 2), LONGEST_POLL, left) };
+  if (left > 0)
+    return {
+      verdict,
+      waiting,
+      wakeInMs: Math.min(verdict.againInMs ?? Math.max(pollMs, waited / 2), LONGEST_POLL, left),
+    };
   const reason = `${verdict.reason} Legion has waited ${count(minutes, "minute")}.`;
   const escalation: Verdict = { kind: "escalate", cause: key, reason, remedy, effects: verdict.effects };
   return { verdict: escalation, waiting, wakeInMs: LONGEST_POLL };

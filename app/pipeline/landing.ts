@@ -5,7 +5,8 @@ import type { StepContext } from "./step.ts";
 import { doing, type Verdict } from "./verdict.ts";
 
 export function hasLanded(ledger: Entry[], run: Run): boolean {
-  return run.changedFiles === 0 || recorded(ledger, `land:${run.id}`);
+  const merges = run.request.merge !== undefined && run.status === "succeeded";
+  return (run.changedFiles === 0 && !merges) || recorded(ledger, `land:${run.id}`);
 }
 
 /** A wait until what the run changed is on the branch. */
@@ -19,4 +20,9 @@ export function untilLanded(
   return doing(`Committing the ${run.request.role}'s changes.`, [
     { kind: "commit", key: `land:${run.id}`, run: run.id, made, message },
   ]);
+}
+
+/** What a run had done when it escalated or was stopped goes on the branch, for its next run or for a person. */
+export function keepUnfinished(context: StepContext, run: Run): Verdict | undefined {
+  return untilLanded(context, { ...run, result: { summary: "Keep unfinished work" } }, "work");
 }

@@ -34,9 +34,9 @@ interface Facts extends CheckFacts, ReviewFacts {
   seen: { sha: string; mark: number };
   labelApproval: { ask: string; by: string };
   /** Work sent back to the step `to`. */
-  return: { from: string; to: string; cause: string; feedback: string[]; epoch: number };
+  return: { from: string; to: string; cause: string; feedback: string[]; epoch: number; mayAnswer?: boolean };
   /** A commit that the App made. It is recorded before the branch moves, so it may not be on the branch. */
-  commit: { sha: string; parent: string; made: CommitKind; run?: string; family?: string };
+  commit: { sha: string; parent: string; made: CommitKind; run?: string; family?: string; reliefFamily?: string };
   /** A run's changes are on the branch. */
   landed: { sha: string; parent: string };
   opened: { number: number };
@@ -62,9 +62,9 @@ export function commands(ledger: Entry[], name: string): Entry<"command">[] {
   return entries(ledger, "command").filter((command) => command.name === name);
 }
 
-/** Every bound counts from the last `/legion retry`. */
+/** Every bound counts from the last `/legion retry`, or the last reply to an escalation. */
 export function epochOf(ledger: Entry[]): number {
-  return commands(ledger, "retry").length;
+  return commands(ledger, "retry").length + commands(ledger, "answer").length;
 }
 
 /** The head, then each earlier commit from which only App-made commits of these kinds lead to it. */
@@ -79,5 +79,5 @@ export function lineage(ledger: Entry[], head: string | undefined, kinds: readon
 /** The model families that wrote any of the change. */
 export function authorFamilies(ledger: Entry[]): string[] {
   const work = entries(ledger, "commit").filter((commit) => commit.made === "work");
-  return [...new Set(work.flatMap((commit) => commit.family ?? []))];
+  return [...new Set(work.flatMap(({ family, reliefFamily }) => [family ?? [], reliefFamily ?? []].flat()))];
 }

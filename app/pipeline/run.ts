@@ -9,6 +9,8 @@ export interface Seat {
   focus?: string;
   /** Families to stay clear of, where the config leaves a choice. */
   avoid?: string[];
+  /** The work has failed repeatedly, and calls for the strongest tier. */
+  stepUp?: boolean;
 }
 
 export interface RunRequest extends Seat {
@@ -29,6 +31,8 @@ export interface RunRequest extends Seat {
   skills?: string[];
   /** The run continues the last session of this role, if the same agent had one. */
   resumes?: Role;
+  /** A commit of the base to merge in. The run's changes then land as a merge commit. */
+  merge?: string;
 }
 
 export type RunStatus = "queued" | "dispatched" | "running" | "succeeded" | "failed" | "escalated" | "cancelled";
@@ -37,6 +41,9 @@ export interface RunFailure {
   /** `crash`: the job ended or vanished with no report. `overtaken`: a person changed the same files meanwhile. */
   kind: Failure["kind"] | "crash" | "overtaken";
   message: string;
+  /** When it failed, on the uptime clock, and how long the provider asked Legion to wait. */
+  at?: number;
+  retry_after_seconds?: number;
 }
 
 export interface Run<Result = unknown> {
@@ -54,6 +61,9 @@ export interface Run<Result = unknown> {
   escalation?: Escalation;
   failure?: RunFailure;
   changedFiles: number;
+  /** The stronger agent that took over on the way. */
+  relief?: Agent;
+  notes?: string[];
   costUsd: number;
   /** The Actions run that carries it out. */
   url?: string;

@@ -39,6 +39,8 @@ interface Explained {
   effects?: Effect[];
   /** It enters the journal even if the task moves on at once. */
   notable?: boolean;
+  /** When to look again, for a wait that ends by time alone. */
+  againInMs?: number;
 }
 
 /** A wait is for a person, for workers (whose jobs have deadlines), or has a deadline of its own. */
@@ -50,8 +52,9 @@ export type Verdict = Explained &
     | ({ kind: "wait" } & WaitsFor)
     | { kind: "run"; runs: RunRequest[] }
     /** `cause` names the failure, so that it is answered once. What a person asked for uses up no round. */
-    | { kind: "redo"; cause: string; feedback: string[]; byPerson?: boolean }
-    | { kind: "escalate"; cause: string; remedy: string; report?: Escalation }
+    | { kind: "redo"; cause: string; feedback: string[]; byPerson?: boolean; mayAnswer?: boolean }
+    /** With `takesAnswer`, a person's plain reply starts the work again, and is passed to the worker. */
+    | { kind: "escalate"; cause: string; remedy: string; report?: Escalation; takesAnswer?: boolean }
   );
 
 export const RETRY = "`/legion retry`";

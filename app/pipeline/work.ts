@@ -1,18 +1,15 @@
 import { RESULT_SCHEMAS, type ResultOf, type Role } from "../../action/protocol/results.ts";
 import { digest } from "../digest.ts";
-import { fenced, inertLine } from "../text/inert.ts";
-import { clip } from "../text/shorten.ts";
-import { listed, paragraphs } from "../text/words.ts";
-import { hasLanded } from "./landing.ts";
+import { listed } from "../text/words.ts";
+import { afterFailures, ownFailures } from "./failures.ts";
+import { hasLanded, keepUnfinished } from "./landing.ts";
 import { entries, epochOf } from "./ledger.ts";
 import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
 import type { StepContext } from "./step.ts";
-import { RETRY, type Verdict } from "./verdict.ts";
+import type { Verdict } from "./verdict.ts";
 
-const ATTEMPTS = 3;
-
-/** Trying again would only fail the same way, at a price. */
-const NEEDS_A_PERSON: RunFailure["kind"][] = ["setup", "credentials"];
+/** After so many failures, or returns from a gate, the strongest tier takes over. */
+const STEP_UP_AFTER = 2;
 
 /** The agent can do better once it is told. */
 const WORTH_TELLING: RunFailure["kind"][] = ["result", "change", "overtaken"];
@@ -45,15 +42,23 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
   const active = attempts.find(isActive);
   if (active) return { verdict: { kind: "wait", reason: describeActive([active]), awaits: [active.id] } };
 
+  const last = attempts.at(-1);
   const failed = attempts.filter((run) => run.epoch === epochOf(context.ledger));
-  const last = failed.at(-1);
-  if (last && (failed.length >= ATTEMPTS || needsAPerson(last))) return { verdict: escalation(last, failed.length) };
+  const stopped = (last && keepUnfinished(context, last)) ?? afterFailures(failed, context.now);
+  if (stopped) return { verdict: stopped };
 
-  const failure = attempts.at(-1)?.failure;
+  const fromGates = entries(context.ledger, "return").filter(
+    ({ to, from }) => to === context.name && from !== "person",
+  );
+  request.stepUp = request.writes === "anywhere" && Math.max(ownFailures(attempts), fromGates.length) >= STEP_UP_AFTER;
+  if (attempts.some((run) => run.changedFiles > 0)) request.mustChange = false;
+  if (last?.escalation) request.feedback.push(`You escalated: ${last.escalation.blocker}`);
+  const failure = last?.failure;
   if (failure && WORTH_TELLING.includes(failure.kind)) {
     request.feedback.push(`Your last attempt was not accepted. ${failure.message}`);
   }
-  const reason = last ? `The ${wanted.role} failed, and gets another try.` : `Starting the ${wanted.role}.`;
+  const reason =
+    failed.length > 0 ? `The ${wanted.role} failed, and gets another try.` : `Starting the ${wanted.role}.`;
   return { verdict: { kind: "run", reason, runs: [request] } };
 }
 
@@ -96,26 +101,9 @@ function requestFor(context: StepContext, { variant, handoffs, feedback = [], ..
   };
 }
 
-function needsAPerson(run: Run): boolean {
-  return run.status === "escalated" || (run.failure !== undefined && NEEDS_A_PERSON.includes(run.failure.kind));
-}
-
 function describeActive(runs: Run[]): string {
   const started = runs.filter((run) => run.status !== "queued");
   if (started.length === 0) return `The ${runs[0]?.request.role} is queued until a worker is free.`;
   const names = started.map((run) => (run.url ? `[${run.request.role}](${run.url})` : run.request.role));
   return `The ${listed(names)} ${names.length === 1 ? "is" : "are"} at work.`;
-}
-
-function escalation(run: Run, attempts: number): Verdict {
-  const role = run.request.role;
-  const log = run.url && `[The run's log](${run.url}) has the details.`;
-  if (run.escalation) {
-    const reason = paragraphs(`The ${role} needs a person: ${inertLine(clip(run.escalation.blocker, 1000))}`, log);
-    const remedy = `Settle it in the issue's text, or remove the obstacle and say ${RETRY}.`;
-    return { kind: "escalate", cause: run.id, reason, remedy, report: run.escalation };
-  }
-  const what = needsAPerson(run) ? `The ${role} could not start.` : `The ${role} failed ${attempts} times.`;
-  const reason = paragraphs(what, fenced(clip(run.failure?.message ?? "", 4000)), log);
-  return { kind: "escalate", cause: run.id, reason, remedy: `Mend the cause, then say ${RETRY}.` };
 }

@@ -6,7 +6,8 @@ import { type Pass, updateTask } from "./pass.ts";
 function standingOf(step: string, verdict: Verdict): Standing {
   const waitsFor = "needs" in verdict ? verdict.needs : undefined;
   const { kind, reason, remedy } = verdict;
-  return { step, kind, reason, remedy, needs: kind === "escalate" ? "person" : waitsFor };
+  const takesAnswer = verdict.kind === "escalate" ? verdict.takesAnswer : undefined;
+  return { step, kind, reason, remedy, takesAnswer, needs: kind === "escalate" ? "person" : waitsFor };
 }
 
 /** Keeps the decision as the task's standing, and journals the steps that passed and any work that goes back. */

@@ -49,11 +49,19 @@ export async function cancelRuns({ lease, clock }: Pass, ids: string[]): Promise
 /** Starts the queued runs that the scheduler admits. Returns whether it started any. */
 export async function dispatchRuns(pass: Pass, basis: Basis): Promise<boolean> {
   const { lease, task, clock, uptime } = pass;
-  if (basis.snapshot.runs.some((run) => run.status === "queued")) {
+  const queued = basis.snapshot.runs.filter((run) => run.status === "queued");
+  if (queued.length > 0) {
     const workers = basis.config.limits.workers;
     await lease.write((trx) => admitRuns(trx, { task, workers, now: clock.now(), uptime: uptime.now() }));
   }
+  pass.doorbell.emit(String(task.id));
   const unsent = (await liveJobs(pass.db, task.id)).filter((job) => job.state === "dispatching");
   for (const { id } of unsent) await perform(pass, { kind: "dispatch", key: `dispatch:${id}`, job: id }, basis);
-  return unsent.length > 0;
+  return unsent.length > 0 || (queued.length > 0 && (await countQueued(pass)) < queued.length);
+}
+
+async function countQueued({ db, task }: Pass): Promise<number> {
+  return (
+    await db.selectFrom("runs").select("id").where("task_id", "=", task.id).where("status", "=", "queued").execute()
+  ).length;
 }

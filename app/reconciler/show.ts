@@ -1,6 +1,7 @@
 import { digest } from "../digest.ts";
 import { epochOf } from "../pipeline/ledger.ts";
-import { escalationComment } from "../reports/requests.ts";
+import type { Run } from "../pipeline/run.ts";
+import { escalationComment } from "../reports/escalation.ts";
 import { STATUS_KEY, statusComment } from "../reports/status.ts";
 import type { Standing, TaskState } from "../store/tasks.ts";
 import { shorten } from "../text/shorten.ts";
@@ -18,15 +19,14 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   const { standing } = pass.task.view;
   if (!standing || outcome.world.issueIsGone) return;
   const { key, title, url } = outcome.snapshot.issue;
-  const costUsd = outcome.snapshot.runs.reduce((sum, run) => sum + run.costUsd, 0);
   pass.task.view.issue = { key, title, url };
-  await showStatus(pass, { state, standing, costUsd });
+  await showStatus(pass, { state, standing, runs: outcome.snapshot.runs });
   await showEscalation(pass, outcome);
   await showLabels(pass, outcome, state === "open" ? standing : undefined);
   await showStage(pass, outcome, state);
 }
 
-export async function showStatus(pass: Pass, given: { state: TaskState; standing: Standing; costUsd: number }) {
+export async function showStatus(pass: Pass, given: { state: TaskState; standing: Standing; runs: Run[] }) {
   const { tracker, task } = pass;
   const body = shorten(statusComment({ ...given, steps: task.view.steps ?? [] }), tracker.maxLength);
   const { status } = task.view;
@@ -51,7 +51,12 @@ async function showEscalation(pass: Pass, { decision, snapshot, config }: Outcom
   if (decision.kind === "end" || decision.verdict.kind !== "escalate" || !config) return;
   const { step, verdict } = decision;
   const key = `escalation:${digest(step, verdict.cause, epochOf(snapshot.ledger))}`;
-  const body = escalationComment({ step, ...verdict });
+  const body = escalationComment({
+    step,
+    ...verdict,
+    steps: pass.task.view.steps ?? [],
+    branch: snapshot.head && pass.task.branch,
+  });
   await perform(pass, { kind: "comment", key, thread: "issue", body }, { snapshot, config });
 }
 

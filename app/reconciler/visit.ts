@@ -8,8 +8,9 @@ import { isActive } from "../pipeline/run.ts";
 import { stuck } from "../reports/status.ts";
 import { nextInLine } from "../scheduler/admission.ts";
 import { leaveQueue } from "../scheduler/merge-queue.ts";
+import { retireJobs } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
-import { LOOK_AFTER_MS, watchJobs } from "../workers/watch.ts";
+import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "../workers/watch.ts";
 import { advance, type Outcome } from "./advance.ts";
 import { journal } from "./journal.ts";
 import { recoverOutbox } from "./outbox.ts";
@@ -54,10 +55,8 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
     throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
   }
   await show(pass, outcome, "open");
-  return Math.min(
-    wakeInMs ?? LONGEST_SLEEP_MS,
-    outcome.snapshot.runs.some(isActive) ? LOOK_AFTER_MS : LONGEST_SLEEP_MS,
-  );
+  const hasJobs = (await yieldToChecks(pass, outcome.snapshot.head)) || outcome.snapshot.runs.some(isActive);
+  return Math.min(wakeInMs ?? LONGEST_SLEEP_MS, hasJobs ? RUNNER_WAIT_MS : LONGEST_SLEEP_MS);
 }
 
 /** The state is saved last, so that a crash on the way has all of this done again. */
@@ -68,6 +67,8 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
     pass,
     runs.filter(isActive).map((run) => run.id),
   );
+  await retireJobs(pass.db, { task_id: task.id, now: clock.now() });
+  pass.doorbell.emit(String(task.id));
   await watchJobs(pass);
   await giveWay(pass);
   await passOnFreeWorkers(pass, outcome);
@@ -98,7 +99,7 @@ export async function reportStuck(pass: Pass, error: unknown): Promise<void> {
   await showStatus(pass, {
     state: "open",
     standing: stuck(pass.task.view.standing?.step ?? "", messageOf(error)),
-    costUsd: 0,
+    runs: [],
   });
 }
 

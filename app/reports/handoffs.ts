@@ -13,9 +13,10 @@ export function requirementsComment({ summary, criteria, scenarios = [] }: Requi
 }
 
 export function planComment({ summary, steps }: Plan): string {
-  const lines = steps.map(({ title, files, depends_on = [] }, index) => {
+  const lines = steps.map(({ title, files, depends_on }, index) => {
     const where = files.length > 0 ? `: ${files.map(code).join(", ")}` : "";
-    const after = depends_on.length > 0 ? ` (after ${inertLine(depends_on.join(", "))})` : "";
+    const order = depends_on?.length ? `after ${inertLine(depends_on.join(", "))}` : "can run in parallel";
+    const after = depends_on && index > 0 ? ` (${order})` : "";
     return `${index + 1}. ${inertLine(title)}${where}${after}`;
   });
   return paragraphs("### Plan", inertBlock(summary), lines.join("\n"));

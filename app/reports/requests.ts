@@ -1,6 +1,4 @@
-import type { Escalation } from "../../action/protocol/results.ts";
 import type { Pull } from "../pipeline/snapshot.ts";
-import { inertLine } from "../text/inert.ts";
 import { bullets, paragraphs, shortSha } from "../text/words.ts";
 
 // The comments in which Legion asks something of a person.
@@ -22,27 +20,5 @@ export function mergeRequest(given: { pull: Pull; since?: string; obstacles: str
     since && `Since Legion asked at ${shortSha(since)}, ${changes}, so no earlier approval counts.`,
     obstacles.length > 0 && bullets(obstacles),
     remedy,
-  );
-}
-
-export function escalationComment(given: {
-  step: string;
-  reason: string;
-  remedy: string;
-  report?: Escalation;
-}): string {
-  const { step, reason, remedy, report } = given;
-  const section = (title: string, text: string | string[] = []) => {
-    const items = [text].flat().filter(Boolean);
-    return items.length > 0 && paragraphs(`**${title}**`, bullets(items.map(inertLine)));
-  };
-  return paragraphs(
-    `### Legion needs a person${step && ` at \`${step}\``}`,
-    reason,
-    section("Completed", report?.completed),
-    section("Options considered", report?.options),
-    section("Remaining", report?.remaining),
-    section("Expertise needed", report?.expertise),
-    `**What you can do:** ${remedy}`,
   );
 }

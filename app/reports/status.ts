@@ -1,3 +1,4 @@
+import type { Run } from "../pipeline/run.ts";
 import type { Verdict } from "../pipeline/verdict.ts";
 import type { Standing, StepSummary, TaskState } from "../store/tasks.ts";
 import { code, inertLine } from "../text/inert.ts";
@@ -15,9 +16,13 @@ export function statusComment(given: {
   state: TaskState;
   standing: Standing;
   steps: StepSummary[];
-  costUsd: number;
+  runs: Run[];
 }): string {
-  const { state, standing, steps, costUsd } = given;
+  const { state, standing, steps, runs } = given;
+  const costUsd = runs.reduce((sum, run) => sum + run.costUsd, 0);
+  const notes = runs.flatMap(({ request, notes = [] }) =>
+    notes.map((note) => `The ${request.role}: ${inertLine(clip(note, 500))}`),
+  );
   const rows = steps.map(({ name, kind, reason = "" }) => {
     const firstLine = (reason.split("\n")[0] ?? "").replaceAll(/(?<!\\)\|/g, "\\|");
     return `| ${kind ? MARKS[kind] : "◻️"} | \`${name}\` | ${firstLine} |`;
@@ -26,6 +31,7 @@ export function statusComment(given: {
     `### Legion: ${state === "open" ? headline(standing) : ENDED[state]}`,
     explanation(state, standing),
     rows.length > 0 && ["| | Step | Status |", "|---|---|---|", ...rows].join("\n"),
+    notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
     `${costUsd > 0 ? `Spent so far: $${costUsd.toFixed(2)}. ` : ""}\`/legion help\` lists the commands.`,
   );
 }

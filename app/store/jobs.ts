@@ -6,7 +6,10 @@ import type { Db, Tables } from "./schema.ts";
 export type Job = Selectable<Tables["jobs"]>;
 
 /** The states in which a job holds one of the repository's workers. */
-export const LIVE_STATES = ["dispatching", "dispatched", "claimed", "cancelling"] as const;
+export const LIVE_STATES = ["dispatching", "dispatched", "claimed", "waiting", "cancelling"] as const;
+
+/** The one role whose job waits for its next assignment. */
+export const WAITING_ROLE = "implementer";
 
 export function findJob(db: Db, id: string): Promise<Job | undefined> {
   return db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
@@ -18,9 +21,23 @@ export function liveJobs(db: Db, taskId: number): Promise<Job[]> {
 
 /** Frees the job's worker. A run that it leaves unfinished fails with `failure`. */
 export async function endJob(db: Db, { id, failure, now }: { id: string; failure?: RunFailure; now: number }) {
-  if (failure) {
-    for (const run of await runsOfJob(db, id))
-      await endRun(db, { id: run.id, status: "failed", outcome: { failure }, now });
+  for (const [index, run] of (await runsOfJob(db, id)).entries()) {
+    // A run that a waiting job never took up is no attempt, and is simply asked for again.
+    const tried = failure && (index === 0 || run.status === "running");
+    await endRun(db, {
+      id: run.id,
+      now,
+      ...(tried ? { status: "failed", outcome: { failure } } : { status: "cancelled" }),
+    });
   }
   await db.updateTable("jobs").set({ state: "ended", ended_at: now }).where("id", "=", id).execute();
+}
+
+/** Tells waiting jobs to leave, which they hear on their next request for work. */
+export async function retireJobs(
+  db: Db,
+  { now, ...scope }: { now: number } & ({ task_id: number } | { repo_id: number } | { id: string }),
+) {
+  const waiting = db.updateTable("jobs").set({ state: "ended", ended_at: now }).where("state", "=", "waiting");
+  await waiting.where((row) => row.and(scope)).execute();
 }

@@ -7,9 +7,9 @@ import type { Db, Tables } from "./schema.ts";
 /** Fixed when the run is asked for, so that the worker gets the text that the decision saw. */
 export type RunSpec = Pick<Run, "step" | "request" | "epoch" | "sha" | "trustedSha"> & { issue: Assignment["issue"] };
 
-export type RunOutcome = Partial<Pick<Run, "result" | "escalation" | "failure" | "changedFiles">>;
+export type RunOutcome = Partial<Pick<Run, "result" | "escalation" | "failure" | "changedFiles" | "relief" | "notes">>;
 
-export type StoredRun = Run & RunSpec & { taskId: number; jobId: string | undefined };
+export type StoredRun = Run & RunSpec & { taskId: number; jobId: string | undefined; told: string[] };
 
 function runsWithJobs(db: Db) {
   return db.selectFrom("runs").leftJoin("jobs", "jobs.id", "runs.job_id").selectAll("runs").select("jobs.url");
@@ -24,6 +24,7 @@ function toRun(row: Selectable<Tables["runs"]> & { url: string | null }): Stored
     agent: row.agent ? JSON.parse(row.agent) : undefined,
     costUsd: row.cost_usd,
     url: row.url ?? undefined,
+    told: JSON.parse(row.told ?? "[]"),
     changedFiles: 0,
     ...JSON.parse(row.spec),
     ...JSON.parse(row.outcome ?? "{}"),
@@ -45,7 +46,7 @@ export async function endRun(
 ): Promise<boolean> {
   const { numUpdatedRows } = await db
     .updateTable("runs")
-    .set({ status, outcome: JSON.stringify(outcome ?? {}), ended_at: now })
+    .set({ status, outcome: JSON.stringify(outcome ?? {}), assignment: null, ended_at: now })
     .where("id", "=", id)
     .where("status", "in", ACTIVE_STATUSES)
     .executeTakeFirstOrThrow();
@@ -55,4 +56,10 @@ export async function endRun(
 export async function loadChanges(db: Db, runId: string): Promise<FileChange[]> {
   const row = await db.selectFrom("changes").select("files").where("run_id", "=", runId).executeTakeFirstOrThrow();
   return JSON.parse(row.files);
+}
+
+/** Undefined before the run starts, and once it has ended. */
+export async function loadAssignment(db: Db, runId: string): Promise<Assignment | undefined> {
+  const row = await db.selectFrom("runs").select("assignment").where("id", "=", runId).executeTakeFirst();
+  return row?.assignment ? JSON.parse(row.assignment) : undefined;
 }

@@ -50,6 +50,10 @@ export interface Tables {
     /** What was asked. It never changes. */
     spec: string;
     agent: string | null;
+    /** What the worker was handed, until the run ends. */
+    assignment: string | null;
+    /** The keys of the people's messages that reached it. */
+    told: string | null;
     outcome: string | null;
     cost_usd: Generated<number>;
     input_tokens: Generated<number>;
@@ -60,14 +64,20 @@ export interface Tables {
   };
   /** A run's changed files, until they are committed. */
   changes: { run_id: string; task_id: number; files: string };
+  /** Sessions, evidence and indexes, in base64. An index belongs to no task. */
+  blobs: { key: string; kind: string; repo_id: number; task_id: number | null; base64: string; at: number };
   jobs: {
     id: string;
     task_id: number;
     repo_id: number;
-    state: "dispatching" | "dispatched" | "claimed" | "cancelling" | "ended";
+    state: "dispatching" | "dispatched" | "claimed" | "waiting" | "cancelling" | "ended";
     workflow_run_id: string | null;
     url: string | null;
     token_hash: string | null;
+    /** Whose keys its runner has. */
+    providers: string | null;
+    /** 1 once an agent or the repository's code may have run in it. */
+    tainted: Generated<number>;
     /** On the App's uptime clock: the last sign of life, and the end of its time. */
     heard_at: number;
     expires_at: number | null;

@@ -14,6 +14,7 @@ export interface Standing {
   reason: string;
   remedy?: string;
   needs?: Needs;
+  takesAnswer?: boolean;
 }
 
 export interface StepSummary {

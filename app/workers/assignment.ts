@@ -1,9 +1,37 @@
-import { type Agent, Assignment } from "../../action/protocol/assignment.ts";
+import { Assignment } from "../../action/protocol/assignment.ts";
+import type { Provider } from "../../action/protocol/providers.ts";
+import { Plan, Requirements } from "../../action/protocol/results.ts";
 import type { Config } from "../config/schema.ts";
+import { cast, helpersOf } from "../pipeline/casting.ts";
+import { type Entry, entries } from "../pipeline/ledger.ts";
+import { WAITING_ROLE } from "../store/jobs.ts";
 import type { StoredRun } from "../store/runs.ts";
 
-export function assignmentFor(run: StoredRun, agent: Agent, config: Config): Assignment {
+/** What people have said for a worker, and no run that succeeded has heard. A judge hears only answers to its own escalation. */
+export function messagesFor(run: StoredRun, { runs, ledger }: { runs: StoredRun[]; ledger: Entry[] }) {
+  const heard = runs.filter(({ id, status }) => id === run.id || status === "succeeded").flatMap(({ told }) => told);
+  const names = run.request.readOnly ? ["answer"] : ["answer", "steer"];
+  return entries(ledger, "command")
+    .filter(({ key, name }) => names.includes(name) && !heard.includes(key) && run.request.role !== "prover")
+    .map(({ key, name, by, argument }) => ({
+      id: key,
+      text: `${by} ${name === "answer" ? "answered" : "says"}: ${argument}`,
+    }));
+}
+
+export function assignmentFor(
+  run: StoredRun,
+  given: { config: Config; providers: Provider[]; runs: StoredRun[]; messages: string[] },
+): Assignment {
+  const { config, providers, runs, messages } = given;
   const { request } = run;
+  const agent = cast(config, providers, request);
+  const tidy = request.writes && config.tidy;
+  // A crashed run saved nothing, but one that was stopped or escalated did.
+  const saved = runs.filter(
+    ({ status, failure }) => status === "succeeded" || status === "escalated" || failure?.kind === "budget",
+  );
+  const resumed = saved.findLast((earlier) => earlier.request.role === request.resumes);
   return Assignment.parse({
     run: run.id,
     step: run.step,
@@ -11,9 +39,9 @@ export function assignmentFor(run: StoredRun, agent: Agent, config: Config): Ass
     agent,
     issue: run.issue,
     handoffs: request.handoffs,
-    feedback: request.feedback,
+    feedback: [...request.feedback, ...messages],
     focus: request.focus,
-    checkout: { sha: run.sha, trusted: run.trustedSha },
+    checkout: { sha: run.sha, trusted: run.trustedSha, merge: request.merge },
     writes: request.writes !== undefined,
     setup: request.readOnly
       ? undefined
@@ -22,5 +50,23 @@ export function assignmentFor(run: StoredRun, agent: Agent, config: Config): Ass
     timeout_minutes: config.limits.run_minutes,
     brief: request.brief,
     skills: request.skills,
+    planned: plannedFiles(request.handoffs),
+    resume: resumed && (resumed.relief ?? resumed.agent)?.name === agent?.name ? resumed.id : undefined,
+    earlier: request.readOnly || !agent ? [] : earlierRuns(runs),
+    helpers: agent && helpersOf(agent, config, providers),
+    tidy: tidy ? { fixers: tidy === true ? undefined : tidy } : undefined,
+    watchdog: config.watchdog,
+    idle_seconds: request.role === WAITING_ROLE ? config.limits.worker_idle_retire_seconds : 0,
   });
+}
+
+function plannedFiles(handoffs: Record<string, unknown>): string[] {
+  const planned = Plan.safeParse(handoffs.plan).data?.steps.flatMap((step) => step.files);
+  return [...new Set(planned ?? Requirements.safeParse(handoffs.requirements).data?.files)];
+}
+
+function earlierRuns(runs: StoredRun[]): Assignment["earlier"] {
+  return runs.flatMap(({ id, step, request, agent, relief, result, status }) =>
+    status === "succeeded" && agent ? [{ run: id, step, role: request.role, agent: relief ?? agent, result }] : [],
+  );
 }

@@ -1,9 +1,7 @@
 import type { Claim, Claimed } from "../../action/protocol/messages.ts";
 import { PROVIDERS } from "../../action/protocol/providers.ts";
-import { MINUTE } from "../clock.ts";
 import { digest } from "../digest.ts";
 import { readWorkflowRun } from "../github/workflow-runs.ts";
-import { cast } from "../pipeline/casting.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
 import { isActive } from "../pipeline/run.ts";
 import type { Services } from "../services.ts";
@@ -11,19 +9,17 @@ import { endJob, findJob } from "../store/jobs.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { runsOfJob } from "../store/runs.ts";
 import { HttpError } from "../web/http.ts";
-import { assignmentFor } from "./assignment.ts";
 import { type VerifyToken, wrongClaim } from "./identity.ts";
+import { startRun } from "./start-run.ts";
 
-const HEARTBEAT_SECONDS = 15;
-/** Beyond the agent's own time, for the checkout, `setup` and the report. */
-const GRACE_MINUTES = 45;
+const HEARTBEAT_SECONDS = 5;
 
 /** Swaps a job's OIDC token for its assignment. The agent can mint such tokens too, so only the first one counts. */
 export async function claim(
   services: Services,
   given: Claim & { oidcToken: string; verify: VerifyToken },
 ): Promise<Claimed> {
-  const { db, clock, uptime } = services;
+  const { db, clock } = services;
   const claims = await given.verify(given.oidcToken, given.job);
   const job = await findJob(db, given.job);
   if (!job) throw new HttpError(404, "Legion dispatched no such job. Workers cannot be started by hand.");
@@ -49,30 +45,23 @@ export async function claim(
 
   const { config } = loaded;
   const providers = PROVIDERS.filter((provider) => given.providers.includes(provider));
-  const agent = cast(config, providers, run.request);
   const problem = castingProblem(config, providers);
   const workflow_run_id = String(claims.run_id);
   const url = job.url ?? (await readWorkflowRun(api, workflow_run_id)).url;
-  await db.transaction().execute(async (trx) => {
-    const expires_at = Math.ceil(uptime.now() + (config.limits.run_minutes + GRACE_MINUTES) * MINUTE);
+  const assignment = await db.transaction().execute(async (trx) => {
     const { numUpdatedRows } = await trx
       .updateTable("jobs")
-      .set({ state: "claimed", token_hash: digest(token), workflow_run_id, url, heard_at: uptime.now(), expires_at })
+      .set({ state: "claimed", token_hash: digest(token), providers: JSON.stringify(providers), workflow_run_id, url })
       .where("id", "=", job.id)
       .where("state", "in", ["dispatching", "dispatched", "claimed"])
       .where((row) => row.or([row("token_hash", "is", null), row("token_hash", "=", digest(token))]))
       .executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) throw taken;
-    const started = { status: "running", agent: agent && JSON.stringify(agent), started_at: clock.now() } as const;
-    await trx.updateTable("runs").set(started).where("id", "=", run.id).where("status", "=", "dispatched").execute();
-    if (problem)
-      await endJob(trx, { id: job.id, failure: { kind: "setup", message: keyProblem(problem) }, now: clock.now() });
+    if (!problem) return startRun({ ...services, db: trx }, { run, config, providers });
+    const message = `${problem}\nKeys are repository secrets, which .github/workflows/legion.yml passes on by name.`;
+    await endJob(trx, { id: job.id, failure: { kind: "setup", message }, now: clock.now() });
+    return null;
   });
-  if (agent && !problem) return { ...answer, assignment: assignmentFor(run, agent, config) };
-  await services.wake([job.task_id]);
-  return { ...answer, assignment: null, reason: problem };
-}
-
-function keyProblem(problem: string): string {
-  return `${problem}\nKeys are repository secrets, which .github/workflows/legion.yml passes on by name.`;
+  if (problem) await services.wake([job.task_id]);
+  return { ...answer, assignment, reason: problem };
 }

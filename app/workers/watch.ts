@@ -1,11 +1,13 @@
 import { MINUTE } from "../clock.ts";
-import { cancelWorkflowRun, findWorkflowRun, readWorkflowRun } from "../github/workflow-runs.ts";
+import { cancelWorkflowRun, findWorkflowRun, readRunErrors, readWorkflowRun } from "../github/workflow-runs.ts";
 import type { RunFailure } from "../pipeline/run.ts";
 import type { Pass } from "../reconciler/pass.ts";
-import { endJob, type Job, liveJobs } from "../store/jobs.ts";
+import { endJob, type Job, liveJobs, retireJobs } from "../store/jobs.ts";
 
 /** After this much silence, GitHub is asked whether the job is still there. */
-export const LOOK_AFTER_MS = 2 * MINUTE;
+const LOOK_AFTER_MS = 2 * MINUTE;
+/** A job or a check that has not started by now is waiting for a runner. */
+export const RUNNER_WAIT_MS = MINUTE;
 const START_MINUTES = 30;
 const SILENT_MINUTES = 10;
 
@@ -13,6 +15,15 @@ const SILENT_MINUTES = 10;
 export async function watchJobs(pass: Pass): Promise<void> {
   for (const job of await liveJobs(pass.db, pass.task.id)) {
     const now = pass.uptime.now();
+    if (job.state === "waiting") {
+      if (job.reported_over || now > (job.expires_at ?? 0))
+        await retireJobs(pass.db, { id: job.id, now: pass.clock.now() });
+      continue;
+    }
+    // Waiting jobs may be holding the very runners that this one needs.
+    if (job.state === "dispatched" && now - job.heard_at >= RUNNER_WAIT_MS) {
+      await retireJobs(pass.db, { repo_id: job.repo_id, now: pass.clock.now() });
+    }
     const overdue = overdueBecause(job, now);
     const unwanted = job.state === "cancelling";
     if (!unwanted && !overdue && !job.reported_over && now - job.heard_at < LOOK_AFTER_MS) continue;
@@ -21,7 +32,10 @@ export async function watchJobs(pass: Pass): Promise<void> {
     const { conclusion, url } = id ? await readWorkflowRun(pass.api, id) : {};
     if (!unwanted && !overdue && !conclusion) continue;
     if (id && !conclusion) await cancelWorkflowRun(pass.api, id);
-    const failure: RunFailure = conclusion ? endedAs(conclusion) : { kind: "crash", message: overdue ?? "" };
+    const failure: RunFailure =
+      id && conclusion
+        ? endedAs(conclusion, await readRunErrors(pass.api, id))
+        : { kind: "crash", message: overdue ?? "" };
     await pass.lease.write(async (trx) => {
       if (url) await trx.updateTable("jobs").set({ url }).where("id", "=", job.id).execute();
       await endJob(trx, { id: job.id, failure, now: pass.clock.now() });
@@ -41,11 +55,24 @@ function overdueBecause(job: Job, now: number): string | undefined {
   return now > (job.expires_at ?? now) ? "The job ran past `limits.run_minutes`." : undefined;
 }
 
-function endedAs(conclusion: string): RunFailure {
+function endedAs(conclusion: string, errors: string): RunFailure {
   if (conclusion !== "startup_failure") {
-    return { kind: "crash", message: `The job ended (${conclusion}) without reporting a result.` };
+    return { kind: "crash", message: `The job ended (${conclusion}) without reporting a result.\n${errors}`.trim() };
   }
   const message =
     "GitHub could not start the workflow. Check that .github/workflows/legion.yml grants `id-token: write` and `contents: read`, and that the workflow it calls exists and is allowed.";
   return { kind: "setup", message };
+}
+
+/** The task's waiting job leaves when its own CI has been queued for a while. Returns whether one is still waiting. */
+export async function yieldToChecks(
+  { db, api, task, clock, uptime }: Pass,
+  head: string | undefined,
+): Promise<boolean> {
+  if (!(await liveJobs(db, task.id)).some((job) => job.state === "waiting")) return false;
+  const waited = uptime.now() - (task.view.waiting?.since ?? uptime.now());
+  if (!head || waited < RUNNER_WAIT_MS) return true;
+  const { data } = await api.octokit.rest.checks.listForRef({ ...api.repo, ref: head, status: "queued" });
+  if (data.total_count > 0) await retireJobs(db, { task_id: task.id, now: clock.now() });
+  return data.total_count === 0;
 }

@@ -46,7 +46,7 @@ export function workerFor(job, appUrl) {
  * A runner with no child processes, which keeps stories fast. It speaks the real protocol to the real App.
  * Stories may change `script` as they go:
  * - `agents[role](assignment & { turn, worker, token })` gives a result, with `files` or raw `changes`; or
- *   `{ failure }`; or `{ report }`, sent as it is; or `{ crash: true }`, to end without a word.
+ *   `{ failure }`; or `{ report }`, sent as it is (`remarks` only adds to one); or `{ crash: true }`, to end without a word.
  * - `check({ name, sha, read })` gives true, false or a whole job end. `checkNames` is what CI runs.
  * - `work(worker)` replaces the whole job.
  */
@@ -68,10 +68,14 @@ export function scriptedRunner(script, appUrl) {
     ).length;
     const act = script.agents[assignment.role] ?? WELL_BEHAVED[assignment.role];
     const done = (await act({ ...assignment, turn, worker, token })) ?? WELL_BEHAVED[assignment.role]({ turn });
-    const { files = {}, changes = toChanges(files), failure, crash, report, usage = {}, ...result } = done;
+    const { files = {}, changes = toChanges(files), failure, crash, report, remarks, usage = {}, ...result } = done;
     if (crash || job.signal.aborted) return { conclusion: "failure", log: "The runner was lost." };
-    const outcome = failure ? { outcome: "failed", failure } : { outcome: "finished", result, changes };
-    const answer = await worker.call(ROUTES.report, token, report ?? { run: assignment.run, usage, ...outcome });
+    const outcome = failure ? { outcome: "failed", failure, changes } : { outcome: "finished", result, changes };
+    const answer = await worker.call(
+      ROUTES.report,
+      token,
+      report ?? { run: assignment.run, usage, ...outcome, ...remarks },
+    );
     return { conclusion: answer.status === 200 && !failure ? "success" : "failure", log: JSON.stringify(answer.body) };
   }
 

@@ -11,4 +11,5 @@ export const CHECK_KEYS = {
       timeout_minutes: z.number().positive().default(120),
     })
     .prefault({}),
+  merge: z.strictObject({ method: z.enum(["squash", "merge", "rebase"]).optional() }).prefault({}),
 };

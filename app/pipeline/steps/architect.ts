@@ -15,6 +15,7 @@ export const architect = defineStep({
     const previous = context.runs.findLast((run) => run.step === context.name && run.status === "succeeded");
     const progress = work(context, {
       role: "architect",
+      resumes: "architect",
       handoffs: previous && { previous_requirements: previous.result },
     });
     if ("verdict" in progress) return progress.verdict;

@@ -16,13 +16,19 @@ export const implement = defineStep({
   seats: () => [{ role: "implementer" }],
 
   decide(context) {
-    const { head, pull, handoffs } = context;
-    // A reworded request may already be met. In any other case, changing nothing is no success.
-    const onlyReworded = head !== undefined && unansweredReturns(context).unanswered.length === 0;
+    const { pull, handoffs, runs, name } = context;
+    const { unanswered } = unansweredReturns(context);
+    const onlyReworded =
+      unanswered.length === 0 &&
+      pull !== undefined &&
+      runs.some((run) => run.step === name && run.status === "succeeded");
+    // A reworded request may already be met, and a question may need only an answer. Otherwise no change is no success.
+    const mayAnswer = unanswered.length > 0 && unanswered.every((entry) => entry.mayAnswer);
     const progress = work(context, {
       role: "implementer",
+      resumes: "implementer",
       writes: "anywhere",
-      mustChange: !onlyReworded,
+      mustChange: !onlyReworded && !mayAnswer,
       feedback: onlyReworded ? [REQUEST_CHANGED] : [],
     });
     if ("verdict" in progress) return progress.verdict;

@@ -1,19 +1,23 @@
 import { planComment } from "../../reports/handoffs.ts";
 import { count } from "../../text/words.ts";
+import { CritiqueRounds, criticSeats, critiqued } from "../critique.ts";
 import { stepOptions } from "../options.ts";
 import { defineStep, untilDone } from "../step.ts";
 import { pass } from "../verdict.ts";
-import { work } from "../work.ts";
 
 export const plan = defineStep({
   name: "plan",
-  options: stepOptions({}),
+  options: stepOptions({ rounds: CritiqueRounds }),
   uses: ["requirements"],
   provides: "plan",
-  seats: () => [{ role: "planner" }],
+  seats: (config) => [{ role: "planner" }, ...criticSeats(config, [])],
 
   decide(context) {
-    const progress = work(context, { role: "planner" });
+    const progress = critiqued(context, {
+      author: { role: "planner" },
+      draftName: "plan",
+      rounds: context.options.rounds,
+    });
     if ("verdict" in progress) return progress.verdict;
 
     const { id, result, url } = progress.run;

@@ -20,7 +20,13 @@ export const retro = defineStep({
       returned_by: from,
       feedback: feedback.map((text) => clip(text, 2000)),
     }));
-    const progress = work(context, { role: "retro", writes: "lessons", judgesHead: true, handoffs: { history } });
+    const progress = work(context, {
+      role: "retro",
+      resumes: "implementer",
+      writes: "lessons",
+      judgesHead: true,
+      handoffs: { history },
+    });
     if ("verdict" in progress) return progress.verdict;
 
     const { changedFiles } = progress.run;

@@ -6,6 +6,7 @@ import { entries } from "../../pipeline/ledger.ts";
 import type { Run, RunFailure } from "../../pipeline/run.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { loadChanges } from "../../store/runs.ts";
+import { refusals } from "../../workers/change-policy.ts";
 import { type Pass, recordFact, updateTask } from "../pass.ts";
 import type { Basis, Handler } from "./handler.ts";
 
@@ -22,18 +23,32 @@ export const commit: Handler<"commit"> = {
     const { api, db, task } = pass;
     const run = basis.snapshot.runs.find(({ id }) => id === effect.run);
     if (!run) throw new Error(`There is no run ${effect.run} to commit.`);
-    const changes = await loadChanges(db, run.id);
+    const changes = run.changedFiles > 0 ? await loadChanges(db, run.id) : [];
     // Read again just before the write: moving a ref cannot say which commit it expects to replace.
     const tip = basis.snapshot.head && task.branch ? await branchTip(api, task.branch) : undefined;
     const parent = tip ?? run.sha;
-    if (parent !== run.sha && !(await appliesOnTop(pass, { from: run.sha, to: parent, changes }))) {
+    const { merge } = run.request;
+    if (parent !== run.sha && (merge || !(await appliesOnTop(pass, { from: run.sha, to: parent, changes })))) {
       return takeBack(pass, run, OVERTAKEN);
     }
-    const sha = await createCommit(api, { parents: [parent], changes, message: effect.message });
+    const sha = await createCommit(api, {
+      parents: merge ? [parent, merge] : [parent],
+      changes,
+      message: effect.message,
+    });
     if (!sha) return takeBack(pass, run, EMPTY);
+    const undone = merge && (await undoesProtected(pass, { base: merge, sha }));
+    if (undone) return takeBack(pass, run, { kind: "change", message: undone });
 
-    const family = run.agent?.family;
-    await recordFact(pass, `commit:${sha}`, { kind: "commit", sha, parent, made: effect.made, run: run.id, family });
+    const authors = { family: run.agent?.family, reliefFamily: run.relief?.family };
+    await recordFact(pass, `commit:${sha}`, {
+      kind: "commit",
+      sha,
+      parent,
+      made: effect.made,
+      run: run.id,
+      ...authors,
+    });
     if (!tip) await createBranch(pass, { sha, basis });
     else if (!(await advanceBranch(pass, { from: tip, to: sha }))) return undefined;
     return { kind: "landed", sha, parent };
@@ -55,6 +70,17 @@ async function appliesOnTop({ api }: Pass, given: { from: string; to: string; ch
     between.paths.some((theirs) => within(path, theirs) || within(theirs, path)),
   );
   return between.containsBase && between.complete && !overlaps;
+}
+
+/** A merge can also change a protected file by leaving out what the base did to it. */
+async function undoesProtected(
+  { api }: Pass,
+  { base, sha }: { base: string; sha: string },
+): Promise<string | undefined> {
+  const { paths, complete } = await compare(api, base, sha);
+  if (!complete) return "The merge differs from the base in more files than GitHub lists, so it cannot be checked.";
+  const touched = [...new Set(paths)].map((path): FileChange => ({ path, deleted: true }));
+  return (await refusals(touched, "anywhere")).join("\n") || undefined;
 }
 
 /** The run's work is void, and its step will ask for it again. */
