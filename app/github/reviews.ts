@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { PersonReview, ReviewState } from "../pipeline/review/types.ts";
+import type { PersonReview, ReviewState, ReviewText } from "../pipeline/review/types.ts";
 import type { RepoApi } from "./app.ts";
 import { canWrite } from "./repository.ts";
 import { toPerson } from "./threads.ts";
@@ -22,24 +22,31 @@ export async function readPersonReviews(api: RepoApi, pull: number): Promise<Per
   for (const { id, user, state, commit_id } of latest.values()) {
     const verdict = VERDICTS[state];
     if (!user || !verdict || !(await canWrite(api, toPerson(user)))) continue;
-    counted.push({ id: Number(id), by: user.login, state: verdict, sha: commit_id ?? "" });
+    const before = verdicts.filter((review) => review.user?.login === user.login).slice(0, -1);
+    const unmet = before.slice(before.findLastIndex((review) => review.state !== "CHANGES_REQUESTED") + 1);
+    const earlier = unmet.map((review) => Number(review.id));
+    counted.push({ id: Number(id), by: user.login, state: verdict, sha: commit_id ?? "", earlier });
   }
   return counted;
 }
 
+export function listReviewComments({ octokit, repo }: RepoApi, pull_number: number) {
+  return octokit.paginate(octokit.rest.pulls.listReviewComments, { ...repo, pull_number, per_page: 100 });
+}
+
 /** A review's body and its inline comments. */
-export async function readReviewText(api: RepoApi, pull_number: number, reviewId: number): Promise<string[]> {
-  const { octokit, repo } = api;
-  const body = (await listReviews(api, pull_number)).find((review) => Number(review.id) === reviewId)?.body;
-  const comments = await octokit.paginate(octokit.rest.pulls.listReviewComments, {
-    ...repo,
-    pull_number,
-    per_page: 100,
-  });
-  const inline = comments
-    .filter((comment) => Number(comment.pull_request_review_id) === reviewId)
-    .map((comment) => `${comment.path}:${comment.line ?? comment.original_line ?? 1}: ${comment.body}`);
-  return [...(body ? [body] : []), ...inline];
+export async function readReviewText(api: RepoApi, pull: number, reviewId: number): Promise<ReviewText> {
+  const [reviews, comments] = await Promise.all([listReviews(api, pull), listReviewComments(api, pull)]);
+  return {
+    body: reviews.find((review) => Number(review.id) === reviewId)?.body ?? "",
+    comments: comments
+      .filter((comment) => Number(comment.pull_request_review_id) === reviewId)
+      .map(({ id, in_reply_to_id, path, line, original_line, body }) => ({
+        thread: Number(in_reply_to_id ?? id),
+        place: `${path}:${line ?? original_line ?? 1}`,
+        body,
+      })),
+  };
 }
 
 const REVIEW_STATE = `query($owner: String!, $repo: String!, $number: Int!, $after: String) {
@@ -48,7 +55,7 @@ const REVIEW_STATE = `query($owner: String!, $repo: String!, $number: Int!, $aft
     reviewRequests(first: 100) { nodes { asCodeOwner requestedReviewer { ... on User { login } ... on Team { slug } } } }
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
-      nodes { isResolved comments(first: 1) { nodes { url } } }
+      nodes { id isResolved comments(first: 1) { nodes { id url } } }
     }
   } }
 }`;
@@ -66,7 +73,11 @@ const ReviewStatePage = z.object({
         }),
       ),
       reviewThreads: nodes(
-        z.object({ isResolved: z.boolean(), comments: nodes(z.object({ url: z.string() })) }),
+        z.object({
+          id: z.string(),
+          isResolved: z.boolean(),
+          comments: nodes(z.object({ id: z.string(), url: z.string() })),
+        }),
       ).extend({
         pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
       }),
@@ -74,24 +85,51 @@ const ReviewStatePage = z.object({
   }),
 });
 
-/** GraphQL alone tells this, and tells it for classic branch protection too. */
-export async function readReviewState(api: RepoApi, number: number, after: string | null = null): Promise<ReviewState> {
+async function readPage(api: RepoApi, number: number, after: string | null) {
   // Without access to a team's name GitHub answers with errors and the rest of the data, which is enough.
   const answer = await api.octokit.graphql(REVIEW_STATE, { ...api.repo, number, after }).catch((error) => {
     if (ReviewStatePage.safeParse(error?.data).success) return error.data;
     throw error;
   });
-  const { reviewDecision, reviewRequests, reviewThreads } = ReviewStatePage.parse(answer).repository.pullRequest;
-  const { hasNextPage, endCursor } = reviewThreads.pageInfo;
-  const open = reviewThreads.nodes.filter((thread) => !thread.isResolved);
+  return ReviewStatePage.parse(answer).repository.pullRequest;
+}
+
+async function readWithOpenThreads(api: RepoApi, number: number) {
+  const { reviewThreads, ...state } = await readPage(api, number, null);
+  const threads = [...reviewThreads.nodes];
+  for (let { pageInfo } = reviewThreads; pageInfo.hasNextPage; ) {
+    const page = (await readPage(api, number, pageInfo.endCursor)).reviewThreads;
+    threads.push(...page.nodes);
+    pageInfo = page.pageInfo;
+  }
+  return { ...state, open: threads.filter((thread) => !thread.isResolved) };
+}
+
+/** GraphQL alone tells this, and tells it for classic branch protection too. */
+export async function readReviewState(api: RepoApi, number: number): Promise<ReviewState> {
+  const { reviewDecision, reviewRequests, open } = await readWithOpenThreads(api, number);
   return {
     reviewRequired: reviewDecision === "REVIEW_REQUIRED",
     pendingOwners: reviewRequests.nodes
       .filter((request) => request.asCodeOwner)
       .map(({ requestedReviewer }) => requestedReviewer?.login ?? requestedReviewer?.slug ?? "a team"),
-    openThreads: [
-      ...open.flatMap((thread) => thread.comments.nodes.map((comment) => comment.url)),
-      ...(hasNextPage ? (await readReviewState(api, number, endCursor)).openThreads : []),
-    ],
+    openThreads: open.flatMap((thread) => thread.comments.nodes.map((comment) => comment.url)),
   };
+}
+
+const RESOLVE = "mutation($threadId: ID!) { resolveReviewThread(input: { threadId: $threadId }) { thread { id } } }";
+
+const Refused = z.object({ errors: z.array(z.object({ type: z.enum(["FORBIDDEN", "NOT_FOUND"]) })).min(1) });
+
+/** Resolves the threads that begin with these comments, named by node id. Returns how many GitHub refused. */
+export async function resolveThreads(api: RepoApi, number: number, firstComments: string[]): Promise<number> {
+  let refused = 0;
+  for (const { id, comments } of (await readWithOpenThreads(api, number)).open) {
+    if (!comments.nodes.some((comment) => firstComments.includes(comment.id))) continue;
+    await api.octokit.graphql(RESOLVE, { threadId: id }).catch((error) => {
+      if (!Refused.safeParse(error).success) throw error;
+      refused++;
+    });
+  }
+  return refused;
 }

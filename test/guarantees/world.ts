@@ -11,7 +11,7 @@ const FACETS = {
     history.checks.map((check, id) => ({ ...check, id, suite: 1, url: "" })).filter(({ sha }) => sha === head),
   checkFailure: () => "1 failed",
   reviews: ({ history }) => [...new Map(history.personReviews.map((one, id) => [one.by, { ...one, id }])).values()],
-  reviewText: () => ["Please change it."],
+  reviewText: () => ({ body: "Please change it.", comments: [] }),
   rules: () => RULES,
   behind: ({ history, head, base }) => history.commits.get(head).base !== base,
   commit({ history }, sha) {
@@ -26,6 +26,7 @@ const done = () => ({ kind: "done" });
 const EFFECTS = {
   record: (_world, { fact }) => fact,
   review: done,
+  threads: done,
   check: done,
   rerun: (_world, { sha, checks }) => ({ kind: "rerun", sha, checks }),
   noteHead: (world, { sha }) => ({ kind: "seen", sha, mark: world.position }),

@@ -106,9 +106,15 @@ test("with the default agents, one provider's key escalates before any model is 
 
   world.script.providers = ["anthropic", "google"];
   await issue.say("/legion retry");
-  expect(world.runs().map(({ role, agent }) => [role, agent.family])).toEqual([
-    ["implementer", "anthropic"],
-    ["reviewer", "google"],
+  expect(
+    world
+      .runs()
+      .map(({ role, agent, focus }) => [role, agent.family, focus])
+      .sort(),
+  ).toEqual([
+    ["implementer", "anthropic", undefined],
+    ["reviewer", "google", "general"],
+    ["reviewer", "google", "security and performance"],
   ]);
   expect(await issue.status()).toContain("Legion: merged");
 });

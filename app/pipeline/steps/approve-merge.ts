@@ -1,14 +1,14 @@
-import { mergeRequest } from "../../reports/requests.ts";
+import { mergeRequest } from "../../reports/review-people.ts";
 import { code } from "../../text/inert.ts";
 import { listed, shortSha } from "../../text/words.ts";
 import { askAnsweredBy, asks, headSeenBefore, presentAsk, sameAsk, standingApprovals } from "../approvals.ts";
 import { nativeObstacles } from "../branch-rules.ts";
-import type { Effect } from "../effects.ts";
-import { type Ask, type Entry, entries, type ThreadName } from "../ledger.ts";
+import type { Ask, Entry, ThreadName } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
-import type { PersonReview } from "../review/types.ts";
+import { answerPeople } from "../review/people.ts";
+import { unlessDone } from "../review/publish.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
-import { pass, type Verdict, waitForPerson } from "../verdict.ts";
+import { pass, waitForPerson } from "../verdict.ts";
 
 export const approveMerge = defineStep({
   name: "approve-merge",
@@ -21,9 +21,18 @@ export const approveMerge = defineStep({
   decide(context) {
     const { ledger, name, lineage } = context;
     const pull = pullOf(context);
+    const answering = answerPeople(context);
+    if (answering) return answering;
     const reviews = context.see("reviews");
     const objection = reviews.find((review) => review.state === "changes_requested");
-    if (objection) return answerObjection(context, objection);
+    if (objection) {
+      // It has been acted on. Only its author can say that it is met.
+      const who = code(objection.by);
+      return waitForPerson(
+        `${who} asked for changes. The implementer has answered.`,
+        `${who}: please review it again.`,
+      );
+    }
 
     const { ask, replaces } = presentAsk(ledger, name, lineage);
     const approvals = [
@@ -32,17 +41,31 @@ export const approveMerge = defineStep({
     ];
     const approvers = [...new Set(approvals.map(({ by }) => by))];
     if (approvers.length > 0) {
-      return pass(`Approved by ${listed(approvers.map(code))}.`, { revision: pull.head, value: approvers });
+      const request = asks(ledger, name).findLast((asked) => sameAsk(asked.ask, ask));
+      const evidence = request ? [{ label: "The request for approval", url: request.url }] : [];
+      const record = { sha: pull.head, approvedBy: approvers, evidence };
+      return pass(`Approved by ${listed(approvers.map(code))}.`, { revision: pull.head, value: approvers }, record);
     }
 
     const native = nativeObstacles(context);
     const remedy = native.needsReview
       ? "Give the pull request an approving GitHub review. Legion takes that as its own approval too."
       : "Reply `/legion approve` on the pull request or give it an approving review, or `/legion reject <why>`.";
-    const body = mergeRequest({ pull, since: replaces?.revision, obstacles: native.reasons, remedy });
+    const request = {
+      pull,
+      since: replaces?.revision,
+      overrules: overrulesSoFar(context),
+      obstacles: native.reasons,
+      remedy,
+    };
     const threads: ThreadName[] = context.task.service === "github" ? ["pull"] : ["pull", "issue"];
-    const effects = threads.map(
-      (thread): Effect => ({ kind: "comment", key: `ask:${name}:${ask.round}:${thread}`, thread, body, ask }),
+    const effects = threads.flatMap((thread) =>
+      unlessDone(context, `ask:${name}:${ask.round}:${thread}`, () => ({
+        kind: "comment",
+        thread,
+        body: mergeRequest(request),
+        ask,
+      })),
     );
     const waiting = `[#${pull.number}](${pull.url}) is waiting for approval at ${shortSha(pull.head)}.`;
     const reason = [waiting, ...native.reasons].join(" ");
@@ -61,13 +84,9 @@ function approves({ ledger, name, lineage }: StepContext, given: { command: Entr
   return (early || sameAsk(answered.ask, ask)) && lineage.includes(headSeenBefore(ledger, command) ?? "");
 }
 
-/** A request for changes is acted on once. After that, only its author can say that it is met. */
-function answerObjection({ ledger, see }: StepContext, review: PersonReview): Verdict {
-  const cause = `review:${review.id}`;
-  const reason = `${code(review.by)} asked for changes.`;
-  if (entries(ledger, "return").some((entry) => entry.cause === cause)) {
-    return waitForPerson(`${reason} The implementer has answered.`, `${code(review.by)}: please review it again.`);
-  }
-  const feedback = [`${review.by} asked for changes.`, ...see("reviewText", review.id)];
-  return { kind: "redo", cause, reason, feedback, byPerson: true };
+function overrulesSoFar({ passed }: StepContext) {
+  return passed.flatMap(({ name: step, verdict }) => {
+    const record = "record" in verdict ? verdict.record : undefined;
+    return (record?.overrules ?? []).map((overrule) => ({ ...overrule, step }));
+  });
 }

@@ -1,30 +1,38 @@
 import { z } from "zod";
 import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
-import type { Finding } from "../../../action/protocol/review.ts";
 import type { Config } from "../../config/schema.ts";
 import { digest } from "../../digest.ts";
-import { findingAsFeedback, reviewHeading, reviewOutcome } from "../../reports/review.ts";
+import { reviewOutcome } from "../../reports/review.ts";
+import { findingsAsFeedback, findingsForAgents } from "../../reports/review-feedback.ts";
 import { code } from "../../text/inert.ts";
-import { listed } from "../../text/words.ts";
+import { clip } from "../../text/shorten.ts";
+import { count, listed } from "../../text/words.ts";
 import { cast, independentOf } from "../casting.ts";
-import { authorFamilies } from "../ledger.ts";
+import { authorFamilies, entries } from "../ledger.ts";
 import { gateOptions } from "../options.ts";
-import { defineStep, pullOf, untilDone } from "../step.ts";
-import { pass } from "../verdict.ts";
-import { workAll } from "../work.ts";
+import { dismissalsIn, withDismissals } from "../review/dismissals.ts";
+import { blocks } from "../review/findings.ts";
+import { convene, type Panel } from "../review/panel.ts";
+import { answerPeople } from "../review/people.ts";
+import { dismissalEffects, roundEffects } from "../review/publish.ts";
+import { reviewerSeats } from "../review/seats.ts";
+import { trackFindings } from "../review/track.ts";
+import type { PanelFinding, Round } from "../review/types.ts";
+import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
+import { doing, type GateRecord, pass, type Verdict, waitForPerson } from "../verdict.ts";
 
 const WAIVER = "or set `allow_same_family: true` on the `review` step";
 
-function reviewerSeats(config: Config, authors: string[]) {
-  const seats = config.roles.reviewers ?? [{ agent: undefined, focus: "general" }];
-  return seats.map(({ agent, focus }) => ({ role: "reviewer" as const, agent, focus, avoid: authors }));
-}
+const Options = gateOptions({
+  allow_same_family: z.boolean().default(false),
+  min_reviewers: z.int().min(1).max(10).optional(),
+});
 
 export const review = defineStep({
   name: "review",
-  options: gateOptions({ allow_same_family: z.boolean().default(false) }),
+  options: Options,
   needs: ["change"],
-  uses: ["requirements"],
+  uses: ["requirements", "tdd", "evidence"],
   provides: "review",
   returns: { to: "change", rounds: 3 },
   survives: ["base-merge", "lessons"],
@@ -32,62 +40,101 @@ export const review = defineStep({
 
   problem({ config, options, providers }) {
     const author = cast(config, providers, { role: "implementer" })?.family;
-    if (!author || options.allow_same_family) return undefined;
-    if (reviewerSeats(config, [author]).some((seat) => independentOf([author], cast(config, providers, seat))))
-      return undefined;
-    const { anthropic, openai, google } = PROVIDER_KEYS;
-    const remedy =
-      Object.keys(config.agents).length > 0
-        ? "Name a reviewer of another family under `roles.reviewers`, give a `family` to each agent that lacks one"
-        : `Set a second of ${anthropic}, ${openai} and ${google}`;
-    return `The review needs a second model family, and there is only ${code(author)}. ${remedy}, ${WAIVER}.`;
+    if (!author) return undefined;
+    const seats = reviewerSeats(config, [author]);
+    const independent = seats.some((seat) => independentOf([author], cast(config, providers, seat)));
+    if (!independent && !options.allow_same_family) return oneFamilyOnly(config, author);
+    if ((options.min_reviewers ?? 0) <= seats.length) return undefined;
+    const remedy = "Lower it, or name more under `roles.reviewers`.";
+    return `\`min_reviewers\` is ${options.min_reviewers}, and the panel has ${count(seats.length, "reviewer")}. ${remedy}`;
   },
 
   decide(context) {
-    const { head } = pullOf(context);
-    const authors = authorFamilies(context.ledger);
-    const progress = workAll(
-      context,
-      reviewerSeats(context.config, authors).map((seat, index) => ({
-        ...seat,
-        variant: digest(index, seat.focus, cast(context.config, undefined, seat)),
-        judgesHead: true,
-        readOnly: true,
-      })),
-    );
-    if ("verdict" in progress) return progress.verdict;
+    const dismissals = dismissalsIn(context.ledger);
+    const people =
+      answerPeople(context) ?? untilDone(context, "Answering a dismissal.", dismissalEffects(context, dismissals));
+    if (people) return people;
 
-    const { runs } = progress;
-    const round = digest(runs.map((run) => run.id));
-    const independent = runs.some((run) => independentOf(authors, run.agent));
-    if (!independent && !context.options.allow_same_family) {
-      const reason = `Every reviewer is of a family that wrote the change (${listed(authors.map(code))}).`;
+    const rounds = entries(context.ledger, "reviewed");
+    const last = rounds.at(-1);
+    const earlier = withDismissals(last?.findings ?? [], dismissals);
+    const { min_reviewers: quorum, allow_same_family: waived } = context.options;
+    const briefing = last && {
+      handoffs: { earlier_review: { sha: last.sha, findings: findingsForAgents(earlier) } },
+      brief: { reviewed_sha: last.sha },
+    };
+    const panel = convene(context, { quorum, waived, briefing: briefing ?? {} });
+    if ("verdict" in panel) return panel.verdict;
+
+    const id = digest(panel.answers.map(({ run }) => run.id));
+    if (!waived && !panel.answers.some(({ by }) => by.independent)) {
+      const reason = `Every reviewer is of a family that wrote the change (${listed(authorFamilies(context.ledger).map(code))}).`;
       const remedy = `Name a reviewer of another family under \`roles.reviewers\`, ${WAIVER}.`;
-      return { kind: "escalate", cause: round, reason, remedy };
+      return { kind: "escalate", cause: id, reason, remedy };
     }
 
-    const findings = runs.flatMap((run): Finding[] => run.result.findings);
-    const critical = findings.filter((finding) => finding.severity === "critical");
-    const sha = runs[0]?.sha ?? head;
-    const title = reviewOutcome(findings);
-    const heading = reviewHeading({ runs, sha, title, independent });
-    const passed = critical.length === 0;
-    const posting = untilDone(context, "Posting the review.", [
-      { kind: "review", key: `review:${round}`, sha, heading, findings, whole: runs[0]?.url },
-      {
-        kind: "check",
-        key: `check:${round}:${head}`,
-        name: "legion/review",
-        sha: head,
-        passed,
-        title,
-        summary: heading,
-      },
-    ]);
-    if (posting) return posting;
-
-    const reason = `Reviewed by ${listed(runs.map((run) => code(run.agent?.name ?? "")))}. ${title}.`;
-    if (passed) return pass(reason, { revision: round, value: { findings } });
-    return { kind: "redo", cause: round, reason, feedback: findings.map(findingAsFeedback) };
+    const key = `reviewed:${id}`;
+    const heard = rounds.find((one) => one.key === key);
+    if (!heard) {
+      const fact = { kind: "reviewed", ...roundOf(context, panel, earlier) } as const;
+      return doing("Merging the reviewers' findings.", [{ kind: "record", key, fact }]);
+    }
+    const round = { ...heard, findings: withDismissals(heard.findings, dismissals) };
+    return untilDone(context, "Posting the review.", roundEffects(context, id, round)) ?? verdictOf(context, id, round);
   },
 });
+
+function oneFamilyOnly(config: Config, author: string): string {
+  const { anthropic, openai, google } = PROVIDER_KEYS;
+  const remedy =
+    Object.keys(config.agents).length > 0
+      ? "Name a reviewer of another family under `roles.reviewers`, give a `family` to each agent that lacks one"
+      : `Set a second of ${anthropic}, ${openai} and ${google}`;
+  return `The review needs a second model family, and there is only ${code(author)}. ${remedy}, ${WAIVER}.`;
+}
+
+function roundOf(context: StepContext, { answers, absent }: Panel, earlier: PanelFinding[]): Round {
+  const sha = answers[0]?.run.sha ?? pullOf(context).head;
+  const findings = trackFindings({
+    sha,
+    lineage: context.lineage,
+    reviews: answers.map(({ by, run }) => ({ ...run.result, by })),
+    absentSeats: absent.map(({ seat }) => seat),
+    authors: authorFamilies(context.ledger),
+    earlier,
+  });
+  const answered = answers.map(({ by, run }) => ({ ...by, summary: clip(run.result.summary, 1000), url: run.url }));
+  return { sha, answered, absent, findings };
+}
+
+function verdictOf(context: StepContext, id: string, round: Round): Verdict {
+  const { findings, answered } = round;
+  const reason = `Reviewed by ${listed(new Set(answered.map(({ agent }) => code(agent))))}. ${reviewOutcome(findings)}.`;
+  const blocking = findings.filter(blocks);
+  const [first] = blocking;
+  if (!first) {
+    const url = entries(context.ledger, "done").find(({ key }) => key === `review:${id}`)?.url;
+    return pass(reason, { revision: id, value: { findings: findingsForAgents(findings) } }, recordOf(round, url));
+  }
+  if (blocking.some(({ gap }) => !gap)) {
+    return { kind: "redo", cause: id, reason, feedback: findingsAsFeedback(findings) };
+  }
+  const remedy = `Read the files that the review names, then say \`/legion dismiss ${first.id} <why>\`.`;
+  return waitForPerson(`${reason} ${first.wordings[0].title}.`, remedy);
+}
+
+function recordOf({ sha, answered, findings }: Round, url: string | undefined): GateRecord {
+  const overrules = findings.flatMap(({ id, severity, status, wordings, overrule }) => {
+    if (!overrule || severity !== "critical") return [];
+    return [{ what: `Critical finding ${id} ${status}: ${wordings[0].title}`, by: overrule.by, why: overrule.why }];
+  });
+  const sameFamily = { what: "No reviewer of another family", by: "the config", why: "allow_same_family is set" };
+  return {
+    sha,
+    evidence: [
+      { label: "The review", url },
+      ...answered.map(({ agent, family, focus, url }) => ({ label: `${agent} (${family}, ${focus})`, url })),
+    ],
+    overrules: answered.some(({ independent }) => independent) ? overrules : [sameFamily, ...overrules],
+  };
+}

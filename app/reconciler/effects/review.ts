@@ -1,26 +1,33 @@
-import type { Finding } from "../../../action/protocol/review.ts";
 import { statusOf } from "../../github/errors.ts";
 import { listReviews } from "../../github/reviews.ts";
 import { MAX_BODY, marker } from "../../github/threads.ts";
 import type { Effect } from "../../pipeline/effects.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
-import type { ReviewEffects } from "../../pipeline/review/types.ts";
-import { bySeverity, findingText } from "../../reports/review.ts";
+import { bySeverity } from "../../pipeline/review/findings.ts";
+import type { PanelFinding, ReviewEffects } from "../../pipeline/review/types.ts";
+import { findingText, isRaised, LONGEST_FINDING, reviewBody } from "../../reports/review.ts";
 import { anchorableLines } from "../../text/diff-lines.ts";
-import { shorten } from "../../text/shorten.ts";
 import { splitMarkdown } from "../../text/split.ts";
 import { paragraphs } from "../../text/words.ts";
 import { type Pass, threadOf } from "../pass.ts";
 import { postInParts } from "./comment.ts";
 import type { Handler, Handlers } from "./handler.ts";
+import { findingMarker, threads } from "./review-threads.ts";
 
 /** More than this in one review meets GitHub's limit on creating content. */
 const MOST_INLINE = 50;
-const FINDING_LENGTH = 8000;
+const LONGEST_RANGE = 100;
+
+interface Anchored {
+  finding: PanelFinding;
+  place: { path: string; line: number; start_line?: number; start_side?: "RIGHT" };
+  /** The comment covers just the lines that the finding's suggestion replaces. */
+  exact: boolean;
+}
 
 const review: Handler<"review"> = {
   async send(pass, effect) {
-    const inline = await anchorable(pass, effect.findings);
+    const inline = await anchor(pass, effect.round.findings.filter(isRaised));
     try {
       return await submit(pass, effect, inline);
     } catch (error) {
@@ -38,44 +45,56 @@ async function findReview({ api, task }: Pass, { key }: Effect<"review">): Promi
   return found && { kind: "done", url: found.html_url };
 }
 
-async function anchorable({ api, task }: Pass, findings: Finding[]): Promise<Finding[]> {
-  if (!findings.some(({ path, line }) => path && line)) return [];
+async function anchor({ api, task }: Pass, findings: PanelFinding[]): Promise<Anchored[]> {
+  if (!findings.some(({ wordings: [{ path, line }] }) => path && line)) return [];
   const { octokit, repo } = api;
   const query = { ...repo, pull_number: task.pull_number ?? 0, per_page: 100 };
   const files = await octokit.paginate(octokit.rest.pulls.listFiles, query);
-  const lines = new Map(files.map((file) => [file.filename, anchorableLines(file.patch)]));
-  return bySeverity(findings.filter(({ path, line }) => lines.get(path ?? "")?.has(line ?? 0))).slice(0, MOST_INLINE);
+  const shown = new Map(files.map((file) => [file.filename, anchorableLines(file.patch)]));
+  return bySeverity(findings)
+    .flatMap((finding) => placeIn(shown, finding) ?? [])
+    .slice(0, MOST_INLINE);
+}
+
+function placeIn(shown: Map<string, Set<number>>, finding: PanelFinding): Anchored | undefined {
+  const [lead] = finding.wordings;
+  const wording = finding.wordings.find(({ path, line }) => shown.get(path ?? "")?.has(line ?? 0));
+  if (!wording?.path || !wording.line) return undefined;
+  const { path, line } = wording;
+  const start = wording.start_line ?? line;
+  if (wording !== lead || start === line) return { finding, place: { path, line }, exact: wording === lead };
+  // Lines that are all shown, with no gap, lie in one hunk.
+  const length = line - start;
+  const whole =
+    length > 0 && length < LONGEST_RANGE && Array.from({ length }).every((_, at) => shown.get(path)?.has(start + at));
+  return { finding, place: { path, line, ...(whole && { start_line: start, start_side: "RIGHT" }) }, exact: whole };
 }
 
 /** No finding is lost: what is not inline is in the body, and what the body cannot hold is in comments beside it. */
-async function submit(pass: Pass, effect: Effect<"review">, inline: Finding[]): Promise<Fact> {
+async function submit(pass: Pass, { key, round }: Effect<"review">, inline: Anchored[]): Promise<Fact> {
   const { api, task } = pass;
-  const text = (finding: Finding, withPlace: boolean) =>
-    shorten(findingText(finding, { withPlace }), FINDING_LENGTH, effect.whole);
-  const rest = bySeverity(effect.findings).filter((finding) => !inline.includes(finding));
-  const whole = paragraphs(effect.heading, ...rest.map((finding) => text(finding, true)));
+  const whole = reviewBody(round, new Set(inline.map(({ finding }) => finding)));
   const [body = "", ...overflow] = splitMarkdown(whole, MAX_BODY - 200);
   const thread = threadOf(pass, "pull");
-  const overflowKey = `${effect.key}:more`;
+  // With other findings inline, the text is cut elsewhere, so comments from an earlier try cannot stand for these.
+  const overflowKey = `${key}:more-${inline.length}`;
   if (overflow.length > 0 && (await thread.find(overflowKey)).length === 0) {
     await postInParts(thread, overflowKey, paragraphs("### More findings of the review", ...overflow));
   }
   const { data } = await api.octokit.rest.pulls.createReview({
     ...api.repo,
     pull_number: task.pull_number ?? 0,
-    commit_id: effect.sha,
+    commit_id: round.sha,
     // GitHub lets no author approve its own pull request. The `legion/review` check carries the verdict.
     event: "COMMENT",
-    body:
-      marker(effect.key) + paragraphs(body, overflow.length > 0 && "The rest is under “More findings of the review”."),
-    comments: inline.map((finding) => ({
-      path: finding.path ?? "",
-      line: finding.line ?? 0,
+    body: marker(key) + paragraphs(body, overflow.length > 0 && "The rest is under “More findings of the review”."),
+    comments: inline.map(({ finding, place, exact }) => ({
+      ...place,
       side: "RIGHT",
-      body: text(finding, false),
+      body: findingMarker(finding.id) + findingText(finding, { round, room: LONGEST_FINDING, anchor: { exact } }),
     })),
   });
   return { kind: "done", url: data.html_url };
 }
 
-export const REVIEW_HANDLERS: Handlers<keyof ReviewEffects> = { review };
+export const REVIEW_HANDLERS: Handlers<keyof ReviewEffects> = { review, threads };

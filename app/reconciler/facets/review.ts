@@ -9,7 +9,10 @@ export function reviewReaders({ api }: Pass, { pull }: World): Readers<ReviewFac
   const number = pull?.number ?? 0;
   return {
     reviews: () => readPersonReviews(api, number),
-    reviewText: async (id) => (await readReviewText(api, number, id)).map(visibleText),
+    async reviewText(id) {
+      const { body, comments } = await readReviewText(api, number, id);
+      return { body: visibleText(body), comments: comments.map((one) => ({ ...one, body: visibleText(one.body) })) };
+    },
     reviewState: () => readReviewState(api, number),
   };
 }

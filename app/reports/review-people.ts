@@ -1,0 +1,43 @@
+import type { Pull } from "../pipeline/snapshot.ts";
+import type { GateRecord } from "../pipeline/verdict.ts";
+import { code, inertBlock, inertLine } from "../text/inert.ts";
+import { clip } from "../text/shorten.ts";
+import { bullets, paragraphs, shortSha } from "../text/words.ts";
+
+// What Legion says to the people who review and approve a pull request.
+
+export function mergeRequest(given: {
+  pull: Pull;
+  since?: string;
+  overrules: (NonNullable<GateRecord["overrules"]>[number] & { step: string })[];
+  obstacles: string[];
+  remedy: string;
+}): string {
+  const { pull, since, obstacles, remedy } = given;
+  const changes = `[the head moved](${pull.url}/files/${since}..${pull.head})`;
+  const overrules = given.overrules.map(
+    ({ step, what, by, why }) =>
+      `${code(step)}: ${inertLine(clip(what, 500))} — by ${code(by)}: ${inertLine(clip(why, 1000))}`,
+  );
+  return paragraphs(
+    `**Approval needed:** may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}?`,
+    since && `Since Legion asked at ${shortSha(since)}, ${changes}, so no earlier approval counts.`,
+    overrules.length > 0 && paragraphs("**Let through on someone's word:**", bullets(overrules)),
+    obstacles.length > 0 && paragraphs(overrules.length > 0 && "**The branch's rules:**", bullets(obstacles)),
+    remedy,
+  );
+}
+
+/** `sha` is the commit that the implementer made in answer, if it made one. */
+export function threadReply({ body, sha }: { body: string | undefined; sha: string | undefined }): string {
+  const outcome = sha ? `Its change is in ${shortSha(sha)}.` : "It changed no file.";
+  if (!body) return `The implementer was given this comment, and wrote no answer to it. ${outcome}`;
+  return paragraphs(`The implementer answers. ${outcome}`, inertBlock(clip(body, 8000)));
+}
+
+export function implementerAnswer(summary: string): string {
+  return paragraphs(
+    "The implementer answers the request for changes, and changed no file.",
+    inertBlock(clip(summary, 8000)),
+  );
+}
