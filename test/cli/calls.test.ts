@@ -6,7 +6,7 @@ import { version } from "../../package.json";
 import { eventually, folderWith, jsonOf, legion, start } from "./legion.ts";
 
 test("--version prints the package's", async () => {
-  expect(await legion(["--version"])).toMatchObject({ status: 0, stdout: `${version}\n` });
+  expect(await legion(["--version"], { asInstalled: true })).toMatchObject({ status: 0, stdout: `${version}\n` });
 });
 
 test.each([
@@ -64,7 +64,8 @@ test("serve reads .env, and stops cleanly", async () => {
     GITHUB_API_URL: await emptyGitHub(),
   };
   const lines = Object.entries(settings).map(([name, value]) => `${name}="${value}"\n`);
-  const { child, seen, ended } = start(["serve", "--json"], { cwd: folderWith({ ".env": lines.join("") }) });
+  const cwd = folderWith({ ".env": lines.join("") });
+  const { child, seen, ended } = start(["serve", "--json"], { cwd, asInstalled: true });
   await eventually(() => seen.stdout).toContain("\n");
   expect(jsonOf(seen)).toEqual({ app_url: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+/) });
   child.kill("SIGTERM");

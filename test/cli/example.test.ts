@@ -6,7 +6,7 @@ import { folderWith, jsonOf, legion } from "./legion.ts";
 test("where ruff cannot run, the Node example is merged after a failed check and a blocking review", async () => {
   const bin = folderWith({ ruff: "#!/bin/sh\nexit 127\n" });
   chmodSync(join(bin, "ruff"), 0o755);
-  const run = await legion(["try", "--json"], { env: { PATH: bin + delimiter + process.env.PATH } });
+  const run = await legion(["try", "--json"], { env: { PATH: bin + delimiter + process.env.PATH }, asInstalled: true });
 
   const result = jsonOf(run);
   expect(result, run.stderr).toMatchObject({ outcome: "merged", pull_requests: [{ merged: true }], cost_usd: 0 });

@@ -3,8 +3,10 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { bundledCommand } from "../support/build.js";
 
 const COMMAND = join(import.meta.dirname, "../../app/cli/legion.js");
+const BUNDLED = ["--no-opt", await bundledCommand()];
 
 /** A folder that goes when the test ends. */
 export function folderWith(files = {}) {
@@ -31,10 +33,13 @@ export function repositoryWith(files) {
   return dir;
 }
 
-/** Starts the built command with no keys and no terminal. `temp` is where it keeps its sandbox. */
-export function start(args, { cwd = folderWith(), env = {} } = {}) {
+/**
+ * Starts the built command with no keys and no terminal. `temp` is where it keeps its sandbox.
+ * `asInstalled` starts the very files that users get, and not their quicker bundle.
+ */
+export function start(args, { cwd = folderWith(), env = {}, asInstalled = false } = {}) {
   const temp = folderWith();
-  const child = spawn(process.execPath, [COMMAND, ...args], {
+  const child = spawn(process.execPath, [...(asInstalled ? [COMMAND] : BUNDLED), ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, TMPDIR: temp, ...env },
     stdio: ["ignore", "pipe", "pipe"],

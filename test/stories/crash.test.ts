@@ -1,10 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { bundledCommand } from "../support/build.js";
 import { REPO, startWorld } from "../support/world.ts";
 
-const LEGION = fileURLToPath(new URL("../../app/cli/legion.js", import.meta.url));
 const PATIENCE = { timeout: 100_000, interval: 250 };
 
 /** The task makes at least these kinds of write. */
@@ -91,10 +90,11 @@ async function superviseApp({ sandbox }) {
     GITHUB_API_URL: github.apiUrl,
     GITHUB_OIDC_ISSUER: github.oidcIssuer,
   };
+  const args = ["--no-opt", await bundledCommand(), "serve"];
   let child: ChildProcess;
   let wanted = true;
   const start = () => {
-    child = spawn(process.execPath, [LEGION, "serve"], { env, cwd: dataDir, stdio: ["ignore", "ignore", "inherit"] });
+    child = spawn(process.execPath, args, { env, cwd: dataDir, stdio: ["ignore", "ignore", "inherit"] });
     child.once("exit", (_code, signal) => wanted && signal === "SIGKILL" && start());
   };
   start();

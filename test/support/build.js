@@ -1,12 +1,13 @@
 import { execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
 
 const CACHE = "node_modules/.cache/legion";
 const LOCK = `${CACHE}/lock`;
-const STAMP = `${CACHE}/stamp`;
+const STAGING = `${LOCK}/output`;
 const ABANDONED_MS = 60_000;
 
 function filesIn(dir) {
@@ -35,10 +36,10 @@ async function lock() {
   }
 }
 
-/** Another run's child processes may be reading `dist/`, so a file that differs is replaced in one step. */
-function publish(staging) {
-  for (const file of filesIn(staging)) {
-    const target = join("dist", relative(staging, file));
+/** Another run's child processes may be reading the folder, so a file that differs is replaced in one step. */
+function publish(output) {
+  for (const file of filesIn(STAGING)) {
+    const target = join(output, relative(STAGING, file));
     const built = readFileSync(file);
     if (existsSync(target) && built.equals(readFileSync(target))) continue;
     mkdirSync(dirname(target), { recursive: true });
@@ -47,18 +48,65 @@ function publish(staging) {
   }
 }
 
-/** Stories start the built action and command as child processes, so `dist/` must match the source. */
-export default async function build() {
+/** Brings `output` up to date with the inputs, one test run at a time. `make` writes into the staging folder. */
+async function refresh({ name, inputs, output, make }) {
   await lock();
   try {
-    const source = fingerprint(["package.json", "tsconfig.json", ...filesIn("app"), ...filesIn("action")]);
-    const stamp = () => source + fingerprint(filesIn("dist"));
-    if (existsSync(STAMP) && readFileSync(STAMP, "utf8") === stamp()) return;
-    const staging = `${LOCK}/dist`;
-    execSync(`npm run --silent build -- --outDir ${staging}`, { stdio: "inherit" });
-    publish(staging);
-    writeFileSync(STAMP, stamp());
+    const stampFile = `${CACHE}/${name}.stamp`;
+    const source = fingerprint(inputs());
+    const stamp = () => source + fingerprint(filesIn(output));
+    if (existsSync(stampFile) && readFileSync(stampFile, "utf8") === stamp()) return;
+    await make();
+    publish(output);
+    writeFileSync(stampFile, stamp());
   } finally {
     rmSync(LOCK, { recursive: true, force: true });
   }
+}
+
+/** Stories start the built action and command as child processes, so `dist/` must match the source. */
+export default function build() {
+  return refresh({
+    name: "dist",
+    inputs: () => ["package.json", "tsconfig.json", ...filesIn("app"), ...filesIn("action")],
+    output: "dist",
+    make: () => execSync(`npm run --silent build -- --outDir ${STAGING}`, { stdio: "inherit" }),
+  });
+}
+
+/** A module finds the files that lie beside it, although it has moved into the bundle. */
+const keepLocations = {
+  name: "keep-locations",
+  transform: {
+    filter: { code: "import.meta." },
+    handler: (code, id) =>
+      code
+        .replaceAll("import.meta.url", JSON.stringify(pathToFileURL(id).href))
+        .replaceAll("import.meta.dirname", JSON.stringify(dirname(id))),
+  },
+};
+
+/**
+ * The path of the built command with its dependencies bundled. Node starts it in a quarter of the time,
+ * which counts in tests that start it often. Others run `app/cli/legion.js`, as users do.
+ */
+export async function bundledCommand() {
+  const output = `${CACHE}/command`;
+  await refresh({
+    name: "command",
+    inputs: () => ["package-lock.json", "test/support/build.js", ...filesIn("dist")],
+    output,
+    async make() {
+      const rolldown = await import("rolldown");
+      await rolldown.build({
+        input: "dist/app/cli/main.js",
+        platform: "node",
+        external: ["libsql"],
+        plugins: [keepLocations],
+        checks: { eval: false },
+        output: { dir: STAGING, entryFileNames: "[name].mjs", chunkFileNames: "[name].mjs", keepNames: true },
+      });
+    },
+  });
+  return resolve(output, "main.mjs");
 }
