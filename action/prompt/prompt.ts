@@ -58,6 +58,7 @@ export function renderPrompt({ assignment, briefing, handBack, sections = [], re
     ...sections,
     ["Feedback: why this work came back", feedback.map(untrusted).join("\n\n")],
     ["The change", diff && describeDiff(diff)],
+    ["Folders that replace those named earlier", known.role ? briefing.readable.join("\n") : ""],
     ["This step's settings", describeBrief(assignment)],
     ["Your focus", focus && describeFocus(role, focus)],
     ["Your result", describeResult(assignment, handBack)],
