@@ -19,7 +19,8 @@ export interface Briefing {
   instructions?: string;
   template?: string;
   subjects?: string;
-  diff?: { file: string; text: string };
+  /** `sinceFile` holds what changed after the last round of review. */
+  diff?: { file: string; text: string; sinceFile?: string };
 }
 
 export async function gatherBriefing(options: {
@@ -46,7 +47,9 @@ export async function gatherBriefing(options: {
     readFirst(INSTRUCTIONS),
     role === "implementer" ? readFirst(TEMPLATES) : undefined,
     role === "implementer" ? recentSubjects(repository) : undefined,
-    role === "reviewer" || role === "retro" ? writeDiff(repository, join(folder, "review")) : undefined,
+    role === "reviewer" || role === "retro"
+      ? writeDiff(repository, join(folder, "review"), brief.reviewed_sha)
+      : undefined,
   ]);
   const [skill = "", ...companions] = skills.map(({ text }) => text);
   const readable = [...skills.flatMap((each) => each.folder ?? []), ...(diff ? [dirname(diff.file)] : [])];
@@ -67,10 +70,20 @@ async function recentSubjects({ inHistory, trusted }: Repository): Promise<strin
   return String(await inHistory(["log", "--no-merges", "--max-count=20", "--format=%s", trusted])).trim();
 }
 
-async function writeDiff({ inHistory, trusted, sha }: Repository, folder: string): Promise<Briefing["diff"]> {
-  const diff = await inHistory(["diff", "--stat=200", "--patch", "--find-renames", `${trusted}...${sha}`]);
+async function writeDiff(repository: Repository, folder: string, reviewed: unknown): Promise<Briefing["diff"]> {
+  const { inHistory, trusted, sha } = repository;
+  const diffOf = (range: string) => inHistory(["diff", "--stat=200", "--patch", "--find-renames", range, "--"]);
+  const diff = await diffOf(`${trusted}...${sha}`);
   const file = join(folder, "change.diff");
   await mkdir(folder);
   await writeFile(file, diff);
-  return { file, text: String(diff) };
+  const whole = { file, text: String(diff) };
+
+  if (typeof reviewed !== "string" || !/^[0-9a-f]{40}$/.test(reviewed)) return whole;
+  // After a forced push the reviewed commit is gone, and the whole change is read afresh.
+  const since = await diffOf(`${reviewed}..${sha}`).catch(() => undefined);
+  if (!since) return whole;
+  const sinceFile = join(folder, "since-last-review.diff");
+  await writeFile(sinceFile, since);
+  return { ...whole, sinceFile };
 }

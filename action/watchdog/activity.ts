@@ -63,12 +63,22 @@ export function remember<Value>(map: Map<string, Value>, entry: [string, Value],
 /** Pairs each tool call with its result. */
 export class Calls {
   readonly #open = new Map<string, { call: Call; startedAt: number }>();
+  #doubted = false;
 
   get running(): boolean {
     return this.#open.size > 0;
   }
 
+  /** The turn may be cut short, and then the open calls never finish. They count until the agent makes another. */
+  doubt(): void {
+    this.#doubted = true;
+  }
+
   read(event: AgentEvent, now: number): Activity | undefined {
+    if (event.type === "tool" && this.#doubted) {
+      this.#open.clear();
+      this.#doubted = false;
+    }
     if (event.type === "tool") remember(this.#open, [event.id, { call: event, startedAt: now }], OPEN_CALLS);
     if (event.type === "result" || event.type === "error") this.#open.clear();
     if (event.type !== "tool-result") return event;

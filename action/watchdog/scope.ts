@@ -12,14 +12,18 @@ export function outsidePlan({ files }: SignalSettings<"outside_plan">, { planned
     const folder = path.endsWith("/") ? path.slice(0, -1) : posix.dirname(path);
     return `/${folder === "." ? path : folder}/`;
   });
-  // Some CLIs report absolute paths, so a place may stand anywhere in one.
-  const isPlanned = (path: string) => places.some((place) => `/${path}/`.includes(place));
+  // An absolute path is outside the workspace: a scratch file.
+  const isStray = (path: string) =>
+    !posix.isAbsolute(path) &&
+    !isTestFile(path) &&
+    !isProse(path) &&
+    !places.some((place) => `/${path}/`.startsWith(place));
   const strays = new Set<string>();
   let limit = Math.max(files, planned.length);
   return (activity) => {
     if (planned.length === 0) return;
     for (const path of editedPaths(activity)) {
-      if (strays.size < STRAYS && !isPlanned(path) && !isTestFile(path) && !isProse(path)) strays.add(path);
+      if (strays.size < STRAYS && isStray(path)) strays.add(path);
     }
     if (strays.size < limit) return;
     limit = strays.size * 2;
@@ -35,6 +39,8 @@ export function swellingDiff(settings: SignalSettings<"swelling_diff">, { planne
   let limit = Math.max(settings.lines, settings.lines_per_file * planned.length);
   return (activity) => {
     if (activity.type !== "tick" || activity.changedLines === undefined || activity.changedLines < limit) return;
+    // A nudge may end the turn, and with it a long test run.
+    if (activity.toolRunning) return;
     // One jump, such as a new lock file, earns one alarm.
     limit = activity.changedLines * 2;
     return {

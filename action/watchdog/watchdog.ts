@@ -54,6 +54,7 @@ export class Watchdog {
     watch.alarms += 1;
     if (watch.alarms <= watch.nudges) {
       this.#journal.warned(alarm);
+      this.#calls.doubt();
       return { do: "nudge", signal: watch.signal, text: `Legion's watchdog: ${alarm.saw} ${alarm.advice}` };
     }
     // Finished work is never thrown away: the gates will judge it.

@@ -32,12 +32,15 @@ function sentencesOf(text: string): string[] {
 }
 
 function phrases(patterns: RegExp[], advice: string): Detector {
+  const matches = (text: string) => patterns.some((pattern) => pattern.test(text));
   let callsToWait = 0;
   return (activity) => {
     if (activity.type === "finished" && callsToWait > 0) callsToWait -= 1;
+    if (activity.type !== "text" || callsToWait > 0) return;
+    const text = activity.text.slice(0, TEXT_CHARACTERS).replaceAll("’", "'");
     // An agent that is about to escalate is stopping the right way.
-    if (activity.type !== "text" || callsToWait > 0 || /escalat/i.test(activity.text)) return;
-    const said = sentencesOf(activity.text).find((sentence) => patterns.some((pattern) => pattern.test(sentence)));
+    if (!matches(text) || /escalat/i.test(text)) return;
+    const said = sentencesOf(text).find(matches);
     if (!said) return;
     callsToWait = CALLS_BETWEEN_ALARMS;
     return { saw: `The agent wrote ${quote(said.trim())}.`, advice };

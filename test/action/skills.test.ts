@@ -20,7 +20,7 @@ test.each(ROLES.filter((role) => role !== "prover"))("the %s's skill explains it
   expect(shipped(role)).toMatch(/## What to hand over.*## When to stop/s);
 });
 
-test("a repository's skills come from its default branch", async () => {
+test("a briefing takes skills from the default branch, and diffs from the change", async () => {
   const folder = temporaryFolder();
   const own = (path) => `.github/legion/skills/${path}`;
   const commits = makeRepository(folder, {
@@ -52,6 +52,13 @@ test("a repository's skills come from its default branch", async () => {
   expect(skill).toContain(readable[0]);
   expect(readdirSync(readable[0]).sort()).toEqual(["SKILL.md", "scripts"]);
   expect(statSync(join(readable[0], "scripts/check.sh")).mode & 0o100).toBe(0o100);
+
+  const review = async (reviewed_sha) => (await gather({ role: "reviewer", brief: { reviewed_sha } })).diff;
+  expect(readFileSync((await review(commits.trusted)).sinceFile, "utf8")).toContain("+Plan nothing.");
+  expect(await review("1".repeat(40))).toEqual({
+    file: expect.any(String),
+    text: expect.stringContaining("+Approve."),
+  });
 
   await expect(gather({ skills: ["sly"] })).rejects.toMatchObject({
     kind: "setup",

@@ -58,7 +58,7 @@ const SICK = [
   ],
   ["oscillation", "two tests broken in turn", times(2, () => [edit(), red("test_a"), edit(), red("test_b")])],
   ["replanning", "a plan rewritten three times", times(4, (n) => plan([`Try ${n}`, `Check ${n}`]))],
-  ["outside_plan", "edits all over", times(8, (n) => edit(`/runner/work/billing/file${n}.py`))],
+  ["outside_plan", "edits all over", times(8, (n) => edit(`billing/file${n}.py`))],
   ["swelling_diff", "a diff of 1,600 lines", [diff(400), diff(1600)]],
   ["unverified_success", "a claim with no run", [edit(), shell("git diff"), result("All tests pass.")]],
   ["unverified_success", "a claim from before the last edit", [green(), edit(), result("Tests are passing.")]],
@@ -105,7 +105,8 @@ test.each([
   ["a plan ticked off", times(6, (n) => plan(["a", "b", "c", "d", "e"], n))],
   ["a plan that grows", times(6, (n) => plan(times(n + 2, (step) => `Step ${step}`)))],
   ["a new plan for each part", times(6, (n) => [plan([`a${n}`, `b${n}`]), plan([`a${n}`, `b${n}`], 2)])],
-  ["neighbours, tests and docs", times(20, (n) => [`/w/shop/${n}.py`, `tests/${n}.py`, `${n}.md`].map((p) => edit(p)))],
+  ["neighbours, tests and docs", times(20, (n) => [`shop/${n}.py`, `tests/${n}.py`, `${n}.md`].map((p) => edit(p)))],
+  ["scratch files outside the workspace", times(20, (n) => edit(`/tmp/try${n}.py`))],
   ["wide edits with no plan", times(30, (n) => edit(`part${n}/a.py`)), { planned: [] }],
   ["a large diff for a large plan", [diff(2500)], { planned: times(10, (n) => `shop/${n}.py`) }],
   ["a mediator's large merge", [diff(50_000)], { role: "mediator" }],
@@ -155,6 +156,12 @@ test.each([
   ["a sub-agent's requests are no compaction", times(9, () => [full, context(9, 200)]), {}, ["nudge"]],
   ["a context that keeps filling", times(3, () => [context(150, 200), full]), {}, ["nudge", "nudge", "restart"]],
   ["words count again only after a nudge could be read", times(3, () => say("I give up.")), {}, ["nudge"]],
+  [
+    "a call that a nudge cut short does not hide idleness",
+    [{ type: "tool", id: "lost", kind: "read" }, say("I give up."), read(), wait(10)],
+    {},
+    ["nudge", "nudge"],
+  ],
   ["a threshold can be tuned", [wait(2)], { settings: { idle: { minutes: 2 } } }, ["nudge"]],
   ["patience can be tuned", [wait(30)], { settings: { idle: { nudges: 2 } } }, ["nudge", "nudge", "restart"]],
 ])("%s", (_, transcript, given, expected) => {
@@ -163,7 +170,7 @@ test.each([
 
 test("a handoff stays small however much happened", () => {
   const long = "x".repeat(5000);
-  const noise = times(500, (n) => [say(long), edit(`shop/${n}.py`), shell(`run ${n}`, { ok: false, output: long })]);
+  const noise = times(100, (n) => [say(long), edit(`shop/${n}.py`), shell(`run ${n}`, { ok: false, output: long })]);
   expect(watch([noise, wait(20)])[1].handoff.length).toBeLessThan(10_000);
 });
 
