@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
+import { mkdir, mkdtemp } from "node:fs/promises";
 import { delimiter, isAbsolute, join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
@@ -14,10 +14,21 @@ export interface PinnedCli {
   program: string;
 }
 
+const found = new Map<string, string>();
+
 /** The path of the CLI: from PATH if that version is there, or else newly installed. */
 export async function findOrInstall(cli: PinnedCli, context: AgentContext): Promise<string> {
-  const prefix = join(context.folder, "cli");
-  await mkdir(prefix);
+  const known = found.get(cli.package);
+  if (known && existsSync(known)) return known;
+  const command = await locate(cli, context);
+  found.set(cli.package, command);
+  return command;
+}
+
+async function locate(cli: PinnedCli, context: AgentContext): Promise<string> {
+  // Not in the session's folder, so that the job's later sessions and assignments install nothing.
+  await mkdir(context.inputs.temp, { recursive: true });
+  const prefix = await mkdtemp(join(context.inputs.temp, `${cli.program}-`));
   const candidates = (process.env.PATH ?? "")
     .split(delimiter)
     .map((folder) => join(folder, cli.program))

@@ -1,6 +1,7 @@
 import { parseJson, RunFailure } from "../failure.ts";
-import type { Assignment } from "../protocol/assignment.ts";
-import { PROVIDER_KEYS, PROVIDERS, type Provider, providerOf } from "../protocol/providers.ts";
+import type { Agent } from "../protocol/assignment.ts";
+import { PROVIDER_KEYS, PROVIDERS, providerOf } from "../protocol/providers.ts";
+import type { Upstream } from "../proxy/routes.ts";
 import type { AgentContext, AgentEvent } from "./agent.ts";
 
 // What the adapters of model CLIs have in common.
@@ -8,12 +9,7 @@ import type { AgentContext, AgentEvent } from "./agent.ts";
 /** An agent with no tool that writes can still do this. */
 export const HAND_BACK_IN_MESSAGE = "End your last message with your result: one JSON object in a `json` code block.";
 
-export interface Credentials {
-  provider: Provider;
-  key: string;
-}
-
-export function credentialsFor({ agent, inputs }: AgentContext): Credentials {
+export function upstreamFor({ agent, inputs }: AgentContext): Upstream {
   const provider = providerOf(agent);
   if (!provider) {
     const known = PROVIDERS.filter((name) => name !== "gateway").map((name) => `${name}/`);
@@ -21,23 +17,24 @@ export function credentialsFor({ agent, inputs }: AgentContext): Credentials {
     throw new RunFailure("setup", `Legion cannot tell which key the agent ${agent.name} needs. ${remedy}`);
   }
   const key = inputs.keys[provider];
-  if (key) return { provider, key };
+  if (key) return { provider, key, baseUrl: agent.base_url };
   throw new RunFailure(
     "setup",
     `The agent ${agent.name} needs the secret ${PROVIDER_KEYS[provider]}, which this job does not have. ` +
-      "Add it to the repository's Actions secrets, and check that .github/workflows/legion.yml passes it on.",
+      "Add it to the repository's Actions secrets, and check that .github/workflows/legion.yml passes it on." +
+      (provider === "gateway" ? " For a server that takes no key, any text will do." : ""),
   );
 }
 
-export function keyRefused({ provider }: Credentials): AgentEvent {
-  const message = `The provider refused the key in ${PROVIDER_KEYS[provider]}. Replace that Actions secret.`;
-  return { type: "error", kind: "credentials", message };
+/** The model as its upstream knows it. Only OpenCode's names start with the provider. */
+export function upstreamModel({ cli, model, base_url }: Agent): string | undefined {
+  return cli === "opencode" && !base_url ? model?.slice(model.indexOf("/") + 1) : model;
 }
 
-/** Every agent may read and search. A shell is what would let it execute the repository's code. */
-export function abilitiesOf({ role, writes, setup }: Assignment): { shell: boolean; edit: boolean } {
-  if (role === "reviewer") return { shell: false, edit: false };
-  return { shell: writes || setup !== undefined, edit: writes };
+/** A session has one upstream, so a sub-agent can use only a model that is served there. */
+export function explorerModel({ agent, explorer }: Pick<AgentContext, "agent" | "explorer">): string | undefined {
+  const served = explorer && providerOf(explorer) === providerOf(agent) && explorer.base_url === agent.base_url;
+  return served ? upstreamModel(explorer) : undefined;
 }
 
 /** Takes the JSON object that a message ends with. One that is only quoted on the way there does not count. */

@@ -1,32 +1,60 @@
 import { once } from "node:events";
 import { createServer, request as httpRequest } from "node:http";
 import { delimiter, dirname } from "node:path";
-import { buffer } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import { LLMock } from "@copilotkit/aimock";
 import { onTestFinished } from "vitest";
 import { requireProgram } from "./tools.ts";
 
 const usage = { input_tokens: 1000, output_tokens: 100 };
 
-/** A model's turn that calls one tool. Claude Code has `Bash` and `Read`; OpenCode has `shell` and `read`. */
+/** A model's turn that calls one tool, by the name that `TOOLS` gives for the CLI. */
 export const callsTool = (name, input) => ({ toolCalls: [{ name, arguments: input }], usage });
 
 /** A model's last turn, which hands back a role's result. */
 export const handsBack = (result) => ({ content: `Done.\n\n\`\`\`json\n${JSON.stringify(result)}\n\`\`\``, usage });
 
+/** How each CLI's model runs a command, and calls one of Legion's tools. */
+export const TOOLS = {
+  claude: {
+    shell: (command) => callsTool("Bash", { command }),
+    legion: (tool, input) => callsTool(`mcp__legion__${tool}`, input),
+  },
+  codex: {
+    shell: (cmd) => callsTool("exec_command", { cmd }),
+    legion: (tool, input) => callsTool(`mcp__legion::${tool}`, input),
+  },
+  opencode: {
+    shell: (command) => callsTool("shell", { command }),
+    legion: (tool, input) => callsTool(`legion_${tool}`, input),
+  },
+  gemini: {
+    shell: (command) => callsTool("run_shell_command", { command }),
+    legion: (tool, input) => callsTool(`mcp_legion_${tool}`, input),
+  },
+};
+
+export const spentQuota = { error: { message: "You exceeded your quota.", type: "insufficient_quota" }, status: 429 };
+
+export const rateLimited = { error: { message: "Slow down.", type: "rate_limit_error" }, status: 429 };
+
 export const refusesKey = { error: { message: "invalid key", type: "authentication_error" }, status: 401 };
 
 /** A PATH with the pinned agent CLIs on it, so that the action installs nothing. */
 export const pathWithAgents = () =>
-  [dirname(requireProgram("claude")), dirname(requireProgram("opencode")), process.env.PATH].join(delimiter);
+  [...new Set(Object.keys(TOOLS).map((cli) => dirname(requireProgram(cli)))), process.env.PATH].join(delimiter);
 
 /**
  * Serves a model on loopback until the test ends. Every conversation gets `turns` in order, so start one for each agent.
+ * With `inOrder`, each request gets the next turn, whatever came before it in its conversation.
  * `url` is an agent's `base_url`; `requests` fills with `{ headers, body, text }`.
  */
-export async function startMockModel(turns) {
+export async function startMockModel(turns, { inOrder = false } = {}) {
   const mock = new LLMock({ port: 0, host: "127.0.0.1", logLevel: "silent" });
   mock.addFixturesFromJSON(turns.map((response, turnIndex) => ({ match: { turnIndex }, response })));
+  for (const [index, fixture] of inOrder ? mock.getFixtures().entries() : []) {
+    fixture.match = { predicate: () => Math.min(requests.length, turns.length) === index + 1 };
+  }
   await mock.start();
 
   // The mock's own journal drops bodies as large as a CLI's.
@@ -35,9 +63,11 @@ export async function startMockModel(turns) {
     const { method, headers } = request;
     const sent = await buffer(request).catch(() => Buffer.alloc(0));
     if (sent.length) requests.push({ headers, body: JSON.parse(String(sent)), text: String(sent) });
-    httpRequest(mock.url + request.url, { method, headers }, (reply) =>
-      reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
-    )
+    httpRequest(mock.url + request.url, { method, headers }, async (reply) => {
+      // The mock cannot name a tool's namespace, as Codex needs it to.
+      const answer = (await text(reply).catch(() => "")).replace(/"name":"(\w+)::/g, '"namespace":"$1","name":"');
+      response.writeHead(reply.statusCode, reply.headers).end(answer);
+    })
       .on("error", () => response.destroy())
       .end(sent);
   });

@@ -1,0 +1,86 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { inheritedEnvironment } from "../environment.ts";
+import { runProcess, SHELL } from "../process.ts";
+import { confine } from "../proxy/isolation.ts";
+import type { Tokens } from "../proxy/meter.ts";
+import { priceOf } from "../proxy/prices.ts";
+import { startProxy } from "../proxy/proxy.ts";
+import type { AgentContext, AgentEvent, AgentSession } from "./agent.ts";
+import { Conversation, type Happening } from "./conversation.ts";
+import type { Driver, Subcommand } from "./driver.ts";
+import { findOrInstall } from "./install.ts";
+import { Mailbox } from "./mailbox.ts";
+import { explorerModel, HAND_BACK_IN_MESSAGE, upstreamFor } from "./model-cli.ts";
+import { packTranscripts, unpackTranscripts } from "./transcripts.ts";
+
+const SUBCOMMAND_MS = 60_000;
+
+/** Puts a model CLI behind its own key proxy, in a home of its own. */
+export async function openSession(driver: Driver, context: AgentContext): Promise<AgentSession> {
+  const upstream = upstreamFor(context);
+  const home = join(context.folder, "home");
+  await mkdir(home, { recursive: true });
+  const command = await findOrInstall(driver.cli, context);
+
+  const mailbox = new Mailbox<Happening>();
+  const priced = pricer(context);
+  const proxy = await startProxy({
+    upstream,
+    admit: () => new Promise((answer) => mailbox.put({ type: "request", answer })),
+    onUsage: (model, tokens) => mailbox.put(priced(model, tokens)),
+    onRefusal: (refusal, final) => mailbox.put({ type: "refusal", refusal, final }),
+  });
+  const setting = { context, home, proxy, explorer: explorerModel(context) };
+  const conversation = new Conversation({ driver, setting, command, proxy, mailbox });
+
+  // Not under the run's signal: a run that was stopped still saves its session.
+  const subcommand: Subcommand = async ({ args, env, stdout = "/dev/null" }) => {
+    const redirected = { command: SHELL, args: ["-c", 'exec "$@" > "$0"', stdout, command, ...args] };
+    const launch = await confine(
+      { ...redirected, env: { ...inheritedEnvironment(), ...env, HOME: home } },
+      context.log,
+    );
+    const over = new AbortController();
+    const timer = setTimeout(() => over.abort(), SUBCOMMAND_MS);
+    let ok = false;
+    for await (const event of runProcess({ ...launch, cwd: home, signal: over.signal })) {
+      if (event.type === "exit") ok = event.ok;
+    }
+    clearTimeout(timer);
+    over.abort();
+    return ok;
+  };
+
+  return {
+    handBack: HAND_BACK_IN_MESSAGE,
+    converses: true,
+    turn: (turn) => conversation.turn(turn),
+    steer: (text) => conversation.steer(text),
+    async save() {
+      const { id } = conversation;
+      if (!id || (await driver.transfer?.out(setting, id, subcommand)) === false) return undefined;
+      return packTranscripts(driver, home, id);
+    },
+    async restore(saved) {
+      const id = await unpackTranscripts(driver, home, saved).catch(() => undefined);
+      if (!id || (await driver.transfer?.in(setting, id, subcommand)) === false) return false;
+      conversation.id = id;
+      return true;
+    },
+    close: proxy.close,
+  };
+}
+
+function pricer({ prices, log }: AgentContext) {
+  const guessed = new Set<string>();
+  return (model: string, tokens: Tokens): Extract<AgentEvent, { type: "usage" }> => {
+    const { dollars, known, contextLimit } = priceOf({ model, tokens, prices });
+    if (!known && !guessed.has(model)) {
+      guessed.add(model);
+      log.line(`The model ${model} is charged at the price for unknown models. Give its own under \`prices\`.`);
+    }
+    const usage = { cost_usd: dollars, input_tokens: tokens.input, output_tokens: tokens.output };
+    return { type: "usage", usage, contextTokens: tokens.input, contextLimit };
+  };
+}
