@@ -2,6 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Kysely, Migrator, type SqliteDatabase, SqliteDialect } from "kysely";
 import Database from "libsql";
+import { LRUCache } from "lru-cache";
 import { messageOf, UserError } from "../errors.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -12,13 +13,14 @@ export interface Store {
 }
 
 /** Opens the database in the data folder, for this process alone, and brings it up to date. */
-export async function openStore(dataDir: string): Promise<Store> {
+export async function openStore(dataDir: string, { disposable = false } = {}): Promise<Store> {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const lock = lockFolder(dataDir);
   const database = new Database(join(dataDir, "legion.db"));
   // A webhook is acknowledged once it is stored, so a commit must survive a power cut.
-  database.exec("pragma journal_mode = wal; pragma synchronous = full; pragma busy_timeout = 5000");
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: database as SqliteDatabase }) });
+  database.exec(`pragma synchronous = ${disposable ? "off" : "full"}`);
+  database.exec("pragma journal_mode = wal; pragma busy_timeout = 5000");
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: keepStatements(database) }) });
   const close = async () => {
     await db.destroy();
     lock.close();
@@ -32,6 +34,24 @@ export async function openStore(dataDir: string): Promise<Store> {
     throw error;
   }
   return { db, close };
+}
+
+/** Kysely prepares each query anew, which costs more than running most of them. */
+function keepStatements(database: Database.Database): SqliteDatabase {
+  const statements = new LRUCache<string, ReturnType<SqliteDatabase["prepare"]>>({
+    max: 300,
+    memoMethod: (sql) => (database as SqliteDatabase).prepare(sql),
+  });
+  return {
+    prepare: (sql) => statements.memo(sql),
+    close() {
+      statements.clear();
+      database.close();
+    },
+    get inTransaction() {
+      return database.inTransaction;
+    },
+  };
 }
 
 /** The operating system drops SQLite's file lock when its process dies, which a pid file cannot promise. */
