@@ -31,7 +31,11 @@ export function findingsAsFeedback(findings: PanelFinding[]): string[] {
     return `Review finding ${id} (${severity})${place}: ${clip(said.join("\nAnother reviewer: "), roomFor(told))}`;
   });
   const untold = open.length - told.length;
-  return untold > 0 ? [...texts, `The review has ${count(untold, "more finding")}. Mend these first.`] : texts;
+  const more = untold > 0 ? `The review has ${count(untold, "more finding")}. Mend these first. ` : "";
+  return [
+    ...texts,
+    `${more}If no critical finding is a real fault, change nothing and say why: a person then decides.`,
+  ];
 }
 
 /** For later reviewers and the retro. */

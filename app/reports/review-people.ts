@@ -37,7 +37,7 @@ export function threadReply({ body, sha }: { body: string | undefined; sha: stri
 
 export function implementerAnswer(summary: string): string {
   return paragraphs(
-    "The implementer answers the request for changes, and changed no file.",
+    "The implementer changed no file in answer to the review, and says:",
     inertBlock(clip(summary, 8000)),
   );
 }

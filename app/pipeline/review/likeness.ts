@@ -30,9 +30,8 @@ const KINDS = Object.values({
 
 const FILLER = new Set(
   `the and are was for with that this from into when will would could should can may not has have but its any all than
-  then there which while because also only does use used using instead here line code function method value make`.split(
-    /\s+/,
-  ),
+  then there which while because also only does use used using instead here line code function method value make
+  wrong incorrect missing bad possible potential bug issue problem`.split(/\s+/),
 );
 
 export interface Profile {
@@ -95,7 +94,7 @@ export function likeness(one: Profile, other: Profile, across: "reviewers" | "la
   if (across === "settled") return sameHeading && words >= 0.6 ? score : 0;
   if (sameHeading) return score + 1;
   if (differ(one.names, other.names) || differ(one.kinds, other.kinds)) return 0;
-  const alike = words >= 0.5 || (title >= 0.5 && words >= 0.35);
+  const alike = (title > 0 && words >= 0.5) || words >= 0.6 || (title >= 0.5 && words >= 0.35);
   const ofAKind = distance <= NEAR_LINES && overlap(one.kinds, other.kinds) > 0 && words > 0;
   return alike || ofAKind ? score : 0;
 }

@@ -17,13 +17,15 @@ const CAUSE = "review:";
  * change and can return to it may ask this first.
  */
 export function answerPeople(context: StepContext): Verdict | undefined {
-  const returns = entries(context.ledger, "return").filter(({ cause }) => cause.startsWith(CAUSE));
+  const returns = entries(context.ledger, "return").filter(
+    ({ cause, from }) => cause.startsWith(CAUSE) || from === context.name,
+  );
   const replies = returns.flatMap((entry) => replyEffects(context, entry));
   return untilDone(context, "Posting the implementer's answers.", replies) ?? sendBack(context, returns);
 }
 
 function reviewsOf({ cause }: Entry<"return">): number[] {
-  return cause.slice(CAUSE.length).split(",").map(Number);
+  return cause.startsWith(CAUSE) ? cause.slice(CAUSE.length).split(",").map(Number) : [];
 }
 
 function sendBack({ see }: StepContext, returns: Entry<"return">[]): Verdict | undefined {
@@ -63,7 +65,8 @@ function replyEffects(context: StepContext, entry: Entry<"return">): Effect[] {
       const body = replies.find((reply) => reply.thread.replace(/\D/g, "") === String(thread))?.body;
       return { thread, reply: threadReply({ body, sha }) };
     });
-    return { kind: "threads", updates };
+    // Done even with no thread to answer, so that the review is not read again.
+    return reviewsOf(entry).length > 0 ? { kind: "threads", updates } : undefined;
   });
   // With no commit to show for it, the summary is the whole answer.
   const inWords = unlessDone(context, `answer:${run.id}`, () =>

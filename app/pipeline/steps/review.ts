@@ -117,7 +117,9 @@ function verdictOf(context: StepContext, id: string, round: Round): Verdict {
     return pass(reason, { revision: id, value: { findings: findingsForAgents(findings) } }, recordOf(round, url));
   }
   if (blocking.some(({ gap }) => !gap)) {
-    return { kind: "redo", cause: id, reason, feedback: findingsAsFeedback(findings) };
+    // An implementer that disputes the findings changes nothing, and that brings them before a person.
+    const remedy = "If a finding is wrong, say `/legion dismiss <id> <why>`.";
+    return { kind: "redo", cause: id, reason, remedy, feedback: findingsAsFeedback(findings), mayAnswer: true };
   }
   const remedy = `Read the files that the review names, then say \`/legion dismiss ${first.id} <why>\`.`;
   return waitForPerson(`${reason} ${first.wordings[0].title}.`, remedy);
