@@ -1,7 +1,10 @@
+import http from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, parseJson } from "./failure.ts";
 import type { Log } from "./log.ts";
-import { Refusal } from "./protocol/messages.ts";
+import { Refusal, ROUTES } from "./protocol/messages.ts";
 
 const FIRST_BACKOFF_MS = 200;
 const LONGEST_BACKOFF_MS = 5000;
@@ -18,31 +21,34 @@ export interface Call {
   signal: AbortSignal;
 }
 
-export async function post({ url, token, body, timeoutMs, signal }: Call): Promise<unknown> {
-  signal.throwIfAborted();
-  const attempt = new AbortController();
-  const abort = () => attempt.abort(new Error("no answer came in time"));
-  const timer = setTimeout(abort, timeoutMs);
-  signal.addEventListener("abort", abort);
-  try {
-    const response = await fetch(url, {
-      method: "POST",
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-      body: JSON.stringify(body),
-      redirect: "manual",
-      signal: attempt.signal,
+export async function post(call: Call): Promise<unknown> {
+  call.signal.throwIfAborted();
+  const { status, body } = await exchange(call);
+  const answer = parseJson(body);
+  if (status >= 200 && status < 300) return answer;
+  const refusal = Refusal.safeParse(answer).data?.error;
+  // Without a refusal in it, one of these comes from a proxy or a tunnel with no App behind it just now.
+  const passing = refusal === undefined && [404, 408, 429].includes(status);
+  if (status < 400 || status >= 500 || passing) throw new Error(`HTTP ${status}`);
+  throw new Refused(`The App refused this job's request: ${refusal ?? `HTTP ${status}`}`);
+}
+
+// Not `fetch`: loading it and compiling its parser costs more than the rest of a short run's requests together.
+function exchange({ url, token, body, timeoutMs, signal }: Call): Promise<{ status: number; body: string }> {
+  const headers = {
+    authorization: `Bearer ${token}`,
+    "content-type": "application/json",
+    "user-agent": "legion-worker",
+  };
+  return new Promise((resolve, reject) => {
+    const request = (url.startsWith("https:") ? https : http).request(url, { method: "POST", headers, signal });
+    const timer = setTimeout(() => request.destroy(new Error("no answer came in time")), timeoutMs);
+    request.on("close", () => clearTimeout(timer)).on("error", reject);
+    request.on("response", (response) => {
+      text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject);
     });
-    const answer = parseJson(await response.text());
-    if (response.ok) return answer;
-    const refusal = Refusal.safeParse(answer).data?.error;
-    // Without a refusal in it, one of these comes from a proxy or a tunnel with no App behind it just now.
-    const passing = refusal === undefined && [404, 408, 429].includes(response.status);
-    if (response.status < 400 || response.status >= 500 || passing) throw new Error(`HTTP ${response.status}`);
-    throw new Refused(`The App refused this job's request: ${refusal ?? `HTTP ${response.status}`}`);
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", abort);
-  }
+    request.end(JSON.stringify(body));
+  });
 }
 
 /** Sends the same request until the App answers, so that its restart loses no work. */
@@ -62,3 +68,12 @@ export async function postPatiently(call: Call, log: Log): Promise<unknown> {
     }
   }
 }
+
+/** The App, as a job that has been claimed reaches it. */
+export interface AppLink {
+  url: string;
+  token: string;
+  heartbeatMs: number;
+}
+
+export const routeOf = ({ url, token }: AppLink, route: keyof typeof ROUTES) => ({ url: url + ROUTES[route], token });

@@ -3,10 +3,12 @@ import type { Failure } from "./protocol/messages.ts";
 /** Ends a run. The App chooses what happens next by `kind`, and shows people the message. */
 export class RunFailure extends Error {
   readonly kind: Failure["kind"];
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(kind: Failure["kind"], message: string) {
+  constructor(kind: Failure["kind"], message: string, retryAfterSeconds?: number) {
     super(message);
     this.kind = kind;
+    this.retryAfterSeconds = retryAfterSeconds;
   }
 }
 

@@ -11,6 +11,8 @@ export interface Inputs {
   repositoryUrl: string;
   workspace: string;
   temp: string;
+  /** The file whose Markdown becomes the job's summary. */
+  summaryFile?: string;
 }
 
 export function readInputs(): Inputs {
@@ -34,6 +36,7 @@ export function readInputs(): Inputs {
     repositoryUrl: `${fromRunner("GITHUB_SERVER_URL").replace(/\/+$/, "")}/${fromRunner("GITHUB_REPOSITORY")}.git`,
     workspace: fromRunner("GITHUB_WORKSPACE"),
     temp: fromRunner("RUNNER_TEMP"),
+    summaryFile: process.env.GITHUB_STEP_SUMMARY,
   };
 }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { endGroup, error, setSecret, startGroup } from "@actions/core";
+import { endGroup, error, setSecret, startGroup, warning } from "@actions/core";
 import type { Secrets } from "./secrets.ts";
 
 /** The Actions log. Workflow commands are off whenever text is written, so no output can pass for one. */
@@ -46,6 +46,11 @@ export class Log {
     error(this.#secrets.redact(message));
   }
 
+  warning(message: string): void {
+    this.#resumeCommands();
+    warning(this.#secrets.redact(message));
+  }
+
   close(): void {
     this.#resumeCommands();
   }
@@ -63,11 +68,13 @@ export class Tail {
   #text = "";
 
   add(line: string): void {
-    this.#text = `${this.#text}\n${line}`.slice(-TAIL_CHARACTERS);
+    this.#text += `\n${line}`;
+    // Cutting copies the text, so it is not done for every line.
+    if (this.#text.length > 4 * TAIL_CHARACTERS) this.#text = this.#text.slice(-TAIL_CHARACTERS);
   }
 
   after(message: string): string {
-    const output = this.#text.trim();
+    const output = this.#text.slice(-TAIL_CHARACTERS).trim();
     return output ? `${message} Its output ended:\n\n${output}` : message;
   }
 }

@@ -1,3 +1,4 @@
+import { prepareAgent } from "./agents/prepare.ts";
 import { messageOf } from "./failure.ts";
 import { readInputs } from "./inputs.ts";
 import { runJob } from "./job.ts";
@@ -13,7 +14,7 @@ for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => inter
 process.stdout.on("error", () => interruption.abort());
 
 try {
-  await runJob({ inputs: readInputs(), secrets, log, interrupted: interruption.signal });
+  await runJob({ inputs: readInputs(), secrets, log, prepareAgent, interrupted: interruption.signal });
 } catch (error) {
   log.error(messageOf(error));
   process.exitCode = 1;

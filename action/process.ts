@@ -22,36 +22,46 @@ export interface ProcessOptions {
 export type ProcessEvent =
   | { type: "stdout" | "stderr"; line: string }
   /** Always the last event. `how` completes a sentence: "exited with status 2". */
-  | { type: "exit"; ok: boolean; how: string };
+  | { type: "exit"; ok: boolean; how: string; code: number | null };
 
 export function runProcess({ command, args, cwd, env, stdin, signal }: ProcessOptions): AsyncIterable<ProcessEvent> {
   signal.throwIfAborted();
   const child = spawn(command, args, { cwd, env, detached: true });
   const events = new PassThrough({ objectMode: true });
-  const emit = (event: ProcessEvent) => events.writable && events.write(event);
+  const pipes = [child.stdout, child.stderr];
+  let exited = false;
+  const emit = (event: ProcessEvent) => {
+    // A program that prints faster than its output is used must wait. What it leaves at its exit is at most a pipeful.
+    if (events.writable && !events.write(event) && !exited) for (const pipe of pipes) pipe.pause();
+  };
+  const resume = () => {
+    for (const pipe of pipes) pipe.resume();
+  };
+  events.on("drain", resume).on("close", resume);
   const flushes = [
     readLines(child.stdout, (line) => emit({ type: "stdout", line })),
     readLines(child.stderr, (line) => emit({ type: "stderr", line })),
   ];
-  const finish = (ok: boolean, how: string) => {
+  const finish = (code: number | null, how: string) => {
     for (const flush of flushes) flush();
-    emit({ type: "exit", ok, how });
+    emit({ type: "exit", ok: code === 0, how, code });
     events.end();
   };
 
   let alive = true;
   const stop = () => {
     if (alive && child.pid) killTree(child.pid);
-    child.stdout.destroy();
-    child.stderr.destroy();
+    for (const pipe of pipes) pipe.destroy();
   };
   signal.addEventListener("abort", stop, { once: true });
 
-  child.on("error", (error) => finish(false, `could not be started (${error.message})`));
+  child.on("error", (error) => finish(null, `could not be started (${error.message})`));
   child.on("exit", (code, killedBy) => {
+    exited = true;
+    resume();
     // Once its group is empty, the id may be given to a stranger.
     alive = child.pid !== undefined && send(-child.pid, 0);
-    const done = () => finish(code === 0, killedBy ? `was ended by ${killedBy}` : `exited with status ${code}`);
+    const done = () => finish(code, killedBy ? `was ended by ${killedBy}` : `exited with status ${code}`);
     const timer = setTimeout(() => setImmediate(done), DRAIN_MS);
     child.on("close", () => {
       clearTimeout(timer);

@@ -1,110 +1,152 @@
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { AgentSession, Turn } from "./agents/agent.ts";
-import { prepareAgent } from "./agents/prepare.ts";
-import { agentEnvironment } from "./environment.ts";
-import { RunFailure } from "./failure.ts";
-import type { Job } from "./job.ts";
-import { Tail } from "./log.ts";
+import type { AgentSession, McpServer } from "./agents/agent.ts";
+import { agentEnvironment, type Environment } from "./environment.ts";
+import { type Equipment, equip } from "./equipment.ts";
+import { messageOf, RunFailure } from "./failure.ts";
 import { gatherBriefing } from "./prompt/briefing.ts";
 import { renderPrompt } from "./prompt/prompt.ts";
-import type { Assignment } from "./protocol/assignment.ts";
-import { LIMITS } from "./protocol/limits.ts";
-import type { FileChange, Usage } from "./protocol/messages.ts";
-import { parseResult } from "./protocol/results.ts";
-import { parseSetupSecrets } from "./secrets.ts";
-import { runSetup } from "./setup.ts";
-import { collectChanges, takeBaseline } from "./workspace/changes.ts";
-import { checkOut } from "./workspace/checkout.ts";
+import type { Agent } from "./protocol/assignment.ts";
+import type { FileChange } from "./protocol/messages.ts";
+import type { Run } from "./run/context.ts";
+import { Conversation, type Setting } from "./run/conversation.ts";
+import { workUntilFit } from "./run/polish.ts";
+import { vouchFor } from "./run/result.ts";
+import { openSession, restoreSession, saveSession } from "./run/sessions.ts";
+import type { Advisers } from "./tools/ask.ts";
+import { type Baseline, collectChanges, countChangedLines } from "./workspace/changes.ts";
+import type { Repository } from "./workspace/checkout.ts";
+import { mergeIn } from "./workspace/merge.ts";
 
-export interface Run extends Job {
-  assignment: Assignment;
-  /** Aborted when the run is over, however it ends. That ends every process it started. */
-  signal: AbortSignal;
-  onUsage(totals: Usage): void;
-}
+/** A run that the App stopped has a failure and still has changes. Any other failure is thrown. */
+export type Outcome = ({ result: unknown } | { failure: RunFailure }) & { changes: FileChange[] };
 
-interface Outcome {
-  result: unknown;
-  changes: FileChange[];
+interface Bench {
+  repository: Repository;
+  folder: string;
+  equipment: Equipment[];
 }
 
 export async function performRun(run: Run): Promise<Outcome> {
-  await mkdir(run.inputs.temp, { recursive: true });
-  const folder = await mkdtemp(join(run.inputs.temp, "legion-"));
+  const { assignment, site, pulse, log, signal } = run;
+  const [repository, folder] = await Promise.all([site.checkOut(run), site.newFolder()]);
+  const equipment = await equip({ ...run, repository, folder, pristine: site.pristine });
+  pulse.start();
+  const bench = { repository, folder, equipment };
+  if (assignment.role === "prover") {
+    const [{ env }, { prove }] = await Promise.all([setUp(run, bench), import("./proof/prove.ts")]);
+    const proof = await prove({ assignment, repository, workspace: repository.workspace, env, folder, log, signal });
+    return { result: await finish(run, { equipment, result: proof, env }), changes: [] };
+  }
+  if (!assignment.agent) throw new RunFailure("setup", `No agent is the ${assignment.role}. Name one under \`roles\`.`);
+
+  const sessions: AgentSession[] = [];
+  const open = async (agent: Agent) => {
+    const session = await openSession(run, repository, agent);
+    sessions.push(session);
+    return session;
+  };
   try {
-    return await performIn(folder, run);
+    return await employ(run, { ...bench, open, session: await open(assignment.agent) });
   } finally {
-    await rm(folder, { recursive: true, force: true }).catch(() => run.log.line(`${folder} could not be removed.`));
+    await Promise.allSettled(sessions.map((session) => session.close()));
   }
 }
 
-async function performIn(folder: string, run: Run): Promise<Outcome> {
-  const { assignment, inputs, log, secrets, signal } = run;
-  const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
-  for (const [name, value] of setupSecrets) log.mask(name, value);
-
-  // A link in the change must not lead its reviewer out of the workspace.
-  const links = assignment.role !== "reviewer";
-  const repository = await checkOut({ ...inputs, commits: assignment.checkout, links, folder, signal });
-  const session = await prepareAgent({ agent: assignment.agent, inputs, repository, folder, log, signal });
-  const briefing = await gatherBriefing({ assignment, repository, folder });
-  const exported = await runSetup({ assignment, setupSecrets, workspace: inputs.workspace, folder, log, signal });
-  const baseline = assignment.writes ? await takeBaseline(repository) : undefined;
-
+async function setUp(run: Run, { repository, folder }: Bench): Promise<{ env: Environment; baseline: Baseline }> {
+  const { exported, baseline } = await run.site.setUp(run, repository);
   const home = join(folder, "home");
   await mkdir(home);
-  const raw = await log.group(`The ${assignment.role}'s work`, () =>
-    takeTurn(run, session, {
-      assignment,
-      prompt: renderPrompt({ assignment, briefing, handBack: session.handBack }),
+  return { env: agentEnvironment({ assignment: run.assignment, exported, home }), baseline };
+}
+
+async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session: AgentSession }): Promise<Outcome> {
+  const { assignment, pulse } = run;
+  const { repository, folder, equipment, session } = bench;
+  const [briefing, resumed] = await Promise.all([
+    gatherBriefing({ assignment, repository, folder }),
+    resume(run, session),
+  ]);
+  const { env, baseline: afterSetup } = await setUp(run, bench);
+  const merge = assignment.checkout.merge ? await mergeIn(repository, assignment.checkout.merge) : undefined;
+  const baseline = { ...afterSetup, tree: merge?.tree ?? afterSetup.tree };
+
+  const given = [...equipment.flatMap(({ sections }) => sections ?? []), ...(merge ? [merge.section] : [])];
+  const { role, writes, setup } = assignment;
+  const { servers, advisers } = await toolsFor(run, { ...bench, env });
+  const setting: Setting = {
+    turn: {
+      abilities: { shell: role !== "reviewer" && (writes || setup !== undefined), edit: writes },
+      readable: [...briefing.readable, ...equipment.flatMap(({ readable }) => readable ?? [])],
       diffFile: briefing.diff?.file,
-      workspace: inputs.workspace,
-      env: agentEnvironment({ assignment, exported, home }),
-    }),
-  );
-  const result = checkResult(run, raw);
-  // Comments that had to be shortened link here for the whole.
-  await log.group("The result", async () => log.line(JSON.stringify(result, null, 2)));
-  const changes = baseline ? await collectChanges({ repository, baseline, secrets, log }) : [];
+      servers,
+      workspace: repository.workspace,
+      env,
+    },
+    wholePrompt: (opening) =>
+      renderPrompt({ ...opening, assignment, briefing, sections: [...given, ...opening.sections] }),
+    open: bench.open,
+    changedLines: () => countChangedLines(repository, baseline),
+  };
+  const conversation = new Conversation({ run, setting, session, resumed });
+  const work = { conversation, repository, baseline, merge, advisers, folder, env };
+  const ending = await workUntilFit(run, work).catch((error) => {
+    const reason: unknown = pulse.working.reason;
+    if (!run.signal.aborted && reason instanceof RunFailure) return { kind: "stopped" as const, failure: reason };
+    throw error;
+  });
+
+  const collect = async () =>
+    writes
+      ? collectChanges({ ...run, repository, baseline: merge ? { ...baseline, tree: repository.sha } : baseline })
+      : [];
+  // Half a merge would bring the other side's commits in as this branch's own work.
+  const changes = ending.kind === "result" ? await collect() : merge ? [] : await unfinished(run, collect);
+  await saveSession(run, conversation.session);
+  if (ending.kind === "stopped") return { failure: ending.failure, changes };
+  const result = ending.kind === "result" ? await finish(run, { equipment, result: ending.value, env }) : ending.value;
   return { result, changes };
 }
 
-async function takeTurn(run: Run, session: AgentSession, turn: Omit<Turn, "signal">): Promise<unknown> {
-  const { log, signal } = run;
-  const ended = new AbortController();
-  const end = () => ended.abort();
-  const tail = new Tail();
-  signal.throwIfAborted();
-  signal.addEventListener("abort", end);
+async function resume(run: Run, session: AgentSession): Promise<boolean> {
+  const { resume: from, role } = run.assignment;
+  if (from === undefined || !session.converses) return false;
+  const restored = await restoreSession(run, session, from);
+  if (restored) run.log.line(`The ${role} continues its earlier session.`);
+  else run.note(`The ${role}'s earlier session could not be restored, so it started from the handoffs.`);
+  return restored;
+}
+
+/** Only a run whose agent can call tools loads them. */
+async function toolsFor(
+  run: Run,
+  bench: Bench & { env: Environment },
+): Promise<{ servers: McpServer[]; advisers?: Advisers }> {
+  const { agent, helpers } = run.assignment;
+  if ([agent, helpers.stronger].every((one) => !one || one.cli === "command")) return { servers: [] };
+  const [{ advisersOf }, { serveTools }] = await Promise.all([import("./tools/ask.ts"), import("./tools/server.ts")]);
+  const advisers = advisersOf(run, bench);
+  const tools = [...bench.equipment.flatMap(({ tools }) => tools ?? []), ...advisers.tools];
+  const own = tools.length > 0 ? [await serveTools({ ...run, tools })] : [];
+  return { servers: [...own, ...bench.equipment.flatMap(({ servers }) => servers ?? [])], advisers };
+}
+
+/** Why the run ended matters more than its unfinished work, so a change that is refused is only noted. */
+async function unfinished(run: Run, collect: () => Promise<FileChange[]>): Promise<FileChange[]> {
   try {
-    for await (const event of session.turn({ ...turn, signal: ended.signal })) {
-      if (event.type === "text") tail.add(log.line(event.text));
-      if (event.type === "tool") log.line(`> ${event.name} ${abridge(run, event.input)}`);
-      if (event.type === "usage") run.onUsage(event.totals);
-      if (event.type === "error") throw new RunFailure(event.kind, tail.after(event.message));
-      if (event.type === "result") return event.value;
-    }
-    throw new RunFailure("result", tail.after("The agent ended without a result."));
-  } finally {
-    // Nothing that the agent left running may go on editing while its change is read.
-    end();
-    signal.removeEventListener("abort", end);
+    return await collect();
+  } catch (error) {
+    run.signal.throwIfAborted();
+    run.note(`The unfinished work could not be kept. ${messageOf(error)}`);
+    return [];
   }
 }
 
-function abridge({ secrets }: Run, input: unknown): string {
-  return secrets.redact(JSON.stringify(input ?? {})).slice(0, 300);
-}
-
-function checkResult({ assignment, secrets }: Run, raw: unknown): unknown {
-  const text = JSON.stringify(raw);
-  if (Buffer.byteLength(text) > LIMITS.resultBytes) {
-    throw new RunFailure("result", `The result is over the limit of ${LIMITS.resultBytes} bytes.`);
-  }
-  const secret = secrets.foundIn(text);
-  if (secret) throw new RunFailure("change", `The result holds a secret (${secret}), so nothing was handed back.`);
-  const parsed = parseResult(assignment.role, raw);
-  if (parsed.kind !== "invalid") return parsed.value;
-  throw new RunFailure("result", `The result is not a valid one for the ${assignment.role}:\n${parsed.problem}`);
+async function finish(
+  run: Run,
+  given: { equipment: Equipment[]; result: unknown; env: Environment },
+): Promise<unknown> {
+  let { result } = given;
+  for (const piece of given.equipment) if (piece.finish) result = await piece.finish(result, { env: given.env });
+  return vouchFor(run, result);
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { type Environment, inheritedEnvironment } from "./environment.ts";
@@ -5,10 +6,13 @@ import { RunFailure } from "./failure.ts";
 import { type Log, Tail } from "./log.ts";
 import { runProcess, SHELL } from "./process.ts";
 import type { Assignment } from "./protocol/assignment.ts";
+import type { Command } from "./run/scope.ts";
 import { spellingsOf } from "./secrets.ts";
 
 interface SetupOptions {
   assignment: Assignment;
+  /** Those of the config's commands that this work needs. */
+  commands: Command[];
   setupSecrets: Map<string, string>;
   workspace: string;
   folder: string;
@@ -19,9 +23,9 @@ interface SetupOptions {
 
 /** Runs the config's `setup`, and returns what it exported through $GITHUB_ENV and $GITHUB_PATH for the agent. */
 export async function runSetup(options: SetupOptions): Promise<Environment> {
-  const { assignment, setupSecrets, workspace, folder, log, signal } = options;
+  const { assignment, commands, setupSecrets, workspace, folder, log, signal } = options;
   const { setup } = assignment;
-  if (!setup?.commands.length) return {};
+  if (!setup || commands.length === 0) return {};
   const secrets = pickSecrets(setup.secrets, setupSecrets);
   const files = { GITHUB_ENV: join(folder, "setup.env"), GITHUB_PATH: join(folder, "setup.path") };
   await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
@@ -30,11 +34,16 @@ export async function runSetup(options: SetupOptions): Promise<Environment> {
   const base = { ...shared, GITHUB_WORKSPACE: workspace, RUNNER_TEMP: folder, ...setup.env, ...secrets };
   const args = SHELL.endsWith("bash") ? ["-eo", "pipefail", "-c"] : ["-ec"];
   let exported: Environment = {};
-  for (const command of setup.commands) {
+  for (const { run: command, directory = "." } of commands) {
+    const cwd = join(workspace, directory);
+    if (!existsSync(cwd)) {
+      const remedy = "Correct its `directory` in .github/legion.yml.";
+      throw new RunFailure("setup", `\`${command}\` is to run in ${directory}, which does not exist. ${remedy}`);
+    }
     const env = { ...base, ...exported, ...files };
     await log.group(`Set-up: ${command.trim().split("\n")[0]}`, async () => {
       const tail = new Tail();
-      for await (const event of runProcess({ command: SHELL, args: [...args, command], cwd: workspace, env, signal })) {
+      for await (const event of runProcess({ command: SHELL, args: [...args, command], cwd, env, signal })) {
         if (event.type !== "exit") tail.add(log.line(event.line));
         else if (!event.ok)
           throw new RunFailure("setup", tail.after(`The set-up command \`${command}\` ${event.how}.`));

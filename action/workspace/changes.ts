@@ -1,4 +1,4 @@
-import { lstat } from "node:fs/promises";
+import { lstat, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RunFailure } from "../failure.ts";
 import type { Log } from "../log.ts";
@@ -29,7 +29,7 @@ const SUBMODULE = "160000";
 
 /** The workspace as set-up left it. */
 export interface Baseline {
-  /** The tracked files, which set-up may have edited. */
+  /** The tracked files, which set-up may have edited: a tree or a commit. */
   tree: string;
   /** Untracked files, and wholly untracked folders with a final slash. */
   leftovers: string[];
@@ -46,6 +46,30 @@ export async function takeBaseline(repository: Repository): Promise<Baseline> {
   await repository.inWorkspace(["add", "--update"]);
   return { tree: await writeTree(repository), leftovers: fields(listing) };
 }
+
+/** The files that the agent has added or edited so far. */
+export async function editedFiles(repository: Repository, baseline: Baseline): Promise<string[]> {
+  const tracked = await repository.inWorkspace(["diff", "-z", "--name-only", "--no-renames", baseline.tree]);
+  const paths = [...fields(tracked), ...(await newFiles(repository, baseline))];
+  const regular = await Promise.all(paths.map((path) => isRegularFile(join(repository.workspace, path))));
+  return paths.filter((_, index) => regular[index]).sort();
+}
+
+/** Lines added and removed so far. It writes nothing, so it may run while the agent works. */
+export async function countChangedLines(repository: Repository, baseline: Baseline): Promise<number> {
+  const stats = String(await repository.inWorkspace(["diff-index", "--numstat", baseline.tree]));
+  let lines = 0;
+  for (const [, added, removed] of stats.matchAll(/^(\d+)\t(\d+)\t/gm)) lines += Number(added) + Number(removed);
+  for (const path of await newFiles(repository, baseline)) {
+    const file = join(repository.workspace, path);
+    const text = (await isRegularFile(file)) ? await readFile(file, "latin1") : "";
+    if (!text.includes("\0")) lines += text.split("\n").length - 1;
+  }
+  return lines;
+}
+
+export const isRegularFile = async (file: string): Promise<boolean> =>
+  (await lstat(file).catch(() => undefined))?.isFile() ?? false;
 
 /** What the agent changed, read from the files alone: its commits and branches make no difference. */
 export async function collectChanges(options: {
@@ -77,14 +101,14 @@ export async function collectChanges(options: {
   });
 }
 
-async function newFiles(repository: Repository, { leftovers }: Baseline, log: Log): Promise<string[]> {
+async function newFiles(repository: Repository, { leftovers }: Baseline, log?: Log): Promise<string[]> {
   const excludes = DROPPINGS.map((pattern) => `--exclude=${pattern}`);
   const all = fields(await repository.inWorkspace(["ls-files", "-z", "--others", "--exclude-standard", ...excludes]));
   const isLeftover = (path: string) =>
     leftovers.some((left) => (left.endsWith("/") ? path.startsWith(left) : path === left));
   const added = all.filter((path) => !isLeftover(path));
   if (added.length < all.length) {
-    log.line(`Left out of the change, because set-up made them: ${leftovers.slice(0, 20).join(", ")}`);
+    log?.line(`Left out of the change, because set-up made them: ${leftovers.slice(0, 20).join(", ")}`);
   }
 
   const nested = added.find((path) => path.endsWith("/"));

@@ -1,5 +1,6 @@
-import { constants } from "node:fs";
-import { cp, mkdir, readdir, rm } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { constants, existsSync } from "node:fs";
+import { cp, lstat, mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../environment.ts";
@@ -8,6 +9,8 @@ import type { Assignment } from "../protocol/assignment.ts";
 import { git } from "./git.ts";
 
 const FETCH_BACKOFFS_MS = [300, 2000];
+/** The parts of the agent's .git that submodules and large files live in. */
+const FETCHED_BY_SETUP = ["modules", "lfs"];
 
 /** The action's own copy of the repository. The agent gets another, and may do to that what it likes. */
 export interface Repository {
@@ -28,43 +31,57 @@ interface CheckoutOptions {
   commits: Assignment["checkout"];
   /** When false, a symbolic link is checked out as a small file that holds its target. */
   links: boolean;
+  /** The untracked paths to keep from this job's earlier run. Without it, the workspace is emptied. */
+  keep?: string[];
   workspace: string;
+  /** The job's own. A later checkout with the same folder fetches only what is new. */
   folder: string;
   signal: AbortSignal;
 }
 
 export async function checkOut(options: CheckoutOptions): Promise<Repository> {
-  const { commits, links, workspace, folder, signal } = options;
+  const { commits, links, keep, workspace, folder, signal } = options;
   const empty = join(folder, "repository");
   const gitDir = join(empty, ".git");
-  await mkdir(empty);
-  await emptyFolder(workspace);
-
   const repository: Repository = {
-    ...commits,
+    sha: commits.sha,
+    trusted: commits.trusted,
     workspace,
     inWorkspace: (args, stdin) => git(args, { cwd: workspace, gitDir, stdin, signal }),
     inHistory: (args, stdin) =>
       git(args, { cwd: empty, gitDir, stdin, signal, env: { GIT_INDEX_FILE: join(folder, "no-index") } }),
     async exportTrusted(target) {
-      await mkdir(target);
-      const env = { GIT_INDEX_FILE: join(folder, "trusted-index") };
+      await mkdir(target, { recursive: true });
+      const env = { GIT_INDEX_FILE: join(folder, `index-${randomUUID()}`) };
       await git(["read-tree", "--reset", "-u", commits.trusted], { cwd: target, gitDir, env, signal });
     },
   };
-  await repository.inHistory(["init", "--quiet", "--template=", "--initial-branch=work"]);
+  if (!existsSync(empty)) {
+    await mkdir(empty, { recursive: true });
+    await repository.inHistory(["init", "--quiet", "--template=", "--initial-branch=work"]);
+  }
   await fetchCommits(options, (args, env) => git(args, { cwd: empty, gitDir, env, signal }));
+  // A self-hosted runner keeps the last job's files.
+  if (!keep) await emptyFolder(workspace);
+  await emptyFolder(join(workspace, ".git"), FETCHED_BY_SETUP);
   const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.symlinks", GIT_CONFIG_VALUE_0: String(links) };
-  await git(["checkout", "--quiet", "-B", "work", commits.sha], { cwd: workspace, gitDir, env, signal });
+  await git(["checkout", "--quiet", "--force", "-B", "work", commits.sha], { cwd: workspace, gitDir, env, signal });
+  if (keep) await repository.inWorkspace(["clean", "-ffdxq", ...keep.map((path) => `--exclude=/${literally(path)}`)]);
   await cp(gitDir, join(workspace, ".git"), { recursive: true, mode: constants.COPYFILE_FICLONE });
   await Promise.all(["hooks", "info"].map((name) => mkdir(join(workspace, ".git", name), { recursive: true })));
   return repository;
 }
 
-/** A self-hosted runner keeps the last job's files. */
-async function emptyFolder(folder: string): Promise<void> {
+const literally = (path: string) => path.replace(/[\\*?[ ]/g, "\\$&");
+
+async function emptyFolder(folder: string, except: string[] = []): Promise<void> {
+  // An agent may have left a file or a link where its .git was.
+  if (except.length > 0 && !(await lstat(folder).catch(() => undefined))?.isDirectory())
+    await rm(folder, { force: true });
   await mkdir(folder, { recursive: true });
-  for (const name of await readdir(folder)) await rm(join(folder, name), { recursive: true, force: true });
+  for (const name of await readdir(folder)) {
+    if (!except.includes(name)) await rm(join(folder, name), { recursive: true, force: true });
+  }
 }
 
 async function fetchCommits(
@@ -77,7 +94,8 @@ async function fetchCommits(
     GIT_CONFIG_KEY_0: `http.${repositoryUrl}.extraHeader`,
     GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${githubToken}`).toString("base64")}`,
   };
-  const refs = [`${commits.sha}:refs/remotes/origin/start`, `${commits.trusted}:refs/remotes/origin/base`];
+  const named = Object.entries({ start: commits.sha, base: commits.trusted, merge: commits.merge });
+  const refs = named.filter(([, sha]) => sha).map(([name, sha]) => `+${sha}:refs/remotes/origin/${name}`);
   for (const backoff of [...FETCH_BACKOFFS_MS, undefined]) {
     try {
       await run(["fetch", "--quiet", "--no-recurse-submodules", repositoryUrl, ...refs], env);

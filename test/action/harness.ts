@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
+import { Assignment } from "../../action/protocol/assignment.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const JOB_TOKEN = "job-token-0123456789";
@@ -20,13 +21,17 @@ export function temporaryFolder() {
   return folder;
 }
 
-/** A repository with `files` on its default branch and, if given, `change` on another. */
-export function makeRepository(folder, { files = { "README.md": "Hello\n" }, change }) {
+/** A repository with `files` on its default branch and, if given, `change` on another, and `meanwhile` to be merged into that. */
+export function makeRepository(folder, { files = { "README.md": "Hello\n" }, change, meanwhile }) {
   const cwd = join(folder, "server/acme/shop.git");
   mkdirSync(cwd, { recursive: true });
   const env = { PATH: process.env.PATH, HOME: folder };
   const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@localhost", ...args], { cwd, env, encoding: "utf8" });
+    execFileSync(
+      "git",
+      ["-c", "user.name=T", "-c", "user.email=t@localhost", "-c", "maintenance.auto=false", ...args],
+      { cwd, env, encoding: "utf8" },
+    );
   const commit = (contents, subject) => {
     for (const [path, content] of Object.entries(contents)) {
       mkdirSync(dirname(join(cwd, path)), { recursive: true });
@@ -37,15 +42,29 @@ export function makeRepository(folder, { files = { "README.md": "Hello\n" }, cha
     git("commit", "-qm", subject);
     return git("rev-parse", "HEAD").trim();
   };
-  git("init", "-qb", "main");
+  git("init", "--template=", "-qb", "main");
   const trusted = commit(files, "feat: open the shop");
   if (!change) return { trusted, sha: trusted };
   git("checkout", "-qb", "change");
-  return { trusted, sha: commit(change, "Change it") };
+  const sha = commit(change, "Change it");
+  if (!meanwhile) return { trusted, sha };
+  git("checkout", "-q", "main");
+  const merge = commit(meanwhile, "Move on");
+  return { trusted: merge, sha, merge };
 }
+
+const UNSAID = Assignment.pick(
+  Object.fromEntries(
+    ["brief", "skills", "planned", "earlier", "helpers", "watchdog", "prices", "idle_seconds"].map((key) => [
+      key,
+      true,
+    ]),
+  ),
+).parse({});
 
 export function anAssignment(overrides) {
   return {
+    ...UNSAID,
     run: "run-1",
     step: "implement",
     role: "implementer",
@@ -61,12 +80,15 @@ export function anAssignment(overrides) {
 
 /** Stands in for the App and for the runner's OIDC endpoint. `replies[route](body, count)` may give `[status, body]`. */
 export async function startApp(assignment, replies = {}) {
-  const calls = { oidc: [], claim: [], heartbeat: [], report: [] };
+  const calls = { oidc: [], claim: [], heartbeat: [], report: [], next: [], upload: [], download: [] };
   const usual = {
     oidc: () => ({ value: `oidc-token-number-${calls.oidc.length}` }),
     claim: () => ({ token: JOB_TOKEN, heartbeat_seconds: 0.05, assignment }),
     heartbeat: () => ({ cancel: false }),
     report: () => ({}),
+    next: () => ({ retire: "Nothing is left to do." }),
+    upload: () => ({}),
+    download: () => ({ base64: null }),
   };
   const server = createServer(async (request, response) => {
     const url = new URL(request.url, "http://localhost");
@@ -98,6 +120,7 @@ export async function startAction({ run, assignment, replies, inputs, env, folde
       GITHUB_REPOSITORY: "acme/shop",
       GITHUB_WORKSPACE: join(folder, "workspace"),
       GITHUB_ENV: join(folder, "runner.env"),
+      GITHUB_STEP_SUMMARY: join(folder, "summary.md"),
       RUNNER_TEMP: join(folder, "temp"),
       ACTIONS_ID_TOKEN_REQUEST_URL: `${app.url}/oidc?version=1`,
       ACTIONS_ID_TOKEN_REQUEST_TOKEN: "request-token-0123456789",
@@ -118,7 +141,7 @@ export async function startAction({ run, assignment, replies, inputs, env, folde
 export const runAction = async (options) => (await startAction(options)).ended;
 
 /** Changes by path: the text, or null for a deletion. */
-function readable(changes) {
+export function readable(changes) {
   return Object.fromEntries(
     changes.map(({ path, base64 }) => [path, base64 === undefined ? null : Buffer.from(base64, "base64").toString()]),
   );

@@ -1,20 +1,21 @@
-import { existsSync, readFileSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { answer, JOB_TOKEN, runAction, startAction, temporaryFolder } from "./harness.ts";
+import { answer, GITHUB_TOKEN, JOB_TOKEN, runAction, startAction, temporaryFolder } from "./harness.ts";
+import { work } from "./in-process.ts";
 
-const LINGER = 'sleep 600 & echo $! > "$OUT/tmp"; mv "$OUT/tmp" "$OUT/pid"; wait';
+// An agent's process ids mean nothing outside its namespace, so a process shows that it lives by holding a pipe open.
+const SERVICE = 'mkfifo "$OUT/pipe"; exec 3<>"$OUT/pipe"; sleep 600 & exec 3>&-; touch "$OUT/started"';
+const LINGER = `${SERVICE}; wait`;
 
 async function expectEnded(folder) {
-  const pid = Number(readFileSync(join(folder, "pid"), "utf8"));
-  // Where nothing reaps orphans, an ended process stays listed as a zombie.
-  const state = () => (existsSync(`/proc/${pid}/stat`) ? readFileSync(`/proc/${pid}/stat`, "utf8") : ") Z");
-  await vi.waitFor(() => expect(state()).toContain(") Z"), { timeout: 5000 });
+  const knock = () => closeSync(openSync(join(folder, "pipe"), constants.O_WRONLY | constants.O_NONBLOCK));
+  await vi.waitFor(() => expect(knock).toThrow("ENXIO"), { timeout: 5000 });
 }
 
 test("a job claims, works and reports, through an App that is down at first", async () => {
   const down = (_, count) => (count === 1 ? [503, {}] : undefined);
-  const { code, report, changes, calls } = await runAction({
+  const { code, report, changes, calls, folder } = await runAction({
     run: `echo hi > hello.txt; ${answer({ summary: "Greeted.", usage: { cost_usd: 0.25 } })}`,
     inputs: { "openai-api-key": "sk-openai-dummy" },
     replies: { claim: down, report: down, heartbeat: down },
@@ -27,6 +28,8 @@ test("a job claims, works and reports, through an App that is down at first", as
   expect(calls.claim[0].body).toEqual({ job: "job-1", providers: ["openai"] });
   expect(calls.report.map((call) => call.token)).toEqual(Array(2).fill(`Bearer ${JOB_TOKEN}`));
   expect(code).toBe(0);
+  const summary = readFileSync(join(folder, "summary.md"), "utf8");
+  expect(summary).toMatch(/implementer finished.*Greeted.*href="[^"]+issues\/7".*hello\.txt.*0 in, 0 out.*\$0\.25/s);
 });
 
 test.each([
@@ -50,7 +53,7 @@ test.each([
   { run: answer({ summary: "", usage: { cost_usd: -1 } }), kind: "result", says: /cost_usd/ },
   { run: "sleep 600", assignment: { timeout_minutes: 0.005 }, kind: "agent", says: /time limit/ },
 ])("`$run` is a failure of kind $kind", async ({ kind, says, ...options }) => {
-  const { code, report } = await runAction(options);
+  const { code, report } = await work(options);
   expect(report.failure).toEqual({ kind, message: expect.stringMatching(says) });
   expect(code).toBe(1);
 });
@@ -60,34 +63,58 @@ test.each([
   { when: "refuses a heartbeat", reply: [409, { error: "Superseded." }], code: 1 },
 ])("the agent's processes end when the App $when", async ({ reply, code }) => {
   const folder = temporaryFolder();
-  const heartbeat = () => (existsSync(join(folder, "pid")) ? reply : undefined);
+  const heartbeat = () => (existsSync(join(folder, "started")) ? reply : undefined);
   // With job control on, the background process gets a group of its own, as an agent CLI's tools do.
   const run = process.platform === "linux" ? `set -m; ${LINGER}` : LINGER;
-  expect(await runAction({ folder, run, replies: { heartbeat } })).toMatchObject({ code, report: undefined });
+  expect(await work({ folder, run, replies: { heartbeat } })).toMatchObject({ code, report: undefined });
   await expectEnded(folder);
 });
 
 test("a signalled job ends its agent and tells the App", async () => {
   const { child, folder, ended } = await startAction({ run: LINGER });
-  await vi.waitUntil(() => existsSync(join(folder, "pid")), { timeout: 20_000 });
+  await vi.waitUntil(() => existsSync(join(folder, "started")), { timeout: 20_000 });
   child.kill("SIGINT");
   expect(await ended).toMatchObject({ code: 1, report: { failure: { kind: "agent" } } });
   await expectEnded(folder);
 });
 
 test("a service that set-up starts lasts for the run, and no longer", async () => {
-  const { report, folder } = await runAction({
-    run: `kill -0 "$(cat "$OUT/pid")" && ${answer()}`,
-    assignment: { setup: { commands: ['sleep 600 & echo $! > "$OUT/pid"'], env: {}, secrets: [] } },
+  const { report, folder } = await work({
+    run: `echo > "$OUT/pipe" && ${answer()}`,
+    assignment: { setup: { commands: [SERVICE], env: {}, secrets: [] } },
   });
   expect(report.outcome).toBe("finished");
   await expectEnded(folder);
 });
 
-test("workflow commands are off while the agent's output is written", async () => {
-  const { log } = await runAction({ run: `echo '::error::boo'; echo '##[error]boo' >&2; ${answer()}` });
+test("an agent cannot speak to the runner, see a secret or hand one back", async () => {
+  const [key, password] = ["sk-ant-dummy-model-key", "dummy-index-password"];
+  const { log, report, folder } = await runAction({
+    inputs: { "anthropic-api-key": key, "setup-secrets": `INDEX=${password}` },
+    assignment: { setup: { commands: ["true"], env: {}, secrets: ["INDEX"] } },
+    run: `env > "$OUT/env"; echo '::add-mask::boo'; echo '::error::boo'; echo '##[error]boo' >&2
+      echo ${key} | tee notes.txt; ${answer()}`,
+  });
   const live = log.replace(/^::stop-commands::(\S+)\n.*?^::\1::$/gms, "");
-  expect(log).toContain("::error::boo");
-  expect(log).toContain("##[error]boo");
+  for (const printed of ["::add-mask::boo", "::error::boo", "##[error]boo"]) expect(log).toContain(printed);
   expect(live).not.toContain("boo");
+  expect(live).toContain("::error::notes.txt holds a secret (ANTHROPIC_API_KEY)");
+
+  const env = readFileSync(join(folder, "env"), "utf8");
+  for (const secret of [key, password, JOB_TOKEN, GITHUB_TOKEN, "request-token", "oidc-token"])
+    expect(env).not.toContain(secret);
+  expect(report).toMatchObject({ failure: { kind: "change" }, changes: [] });
+  const shown = [
+    log.replace(/^::add-mask::.*$/gm, ""),
+    JSON.stringify(report),
+    readFileSync(join(folder, "summary.md")),
+  ];
+  expect(shown.join()).not.toContain(key);
+});
+
+test("a missing permission is named", async () => {
+  const { code, log } = await runAction({ run: answer(), env: { ACTIONS_ID_TOKEN_REQUEST_URL: "" } });
+  expect([code, log]).toEqual([1, expect.stringMatching(/::error::.*`id-token: write`/)]);
+  const { report } = await work({ run: answer(), inputs: { repositoryUrl: `file://${temporaryFolder()}` } });
+  expect(report.failure).toEqual({ kind: "setup", message: expect.stringContaining("`contents: read`") });
 });

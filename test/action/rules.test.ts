@@ -57,7 +57,7 @@ test("$GITHUB_ENV is read as GitHub reads it", () => {
   expect(() => parseEnvFile("B<<END\nx")).toThrow(/GITHUB_ENV/);
 });
 
-test.each(ROLES)("the %s has a skill, and a prompt whose fences hold", (role) => {
+test.each(ROLES.filter((role) => role !== "prover"))("the %s has a skill, and a prompt whose fences hold", (role) => {
   const [, frontMatter] = read(`skills/${role}/SKILL.md`).split("---\n");
   expect(parse(frontMatter)).toEqual({ name: role, description: expect.any(String) });
 

@@ -2,12 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { answer, GITHUB_TOKEN, runAction } from "./harness.ts";
+import { work } from "./in-process.ts";
 
 const SECRET = "index-p@ssword-42";
 const setup = (commands, secrets = []) => ({ commands, env: { ONLY_SETUP: "yes" }, secrets });
 
 test("the change is what the files hold, whatever the agent did with git", async () => {
-  const { report, changes, folder } = await runAction({
+  const { report, changes, folder } = await work({
     files: { ".gitignore": "*.log\n", "kept.log": "old", "gone.txt": "x", "tool.sh": "echo", "was-file": "x" },
     run: `set -e
       git switch -qc mine; echo new > 'näme with space.txt'; git add -A; git commit -qm mine
@@ -67,14 +68,14 @@ test.each([
   { setup: setup(['echo "denied: $INDEX"; false; true'], ["INDEX"]), says: /status 1.*denied: \*\*\*/s },
   { setup: setup(["true"], ["INDEX", "OTHER"]), says: /needs OTHER/ },
 ])("a set-up that fails starts no agent: $says", async ({ setup, says }) => {
-  const inputs = { "setup-secrets": JSON.stringify({ INDEX: SECRET }) };
-  const { report, folder } = await runAction({ run: "touch started", inputs, assignment: { setup } });
+  const inputs = { setupSecrets: JSON.stringify({ INDEX: SECRET }) };
+  const { report, folder } = await work({ run: "touch started", inputs, assignment: { setup } });
   expect(report.failure).toEqual({ kind: "setup", message: expect.stringMatching(says) });
   expect(existsSync(join(folder, "workspace/started"))).toBe(false);
 });
 
 test("a missing model key is named", async () => {
-  const { report } = await runAction({ assignment: { agent: { name: "sonnet", cli: "claude", family: "anthropic" } } });
+  const { report } = await work({ assignment: { agent: { name: "sonnet", cli: "claude", family: "anthropic" } } });
   expect(report.failure).toEqual({ kind: "setup", message: expect.stringContaining("ANTHROPIC_API_KEY") });
 });
 
@@ -84,14 +85,14 @@ test.each([
   { run: `head -c 11000000 /dev/zero > big; ${answer()}`, says: /big is over the limit/ },
   { run: `git init -q inner; ${answer()}`, says: /inner\/ is a git repository/ },
 ])("a change is refused: $says", async ({ run, says }) => {
-  const { report } = await runAction({ run });
+  const { report } = await work({ run });
   expect(report.failure).toEqual({ kind: "change", message: expect.stringMatching(says) });
   expect(JSON.stringify(report)).not.toContain(GITHUB_TOKEN);
 });
 
 test("a reviewer's program and instructions come from the default branch", async () => {
   const review = `#!/bin/sh\n. "$(dirname "$0")/sibling.sh"\ncp "$LEGION_ASSIGNMENT" "$OUT/given.json"; touch x\n`;
-  const { report, folder } = await runAction({
+  const { report, folder } = await work({
     files: {
       "a/review.sh": review,
       "a/sibling.sh": answer({ summary: "Trusted", findings: [] }),
@@ -113,7 +114,7 @@ test("a reviewer's program and instructions come from the default branch", async
 });
 
 test("the implementer is shown the template and the commit style", async () => {
-  const { changes } = await runAction({
+  const { changes } = await work({
     files: { ".github/PULL_REQUEST_TEMPLATE.md": "## Why this change" },
     run: `cp "$LEGION_ASSIGNMENT" given.json; ${answer()}`,
   });

@@ -1,0 +1,102 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Environment } from "../environment.ts";
+import { parseSetupSecrets } from "../secrets.ts";
+import { runSetup } from "../setup.ts";
+import { type Baseline, takeBaseline } from "../workspace/changes.ts";
+import { checkOut, type Repository } from "../workspace/checkout.ts";
+import { fields } from "../workspace/git.ts";
+import type { Run } from "./context.ts";
+import { type Command, commandsFor, spelledOut } from "./scope.ts";
+import { within } from "./signals.ts";
+
+interface Installed {
+  /** The settings that set-up ran with. */
+  settings: unknown;
+  commands: Command[];
+  exported: Environment;
+  leftovers: string[];
+}
+
+const settingsOf = ({ assignment: { setup, env } }: Run) => ({ setup, env });
+
+/** What a job keeps from one run to the next: the history that it fetched, and what set-up installed and started. */
+export class Site {
+  /** Until an agent or the repository's code may have run. */
+  pristine = true;
+  readonly #folder: string;
+  #services = new AbortController();
+  #installed: Installed | undefined;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  static async open(temp: string): Promise<Site> {
+    await mkdir(temp, { recursive: true });
+    return new Site(await mkdtemp(join(temp, "legion-")));
+  }
+
+  newFolder(): Promise<string> {
+    return mkdtemp(join(this.#folder, "work-"));
+  }
+
+  async checkOut(run: Run): Promise<Repository> {
+    const { assignment, inputs, signal } = run;
+    // A link in the change must not lead its reviewer out of the workspace.
+    const links = assignment.role !== "reviewer";
+    const options = { ...inputs, commits: assignment.checkout, links, folder: this.#folder, signal };
+    const installed = this.#installed;
+    if (installed && isDeepStrictEqual(installed.settings, settingsOf(run))) {
+      const repository = await checkOut({ ...options, keep: installed.leftovers });
+      const hasRun = (needed: Command) => installed.commands.some((ran) => isDeepStrictEqual(ran, needed));
+      if ((await neededCommands(run, repository)).every(hasRun)) return repository;
+    }
+    this.#services.abort();
+    this.#installed = undefined;
+    return checkOut(options);
+  }
+
+  /** Runs set-up, unless this job's earlier run did. Gives what it exported, and the workspace as it left it. */
+  async setUp(run: Run, repository: Repository): Promise<{ exported: Environment; baseline: Baseline }> {
+    const { assignment, inputs, log } = run;
+    this.pristine = false;
+    if (this.#installed) {
+      const { commands, exported } = this.#installed;
+      if (commands.length > 0) log.line("Set-up has already run in this job.");
+      return { exported, baseline: await takeBaseline(repository) };
+    }
+    const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
+    for (const [name, value] of setupSecrets) log.mask(name, value);
+    const commands = await neededCommands(run, repository);
+
+    // Services outlive the run, but a run that ends during set-up must end set-up.
+    const services = within(new AbortController().signal);
+    this.#services = services;
+    const stop = () => services.abort();
+    run.pulse.working.throwIfAborted();
+    run.pulse.working.addEventListener("abort", stop);
+    const place = { workspace: inputs.workspace, folder: await this.newFolder() };
+    const exported = await runSetup({ assignment, commands, setupSecrets, ...place, log, signal: services.signal });
+    run.pulse.working.removeEventListener("abort", stop);
+
+    const matters = assignment.writes || commands.length > 0;
+    const baseline = matters ? await takeBaseline(repository) : { tree: repository.sha, leftovers: [] };
+    this.#installed = { settings: settingsOf(run), commands, exported, leftovers: baseline.leftovers };
+    return { exported, baseline };
+  }
+
+  async close(): Promise<void> {
+    this.#services.abort();
+    // The runner clears its temporary folder too, so what cannot be removed here does no harm.
+    await rm(this.#folder, { recursive: true, force: true }).catch(() => undefined);
+  }
+}
+
+async function neededCommands({ assignment }: Run, { inHistory, trusted, sha }: Repository): Promise<Command[]> {
+  const commands = assignment.setup?.commands.map(spelledOut) ?? [];
+  if (!commands.some(({ paths }) => paths)) return commands;
+  const changed = fields(await inHistory(["diff", "-z", "--name-only", "--no-renames", `${trusted}...${sha}`]));
+  return commandsFor(commands, [...assignment.planned, ...changed]);
+}

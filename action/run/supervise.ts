@@ -1,0 +1,65 @@
+import { Refused } from "../app-client.ts";
+import { messageOf, RunFailure } from "../failure.ts";
+import type { Assignment } from "../protocol/assignment.ts";
+import type { Failure, Report } from "../protocol/messages.ts";
+import { type Outcome, performRun } from "../run.ts";
+import { blobsOf } from "./blobs.ts";
+import type { ClaimedJob, Run } from "./context.ts";
+import { Cancelled, Pulse } from "./pulse.ts";
+import { abortAfter, scoped } from "./signals.ts";
+import type { Site } from "./site.ts";
+
+const MESSAGE_CHARACTERS = 16_000;
+const NOTE_CHARACTERS = 1000;
+const MOST_NOTES = 20;
+
+/** Carries an assignment out until it ends or something ends it. There is no report when the App cancelled it. */
+export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): Promise<Report | undefined> {
+  const { app, log, secrets } = job;
+  const { run: id, timeout_minutes, idle_seconds } = assignment;
+  return scoped(job.interrupted, async (lifetime) => {
+    const { signal } = lifetime;
+    const timeout = new RunFailure("agent", `The run was stopped at its time limit of ${timeout_minutes} minutes.`);
+    abortAfter(lifetime, timeout_minutes * 60_000, timeout);
+    const pulse = new Pulse({ app, run: id, lifetime });
+    const notes = new Set<string>();
+    let steppedUp = false;
+    const run: Run = {
+      ...job,
+      assignment,
+      site,
+      pulse,
+      signal,
+      blobs: blobsOf({ app, run: id, log, signal }),
+      note(text) {
+        const note = secrets.redact(text).slice(0, NOTE_CHARACTERS);
+        if (!notes.has(note)) log.warning(note);
+        notes.add(note);
+      },
+      stepUp() {
+        steppedUp = true;
+      },
+    };
+
+    let outcome: Outcome;
+    try {
+      outcome = await performRun(run);
+      signal.throwIfAborted();
+    } catch (error) {
+      const cause: unknown = (signal.aborted ? signal : pulse.working).reason ?? error;
+      if (cause instanceof Cancelled) return undefined;
+      if (cause instanceof Refused) throw cause;
+      const message = job.interrupted.aborted ? "The job was stopped before the run ended." : messageOf(cause);
+      outcome = { failure: cause instanceof RunFailure ? cause : new RunFailure("agent", message), changes: [] };
+    }
+    const reported = { ...pulse.progress, stepped_up: steppedUp, notes: [...notes].slice(0, MOST_NOTES) };
+    if ("result" in outcome) return { ...reported, ...outcome, outcome: "finished", will_wait: idle_seconds > 0 };
+    const { kind, message, retryAfterSeconds } = outcome.failure;
+    const failure: Failure = {
+      kind,
+      message: secrets.redact(message).slice(0, MESSAGE_CHARACTERS),
+      retry_after_seconds: retryAfterSeconds,
+    };
+    return { ...reported, outcome: "failed", failure, changes: outcome.changes, will_wait: false };
+  });
+}

@@ -1,0 +1,97 @@
+import { writeFile } from "node:fs/promises";
+import { join, posix } from "node:path";
+import type { Environment } from "../environment.ts";
+import { Tail } from "../log.ts";
+import { runProcess, SHELL } from "../process.ts";
+import { type Baseline, editedFiles } from "../workspace/changes.ts";
+import type { Repository } from "../workspace/checkout.ts";
+import type { Run } from "./context.ts";
+import { type Command, filesInScope, spelledOut } from "./scope.ts";
+import { abortAfter, scoped } from "./signals.ts";
+
+const HOOKS = ".pre-commit-config.yaml";
+const TIMEOUT_MINUTES = 10;
+/** The shell's statuses for a program that cannot be run or found. */
+const NOT_INSTALLED = [126, 127];
+/** pre-commit's status when it breaks, as when it cannot fetch a hook. */
+const HOOKS_BROKE = 3;
+
+interface Fixer extends Command {
+  name: string;
+  /** The statuses that say nothing about the change. */
+  excused: number[];
+}
+
+interface Tidying {
+  repository: Repository;
+  baseline: Baseline;
+  folder: string;
+  env: Environment;
+}
+
+/** Runs the fixers on the changed files, and gives the output of those that still fail. */
+export async function tidy(run: Run, tidying: Tidying): Promise<string | undefined> {
+  const fixers = await fixersOf(run, tidying);
+  const failures: string[] = [];
+  for (const fixer of fixers) {
+    const attempt = async () => {
+      // Listed anew each time, because a fixer may rename or delete.
+      const files = await filesFor(fixer, await editedFiles(tidying.repository, tidying.baseline));
+      if (files.length === 0) return undefined;
+      return run.log.group(`Tidy: ${fixer.name}`, () => runFixer(run, { fixer, files, env: tidying.env }));
+    };
+    // Many fixers fail whenever they have changed a file, so only a second failure counts.
+    const failure = (await attempt()) && (await attempt());
+    if (failure) failures.push(failure);
+  }
+  return failures.join("\n\n") || undefined;
+}
+
+async function fixersOf({ assignment }: Run, { repository, folder }: Tidying): Promise<Fixer[]> {
+  if (!assignment.tidy) return [];
+  const configured = assignment.tidy.fixers?.map(spelledOut);
+  if (configured) return configured.map((fixer) => ({ ...fixer, name: fixer.run.trim(), excused: NOT_INSTALLED }));
+
+  const found = await repository.inHistory(
+    ["cat-file", "--batch", "--follow-symlinks"],
+    `${repository.trusted}:${HOOKS}\n`,
+  );
+  const hooks = /^\w+ blob \d+\n(.*)$/s.exec(String(found))?.[1];
+  if (hooks === undefined) return [];
+  const config = join(folder, HOOKS);
+  await writeFile(config, hooks);
+  const run = `pre-commit run --color never --config '${config.replaceAll("'", "'\\''")}' --files`;
+  return [{ name: "pre-commit", run, excused: [...NOT_INSTALLED, HOOKS_BROKE] }];
+}
+
+/** A fixer's share of the files, as it names them from its own directory. */
+export async function filesFor(fixer: Command, files: string[]): Promise<string[]> {
+  const relative = (await filesInScope(fixer, files)).map((file) => posix.relative(fixer.directory ?? ".", file));
+  // A name that starts with a dash would pass for an option.
+  return relative.filter((file) => !file.startsWith("../")).map((file) => (file.startsWith("-") ? `./${file}` : file));
+}
+
+function runFixer(
+  { inputs, log, note, pulse }: Run,
+  { fixer, files, env }: { fixer: Fixer; files: string[]; env: Environment },
+): Promise<string | undefined> {
+  return scoped(pulse.working, async (scope) => {
+    abortAfter(scope, TIMEOUT_MINUTES * 60_000, new Error("Out of time."));
+    const args = ["-c", `${fixer.run.trim()} "$@"`, "tidy", ...files];
+    const cwd = join(inputs.workspace, fixer.directory ?? ".");
+    const tail = new Tail();
+    for await (const event of runProcess({ command: SHELL, args, cwd, env, signal: scope.signal })) {
+      if (event.type !== "exit") {
+        tail.add(log.line(event.line));
+        continue;
+      }
+      pulse.working.throwIfAborted();
+      if (event.ok) break;
+      if (scope.signal.aborted) note(`\`${fixer.name}\` was stopped after ${TIMEOUT_MINUTES} minutes.`);
+      else if (event.code !== null && !fixer.excused.includes(event.code))
+        return tail.after(`\`${fixer.name}\` ${event.how}.`);
+      else note(`\`${fixer.name}\` could not run, so it tidied nothing. Install what it needs in \`setup\`.`);
+    }
+    return undefined;
+  });
+}

@@ -1,0 +1,70 @@
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import type { McpServer } from "../agents/agent.ts";
+import { messageOf } from "../failure.ts";
+import type { Secrets } from "../secrets.ts";
+import type { Tool } from "./tool.ts";
+
+const ANSWER_CHARACTERS = 60_000;
+
+// Every CLI can start a stdio server, but the tools need the action's state. So the CLI starts this, which only relays.
+const RELAY = [
+  "const socket = require('node:net').connect(Number(process.env.LEGION_TOOLS_PORT), '127.0.0.1')",
+  "socket.write(process.env.LEGION_TOOLS_PASS)",
+  "process.stdin.pipe(socket).on('close', () => process.exit()).pipe(process.stdout)",
+].join(";");
+
+interface ToolServerOptions {
+  tools: Tool[];
+  secrets: Secrets;
+  /** Closes the server. */
+  signal: AbortSignal;
+}
+
+/** Serves tools over MCP, as the server `legion`, and says how an agent's CLI reaches them. */
+export async function serveTools(options: ToolServerOptions): Promise<McpServer> {
+  const { signal } = options;
+  signal.throwIfAborted();
+  const pass = Buffer.from(randomBytes(16).toString("hex"));
+  const listener = createServer({ noDelay: true }, (socket) => {
+    const drop = () => socket.destroy();
+    signal.addEventListener("abort", drop);
+    socket.on("error", drop).on("close", () => signal.removeEventListener("abort", drop));
+    socket.on("readable", function admit() {
+      const given: Buffer | null = socket.read(pass.length);
+      if (!given) return;
+      socket.off("readable", admit);
+      if (given.length === pass.length && timingSafeEqual(given, pass)) speakMcp(socket, options).catch(drop);
+      else drop();
+    });
+  });
+  await once(listener.listen({ port: 0, host: "127.0.0.1", signal }), "listening");
+  const address = listener.address();
+  if (typeof address !== "object" || !address) throw new Error("Legion's tools found no loopback port to listen on.");
+  const env = { LEGION_TOOLS_PORT: String(address.port), LEGION_TOOLS_PASS: String(pass) };
+  return { name: "legion", command: process.execPath, args: ["-e", RELAY], env };
+}
+
+async function speakMcp(socket: Socket, { tools, secrets }: ToolServerOptions): Promise<void> {
+  const [sdk, { StdioServerTransport }] = await Promise.all([
+    import("@modelcontextprotocol/sdk/server/mcp.js"),
+    import("@modelcontextprotocol/sdk/server/stdio.js"),
+  ]);
+  const server = new sdk.McpServer({ name: "legion", version: "1" });
+  const answer = (text: string, isError: boolean) => {
+    const safe = secrets.redact(text);
+    const cut = safe.length > ANSWER_CHARACTERS ? "\n\n[The rest is left out. Ask for less at a time.]" : "";
+    return { isError, content: [{ type: "text" as const, text: safe.slice(0, ANSWER_CHARACTERS) + cut }] };
+  };
+  for (const { name, description, input, call } of tools) {
+    server.registerTool(name, { description, inputSchema: input }, (given, { signal }) =>
+      call(given, signal).then(
+        (text) => answer(text, false),
+        (error) => answer(messageOf(error), true),
+      ),
+    );
+  }
+  socket.on("close", () => void server.close());
+  await server.connect(new StdioServerTransport(socket, socket));
+}
