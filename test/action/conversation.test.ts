@@ -1,0 +1,162 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { answer, GITHUB_TOKEN, temporaryFolder } from "./harness.ts";
+import { edit, result, spends, talker, untilAborted, work } from "./in-process.ts";
+
+const beat = (reply) => [200, { cancel: false, ...reply }];
+const steering = [{ id: "s1", text: "Use French." }];
+
+test("each model request is preceded by the spend so far, and `stop` hands back the unfinished work", async () => {
+  async function* spendthrift(turn) {
+    edit(turn, "half.txt", "half");
+    for (;;) {
+      await turn.permit();
+      yield spends(1);
+    }
+  }
+  const heartbeat = ({ usage }) => {
+    if (usage.cost_usd === 1) return [503, {}];
+    return beat({ stop: usage.cost_usd >= 3 ? "The budget is spent." : undefined });
+  };
+  const { report, changes, calls } = await work({ scripts: { author: [spendthrift] }, replies: { heartbeat } });
+  expect(report).toMatchObject({
+    failure: { kind: "budget", message: "The budget is spent." },
+    usage: { cost_usd: 3, input_tokens: 3000, output_tokens: 30 },
+    will_wait: false,
+  });
+  expect(changes).toEqual({ "half.txt": "half" });
+  expect(calls.upload.map(({ body }) => body)).toMatchObject([{ kind: "session", name: "run-1" }]);
+});
+
+test.each([
+  { last: result(), report: { outcome: "finished" } },
+  { last: result({}), report: { failure: { kind: "result" } } },
+])("a bad result is sent back twice at most: $report", async ({ last, report }) => {
+  const none = { type: "error", kind: "result", message: "No JSON." };
+  const ended = await work({ scripts: { author: [[none], [result({ summary: 4 })], [last], [result()]] } });
+  expect(ended.report).toMatchObject(report);
+  expect(ended.turns.map(({ prompt }) => prompt)).toEqual(
+    [/Say hello/, /^(?!.*Say hello).*No JSON/s, /summary/].map((text) => expect.stringMatching(text)),
+  );
+});
+
+test("a provider's refusal is reported as it came, and each tool call is one line of the log", async () => {
+  const call = { type: "tool", id: "1", name: "Bash", kind: "shell", input: {}, command: `ls\necho ${GITHUB_TOKEN}` };
+  const slow = { type: "error", kind: "rate-limit", message: "Slow down.", retryAfterSeconds: 40 };
+  const { report, log } = await work({ scripts: { author: [[call, spends(0.5), slow]] } });
+  expect(report).toMatchObject({ failure: { kind: "rate-limit", retry_after_seconds: 40 }, usage: { cost_usd: 0.5 } });
+  expect(log).toContain("\n> Bash ls echo ***\n");
+});
+
+test.each([
+  { text: "half", changes: { "half.txt": "half" }, notes: [] },
+  { text: GITHUB_TOKEN, changes: {}, notes: [expect.stringContaining("half.txt holds a secret")] },
+])("an escalation carries the unfinished work, unless that is refused", async ({ text, changes, notes }) => {
+  const escalation = { blocker: "Which language?" };
+  const ended = await work({ run: `printf ${text} > half.txt; ${answer({ escalation })}` });
+  expect(ended.report).toMatchObject({ result: { escalation }, notes });
+  expect(ended.changes).toEqual(changes);
+});
+
+test.each([true, false])("steering reaches a running turn, or else the next (steerable: %s)", async (steerable) => {
+  let running = false;
+  let heard = [];
+  async function* working(turn, session) {
+    running = true;
+    await turn.permit();
+    await turn.permit();
+    heard = session.steered;
+    yield result();
+  }
+  const heartbeat = () => beat(running && { steering });
+  const { report, turns } = await work({
+    steerable,
+    scripts: { author: [working, [result()]] },
+    replies: { heartbeat },
+  });
+  const later = turns.slice(1).map(({ prompt }) => prompt);
+  expect(steerable ? [heard, later] : [later, heard]).toEqual([[expect.stringContaining("Use French.")], []]);
+  expect(report.steered).toEqual(["s1"]);
+});
+
+test("a command agent gets the steering that came before it started, and no other", async () => {
+  const late = [...steering, { id: "s2", text: "Use Dutch." }];
+  const folder = temporaryFolder();
+  const heartbeat = () => {
+    if (!existsSync(join(folder, "started"))) return beat({ steering });
+    writeFileSync(join(folder, "steered"), "");
+    return beat({ steering: late });
+  };
+  const run = `touch "$OUT/started"; until test -e "$OUT/steered"; do sleep 0.02; done
+    cp "$LEGION_ASSIGNMENT" given.json; ${answer()}`;
+  const { report, changes } = await work({ folder, run, replies: { heartbeat } });
+  const french = expect.stringContaining("Use French.");
+  expect(JSON.parse(changes["given.json"])).toMatchObject({ prompt: french, feedback: [french] });
+  expect(report.steered).toEqual(["s1"]);
+});
+
+async function* stuck(turn) {
+  edit(turn, "half.txt", "half");
+  for (let id = 0; !turn.signal.aborted && id < 100; id++) {
+    yield { type: "tool", id: `${id}`, name: "Bash", kind: "shell", input: {}, command: "pytest" };
+    yield { type: "tool-result", id: `${id}`, ok: false, output: `FAILED test_a.py::test_a - ${GITHUB_TOKEN}` };
+  }
+  turn.signal.throwIfAborted();
+}
+
+test("a stuck agent is nudged, then replaced by a stronger one, and then a person is asked", async () => {
+  const { report, turns, changes } = await work({
+    scripts: { author: Array(5).fill(stuck), strong: Array(5).fill(stuck) },
+    assignment: { helpers: { stronger: talker("strong") } },
+  });
+  expect(turns[1]).toMatchObject({ agent: "author", prompt: expect.stringMatching(/^Legion's watchdog/) });
+  expect(turns.find(({ agent }) => agent === "strong").prompt).toMatch(/Say hello.*taking over.*pytest/s);
+  expect(report).toMatchObject({ stepped_up: true, result: { escalation: { blocker: expect.any(String) } } });
+  expect(JSON.stringify([report, turns.map(({ prompt }) => prompt)])).not.toContain(GITHUB_TOKEN);
+  expect(changes).toEqual({ "half.txt": "half" });
+});
+
+test("a nudge that can be steered interrupts nothing, and a stronger agent that cannot start loses no work", async () => {
+  const { report, turns, changes } = await work({
+    steerable: true,
+    scripts: { author: [stuck] },
+    assignment: { helpers: { stronger: talker("keyless") } },
+  });
+  expect(turns).toHaveLength(1);
+  expect(report).toMatchObject({
+    stepped_up: false,
+    result: { escalation: { blocker: expect.stringContaining("ANTHROPIC_API_KEY") } },
+  });
+  expect(changes).toEqual({ "half.txt": "half" });
+});
+
+test("an agent that falls silent is woken", async () => {
+  onTestFinished(() => vi.useRealTimers());
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "Date"] });
+  async function* silent(turn) {
+    yield { type: "text", text: "Thinking." };
+    vi.advanceTimersByTime(11 * 60_000);
+    await untilAborted(turn);
+  }
+  const { report, turns } = await work({ scripts: { author: [silent, [result()]] }, assignment: { writes: false } });
+  expect(turns[1].prompt).toMatch(/^Legion's watchdog/);
+  expect(report.outcome).toBe("finished");
+});
+
+test.each([
+  { saved: "memory of yesterday", restored: "memory of yesterday", notes: [] },
+  { saved: "damaged", notes: [expect.stringContaining("started from the handoffs")] },
+  { saved: undefined, notes: [expect.stringContaining("started from the handoffs")] },
+])("a session that was saved as $saved is resumed, or the run says why not", async ({ saved, restored, notes }) => {
+  const download = () => (saved ? [200, { base64: btoa(saved) }] : [404, { error: "It has expired." }]);
+  const { report, turns, calls } = await work({
+    scripts: { author: [[result()]] },
+    assignment: { resume: "run-0" },
+    replies: { download },
+  });
+  expect(calls.download[0].body).toEqual({ run: "run-1", kind: "session", name: "run-0" });
+  expect([turns[0].restored, turns[0].prompt.includes("Say hello.")]).toEqual([restored, !restored]);
+  expect(report).toMatchObject({ outcome: "finished", notes });
+  expect(atob(calls.upload[0].body.base64)).toBe("memory of author");
+});
