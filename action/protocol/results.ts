@@ -14,17 +14,14 @@ export const SubTask = z.object({
   spec: z.string(),
   depends_on: z.array(z.union([z.string(), z.int()]).pipe(z.coerce.string())).default([]),
   files: z.array(z.string()).default([]),
-  criteria: z
-    .array(Text)
-    .max(200)
-    .optional()
-    .describe("Leave out if the task is large enough to need its own architect"),
+  criteria: z.array(Text).max(200).optional(),
+  large: z.boolean().optional().describe("Still too large for one pull request: it gets its own architect"),
   runner: z.string().optional().describe("A hint, such as `quick` or `large`, for the repository's runner rules"),
 });
 export type SubTask = z.infer<typeof SubTask>;
 
 export const Requirements = Base.extend({
-  criteria: z.array(Text).min(1).max(200),
+  criteria: z.array(Text).max(200),
   scenarios: z.array(Text).max(200).optional().describe("What a user does, end to end, to see the criteria met"),
   files: z.array(z.string()).max(3000).optional().describe("The files that you expect to change"),
   tasks: z.array(SubTask).optional().describe("Only for a goal that is too large for one pull request"),

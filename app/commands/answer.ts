@@ -1,7 +1,10 @@
+import { nearest } from "../config/suggest.ts";
 import { askAnsweredBy, asks, standingApprovals } from "../pipeline/approvals.ts";
 import type { Entry } from "../pipeline/ledger.ts";
 import { explanation } from "../reports/status.ts";
-import type { Task } from "../store/tasks.ts";
+import type { StepSummary, Task } from "../store/tasks.ts";
+import { code } from "../text/inert.ts";
+import { clip } from "../text/shorten.ts";
 import { paragraphs } from "../text/words.ts";
 
 /** The reply that a command deserves, given what the task made of it. Undefined when a reaction says it all. */
@@ -17,6 +20,7 @@ export function replyTo(
   if (task.state === "merged" && command.name === "approve") return undefined;
   if (task.state === "cancelled" && command.name === "cancel") return undefined;
   if (task.state !== "open") return paragraphs("This task has ended.", why);
+  if (command.name === "skip") return skipProblem(command.argument.split(/\s/)[0] ?? "", task.view.steps ?? []);
   if (command.name === "approve" && command.thread === "issue" && !answersAnOpenAsk(command, ledger)) {
     return paragraphs("Nothing here was waiting for approval, so that did not count.", why);
   }
@@ -27,4 +31,14 @@ function answersAnOpenAsk(command: Entry<"command">, ledger: Entry[]): boolean {
   const asked = askAnsweredBy(asks(ledger), command);
   const first = standingApprovals(ledger).find((approval) => askAnsweredBy(asks(ledger), approval) === asked);
   return asked !== undefined && (first === undefined || first.key === command.key);
+}
+
+function skipProblem(name: string, steps: StepSummary[]): string | undefined {
+  const step = steps.find((known) => known.name === name);
+  if (!step)
+    return `There is no step ${code(clip(name, 50))}.${nearest(
+      name,
+      steps.map((known) => known.name),
+    )}`;
+  return step.required ? `The step \`${name}\` is required. Only the config can change that.` : undefined;
 }

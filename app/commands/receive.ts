@@ -5,9 +5,11 @@ import { authorise, type Services, trackerFor } from "../services.ts";
 import { loadLedger, record } from "../store/ledger.ts";
 import { type IssueRef, latestTask, startTask, type Task, taskOfPull } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
+import { listed } from "../text/words.ts";
 import type { Comment, Service, Thread } from "../trackers/tracker.ts";
+import { approveChildren } from "./approve-children.ts";
 import { parseCommand } from "./parse.ts";
-import { helpText, mistakeIn } from "./table.ts";
+import { helpText, mistakeIn, startArguments } from "./table.ts";
 
 /** Where a comment was written. `issue_ref` is the pull request's number when `onPull` is set. */
 export interface Venue extends IssueRef {
@@ -52,7 +54,7 @@ export async function receiveComment(services: Services, venue: Venue, comment: 
   if (command.name === "start") {
     if (onPull) return reply("Work starts from an issue or a ticket. Say `/legion start` there.");
     if (!(await trackerFor(services, api, issue).read())?.open) return reply("Reopen this first: it is closed.");
-    const fact = { kind: "start", trigger: "command", by } as const;
+    const fact = { kind: "start", trigger: "command", by, ...startArguments(visibleText(command.argument)) } as const;
     const id = await startTask(db, { issue, trigger: `comment:${comment.id}`, fact, now: clock.now() });
     if (id) await services.wake([id]);
     return thread.react(comment.id, "accepted");
@@ -60,6 +62,9 @@ export async function receiveComment(services: Services, venue: Venue, comment: 
 
   const task = await taskAt(services, venue);
   if (!task) return reply("Legion has no task here. `/legion start` on an issue begins one.");
+  const forChildren = command.name === "approve" && task.view.standing?.needs !== "issue-approval";
+  const approved = forChildren ? await approveChildren(services, { parent: task, comment, by }) : [];
+  if (approved.length > 0) return reply(`Approved ${listed(approved)}.`);
   await enter(services, { task, venue, comment, by, ...command });
 }
 
@@ -95,6 +100,7 @@ async function enter(
     argument: visibleText(given.argument),
     by,
     commentId: comment.id,
+    head: task.head_sha ?? undefined,
     ...place,
   } as const;
   await record(db, { taskId: task.id, key: commandKey(venue.service, comment), fact, now: clock.now() });

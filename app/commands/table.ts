@@ -6,24 +6,42 @@ export interface CommandSpec {
   name: string;
   /** What must follow the name, if anything. */
   argument?: string;
+  optional?: string;
   does: string;
 }
 
 export const COMMANDS: CommandSpec[] = [
-  { name: "start", does: "Starts work on this issue." },
+  {
+    name: "start",
+    optional: "--route <name>] [goal",
+    does: "Starts work on this issue, with your goal added to its text.",
+  },
   { name: "approve", does: "Approves what Legion asked about: the requirements, or the pull request's head." },
   { name: "reject", argument: "why", does: "Sends the requirements or the change back, with your reason." },
   { name: "retry", does: "Tries again after an escalation, with every limit on attempts reset." },
   { name: "steer", argument: "text", does: "Passes your words to the worker that is running, or to the next one." },
   { name: "dismiss", argument: "id> <why", does: "Overrules one finding of the review." },
   { name: "accept", argument: "id> <why", does: "Lets through one weakening of the tests or checks." },
+  {
+    name: "route",
+    argument: "name",
+    does: "Takes a route named in the config, such as `quick`, in place of the pipeline.",
+  },
+  { name: "skip", argument: "step> <why", does: "Skips a step that is not required, for the present content." },
   { name: "cancel", does: "Stops the task and closes its pull request. The branch is kept." },
   { name: "why", does: "Says where the task is, and why." },
   { name: "help", does: "Lists these commands." },
 ];
 
-export function usageOf({ name, argument }: CommandSpec): string {
-  return `\`/legion ${name}${argument ? ` <${argument}>` : ""}\``;
+export function usageOf({ name, argument, optional }: CommandSpec): string {
+  return `\`/legion ${name}${argument ? ` <${argument}>` : ""}${optional ? ` [${optional}]` : ""}\``;
+}
+
+/** Phones turn two hyphens into a dash. */
+export function startArguments(argument: string): { route?: string; goal?: string } {
+  const [, route, rest = ""] = /^(?:(?:--|[–—])route[= ]+([\w-]+)\s*)?(.*)$/s.exec(argument) ?? [];
+  const goal = rest.trim().replace(/^["“](.*)["”]$/s, "$1");
+  return { route, goal: COURTESY.test(goal.slice(0, 200)) ? undefined : goal };
 }
 
 export function helpText(): string {
@@ -48,7 +66,9 @@ export function mistakeIn({ name, argument, sameLine }: { name: string; argument
     const hint = distance(name, nearest) <= 3 ? `Did you mean \`/legion ${nearest}\`?` : "`/legion help` lists them.";
     return `There is no command ${code(clip(name, 40))}. ${hint}`;
   }
-  if (spec.argument) return argument ? undefined : `That needs more: ${usageOf(spec)}.`;
+  const parts = spec.argument?.split("> <").length ?? 0;
+  if (spec.argument)
+    return argument.split(/\s+/).filter(Boolean).length >= parts ? undefined : `That needs more: ${usageOf(spec)}.`;
   // "/legion approve once CI is green" must not approve.
   if (name !== "approve" && name !== "cancel") return undefined;
   const plain = sameLine.length < 200 && COURTESY.test(sameLine);

@@ -1,16 +1,16 @@
 import { z } from "zod";
-import { splitEntry, stepNamed } from "../pipeline/stages.ts";
+import { splitEntry, stepOf } from "../pipeline/stages.ts";
 import type { Step } from "../pipeline/step.ts";
 import { STEPS } from "../pipeline/steps/index.ts";
-import type { PipelineEntry } from "./schema.ts";
+import type { PipelineEntry } from "./keys/routing.ts";
 import { nearest } from "./suggest.ts";
 
 /** Reports unknown steps, wrong options, and an order in which the steps could not work. */
-export function checkPipeline(pipeline: PipelineEntry[], context: z.RefinementCtx): void {
-  const steps = pipeline.map((entry) => stepNamed(splitEntry(entry).name));
+export function checkPipeline(pipeline: PipelineEntry[], at: string[], context: z.RefinementCtx): void {
+  const steps = pipeline.map(stepOf);
   for (const [index, entry] of pipeline.entries()) {
     const report = (message: string, ...path: PropertyKey[]) =>
-      context.addIssue({ code: "custom", path: ["pipeline", index, ...path], message });
+      context.addIssue({ code: "custom", path: [...at, index, ...path], message });
     const { name, given } = splitEntry(entry);
     const step = steps[index];
     const nested = typeof entry !== "string" && !("step" in entry);
@@ -18,14 +18,14 @@ export function checkPipeline(pipeline: PipelineEntry[], context: z.RefinementCt
       report(`Indent the options under \`${name}:\`, or write \`step: ${name}\` beside them.`);
     } else if (!step) {
       const names = STEPS.map((known) => known.name);
-      report(`There is no step \`${name}\`.${nearest(name, names)}`);
+      report(`There is no step \`${name}\`.${nearest(name, names)} A step of your own needs a \`skill\`.`);
     } else {
       const around = { before: steps.slice(0, index), after: steps.slice(index + 1) };
       for (const issue of optionIssues(step, given)) {
-        const path = ["pipeline", index, ...(nested ? [name] : []), ...issue.path];
+        const path = [...at, index, ...(nested ? [name] : []), ...issue.path];
         context.addIssue({ ...issue, message: issue.message || undefined, path });
       }
-      const problem = orderProblem(step, around) ?? returnProblem(given, around.before);
+      const problem = orderProblem(step, around) ?? returnProblem(given, around.before) ?? skipProblem(step, given);
       // A misspelt step would make its neighbours look wrong too.
       if (problem && steps.every(Boolean)) report(problem);
     }
@@ -46,7 +46,8 @@ function optionIssues(step: Step, given: unknown): z.core.$ZodIssue[] {
 type Steps = (Step | undefined)[];
 
 function orderProblem(step: Step, { before, after }: { before: Steps; after: Steps }): string | undefined {
-  if (before.includes(step)) return `The step \`${step.name}\` is listed twice. Remove one.`;
+  if (before.some((other) => other?.name === step.name))
+    return `The step \`${step.name}\` is listed twice. Remove one.`;
   const taken = [...(step.needs ?? []), ...(step.uses ?? [])];
   const late = after.find((other) => other?.provides && taken.includes(other.provides));
   if (late) return `The step \`${step.name}\` must come after \`${late.name}\`, whose ${late.provides} it works on.`;
@@ -60,7 +61,16 @@ function orderProblem(step: Step, { before, after }: { before: Steps; after: Ste
 
 function returnProblem(given: unknown, before: Steps): string | undefined {
   const target = z.object({ back_to: z.string() }).safeParse(given).data?.back_to;
-  const workers = before.flatMap((step) => (step?.seats && step.provides && !step.returns ? [step.name] : []));
+  const workers = before.flatMap((step) => (step?.seats && step.provides && !step.needs ? [step.name] : []));
   if (target === undefined || workers.includes(target)) return undefined;
   return `\`back_to\` must name an earlier step that makes something.${nearest(target, workers)}`;
+}
+
+function skipProblem({ name, essential, last }: Step, given: unknown): string | undefined {
+  const loosened = z
+    .union([z.object({ skip_if: z.string() }), z.object({ required: z.literal(false) })])
+    .safeParse(given).success;
+  return (essential || last) && loosened
+    ? `The step \`${name}\` cannot be skipped. To do without it, take it out.`
+    : undefined;
 }

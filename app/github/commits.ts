@@ -61,7 +61,12 @@ function pathsOf(files: { filename: string; previous_filename?: string }[] = [])
 
 export async function compare({ octokit, repo }: RepoApi, base: string, head: string) {
   const { data } = await octokit.rest.repos.compareCommitsWithBasehead({ ...repo, basehead: `${base}...${head}` });
-  return { containsBase: data.behind_by === 0, ...pathsOf(data.files) };
+  const listed = pathsOf(data.files);
+  const sizes = data.files?.flatMap(({ filename, previous_filename, changes }) => [
+    { path: filename, lines: changes },
+    ...(previous_filename ? [{ path: previous_filename, lines: 0 }] : []),
+  ]);
+  return { containsBase: data.behind_by === 0, ...listed, sizes: listed.complete ? sizes : undefined };
 }
 
 export async function readCommit({ octokit, repo }: RepoApi, ref: string) {

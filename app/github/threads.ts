@@ -1,16 +1,15 @@
 import type { Comment, Person, Thread, Tracker } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
+import { marker } from "./marker.ts";
+import { githubRelations } from "./relations.ts";
 
 /** GitHub takes 65,536 characters, and counts some as more than one. */
 export const MAX_BODY = 60_000;
 
 const REACTIONS = { accepted: "+1", confused: "confused" } as const;
 
-/** Put first in a body, where no shortening can reach it. */
-export function marker(key: string): string {
-  return `<!-- legion:${key} -->\n`;
-}
+export { marker };
 
 type User = { login: string; type?: string } | null | undefined;
 
@@ -84,6 +83,7 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
   const issue = { ...api.repo, issue_number };
   return {
     ...githubThread(api, issue_number),
+    relations: githubRelations(api, issue_number),
     async read() {
       const data = (await unless([404, 410], issues.get(issue)))?.data;
       if (!data) return undefined;
@@ -95,6 +95,7 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
         url,
         open: state === "open",
         labels: labelNames(labels),
+        blocked: (data.issue_dependencies_summary?.blocked_by ?? 0) > 0,
       };
     },
     async labelEvents() {

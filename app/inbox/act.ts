@@ -34,12 +34,20 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
 async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
   const task = await taskAbout(services, signal.subject);
   if (signal.kind !== "comment" && task?.state === "open") await services.wake([task.id]);
+  if (signal.kind === "changed") await wakeBlocked(services, signal.subject);
   const mayBeAnswer = task?.state === "open" && task.view.standing?.takesAnswer;
   if (signal.kind === "changed" || (signal.kind === "comment" && !mayBeAnswer && !parseCommand(signal.comment.body)))
     return;
   const venue = await venueOf(services, signal.subject, task);
   if (!venue) return;
   await (signal.kind === "comment" ? receiveComment(services, venue, signal.comment) : startByLabel(services, venue));
+}
+
+/** Any change to an issue may be the closing that another has been waiting for. */
+async function wakeBlocked({ db, wake }: Services, subject: Subject): Promise<void> {
+  const open = db.selectFrom("tasks").select("id").where("state", "=", "open").where("service", "=", subject.service);
+  const near = subject.service === "github" ? open.where("repo_id", "=", subject.repo.id) : open;
+  await wake((await near.where("blocked", "=", 1).execute()).map(({ id }) => id));
 }
 
 function taskAbout({ db }: Services, subject: Subject): Promise<Task | undefined> {

@@ -26,7 +26,7 @@ interface Critique<R extends Role> {
   draftName: string;
   rounds: number;
   /** What code finds wrong. No critic is paid for such a draft. */
-  faults?(draft: ResultOf<R>): string[];
+  faults?(draft: ResultOf<R>, runId: string): string[];
   needsCritics?(draft: ResultOf<R>): boolean;
 }
 
@@ -68,7 +68,7 @@ function objectionsTo<R extends Role>(
   draft: Run<ResultOf<R>>,
   { author, draftName, rounds, faults, needsCritics }: Critique<R>,
 ): { objections: string[] } | { verdict: Verdict } {
-  const objections = faults?.(draft.result) ?? [];
+  const objections = faults?.(draft.result, draft.id) ?? [];
   if (objections.length > 0 || rounds === 0 || needsCritics?.(draft.result) === false) return { objections };
   const progress = workAll(
     context,

@@ -3,9 +3,11 @@ import type { Config } from "../config/schema.ts";
 import { digest } from "../digest.ts";
 import { inertLine } from "../text/inert.ts";
 import { boundRefusals, boundRounds, boundTime, type Timed } from "./bounds.ts";
-import { bookkeeping, type Ending, endingOf, holdOf } from "./interventions.ts";
+import { blockedBy, bookkeeping, type Ending, endingOf, holdOf } from "./interventions.ts";
 import { entries, lineage } from "./ledger.ts";
 import { castingProblem } from "./readiness.ts";
+import { routed, routeNameOf } from "./routes/named.ts";
+import { skipOf } from "./routes/skips.ts";
 import { isActive } from "./run.ts";
 import { type FacetRequest, facetKey, type Snapshot } from "./snapshot.ts";
 import { type Stage, stagesOf } from "./stages.ts";
@@ -15,6 +17,7 @@ import { doing, type Handoff, type Verdict, waitForPerson } from "./verdict.ts";
 /** One line of the status table. A step that has not been reached has no verdict. */
 export interface StepState {
   name: string;
+  required?: boolean;
   verdict?: Verdict;
 }
 
@@ -27,7 +30,8 @@ export interface Progress extends Timed {
   cancel: string[];
 }
 
-export type Decision = Progress | ({ kind: "end" } & Ending) | { kind: "observe"; facet: FacetRequest };
+export type Decision =
+  Progress | ({ kind: "end"; steps?: StepState[] } & Ending) | { kind: "observe"; facet: FacetRequest };
 
 /** Thrown by `see` to stop a step that lacks a facet. `decide` catches it, so it never leaves this file. */
 class Unseen {
@@ -41,15 +45,16 @@ class Unseen {
 }
 
 /** Walks the pipeline to the first step that has not passed. `now` stands still while the App is down. */
-export function decide(snapshot: Snapshot, config: Config, now: number): Decision {
+export function decide(snapshot: Snapshot, rules: Config, now: number): Decision {
   const ending = endingOf(snapshot);
   if (ending) return { kind: "end", ...ending };
 
+  const config = routed(rules, routeNameOf(snapshot.ledger)) ?? rules;
   const stages = stagesOf(config);
-  const steps: StepState[] = stages.map(({ name }) => ({ name }));
+  const steps: StepState[] = stages.map(({ name, required }) => ({ name, required }));
   const stop = (step: string, unbounded: Verdict): Progress => {
     const timed = boundTime(boundRefusals(unbounded, snapshot), { step, snapshot, now });
-    const states = steps.map((state) => (state.name === step ? { name: step, verdict: timed.verdict } : state));
+    const states = steps.map((state) => (state.name === step ? { ...state, verdict: timed.verdict } : state));
     const cancel = unwantedRuns({ snapshot, stages, states, verdict: timed.verdict });
     return { kind: "progress", step, steps: states, cancel, ...timed };
   };
@@ -60,15 +65,25 @@ export function decide(snapshot: Snapshot, config: Config, now: number): Decisio
   const handoffs: Record<string, Handoff> = {};
   const passed: StepContext["passed"] = [];
   for (const [index, stage] of stages.entries()) {
-    const answer = ask(stage, contextFor(stage, { snapshot, config, handoffs, passed, now }));
+    const context = contextFor(stage, { snapshot, config, handoffs, passed, now });
+    const answer = ask(
+      () =>
+        (index === 0 ? blockedBy(context) : undefined) ??
+        skipOf(stage, context, handoffs) ??
+        stage.step.decide(context),
+    );
     if (answer instanceof Unseen) return { kind: "observe", facet: answer.facet };
     if (answer.kind !== "pass" && answer.kind !== "skip") {
       return stop(stage.name, boundRounds(answer, { stage, stages, snapshot }));
     }
-    steps[index] = passed[index] = { name: stage.name, verdict: answer };
+    steps[index] = passed[index] = { ...steps[index], name: stage.name, verdict: answer };
     if (stage.step.provides && answer.handoff) handoffs[stage.step.provides] = answer.handoff;
   }
-  if (!snapshot.pull) return { kind: "end", state: "finished", reason: "Every step of the pipeline has passed." };
+  if (!snapshot.pull) {
+    const delivered = passed.find(({ verdict }) => "delivered" in verdict)?.verdict;
+    const reason = delivered?.reason ?? "Every step of the pipeline has passed.";
+    return { kind: "end", state: delivered ? "merged" : "finished", reason, steps };
+  }
   return stop("", waitForPerson("Every step of the pipeline has passed.", `Merge ${snapshot.pull.url} when you wish.`));
 }
 
@@ -76,14 +91,14 @@ function beforeTheSteps(snapshot: Snapshot, config: Config): Verdict | undefined
   const effects = bookkeeping(snapshot, stagesOf(config));
   if (effects.length > 0) return doing("Taking note of what changed.", effects);
   const problem = castingProblem(config, undefined);
-  if (!problem) return holdOf(snapshot);
+  if (!problem) return holdOf(snapshot, config);
   const remedy = "Change `.github/legion.yml` on the default branch. Legion then goes on by itself.";
   return { kind: "escalate", cause: problem, reason: problem, remedy };
 }
 
-function ask(stage: Stage, context: StepContext): Verdict | Unseen {
+function ask(question: () => Verdict): Verdict | Unseen {
   try {
-    return stage.step.decide(context);
+    return question();
   } catch (thrown) {
     if (!(thrown instanceof Unseen)) throw thrown;
     if (thrown.error === undefined) return thrown;
@@ -97,7 +112,7 @@ function ask(stage: Stage, context: StepContext): Verdict | Unseen {
 }
 
 function contextFor(
-  { name, step, options }: Stage,
+  { name, step, options, skills }: Stage,
   {
     snapshot,
     config,
@@ -122,6 +137,8 @@ function contextFor(
     options,
     passed,
     now,
+    skills,
+    requirements: handoffs.requirements,
     handoffs: Object.fromEntries(Object.entries(handoffs).filter(([handoff]) => taken.includes(handoff))),
     lineage: lineage(snapshot.ledger, snapshot.head, step.survives ?? []),
     see: see as StepContext["see"],

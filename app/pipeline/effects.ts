@@ -1,10 +1,11 @@
 import type { Work } from "../../action/protocol/results.ts";
 import type { CheckEffects } from "./checks/types.ts";
+import type { GraphEffects } from "./graph/types.ts";
 import type { Ask, CommitKind, Fact, ThreadName } from "./ledger.ts";
 import type { ReviewEffects } from "./review/types.ts";
 import type { MergeMethod } from "./snapshot.ts";
 
-interface Effects extends CheckEffects, ReviewEffects {
+interface Effects extends CheckEffects, GraphEffects, ReviewEffects {
   record: { fact: Fact };
   comment: {
     thread: ThreadName;

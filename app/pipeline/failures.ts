@@ -13,7 +13,7 @@ const QUOTA_TRIES = 24;
 const NEEDS_A_PERSON: RunFailure["kind"][] = ["setup", "credentials"];
 
 /** These say nothing about the work, and cost no attempt. */
-const NOT_ITS_FAULT: RunFailure["kind"][] = [...NEEDS_A_PERSON, "rate-limit", "quota", "budget"];
+const NOT_ITS_FAULT: RunFailure["kind"][] = [...NEEDS_A_PERSON, "rate-limit", "quota", "budget", "no-runner"];
 
 export function ownFailures(runs: Run[]): number {
   return runs.filter(({ failure }) => failure && !NOT_ITS_FAULT.includes(failure.kind)).length;

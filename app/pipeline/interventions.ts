@@ -1,13 +1,21 @@
-import { code } from "../text/inert.ts";
+import type { Config } from "../config/schema.ts";
+import { code, inertLine } from "../text/inert.ts";
+import { clip } from "../text/shorten.ts";
+import { listed } from "../text/words.ts";
 import type { Effect } from "./effects.ts";
 import { commands, entries, epochOf, recorded } from "./ledger.ts";
+import { routeNameOf, routeNames } from "./routes/named.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { providerStage, type Stage } from "./stages.ts";
+import type { StepContext } from "./step.ts";
 import { RETRY, type Verdict, waitForPerson } from "./verdict.ts";
 
 // What people have done outside the pipeline. Each of these comes before any step is asked.
 
 export const START_LABEL = "legion";
+
+/** Ends the key of the wait of a task that other issues block. */
+export const BLOCKED = "blocked-by-issues";
 
 const MOST_EDITS = 10;
 
@@ -21,6 +29,8 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
   if (pull?.state === "merged") return { state: "merged", reason: `[#${pull.number}](${pull.url}) is merged.` };
   const [cancel] = commands(ledger, "cancel");
   if (cancel) return cancelled(`Cancelled by ${code(cancel.by)}.`);
+  const [orphaned] = entries(ledger, "orphaned");
+  if (orphaned) return cancelled(`Its parent, ${inertLine(orphaned.parent)}, was cancelled.`);
   if (pull?.state === "closed") return cancelled(`[#${pull.number}](${pull.url}) was closed without merging.`);
   if (!issue.open) return cancelled("The issue was closed.");
   const startedByLabel = entries(ledger, "start").some((start) => start.trigger === "label");
@@ -28,7 +38,14 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
   return undefined;
 }
 
-export function holdOf({ pull, repo, ledger }: Snapshot): Verdict | undefined {
+export function holdOf({ pull, repo, ledger }: Snapshot, config: Config): Verdict | undefined {
+  const route = routeNameOf(ledger);
+  if (route !== undefined && !routeNames(config).includes(route)) {
+    return waitForPerson(
+      `There is no route ${code(clip(route, 50))}.`,
+      `Say \`/legion route <name>\` with one of ${listed(routeNames(config).map(code))}.`,
+    );
+  }
   // Each edit costs runs, and the issue's author may be anyone.
   if (entries(ledger, "request").filter(({ epoch }) => epoch === epochOf(ledger)).length > MOST_EDITS + 1) {
     const reason = `The issue's text has been edited more than ${MOST_EDITS} times, and each edit starts the work again.`;
@@ -44,6 +61,20 @@ export function holdOf({ pull, repo, ledger }: Snapshot): Verdict | undefined {
     );
   }
   return undefined;
+}
+
+/** Relations hold work back until it has a branch. After that, stopping would only leave it to go stale. */
+export function blockedBy({ issue, head, ledger, see }: StepContext): Verdict | undefined {
+  const blockers = issue.blocked && !head && entries(ledger, "scope").length === 0 ? see("blockers") : [];
+  if (blockers.length === 0) return undefined;
+  const reason = `Blocked by ${listed(blockers.slice(0, 20).map(({ key, url }) => `[${inertLine(key)}](${url})`))}.`;
+  const remedy = "Close what blocks it, or remove the relation.";
+  return {
+    kind: "wait",
+    reason,
+    remedy,
+    deadline: { key: BLOCKED, minutes: 14 * 24 * 60, remedy, pollMs: Number.POSITIVE_INFINITY },
+  };
 }
 
 /** What must be in the ledger before the steps read it: new text, a new head, and where each rejection goes. */

@@ -1,5 +1,6 @@
 import type { Service } from "../trackers/tracker.ts";
 import type { CheckFacts } from "./checks/types.ts";
+import type { GraphFacts } from "./graph/types.ts";
 import type { ReviewFacts } from "./review/types.ts";
 
 export type ThreadName = "issue" | "pull";
@@ -22,12 +23,12 @@ export interface Ask {
   round: number;
 }
 
-interface Facts extends CheckFacts, ReviewFacts {
-  start: { trigger: "label" | "command"; by: string };
+interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
+  start: { trigger: "label" | "command" | "parent"; by: string; goal?: string; route?: string };
   /** The issue's text, each time it changes. */
   request: { revision: string; epoch: number };
-  /** From a person who may give it. */
-  command: Place & { name: string; argument: string; by: string; commentId: string };
+  /** From a person who may give it. `head` is the one that Legion knew when it came. */
+  command: Place & { name: string; argument: string; by: string; commentId: string; head?: string };
   /** A comment of Legion's. `labelMark` is the issue's newest label event before it. */
   posted: Place & { url: string; ask?: Ask; labelMark?: number };
   /** The pull request's head, and its newest comment once Legion had seen that head. */

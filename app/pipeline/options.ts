@@ -1,8 +1,14 @@
 import { z } from "zod";
+import { Expression } from "./routes/expression.ts";
 
 /** The options of any step, with those of its own. */
 export function stepOptions<Shape extends z.ZodRawShape>(own: Shape) {
-  return z.strictObject({ required: z.boolean().optional(), ...own });
+  return z.strictObject({
+    required: z.boolean().optional(),
+    skip_if: Expression.optional(),
+    skills: z.array(z.string().min(1)).optional(),
+    ...own,
+  });
 }
 
 /** The options of a step that can send work back. */

@@ -33,13 +33,15 @@ export interface RunRequest extends Seat {
   resumes?: Role;
   /** A commit of the base to merge in. The run's changes then land as a merge commit. */
   merge?: string;
+  /** Absent for the default runner. With `fallbackMinutes`, the default takes over if this one does not start by then. */
+  runner?: { label: string; fallbackMinutes?: number };
 }
 
 export type RunStatus = "queued" | "dispatched" | "running" | "succeeded" | "failed" | "escalated" | "cancelled";
 
 export interface RunFailure {
   /** `crash`: the job ended or vanished with no report. `overtaken`: a person changed the same files meanwhile. */
-  kind: Failure["kind"] | "crash" | "overtaken";
+  kind: Failure["kind"] | "crash" | "overtaken" | "no-runner";
   message: string;
   /** When it failed, on the uptime clock, and how long the provider asked Legion to wait. */
   at?: number;

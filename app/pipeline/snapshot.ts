@@ -1,5 +1,6 @@
 import type { Issue, Service } from "../trackers/tracker.ts";
 import type { CheckFacets } from "./checks/types.ts";
+import type { GraphFacets } from "./graph/types.ts";
 import type { Entry } from "./ledger.ts";
 import type { ProofFacets } from "./proof/types.ts";
 import type { ReviewFacets } from "./review/types.ts";
@@ -30,11 +31,13 @@ export interface Pull {
 }
 
 /** What a step can ask to see. Each is read only when a step that is reached asks for it. */
-export interface Facets extends CheckFacets, ReviewFacets, ProofFacets {
+export interface Facets extends CheckFacets, GraphFacets, ReviewFacets, ProofFacets {
   /** When a person who may approve last added this label. */
   labelledByApprover: (label: string) => { position: number; by: string } | undefined;
   /** Whether the head lacks commits that the base has. */
   behind: () => boolean;
+  /** The head's files against the base, with the lines changed in each. Undefined when there are too many to list. */
+  diff: () => { path: string; lines: number }[] | undefined;
   commit: (sha: string) => { parents: string[]; paths: string[]; complete: boolean };
 }
 

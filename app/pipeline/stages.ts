@@ -1,5 +1,7 @@
-import type { Config, PipelineEntry } from "../config/schema.ts";
+import type { PipelineEntry } from "../config/keys/routing.ts";
+import type { Config } from "../config/schema.ts";
 import type { Step } from "./step.ts";
+import { skillStep } from "./steps/custom.ts";
 import { STEPS } from "./steps/index.ts";
 
 /** A step with the options that the config gives it. */
@@ -11,6 +13,9 @@ export interface Stage {
   rounds: number;
   /** The step it sends work back to, where the config overrules the step's own choice. */
   backTo?: string;
+  required: boolean;
+  skipIf?: string;
+  skills: string[];
 }
 
 const stagesByConfig = new WeakMap<Config, Stage[]>();
@@ -30,8 +35,11 @@ export function splitEntry(entry: PipelineEntry): { name: string; given: unknown
   return { name, given: given ?? {} };
 }
 
-export function stepNamed(name: string): Step | undefined {
-  return STEPS.find((step) => step.name === name);
+/** A name that is not Legion's, with a `skill`, is a step of the repository's own. */
+export function stepOf(entry: PipelineEntry): Step | undefined {
+  const { name, given } = splitEntry(entry);
+  const ownSkill = typeof given === "object" && given !== null && "skill" in given && /^[\w-]+$/.test(name);
+  return STEPS.find((step) => step.name === name) ?? (ownSkill ? skillStep(name) : undefined);
 }
 
 export function providerStage(stages: Stage[], handoff: string): Stage | undefined {
@@ -41,9 +49,24 @@ export function providerStage(stages: Stage[], handoff: string): Stage | undefin
 /** The config has been checked by now, so nothing here can fail. */
 function stageFor(entry: PipelineEntry): Stage {
   const { name, given } = splitEntry(entry);
-  const step = stepNamed(name);
+  const step = stepOf(entry);
   if (!step) throw new Error(`There is no step named ${name}.`);
   const options = step.options.parse(given);
-  const { rounds, back_to } = options as { rounds?: number; back_to?: string };
-  return { name, step, options, rounds: rounds ?? step.returns?.rounds ?? 0, backTo: back_to };
+  const common = options as {
+    rounds?: number;
+    back_to?: string;
+    required?: boolean;
+    skip_if?: string;
+    skills?: string[];
+  };
+  return {
+    name,
+    step,
+    options,
+    rounds: common.rounds ?? step.returns?.rounds ?? 0,
+    backTo: common.back_to,
+    required: common.required ?? !step.optional,
+    skipIf: common.skip_if ?? (common.required ? undefined : step.skipIf),
+    skills: common.skills ?? [],
+  };
 }

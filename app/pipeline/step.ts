@@ -14,6 +14,10 @@ export interface StepContext<Options = unknown> extends Snapshot {
   options: Options;
   /** What earlier steps provided, of the things that this one needs or uses. */
   handoffs: Record<string, Handoff>;
+  /** For the task's facts and hints. Unlike a handoff, this is not passed on, and binds no result. */
+  requirements: Handoff | undefined;
+  /** The skills that the config gives this step's workers. */
+  skills: string[];
   /** The verdicts of the steps before this one, each a pass or a skip. */
   passed: { name: string; verdict: Verdict }[];
   /** On the App's uptime clock. */
@@ -32,6 +36,12 @@ export interface Step<Options = unknown> {
   /** What it takes if the pipeline provides it, which must then be earlier. */
   uses?: string[];
   provides?: string;
+  /** Nothing skips it. */
+  essential?: boolean;
+  /** A model may skip it, unless the config marks it `required`. */
+  optional?: boolean;
+  /** Its `skip_if`, unless the config gives another. */
+  skipIf?: string;
   /** Nothing may follow it. */
   last?: boolean;
   /** A failure goes back to the step that provides this, so many times at most. */

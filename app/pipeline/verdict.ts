@@ -20,6 +20,16 @@ export interface GateRecord {
   overrules?: { what: string; by: string; why: string }[];
 }
 
+/** A model's view that later steps are not needed. It never applies to a required one. */
+export interface SkipHint {
+  by: string;
+  why?: string;
+  /** Absent, it means all of them. */
+  steps?: string[];
+  /** It lapses once the change goes beyond these files. */
+  within?: string[];
+}
+
 export interface Deadline {
   /** The clock starts again when this changes. */
   key: string;
@@ -41,14 +51,17 @@ interface Explained {
   notable?: boolean;
   /** When to look again, for a wait that ends by time alone. */
   againInMs?: number;
+  /** Markdown for the status comment, below the steps. */
+  picture?: string;
 }
 
 /** A wait is for a person, for workers (whose jobs have deadlines), or has a deadline of its own. */
 type WaitsFor = { needs: Needs; remedy: string } | { awaits: string[] } | { deadline: Deadline };
 
 export type Verdict = Explained &
+  /** `delivered`: the work is on the default branch already, though not through a pull request of this task. */
   (
-    | { kind: "pass" | "skip"; handoff?: Handoff; record?: GateRecord }
+    | { kind: "pass" | "skip"; handoff?: Handoff; record?: GateRecord; hint?: SkipHint; delivered?: boolean }
     | ({ kind: "wait" } & WaitsFor)
     | { kind: "run"; runs: RunRequest[] }
     /** `cause` names the failure, so that it is answered once. What a person asked for uses up no round. */

@@ -1,9 +1,10 @@
-import { RESULT_SCHEMAS, type ResultOf, type Role } from "../../action/protocol/results.ts";
+import { RESULT_SCHEMAS, Requirements, type ResultOf, type Role } from "../../action/protocol/results.ts";
 import { digest } from "../digest.ts";
 import { listed } from "../text/words.ts";
 import { afterFailures, ownFailures } from "./failures.ts";
 import { hasLanded, keepUnfinished } from "./landing.ts";
 import { entries, epochOf } from "./ledger.ts";
+import { runnerFor } from "./routes/runners.ts";
 import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
 import type { StepContext } from "./step.ts";
 import type { Verdict } from "./verdict.ts";
@@ -52,6 +53,8 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
   );
   request.stepUp = request.writes === "anywhere" && Math.max(ownFailures(attempts), fromGates.length) >= STEP_UP_AFTER;
   if (attempts.some((run) => run.changedFiles > 0)) request.mustChange = false;
+  request.runner = runnerFor(context, wanted.role, attempts);
+  request.skills = skillsFor(context, request);
   if (last?.escalation) request.feedback.push(`You escalated: ${last.escalation.blocker}`);
   const failure = last?.failure;
   if (failure && WORTH_TELLING.includes(failure.kind)) {
@@ -99,6 +102,15 @@ function requestFor(context: StepContext, { variant, handoffs, feedback = [], ..
     feedback: [...unanswered.flatMap((entry) => entry.feedback), ...feedback],
     returns: total,
   };
+}
+
+/** The architect may ask for capabilities, but only for those that the config offers, and never for a judge. */
+function skillsFor({ config, skills, requirements }: StepContext, request: RunRequest): string[] {
+  const hinted =
+    (request.writes === "anywhere" && Requirements.safeParse(requirements?.value).data?.route?.skills) || [];
+  return [
+    ...new Set([...(request.skills ?? []), ...skills, ...hinted.filter((name) => config.capabilities.includes(name))]),
+  ];
 }
 
 function describeActive(runs: Run[]): string {

@@ -40,7 +40,11 @@ export async function advance(pass: Pass): Promise<Outcome> {
     const { config } = loaded;
     const decision = await decideFully(pass, world, { snapshot, config });
     const outcome = { world, snapshot, decision, config };
-    if (decision.kind === "end") return outcome;
+    if (decision.kind === "end") {
+      const last = decision.steps?.at(-1);
+      if (last?.verdict) await noteProgress(pass, { step: "", verdict: last.verdict, steps: decision.steps ?? [] });
+      return outcome;
+    }
     await noteProgress(pass, decision);
     if (decisions >= MOST_DECISIONS) return { ...outcome, failure: new Error("The task keeps changing.") };
     try {
@@ -49,6 +53,8 @@ export async function advance(pass: Pass): Promise<Outcome> {
       if (failure instanceof LeaseLost) throw failure;
       return { ...outcome, failure };
     }
+    // This one comes from the store, which the decision may just have changed.
+    delete world.facets.children;
     if (await wokenMeanwhile(pass)) world = await observeWorld(pass);
     else if (decision.verdict.effects?.some(movesBranch))
       world = { ...world, ...(await observeBranch(pass)), facets: {} };

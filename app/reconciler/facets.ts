@@ -3,6 +3,7 @@ import { compare, readCommit } from "../github/commits.ts";
 import type { FacetRequest, Facets, Observation } from "../pipeline/snapshot.ts";
 import { authorise } from "../services.ts";
 import { checkReaders } from "./facets/checks.ts";
+import { graphReaders } from "./facets/graph.ts";
 import { proofReaders } from "./facets/proof.ts";
 import type { Readers } from "./facets/readers.ts";
 import { reviewReaders } from "./facets/review.ts";
@@ -15,8 +16,10 @@ function readers(pass: Pass, world: World): Readers<Facets> {
   return {
     ...checkReaders(pass, world),
     ...reviewReaders(pass, world),
+    ...graphReaders(pass),
     ...proofReaders(pass, world),
     behind: async () => !(await compare(api, repo.sha, head)).containsBase,
+    diff: async () => (await compare(api, repo.sha, head)).sizes,
     commit: (sha) => readCommit(api, sha),
     async labelledByApprover(label) {
       const event = (await tracker.labelEvents()).findLast((added) => added.label === label);

@@ -5,18 +5,22 @@ import { type Pass, updateTask } from "./pass.ts";
 
 function standingOf(step: string, verdict: Verdict): Standing {
   const waitsFor = "needs" in verdict ? verdict.needs : undefined;
-  const { kind, reason, remedy } = verdict;
+  const { kind, reason, remedy, picture } = verdict;
   const takesAnswer = verdict.kind === "escalate" ? verdict.takesAnswer : undefined;
-  return { step, kind, reason, remedy, takesAnswer, needs: kind === "escalate" ? "person" : waitsFor };
+  return { step, kind, reason, remedy, picture, takesAnswer, needs: kind === "escalate" ? "person" : waitsFor };
 }
 
 /** Keeps the decision as the task's standing, and journals the steps that passed and any work that goes back. */
-export async function noteProgress(pass: Pass, { step, verdict, steps }: Progress): Promise<void> {
+export async function noteProgress(
+  pass: Pass,
+  { step, verdict, steps }: Pick<Progress, "step" | "verdict" | "steps">,
+): Promise<void> {
   const before = pass.task.view;
   const standing = standingOf(step, verdict);
   const summaries = steps.map(
-    ({ name, verdict }): StepSummary => ({
+    ({ name, required, verdict }): StepSummary => ({
       name,
+      required,
       kind: verdict?.kind,
       reason: verdict?.reason,
       record: verdict && "record" in verdict ? verdict.record : undefined,

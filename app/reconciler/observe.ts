@@ -23,11 +23,18 @@ export async function observeWorld(pass: Pass): Promise<World> {
   const issue = found ?? { key: "", title: "", url: "", ...task.view.issue, body: "", open: false, labels: [] };
   // A merge closes the issue. Read side by side, the two could show it closed and the pull request still open.
   const settled = !issue.open && branch.pull?.state === "open" ? await observeBranch(pass) : branch;
-  return { issue: asSeen(issue), issueIsGone: !found, repo, ...settled, facets: {} };
+  const goal = entries(await loadLedger(pass.db, task.id), "start").findLast((start) => start.goal)?.goal;
+  return {
+    issue: asSeen(goal ? { ...issue, body: `Goal: ${goal}\n\n${issue.body}`.trim() } : issue),
+    issueIsGone: !found,
+    repo,
+    ...settled,
+    facets: {},
+  };
 }
 
 /** Only what an approver could see is approved, and only that reaches an agent. */
-function asSeen(issue: Issue): Snapshot["issue"] {
+export function asSeen<Text extends Pick<Issue, "title" | "body">>(issue: Text): Text & { revision: string } {
   const title = visibleText(`\`\`\`\`\n${issue.title}\n\`\`\`\``).slice(5, -5);
   const body = visibleText(issue.body);
   return { ...issue, title, body, revision: digest(title, body.replaceAll("\r\n", "\n").trim()) };

@@ -8,6 +8,7 @@ import { CHECK_HANDLERS } from "./effects/checks.ts";
 import { comment, noteHead } from "./effects/comment.ts";
 import { commit, updateBranch } from "./effects/commit.ts";
 import { dispatch } from "./effects/dispatch.ts";
+import { GRAPH_HANDLERS } from "./effects/graph.ts";
 import type { Basis, Handler, Handlers } from "./effects/handler.ts";
 import { merge } from "./effects/merge.ts";
 import { openPull } from "./effects/pull.ts";
@@ -23,6 +24,7 @@ const HANDLERS: Handlers<EffectKind> = {
     },
   },
   ...CHECK_HANDLERS,
+  ...GRAPH_HANDLERS,
   ...REVIEW_HANDLERS,
   comment,
   commit,

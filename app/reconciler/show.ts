@@ -70,9 +70,9 @@ async function showLabels({ tracker }: Pass, { snapshot }: Outcome, standing: St
 
 async function showStage(pass: Pass, { snapshot: { pull, issue } }: Outcome, state: TaskState): Promise<void> {
   const { tracker, task } = pass;
-  if (pull && task.view.linkedPull !== pull.number) {
+  if (pull && task.view.pull?.number !== pull.number) {
     await tracker.linkPull(pull);
-    await updateTask(pass, { view: { linkedPull: pull.number } });
+    await updateTask(pass, { view: { pull: { number: pull.number, url: pull.url } } });
   }
   const ended: Stage = state === "merged" ? "done" : "stopped";
   const stage = state === "open" ? (pull ? "review" : "started") : ended;

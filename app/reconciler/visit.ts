@@ -3,7 +3,7 @@ import { acknowledgeCommands } from "../commands/acknowledge.ts";
 import { messageOf } from "../errors.ts";
 import { unless } from "../github/errors.ts";
 import type { Progress } from "../pipeline/decide.ts";
-import type { Ending } from "../pipeline/interventions.ts";
+import { BLOCKED, type Ending } from "../pipeline/interventions.ts";
 import { isActive } from "../pipeline/run.ts";
 import { stuck } from "../reports/status.ts";
 import { nextInLine } from "../scheduler/admission.ts";
@@ -12,6 +12,8 @@ import { retireJobs } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "../workers/watch.ts";
 import { advance, type Outcome } from "./advance.ts";
+import { stopChildren } from "./effects/graph.ts";
+import { childView } from "./facets/graph.ts";
 import { journal } from "./journal.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
@@ -27,6 +29,7 @@ export class Reported extends Error {}
 /** Brings one task up to date. Returns how soon to look at it again if no event comes. */
 export async function visit(pass: Pass): Promise<number | undefined> {
   if (pass.task.state !== "open") {
+    await tellParent(pass);
     await acknowledgeCommands(pass, await loadLedger(pass.db, pass.task.id));
     return undefined;
   }
@@ -35,13 +38,15 @@ export async function visit(pass: Pass): Promise<number | undefined> {
   const outcome = await advance(pass);
   const { decision } = outcome;
   const sleepMs = decision.kind === "end" ? await end(pass, outcome, decision) : await carryOn(pass, outcome, decision);
+  await tellParent(pass);
   await acknowledgeCommands(pass, outcome.snapshot.ledger);
   return sleepMs;
 }
 
 async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, wakeInMs }: Progress): Promise<number> {
   // Saved only here, so that the brief waits on the way do not start a long one's clock again.
-  if (waiting?.key !== pass.task.view.waiting?.key) await updateTask(pass, { view: { waiting } });
+  if (waiting?.key !== pass.task.view.waiting?.key)
+    await updateTask(pass, { view: { waiting }, blocked: waiting?.key.endsWith(BLOCKED) ? 1 : 0 });
   // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
   const keepsPlace = verdict.kind === "wait" && "deadline" in verdict;
   if (!keepsPlace) await giveWay(pass);
@@ -74,7 +79,9 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
   await passOnFreeWorkers(pass, outcome);
   if (pull?.state === "open")
     await api.octokit.rest.pulls.update({ ...api.repo, pull_number: pull.number, state: "closed" });
-  if (state === "merged") {
+  if (state === "cancelled")
+    await stopChildren(pass, { ledger: outcome.snapshot.ledger, parent: outcome.snapshot.issue.key });
+  if (state === "merged" && task.branch) {
     await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
   }
 
@@ -89,7 +96,15 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
   await updateTask(pass, { view: { standing, steps, waiting: undefined } });
   await show(pass, outcome, state);
   await lease.write((trx) => trx.deleteFrom("changes").where("task_id", "=", task.id).execute());
-  await updateTask(pass, { state, ended_at: clock.now() });
+  await updateTask(pass, { state, ended_at: clock.now(), blocked: 0 });
+  // Legion takes no notice of its own events, so what this issue blocked would not hear that it has closed.
+  const blocked = await pass.db
+    .selectFrom("tasks")
+    .select("id")
+    .where("blocked", "=", 1)
+    .where("repo_id", "=", task.repo_id)
+    .execute();
+  await pass.wake(blocked.map(({ id }) => id));
   return undefined;
 }
 
@@ -101,6 +116,14 @@ export async function reportStuck(pass: Pass, error: unknown): Promise<void> {
     standing: stuck(pass.task.view.standing?.step ?? "", messageOf(error)),
     runs: [],
   });
+}
+
+async function tellParent(pass: Pass): Promise<void> {
+  const { parent_id, view } = pass.task;
+  const shownToParent = JSON.stringify(childView(pass.task));
+  if (!parent_id || shownToParent === view.shownToParent) return;
+  await pass.wake([parent_id]);
+  await updateTask(pass, { view: { shownToParent } });
 }
 
 async function giveWay({ lease, task, clock }: Pass): Promise<void> {

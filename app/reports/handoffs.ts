@@ -1,14 +1,17 @@
 import type { Plan, Requirements } from "../../action/protocol/results.ts";
 import { code, inertBlock, inertLine } from "../text/inert.ts";
 import { bullets, paragraphs } from "../text/words.ts";
+import { taskList } from "./graph.ts";
 
-export function requirementsComment({ summary, criteria, scenarios = [] }: Requirements): string {
+export function requirementsComment({ summary, criteria, scenarios = [], tasks, route }: Requirements): string {
   return paragraphs(
     "### Requirements",
     inertBlock(summary),
     "**Acceptance criteria**",
     criteria.map((criterion, index) => `${index + 1}. ${inertLine(criterion)}`).join("\n"),
     scenarios.length > 0 && paragraphs("**End-to-end scenarios**", bullets(scenarios.map(inertLine))),
+    route?.skip.length ? `**Steps to skip, unless they are required:** ${route.skip.map(code).join(", ")}` : undefined,
+    tasks && paragraphs("### Tasks", taskList(tasks)),
   );
 }
 

@@ -31,6 +31,7 @@ export function statusComment(given: {
     `### Legion: ${state === "open" ? headline(standing) : ENDED[state]}`,
     explanation(state, standing),
     rows.length > 0 && ["| | Step | Status |", "|---|---|---|", ...rows].join("\n"),
+    standing.picture,
     notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
     `${costUsd > 0 ? `Spent so far: $${costUsd.toFixed(2)}. ` : ""}\`/legion help\` lists the commands.`,
   );

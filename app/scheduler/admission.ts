@@ -15,21 +15,30 @@ function jobsOf(db: Db, task: Task) {
   return jobs.where("state", "in", LIVE_STATES).orderBy("created_at").execute();
 }
 
-/** The queued runs that fit: first come, first served. A task that Legion cannot visit just now holds up nobody. */
+/** The queued runs that fit: by priority, then in turn. A task that Legion cannot visit just now holds up nobody. */
 async function admissible(db: Db, { task, workers }: Asker) {
   // A waiting job gives its place up to anyone who wants it.
   const free = workers - (await jobsOf(db, task)).filter((job) => job.state !== "waiting").length;
   if (free <= 0) return [];
-  return db
-    .selectFrom("runs")
-    .innerJoin("tasks", "tasks.id", "runs.task_id")
-    .select(["runs.id", "runs.task_id", "runs.spec"])
-    .where("runs.repo_id", "=", task.repo_id)
-    .where("status", "=", "queued")
-    .where((row) => row.or([row("tasks.failures", "=", 0), row("tasks.id", "=", task.id)]))
-    .orderBy("seq")
-    .limit(free)
-    .execute();
+  return (
+    db
+      .selectFrom("runs")
+      .innerJoin("tasks", "tasks.id", "runs.task_id")
+      .select(["runs.id", "runs.task_id", "runs.spec"])
+      .where("runs.repo_id", "=", task.repo_id)
+      .where("status", "=", "queued")
+      .where((row) => row.or([row("tasks.failures", "=", 0), row("tasks.id", "=", task.id)]))
+      // A parent's run is short, and every task that it has not started waits for it.
+      .orderBy(
+        (row) =>
+          row.exists(row.selectFrom("tasks as child").select("child.id").whereRef("child.parent_id", "=", "tasks.id")),
+        "desc",
+      )
+      .orderBy("tasks.priority", "desc")
+      .orderBy("seq")
+      .limit(free)
+      .execute()
+  );
 }
 
 /** Gives a job to each of the task's queued runs that fits. Call it in a transaction. */

@@ -25,10 +25,17 @@ export interface Tables {
     /** 1 for an issue's first task, 2 once it is started again. */
     attempt: number;
     state: "open" | "merged" | "finished" | "cancelled";
+    parent_id: number | null;
+    /** The top of its graph. */
+    root_id: number | null;
+    /** Higher goes first. */
+    priority: Generated<number>;
     branch: string | null;
     pull_number: number | null;
     head_sha: string | null;
     queue_rank: number | null;
+    /** 1 while it waits for other issues to close. */
+    blocked: Generated<number>;
     view: string;
     wake_at: number | null;
     failures: Generated<number>;

@@ -1,5 +1,6 @@
 import type { Selectable } from "kysely";
-import { commands, type Fact } from "../pipeline/ledger.ts";
+import type { Mandate } from "../pipeline/graph/types.ts";
+import { commands, entries, type Fact } from "../pipeline/ledger.ts";
 import type { Waiting } from "../pipeline/snapshot.ts";
 import type { GateRecord, Needs, Verdict } from "../pipeline/verdict.ts";
 import type { Service, Stage } from "../trackers/tracker.ts";
@@ -15,10 +16,12 @@ export interface Standing {
   remedy?: string;
   needs?: Needs;
   takesAnswer?: boolean;
+  picture?: string;
 }
 
 export interface StepSummary {
   name: string;
+  required?: boolean;
   kind?: Verdict["kind"];
   reason?: string;
   record?: GateRecord;
@@ -32,7 +35,11 @@ export interface TaskView {
   waiting?: Waiting;
   status?: { id: string; digest: string };
   stage?: Stage;
-  linkedPull?: number;
+  pull?: { number: number; url: string };
+  /** The label of the runner that its last job was sent to. */
+  runner?: string;
+  /** What its parent was last woken for. */
+  shownToParent?: string;
 }
 
 export type Task = Omit<Selectable<Tables["tasks"]>, "view"> & { view: TaskView };
@@ -73,27 +80,40 @@ export async function triggerIsUsed(db: Db, issue: IssueRef, trigger: string): P
   return Boolean(await entries.where("task_id", "in", tasksOfIssue(db, issue).select("id")).executeTakeFirst());
 }
 
+interface Start {
+  issue: IssueRef;
+  trigger: string;
+  fact: Fact<"start">;
+  /** For a child. One that is started again keeps its last task's. */
+  lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { mandate?: Mandate };
+  now: number;
+}
+
 /** Gives the issue's open task, new if it has none. Each trigger counts once, even after its task has ended. */
-export function startTask(
-  db: Db,
-  { issue, trigger, fact, now }: { issue: IssueRef; trigger: string; fact: Fact<"start">; now: number },
-): Promise<number | undefined> {
+export function startTask(db: Db, { issue, trigger, fact, lineage, now }: Start): Promise<number | undefined> {
   return db.transaction().execute(async (trx) => {
     if (await triggerIsUsed(trx, issue, trigger)) return undefined;
     const latest = await latestTask(trx, issue);
-    if (latest?.state === "open" && commands(await loadLedger(trx, latest.id), "cancel").length > 0) {
+    const history = latest ? await loadLedger(trx, latest.id) : [];
+    if (latest?.state === "open" && commands(history, "cancel").length > 0) {
       throw new Error("The issue's last task is still being cancelled.");
     }
-    const fresh = { ...issue, attempt: (latest?.attempt ?? 0) + 1, view: "{}", wake_at: now, created_at: now };
+    const { parent_id = null, root_id = null, priority = 0 } = lineage ?? latest ?? {};
+    const fresh = {
+      ...issue,
+      attempt: (latest?.attempt ?? 0) + 1,
+      view: "{}",
+      created_at: now,
+      state: "open" as const,
+    };
     const { id } =
       latest?.state === "open"
         ? latest
-        : await trx
-            .insertInto("tasks")
-            .values({ ...fresh, state: "open" })
-            .returning("id")
-            .executeTakeFirstOrThrow();
+        : await trx.insertInto("tasks").values(fresh).returning("id").executeTakeFirstOrThrow();
+    await trx.updateTable("tasks").set({ parent_id, root_id, priority, wake_at: now }).where("id", "=", id).execute();
     await record(trx, { taskId: id, key: `start:${trigger}`, fact, now });
+    const mandate = lineage?.mandate ?? entries(history, "mandate")[0];
+    if (mandate) await record(trx, { taskId: id, key: "mandate", fact: { ...mandate, kind: "mandate" }, now });
     return id;
   });
 }

@@ -19,6 +19,8 @@ export interface Issue {
   open: boolean;
   /** In lower case. */
   labels: string[];
+  /** An open issue blocks it. */
+  blocked?: boolean;
 }
 
 export interface Comment {
@@ -39,6 +41,31 @@ export interface LabelEvent {
   /** In lower case. */
   label: string;
   by: Person | undefined;
+}
+
+export interface Blocker {
+  key: string;
+  url: string;
+}
+
+/** An issue as the tracker stored it, which may differ from the text that was sent. */
+export interface Written extends Pick<Issue, "key" | "url" | "title" | "body"> {
+  /** A GitHub issue's number, or a Linear ticket's id. */
+  ref: string;
+}
+
+/** One issue's place among others. Every write but `createChild` is safe to repeat. */
+export interface Relations {
+  createChild(key: string, text: { title: string; body: string }): Promise<Written>;
+  /** The child that `createChild` made with this key, if it did. */
+  findChild(key: string): Promise<Written | undefined>;
+  rewrite(text: { title: string; body: string }): Promise<Written>;
+  /** The open issues that block this one. */
+  blockers(): Promise<Blocker[]>;
+  /** By `ref`. */
+  setBlockers(change: { add: string[]; remove: string[] }): Promise<void>;
+  /** Closes it as not planned. */
+  drop(): Promise<void>;
 }
 
 export type Stage = "started" | "review" | "done" | "stopped";
@@ -63,6 +90,7 @@ export interface Thread {
 
 /** One issue in GitHub, or one ticket in Linear. Every write but `post` is safe to repeat. */
 export interface Tracker extends Thread {
+  readonly relations?: Relations;
   /** Undefined once it is deleted. */
   read(): Promise<Issue | undefined>;
   /** Each time a label was added, oldest first. */

@@ -55,7 +55,8 @@ async function judgeResult(report: Report & { outcome: "finished" }, judge: Judg
   }
 
   const changes = request.writes ? report.changes : [];
-  if (request.mustChange && changes.length === 0) {
+  const givesBack = "scope" in parsed.value && parsed.value.scope === "bigger" && "requirements" in request.handoffs;
+  if (request.mustChange && changes.length === 0 && !givesBack) {
     return failed("change", "No file was changed. Make the change, or escalate and say why none is needed.");
   }
   const refused = await refusalsOf(changes, judge);

@@ -3,6 +3,7 @@ import { cancelWorkflowRun, findWorkflowRun, readRunErrors, readWorkflowRun } fr
 import type { RunFailure } from "../pipeline/run.ts";
 import type { Pass } from "../reconciler/pass.ts";
 import { endJob, type Job, liveJobs, retireJobs } from "../store/jobs.ts";
+import { runsOfJob } from "../store/runs.ts";
 
 /** After this much silence, GitHub is asked whether the job is still there. */
 const LOOK_AFTER_MS = 2 * MINUTE;
@@ -24,7 +25,7 @@ export async function watchJobs(pass: Pass): Promise<void> {
     if (job.state === "dispatched" && now - job.heard_at >= RUNNER_WAIT_MS) {
       await retireJobs(pass.db, { repo_id: job.repo_id, now: pass.clock.now() });
     }
-    const overdue = overdueBecause(job, now);
+    const overdue = (await passedOver(pass, job, now)) ?? overdueBecause(job, now);
     const unwanted = job.state === "cancelling";
     if (!unwanted && !overdue && !job.reported_over && now - job.heard_at < LOOK_AFTER_MS) continue;
 
@@ -32,10 +33,7 @@ export async function watchJobs(pass: Pass): Promise<void> {
     const { conclusion, url } = id ? await readWorkflowRun(pass.api, id) : {};
     if (!unwanted && !overdue && !conclusion) continue;
     if (id && !conclusion) await cancelWorkflowRun(pass.api, id);
-    const failure: RunFailure =
-      id && conclusion
-        ? endedAs(conclusion, await readRunErrors(pass.api, id))
-        : { kind: "crash", message: overdue ?? "" };
+    const failure = id && conclusion ? endedAs(conclusion, await readRunErrors(pass.api, id)) : overdue;
     await pass.lease.write(async (trx) => {
       if (url) await trx.updateTable("jobs").set({ url }).where("id", "=", job.id).execute();
       await endJob(trx, { id: job.id, failure, now: pass.clock.now() });
@@ -43,16 +41,24 @@ export async function watchJobs(pass: Pass): Promise<void> {
   }
 }
 
-function overdueBecause(job: Job, now: number): string | undefined {
+/** A job that one of the team's own runners has not taken in time, where the config lets the default take over. */
+async function passedOver({ db }: Pass, job: Job, now: number): Promise<RunFailure | undefined> {
+  const runner = job.state === "dispatched" ? (await runsOfJob(db, job.id))[0]?.request.runner : undefined;
+  if (!runner?.fallbackMinutes || now - job.heard_at < runner.fallbackMinutes * MINUTE) return undefined;
+  return { kind: "no-runner", message: `No runner labelled ${runner.label} took the job in time.` };
+}
+
+function overdueBecause(job: Job, now: number): RunFailure | undefined {
   const silence = now - job.heard_at;
+  const crash = (message: string): RunFailure => ({ kind: "crash", message });
   if (job.state !== "claimed") {
     const remedy = "Check that a runner is free, and that it can reach the App's address in the workflow file.";
     return silence > START_MINUTES * MINUTE
-      ? `The job did not start in ${START_MINUTES} minutes. ${remedy}`
+      ? crash(`The job did not start in ${START_MINUTES} minutes. ${remedy}`)
       : undefined;
   }
-  if (silence > SILENT_MINUTES * MINUTE) return `The job was silent for ${SILENT_MINUTES} minutes.`;
-  return now > (job.expires_at ?? now) ? "The job ran past `limits.run_minutes`." : undefined;
+  if (silence > SILENT_MINUTES * MINUTE) return crash(`The job was silent for ${SILENT_MINUTES} minutes.`);
+  return now > (job.expires_at ?? now) ? crash("The job ran past `limits.run_minutes`.") : undefined;
 }
 
 function endedAs(conclusion: string, errors: string): RunFailure {

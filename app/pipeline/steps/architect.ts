@@ -1,35 +1,76 @@
+import type { Requirements } from "../../../action/protocol/results.ts";
 import { requirementsComment } from "../../reports/handoffs.ts";
+import { inertLine } from "../../text/inert.ts";
 import { count } from "../../text/words.ts";
+import { CritiqueRounds, critiqued } from "../critique.ts";
+import { graphFaults } from "../graph/faults.ts";
+import { graphLimits, standingMandate } from "../graph/mandate.ts";
+import { revise } from "../graph/scope.ts";
+import { entries, recorded } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
-import { defineStep, untilDone } from "../step.ts";
-import { pass } from "../verdict.ts";
-import { work } from "../work.ts";
+import { defineStep, type StepContext } from "../step.ts";
+import { doing, pass, type Verdict } from "../verdict.ts";
 
 export const architect = defineStep({
   name: "architect",
-  options: stepOptions({}),
+  options: stepOptions({ rounds: CritiqueRounds }),
   provides: "requirements",
   seats: () => [{ role: "architect" }],
 
   decide(context) {
-    const previous = context.runs.findLast((run) => run.step === context.name && run.status === "succeeded");
-    const progress = work(context, {
-      role: "architect",
-      resumes: "architect",
-      handoffs: previous && { previous_requirements: previous.result },
+    const { ledger, runs, name, options } = context;
+    const mandate = standingMandate(context, name);
+    if (mandate?.requirements) {
+      return pass(`Set by the graph of ${inertLine(mandate.parent)}.`, {
+        revision: "mandate",
+        value: mandate.requirements,
+      });
+    }
+    const previous = runs.findLast(({ id }) => recorded(ledger, `requirements:${id}`));
+    const graph = entries(ledger, "scope").at(-1)?.tasks;
+    const progress = critiqued(context, {
+      author: {
+        role: "architect",
+        handoffs: { previous_requirements: previous?.result, graph },
+        brief: { graph: graphLimits(context) },
+      },
+      draftName: "graph",
+      rounds: options.rounds,
+      // An answer that has been posted stays valid, whatever has started or opened since.
+      faults: (draft, id) => (recorded(ledger, `requirements:${id}`) ? [] : faultsOf(context, draft)),
+      needsCritics: (draft) => draft.tasks !== undefined,
     });
     if ("verdict" in progress) return progress.verdict;
 
     const { id, result } = progress.run;
-    const body = requirementsComment(result);
-    return (
-      untilDone(context, "Posting the requirements.", [
-        { kind: "comment", key: `requirements:${id}`, thread: "issue", body },
-      ]) ??
-      pass(`Wrote ${count(result.criteria.length, "acceptance criterion", "acceptance criteria")}.`, {
-        revision: id,
-        value: result,
-      })
-    );
+    const key = `requirements:${id}`;
+    if (!recorded(ledger, key)) {
+      return doing("Posting the requirements.", [
+        { kind: "comment", key, thread: "issue", body: requirementsComment(result) },
+      ]);
+    }
+    return written(result, id);
   },
 });
+
+function faultsOf(context: StepContext, draft: Requirements): string[] {
+  const scope = entries(context.ledger, "scope").at(-1);
+  if (draft.criteria.length === 0) return ["There are no acceptance criteria. Write at least one."];
+  if (!draft.tasks) return scope ? ["This goal already has a graph of tasks, so the answer needs `tasks`."] : [];
+  if (context.head) return ["Work on this issue is already on a branch, so it cannot be split. Leave `tasks` out."];
+  const started = scope ? context.see("children").started : [];
+  const { tasks } = scope ? revise(scope, { answer: draft, started, whole: true }) : { tasks: draft.tasks };
+  return graphFaults(
+    tasks,
+    graphLimits(context),
+    started.filter(({ state }) => state === "done").map(({ id }) => id),
+  );
+}
+
+function written(result: Requirements, revision: string): Verdict {
+  const { criteria, tasks, route, files } = result;
+  const split = tasks ? `, and split the work into ${count(tasks.length, "task")}` : "";
+  const reason = `Wrote ${count(criteria.length, "acceptance criterion", "acceptance criteria")}${split}.`;
+  const hint = route && { by: "architect", steps: route.skip, why: route.reason, within: files };
+  return { kind: "pass", reason, handoff: { revision, value: result }, hint };
+}

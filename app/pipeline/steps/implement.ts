@@ -1,8 +1,11 @@
 import { Requirements } from "../../../action/protocol/results.ts";
+import { runWaves } from "../graph/waves.ts";
 import { untilLanded } from "../landing.ts";
+import { entries, lineage } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
+import { ifBigger, ifSimpler } from "../routes/scope-remarks.ts";
 import { defineStep } from "../step.ts";
-import { doing, pass } from "../verdict.ts";
+import { doing } from "../verdict.ts";
 import { unansweredReturns, work } from "../work.ts";
 
 const REQUEST_CHANGED =
@@ -13,10 +16,15 @@ export const implement = defineStep({
   options: stepOptions({}),
   uses: ["requirements", "go-ahead", "plan"],
   provides: "change",
+  essential: true,
+  returns: { to: "requirements", rounds: 2 },
   seats: () => [{ role: "implementer" }],
 
   decide(context) {
     const { pull, handoffs, runs, name } = context;
+    const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
+    if (requirements?.tasks) return runWaves(context, { requirements, from: handoffs.requirements?.revision ?? "" });
+
     const { unanswered } = unansweredReturns(context);
     const onlyReworded =
       unanswered.length === 0 &&
@@ -33,15 +41,22 @@ export const implement = defineStep({
     });
     if ("verdict" in progress) return progress.verdict;
 
-    const landing = untilLanded(context, progress.run, "work");
+    const landing = ifBigger(context, progress.run) ?? untilLanded(context, progress.run, "work");
     if (landing) return landing;
     if (!pull) {
-      const criteria = Requirements.safeParse(handoffs.requirements?.value).data?.criteria ?? [];
+      const criteria = requirements?.criteria ?? [];
       return doing("Opening the pull request.", [
         { kind: "openPull", key: "pull", work: progress.run.result, criteria },
       ]);
     }
     // The author's own account is not handed on: reviewers judge the change, not the reasoning.
-    return pass(`The change is in [#${pull.number}](${pull.url}).`, { revision: "open", value: undefined });
+    const handoff = { revision: "open", value: undefined };
+    // Anything pushed after the implementer's own commit is no longer what it called simple.
+    const own = entries(context.ledger, "landed").find(({ key }) => key === `land:${progress.run.id}`)?.sha;
+    const hint =
+      own && lineage(context.ledger, pull.head, ["base-merge", "lessons"]).includes(own)
+        ? ifSimpler(progress.run, [])
+        : undefined;
+    return { kind: "pass", reason: `The change is in [#${pull.number}](${pull.url}).`, handoff, hint };
   },
 });

@@ -1,18 +1,27 @@
+import { Requirements } from "../../../action/protocol/results.ts";
 import { planComment } from "../../reports/handoffs.ts";
 import { count } from "../../text/words.ts";
 import { CritiqueRounds, criticSeats, critiqued } from "../critique.ts";
+import { recorded } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
-import { defineStep, untilDone } from "../step.ts";
-import { pass } from "../verdict.ts";
+import { ifBigger, ifSimpler } from "../routes/scope-remarks.ts";
+import { defineStep } from "../step.ts";
+import { doing } from "../verdict.ts";
 
 export const plan = defineStep({
   name: "plan",
   options: stepOptions({ rounds: CritiqueRounds }),
   uses: ["requirements"],
   provides: "plan",
+  optional: true,
+  skipIf: "criteria > 0 && expected_files <= 3",
+  returns: { to: "requirements", rounds: 3 },
   seats: (config) => [{ role: "planner" }, ...criticSeats(config, [])],
 
   decide(context) {
+    if (Requirements.safeParse(context.handoffs.requirements?.value).data?.tasks) {
+      return { kind: "skip", reason: "Each task of the graph is planned on its own." };
+    }
     const progress = critiqued(context, {
       author: { role: "planner" },
       draftName: "plan",
@@ -20,12 +29,25 @@ export const plan = defineStep({
     });
     if ("verdict" in progress) return progress.verdict;
 
-    const { id, result, url } = progress.run;
-    const body = planComment(result);
-    return (
-      untilDone(context, "Posting the plan.", [
-        { kind: "comment", key: `plan:${id}`, thread: "issue", body, whole: url },
-      ]) ?? pass(`Planned ${count(result.steps.length, "step")}.`, { revision: id, value: result })
+    const { run } = progress;
+    const { id, result, url } = run;
+    const key = `plan:${id}`;
+    const bigger = ifBigger(context, run);
+    if (bigger) return bigger;
+    if (!recorded(context.ledger, key)) {
+      return doing("Posting the plan.", [
+        { kind: "comment", key, thread: "issue", body: planComment(result), whole: url },
+      ]);
+    }
+    const hint = ifSimpler(
+      run,
+      result.steps.flatMap((step) => step.files),
     );
+    return {
+      kind: "pass",
+      reason: `Planned ${count(result.steps.length, "step")}.`,
+      handoff: { revision: id, value: result },
+      hint,
+    };
   },
 });

@@ -3,12 +3,15 @@ import { isRefusal } from "../../github/errors.ts";
 import { CALLER_FILE, dispatchJob, findWorkflowRun, type WorkflowRun } from "../../github/workflow-runs.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
 import { endJob, findJob } from "../../store/jobs.ts";
-import type { Pass } from "../pass.ts";
+import { runsOfJob } from "../../store/runs.ts";
+import { type Pass, updateTask } from "../pass.ts";
 import type { Handler } from "./handler.ts";
 
 export const dispatch: Handler<"dispatch"> = {
   async send(pass, { job }, { snapshot, config }) {
-    const inputs = { job, runner: config.runner };
+    const [run] = await runsOfJob(pass.db, job);
+    const inputs = { job, runner: run?.request.runner?.label ?? config.runner };
+    if (inputs.runner !== pass.task.view.runner) await updateTask(pass, { view: { runner: inputs.runner } });
     try {
       return await dispatched(pass, job, await dispatchJob(pass.api, { ref: snapshot.repo.defaultBranch, inputs }));
     } catch (error) {

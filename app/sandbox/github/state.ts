@@ -55,6 +55,8 @@ export interface Issue {
   stateReason: string | null;
   labels: Label[];
   events: IssueEvent[];
+  parent?: Issue;
+  blockedBy?: Issue[];
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;

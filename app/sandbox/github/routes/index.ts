@@ -10,6 +10,7 @@ import { graphqlRoutes } from "./graphql.ts";
 import { issueRoutes } from "./issues.ts";
 import { labelRoutes } from "./labels.ts";
 import { pullRoutes } from "./pulls.ts";
+import { relationRoutes } from "./relations.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { statusRoutes } from "./statuses.ts";
@@ -26,6 +27,7 @@ export const ROUTES: Route[] = [
   ...issueRoutes,
   ...labelRoutes,
   ...pullRoutes,
+  ...relationRoutes,
   ...repositoryRoutes,
   ...reviewRoutes,
   ...statusRoutes,

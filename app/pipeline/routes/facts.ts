@@ -1,0 +1,30 @@
+import { Requirements } from "../../../action/protocol/results.ts";
+import { isLessonPath } from "../lesson-path.ts";
+import type { StepContext } from "../step.ts";
+import type { Handoff } from "../verdict.ts";
+import type { TaskFacts } from "./expression.ts";
+
+/** The change's own files, lessons aside. Undefined while there is no change, or it is too large to list. */
+export function changedFiles({ head, see }: StepContext): { path: string; lines: number }[] | undefined {
+  return head ? see("diff")?.filter(({ path }) => !isLessonPath(path)) : undefined;
+}
+
+/** Looks facts up for an expression. Without `requirements`, nothing that a model has said is known. */
+export function factsOf(context: StepContext, requirements: Handoff | undefined, role = "") {
+  return (name: keyof TaskFacts): TaskFacts[keyof TaskFacts] | undefined => {
+    const said = () => Requirements.safeParse(requirements?.value).data;
+    const facts: { [Name in keyof TaskFacts]: () => TaskFacts[Name] | undefined } = {
+      title: () => context.issue.title,
+      labels: () => context.issue.labels,
+      paths: () => changedFiles(context)?.map(({ path }) => path),
+      files: () => changedFiles(context)?.length,
+      diff_lines: () => changedFiles(context)?.reduce((sum, { lines }) => sum + lines, 0),
+      criteria: () => said()?.criteria.length,
+      expected_paths: () => (said()?.files?.length ? said()?.files : undefined),
+      expected_files: () => said()?.files?.length || undefined,
+      hint: () => said()?.route?.runner ?? "",
+      role: () => role,
+    };
+    return facts[name]();
+  };
+}

@@ -1,0 +1,39 @@
+import type { Config } from "../../config/schema.ts";
+import { cast, independentOf } from "../casting.ts";
+import { commands, type Entry, entries } from "../ledger.ts";
+import { splitEntry } from "../stages.ts";
+
+/** The shipped route for a one-line fix: the repository's own pipeline, less its preparation, with one reviewer. */
+const QUICK = { name: "quick", without: ["architect", "approve-requirements", "plan", "test"] };
+
+const routedConfigs = new WeakMap<Config, Map<string, Config>>();
+
+export function routeNames(config: Config): string[] {
+  return [...new Set(["default", QUICK.name, ...Object.keys(config.routes)])];
+}
+
+/** The route that a person last asked for, here or on the parent. It may not exist. */
+export function routeNameOf(ledger: Entry[]): string | undefined {
+  const started =
+    entries(ledger, "start").findLast(({ route }) => route)?.route ?? entries(ledger, "mandate")[0]?.route;
+  return commands(ledger, "route").at(-1)?.argument.trim() ?? started;
+}
+
+/** The config with the named route as its pipeline. Undefined if there is no such route. */
+export function routed(config: Config, name = "default"): Config | undefined {
+  if (!routeNames(config).includes(name)) return undefined;
+  const known = routedConfigs.get(config) ?? new Map<string, Config>();
+  const pipeline = Object.hasOwn(config.routes, name) ? config.routes[name] : undefined;
+  const made = known.get(name) ?? (pipeline ? { ...config, pipeline } : name === QUICK.name ? quick(config) : config);
+  routedConfigs.set(config, known.set(name, made));
+  return made;
+}
+
+function quick(config: Config): Config {
+  const author = cast(config, undefined, { role: "implementer" })?.family ?? "";
+  const seat = config.roles.reviewers?.find(({ agent }) =>
+    independentOf([author], cast(config, undefined, { role: "reviewer", agent })),
+  );
+  const pipeline = config.pipeline.filter((entry) => !QUICK.without.includes(splitEntry(entry).name));
+  return { ...config, pipeline, roles: { ...config.roles, reviewers: [{ agent: seat?.agent, focus: "general" }] } };
+}

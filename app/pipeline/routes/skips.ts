@@ -1,0 +1,50 @@
+import { code, inertLine } from "../../text/inert.ts";
+import { clip } from "../../text/shorten.ts";
+import { headSeenBefore } from "../approvals.ts";
+import { commands, lineage } from "../ledger.ts";
+import type { Stage } from "../stages.ts";
+import type { StepContext } from "../step.ts";
+import type { Handoff, SkipHint, Verdict } from "../verdict.ts";
+import { holds } from "./expression.ts";
+import { changedFiles, factsOf } from "./facts.ts";
+
+/** Why this step is not needed, if it is not. It is asked on every walk, so a new head has each skip judged again. */
+export function skipOf(stage: Stage, context: StepContext, handoffs: Record<string, Handoff>): Verdict | undefined {
+  if (stage.step.needs?.some((need) => !(need in handoffs))) {
+    return { kind: "skip", reason: "The tasks of the graph have each passed this." };
+  }
+  if (stage.step.essential || stage.step.last) return undefined;
+  // What a model has said cannot skip a required step, not even through an expression.
+  const facts = factsOf(context, stage.required ? undefined : handoffs.requirements);
+  if (stage.skipIf && holds(stage.skipIf, facts)) {
+    return { kind: "skip", reason: `Skipped, as ${code(stage.skipIf).replaceAll("|", "\\|")}.` };
+  }
+  return stage.required ? undefined : (byPerson(stage, context) ?? byModel(stage, context));
+}
+
+function byPerson({ name, step }: Stage, { ledger, head }: StepContext): Verdict | undefined {
+  const holdsFor = lineage(ledger, head, ["base-merge", "lessons"]);
+  const given = commands(ledger, "skip").findLast((command) => {
+    const seen = command.service === "github" ? headSeenBefore(ledger, command) : command.head;
+    const judgesHead = step.survives !== undefined || step.needs !== undefined;
+    return command.argument.split(/\s/)[0] === name && (!judgesHead || seen === undefined || holdsFor.includes(seen));
+  });
+  if (!given) return undefined;
+  const why = given.argument.slice(name.length).trim();
+  const record = { overrules: [{ what: `The step ${name} was skipped`, by: given.by, why }] };
+  return { kind: "skip", reason: `Skipped by ${code(given.by)}: ${inertLine(clip(why, 200))}`, record };
+}
+
+function byModel({ name }: Stage, context: StepContext): Verdict | undefined {
+  const stillTrue = ({ within }: SkipHint) =>
+    !within?.length || !context.head || changedFiles(context)?.every(({ path }) => within.includes(path));
+  const hint = context.passed
+    .flatMap(({ verdict }) => ("hint" in verdict && verdict.hint) || [])
+    .find((given) => (given.steps?.includes(name) ?? true) && stillTrue(given));
+  return (
+    hint && {
+      kind: "skip",
+      reason: `Skipped by the ${hint.by}${hint.why ? `: ${inertLine(clip(hint.why, 200))}` : "."}`,
+    }
+  );
+}

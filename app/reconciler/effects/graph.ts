@@ -1,0 +1,104 @@
+import { replyOnce } from "../../commands/receive.ts";
+import { digest } from "../../digest.ts";
+import { UserError } from "../../errors.ts";
+import type { Effect } from "../../pipeline/effects.ts";
+import { subIssues } from "../../pipeline/graph/children.ts";
+import type { GraphEffects } from "../../pipeline/graph/types.ts";
+import type { Entry, Fact } from "../../pipeline/ledger.ts";
+import { trackerFor } from "../../services.ts";
+import { loadLedger, record } from "../../store/ledger.ts";
+import { latestTask, startTask } from "../../store/tasks.ts";
+import { shorten } from "../../text/shorten.ts";
+import type { Relations, Tracker, Written } from "../../trackers/tracker.ts";
+import { asSeen } from "../observe.ts";
+import type { Pass } from "../pass.ts";
+import type { Handlers } from "./handler.ts";
+
+function childTracker(pass: Pass, ref: string): Tracker {
+  return trackerFor(pass, pass.api, { ...pass.task, issue_ref: ref });
+}
+
+export function relationsOf({ relations }: Tracker): Relations {
+  if (!relations) throw new UserError("This tracker has no sub-issues.");
+  return relations;
+}
+
+function childKey({ task }: Pass, effect: Effect<"subIssue">): string {
+  return `child:${digest(task.issue_ref, task.attempt, effect.task.id)}`;
+}
+
+function subIssueFact({ task, text }: Effect<"subIssue">, issue: Written, blockedBy: string[] = []): Fact {
+  const { ref, key: issueKey, url } = issue;
+  return { kind: "subIssue", id: task.id, ref, issueKey, url, revision: asSeen(issue).revision, text, blockedBy };
+}
+
+async function drop(pass: Pass, ref: string, body: string): Promise<void> {
+  const tracker = childTracker(pass, ref);
+  if (!(await tracker.read())?.open) return;
+  await replyOnce(tracker, "dropped", body);
+  await relationsOf(tracker).drop();
+}
+
+export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
+  subIssue: {
+    async send(pass, effect, { snapshot }) {
+      const text = { title: effect.title, body: shorten(effect.body, pass.tracker.maxLength, snapshot.issue.url) };
+      const known = subIssues(snapshot.ledger).get(effect.task.id);
+      if (known)
+        return subIssueFact(effect, await relationsOf(childTracker(pass, known.ref)).rewrite(text), known.blockedBy);
+      return subIssueFact(effect, await relationsOf(pass.tracker).createChild(childKey(pass, effect), text));
+    },
+    async find(pass, effect) {
+      if (subIssues(await loadLedger(pass.db, pass.task.id)).has(effect.task.id)) return undefined;
+      const found = await relationsOf(pass.tracker).findChild(childKey(pass, effect));
+      return found && subIssueFact(effect, found);
+    },
+  },
+
+  // Only Legion's own relations are ever removed: those that people add stay.
+  relate: {
+    async send(pass, { id, blockedBy }, { snapshot }) {
+      const known = subIssues(snapshot.ledger).get(id);
+      if (!known) return undefined;
+      const { key: _key, ...issue } = known;
+      await relationsOf(childTracker(pass, issue.ref)).setBlockers({
+        add: blockedBy.filter((ref) => !issue.blockedBy.includes(ref)),
+        remove: issue.blockedBy.filter((ref) => !blockedBy.includes(ref)),
+      });
+      return { ...issue, blockedBy };
+    },
+  },
+
+  dropSubIssue: {
+    async send(pass, { ref, body }) {
+      await drop(pass, ref, body);
+      return { kind: "done" };
+    },
+  },
+
+  startChild: {
+    async send({ db, clock, task, wake }, { ref, mandate, priority }) {
+      const id = await startTask(db, {
+        issue: { service: task.service, repo_id: task.repo_id, issue_ref: ref },
+        trigger: `parent:${task.id}`,
+        fact: { kind: "start", trigger: "parent", by: mandate.parent },
+        lineage: { parent_id: task.id, root_id: task.root_id ?? task.id, priority: task.priority + priority, mandate },
+        now: clock.now(),
+      });
+      await wake(id ? [id] : []);
+      return { kind: "done" };
+    },
+  },
+};
+
+/** A parent that stops takes its children with it: those at work are cancelled, and the others closed. */
+export async function stopChildren(pass: Pass, { ledger, parent }: { ledger: Entry[]; parent: string }): Promise<void> {
+  const { db, clock, task } = pass;
+  for (const { ref } of subIssues(ledger).values()) {
+    const child = await latestTask(db, { ...task, issue_ref: ref });
+    if (!child) await drop(pass, ref, "Closed, as its parent was cancelled.");
+    if (child?.state !== "open") continue;
+    await record(db, { taskId: child.id, key: "orphaned", fact: { kind: "orphaned", parent }, now: clock.now() });
+    await pass.wake([child.id]);
+  }
+}
