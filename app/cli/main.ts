@@ -18,6 +18,11 @@ function addCheck(text: string, earlier: Record<string, string> = {}): Record<st
   return { ...earlier, [name]: command };
 }
 
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
 const CONFIG_HELP = "use FILE in place of the repository's .github/legion.yml";
 const CHECK_HELP = "run COMMAND in a checkout of each head, as the check NAME (repeatable)";
 
@@ -72,6 +77,31 @@ program
   .action(async (file) => {
     const { checkConfig } = await import("./config-check.ts");
     process.exitCode = await checkConfig(file, output);
+  });
+
+program
+  .command("index")
+  .summary("index a codebase, or ask about it")
+  .description("Indexes a working tree's imports, tests, public names and history. Paths are relative to DIR.")
+  .option("--repo <DIR>", "the folder to index (default: this one)")
+  .option("--dependants <PATH...>", "what imports these files")
+  .option("--dependencies <PATH...>", "what these files import")
+  .option("--depth <N>", "how many imports to follow (default: 1)", wholeNumber)
+  .option("--tests <PATH...>", "the tests that cover these files")
+  .option("--api <PATH...>", "the public names of these files, with signatures")
+  .option("--users <SYMBOL>", "the files that use a top-level name")
+  .option("--in <PATH>", "with --users: the file that has the name")
+  .option("--hotspots", "the files that changed most often")
+  .option("--companions <PATH...>", "what tends to change with these files")
+  .option("--impact <PATH...>", "what a change to just these files may overlook")
+  .option("--lessons [PATH...]", "the lessons that bear on these files, or all of them")
+  .option("--words <TEXT>", "with --lessons: the words of an issue")
+  .option("--limit <N>", "the most results of a question (default: 30)", wholeNumber)
+  .option("--no-cache", "parse every file, and keep nothing")
+  .addHelpText("after", "\nExample:\n  legion index --dependants shop/cart.py --depth 2")
+  .action(async (options) => {
+    const { runIndex } = await import("./index-command.ts");
+    process.exitCode = await runIndex(options, output);
   });
 
 program
