@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { eventually, folderWith, git, isRunning, jsonOf, legion, start } from "./legion.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { eventually, folderWith, git, jsonOf, legion, start } from "./legion.ts";
 import { configFor, project } from "./project.ts";
 
 test("a goal's result arrives as one new branch, and nothing else in the repository changes", async () => {
@@ -59,15 +61,22 @@ setup_secrets: [INDEX_TOKEN]`);
 });
 
 test("Ctrl-C ends the agent and removes the sandbox", async () => {
-  const pidFile = join(folderWith(), "pid");
-  const dir = project(`${configFor("hang", "implement")}env: { PID_FILE: "${pidFile}" }\n`);
+  // The agent's pid means nothing outside its namespace, but its connection lasts exactly as long as it does.
+  const connections = [];
+  const watcher = createServer((socket) => connections.push(socket.resume())).listen(0, "127.0.0.1");
+  onTestFinished(() => {
+    for (const socket of connections) socket.destroy();
+    watcher.close();
+  });
+  await once(watcher, "listening");
+  const dir = project(`${configFor("hang", "implement")}env: { WATCHER_PORT: "${watcher.address().port}" }\n`);
   const { child, ended } = start(["try", "Say hello", "--repo", dir, "--json"]);
-  await eventually(() => existsSync(pidFile) && readFileSync(pidFile, "utf8")).toBeTruthy();
+  await eventually(() => connections.map(({ closed }) => closed)).toEqual([false]);
   child.kill("SIGINT");
   const run = await ended;
   expect(jsonOf(run).outcome).toBe("failed");
   expect(readdirSync(run.temp)).toEqual([]);
-  await eventually(() => isRunning(readFileSync(pidFile, "utf8").trim())).toBe(false);
+  await eventually(() => connections.map(({ closed }) => closed)).toEqual([true]);
 });
 
 test("an invalid config is reported with its line", async () => {
