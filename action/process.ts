@@ -14,7 +14,7 @@ export interface ProcessOptions {
   args: string[];
   cwd: string;
   env: Environment;
-  stdin?: string;
+  stdin?: string | Readable;
   /** Ends the process and all that it started, even after the process itself has exited. */
   signal: AbortSignal;
 }
@@ -69,7 +69,9 @@ export function runProcess({ command, args, cwd, env, stdin, signal }: ProcessOp
     });
   });
   // A program need not read its input.
-  child.stdin.on("error", () => undefined).end(stdin);
+  child.stdin.on("error", () => undefined);
+  if (typeof stdin === "object") stdin.pipe(child.stdin);
+  else child.stdin.end(stdin);
   return events;
 }
 

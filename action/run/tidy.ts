@@ -3,6 +3,7 @@ import { join, posix } from "node:path";
 import type { Environment } from "../environment.ts";
 import { Tail } from "../log.ts";
 import { runProcess, SHELL } from "../process.ts";
+import { confine } from "../proxy/isolation.ts";
 import { type Baseline, editedFiles } from "../workspace/changes.ts";
 import type { Repository } from "../workspace/checkout.ts";
 import type { Run } from "./context.ts";
@@ -79,8 +80,10 @@ function runFixer(
     abortAfter(scope, TIMEOUT_MINUTES * 60_000, new Error("Out of time."));
     const args = ["-c", `${fixer.run.trim()} "$@"`, "tidy", ...files];
     const cwd = join(inputs.workspace, fixer.directory ?? ".");
+    // A fixer may be a script that the agent has just edited, so it gets no more reach than the agent.
+    const launch = await confine({ command: SHELL, args, env }, log);
     const tail = new Tail();
-    for await (const event of runProcess({ command: SHELL, args, cwd, env, signal: scope.signal })) {
+    for await (const event of runProcess({ ...launch, cwd, signal: scope.signal })) {
       if (event.type !== "exit") {
         tail.add(log.line(event.line));
         continue;
