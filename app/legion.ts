@@ -45,7 +45,7 @@ export async function startLegion({
   // Linear's SDK is large, and slow to load for those who do not use it.
   const linear =
     settings.linear && (await import("./linear/connect.ts")).connectLinear({ settings: settings.linear, clock });
-  const { db, close } = await openStore(settings.dataDir);
+  const { db, close } = await openStore(settings.dataDir, { disposable: settings.disposable });
   const uptime = await startUptime(db, clock);
   const wake = async (ids: number[]) => {
     if (ids.length === 0) return;
@@ -54,6 +54,7 @@ export async function startLegion({
   };
   const services: Services = {
     settings,
+    appUrl: () => settings.publicUrl ?? url,
     clock,
     uptime,
     log,

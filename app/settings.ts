@@ -3,7 +3,11 @@ export interface Settings {
   host: string;
   /** 0 takes any free port. */
   port: number;
+  /** Where people and runners reach the App. By default, the address that it listens on. */
+  publicUrl?: string;
   dataDir: string;
+  /** The data is thrown away with a sandbox, so no write waits for the disk. */
+  disposable?: boolean;
   github: {
     appId: number;
     privateKey: string;

@@ -116,6 +116,7 @@ function settingsFor(options: SandboxOptions, github: SandboxGitHub, linear: Lin
     host: "127.0.0.1",
     port: 0,
     dataDir: join(options.dir, "app"),
+    disposable: true,
     github: {
       appId: github.app.id,
       privateKey: github.app.privateKey,
