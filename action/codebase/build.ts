@@ -3,7 +3,7 @@ import { closeSync, constants, fstatSync, openSync, readSync, realpathSync } fro
 import { entry } from "./collections.ts";
 import { asUtf8 } from "./decode.ts";
 import { type Git, gitIn } from "./git.ts";
-import { readHistory } from "./history.ts";
+import { readHead, readHistory } from "./history.ts";
 import { LANGUAGES, languageOf } from "./languages/all.ts";
 import type { Language, Parse } from "./languages/language.ts";
 import { listFiles } from "./listing.ts";
@@ -13,8 +13,8 @@ const LARGEST_FILE_BYTES = 1024 * 1024;
 
 export interface BuildOptions {
   root: string;
-  /** An earlier index, of any commit. Only content that it has not seen is parsed. */
-  previous?: CodebaseIndex;
+  /** An earlier index, of any commit. Only content that it has not seen is parsed. A promise loads while git works. */
+  previous?: CodebaseIndex | Promise<CodebaseIndex | undefined>;
   /** By default, the git on PATH with the repository that `root` is in. */
   git?: Git;
 }
@@ -22,9 +22,13 @@ export interface BuildOptions {
 /** Indexes the working tree as it is. A file that cannot be understood costs a warning, never the index. */
 export async function buildIndex(options: BuildOptions): Promise<{ index: CodebaseIndex; parsed: number }> {
   const root = realpathSync(options.root);
-  const { previous, git = gitIn(root) } = options;
-  const pendingHistory = readHistory(git, previous?.history);
-  const { files, problems } = await listFiles(root, git);
+  const { git = gitIn(root) } = options;
+  const [{ files, problems }, head, previous] = await Promise.all([
+    listFiles(root, git),
+    readHead(git),
+    options.previous,
+  ]);
+  const pendingHistory = readHistory(git, head, previous?.history);
   const paths = [...files.keys()].sort();
 
   const known = new Map<string, Source>();

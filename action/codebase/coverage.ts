@@ -1,5 +1,5 @@
 import { entry, once } from "./collections.ts";
-import { graphOf } from "./graph.ts";
+import { needsOf } from "./graph.ts";
 import { linked } from "./link.ts";
 import type { CodebaseIndex } from "./model.ts";
 import { folderOf, nameOf } from "./paths.ts";
@@ -19,14 +19,13 @@ export const coverageOf = once((index: CodebaseIndex) => {
   const coverage = new Map<string, Map<string, number>>();
   const tests = index.paths.filter((path) => isTest(index, path));
   if (tests.length === 0) return coverage;
-  const { dependencies } = graphOf(index);
   for (const [path, test] of namesakes(index, tests)) entry(coverage, path, () => new Map()).set(test, 1);
 
   let frontier = new Map(tests.map((test) => [test, [test]]));
   for (let distance = 1; frontier.size > 0; distance++) {
     const next = new Map<string, string[]>();
     for (const [from, arriving] of frontier) {
-      for (const path of dependencies.get(from)?.keys() ?? []) {
+      for (const path of needsOf(index, from).keys()) {
         const covering = entry(coverage, path, () => new Map());
         for (const test of arriving) {
           if (distance > 1 && covering.size >= NEAREST_TESTS) break;

@@ -5,10 +5,18 @@ import type { History } from "./model.ts";
 const RECENT_COMMITS = 1000;
 const NONE: History = { head: "", shallow: false, paths: [], commits: [], renames: [] };
 
-export async function readHistory(git: Git, previous?: History): Promise<History> {
+type Head = Pick<History, "head" | "shallow">;
+
+/** `head` is empty where there is no repository, or no commit yet. */
+export async function readHead(git: Git): Promise<Head> {
+  const output = await git(["rev-parse", "--is-shallow-repository", "HEAD"]).catch(() => "");
+  const [flag, head = ""] = String(output).split("\n");
+  return { head, shallow: flag === "true" };
+}
+
+export async function readHistory(git: Git, { head, shallow }: Head, previous?: History): Promise<History> {
+  if (!head) return NONE;
   try {
-    const [flag, head = ""] = String(await git(["rev-parse", "--is-shallow-repository", "HEAD"])).split("\n");
-    const shallow = flag === "true";
     // A shallow clone can be deepened while its head stays.
     if (previous?.head === head && !previous.shallow && !shallow) return previous;
     const log = (renames: string) =>

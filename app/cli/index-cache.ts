@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import type { CodebaseIndex } from "../../action/codebase/model.ts";
@@ -12,13 +13,14 @@ export function cacheFileFor(root: string): string {
   return join(isAbsolute(given) ? given : join(homedir(), ".cache"), "legion", "index", `${name}.gz`);
 }
 
-export function loadIndex(file: string): CodebaseIndex | undefined {
-  try {
-    return deserialiseIndex(readFileSync(file));
-  } catch {
-    return undefined;
-  }
-}
+export const loadIndex = (file: string): Promise<CodebaseIndex | undefined> =>
+  readFile(file).then(deserialiseIndex, () => undefined);
+
+/** Writing a large index takes longer than parsing a few files again. */
+export const isWorthSaving = ({ index, parsed }: { index: CodebaseIndex; parsed: number }, previous?: CodebaseIndex) =>
+  parsed > index.sources.size / 100 ||
+  index.history.head !== previous?.history.head ||
+  index.history.shallow !== previous.history.shallow;
 
 export function saveIndex(file: string, index: CodebaseIndex): void {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

@@ -8,7 +8,7 @@ import { summaryOf } from "../../action/codebase/summary.ts";
 import { count } from "../../action/codebase/text.ts";
 import { messageOf } from "../errors.ts";
 import { EXIT, WrongCall } from "./exit.ts";
-import { cacheFileFor, loadIndex, saveIndex } from "./index-cache.ts";
+import { cacheFileFor, isWorthSaving, loadIndex, saveIndex } from "./index-cache.ts";
 import type { Output } from "./output.ts";
 
 const FILE_QUERIES = ["dependants", "dependencies", "tests", "api", "companions", "impact"] as const;
@@ -38,7 +38,7 @@ export async function runIndex(options: IndexOptions, output: Output): Promise<n
   const previous = cache ? loadIndex(cache) : undefined;
   const { index, parsed } = await buildIndex({ root, previous });
   try {
-    if (cache && (parsed > 0 || index.history !== previous?.history)) saveIndex(cache, index);
+    if (cache && isWorthSaving({ index, parsed }, await previous)) saveIndex(cache, index);
   } catch (error) {
     output.warn(`The index was not kept for next time (${messageOf(error)}). Set XDG_CACHE_HOME to a writable folder.`);
   }
