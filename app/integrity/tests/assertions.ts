@@ -1,0 +1,127 @@
+import { argumentsOf, child, descendants, dottedName, isLiteral, items, type Node, normalised } from "../syntax.ts";
+
+export interface Assertion {
+  text: string;
+  literals: string[];
+  /** It says what the value is, and not merely that there is one. */
+  exact: boolean;
+  /** A condition or an earlier `return` may keep it from running. */
+  guarded: boolean;
+  /** Why it cannot fail the test. */
+  idle?: "always true" | "never reached" | "swallowed";
+}
+
+type Reach = Pick<Assertion, "guarded" | "idle">;
+
+const ASSERTING =
+  /(^|\.)_?(assert|expect|verify)|^(pytest\.)?(raises|warns|fail)$|^self\.fail$|\.should\b|^t\.(is|not|true|false|deepEqual|throws)/;
+const VAGUE =
+  /(assert(True|IsNotNone|IsInstance|NotEqual|Greater\w*|Less\w*)|toBe(Defined|Truthy|InstanceOf|TypeOf|Greater\w*|Less\w*)|^assert(\.ok)?|\.not\.to(Be|Equal|BeNull|BeUndefined))$/;
+const FUNCTION = /^(FunctionDefinition|FunctionDeclaration|FunctionExpression|ArrowFunction|LambdaExpression)$/;
+const FALSE = /^(False|false|0|None|null|not True|!true)$/;
+const TRUE = /^(True|true|1|not False|!false)$/;
+
+export function literalsOf(node: Node): string[] {
+  return descendants(node).filter(isLiteral).map(normalised);
+}
+
+const isConstant = (node: Node) =>
+  descendants(node).every(({ type }) => !/^(VariableName|this|self)$/.test(type)) && !FALSE.test(normalised(node));
+
+function alwaysTrue(node: Node | undefined): boolean {
+  if (!node) return false;
+  if (node.type === "ParenthesizedExpression") return alwaysTrue(items(node)[0]);
+  if (node.type === "TupleExpression" || isConstant(node)) return true;
+  const [left, operator, right] = node.children;
+  if (node.type !== "BinaryExpression" || !left || !operator || !right) return false;
+  if (/^(or|\|\|)$/.test(operator.text)) return alwaysTrue(left) || alwaysTrue(right);
+  return /^(===?|is|[<>]=)$/.test(operator.text) && sameValue(left, right);
+}
+
+/** Two calls can differ, as in a test that a result is cached. */
+const sameValue = (left: Node, right: Node) => normalised(left) === normalised(right) && !left.text.includes("(");
+
+function fromStatement(node: Node) {
+  const condition = node.children[1] ?? node;
+  const text = normalised(condition);
+  const exact = /==|\bis (True|False|None)|\bin\b/.test(text) || text.startsWith("not");
+  return { text: `assert ${text}`, literals: literalsOf(condition), exact, vacuous: alwaysTrue(condition) };
+}
+
+function fromCall(node: Node, name: string) {
+  const calls = descendants(node).filter(({ type }) => type === "CallExpression");
+  const subject = calls.findLast((call) => /^expect(\.soft)?$/.test(dottedName(call.children[0])));
+  const [first, second] = subject
+    ? [argumentsOf(subject)[0], subject === node ? undefined : argumentsOf(node)[0]]
+    : argumentsOf(node);
+  const text = normalised(node);
+  const compares = subject !== undefined || /(equals?|\.is)$/i.test(name);
+  const trivial = compares
+    ? first && (second ? sameValue(first, second) || (isConstant(first) && isConstant(second)) : isConstant(first))
+    : /(assertTrue|^assert(\.ok)?)$/.test(name) && alwaysTrue(first);
+  const vague =
+    (VAGUE.test(name) && !text.includes("==")) ||
+    /\((Base)?Exception\)|expect\.anything\(\)\)$|toThrow\(\)$/.test(text);
+  return { text, literals: literalsOf(node), exact: !vague, vacuous: Boolean(trivial) || subject === node };
+}
+
+/** Whether a `try` statement catches a failed assertion and carries on. */
+function swallows({ children }: Node): boolean {
+  const fails = (handler: Node) => /\b(raise|throw|fail|reject|done|assert|expect)\b/.test(normalised(handler));
+  return children.some((part, at) => {
+    if (part.type === "CatchClause") return !fails(part);
+    if (part.type !== "except") return false;
+    const body = children.slice(at).find(({ type }) => type === "Body");
+    const caught = children[at + 1];
+    return (
+      body && !fails(body) && (caught === body || /\b(AssertionError|(Base)?Exception)\b/.test(caught?.text ?? ""))
+    );
+  });
+}
+
+function mayReturn(node: Node): boolean {
+  return node.type === "ReturnStatement" || (!FUNCTION.test(node.type) && node.children.some(mayReturn));
+}
+
+/** The assertions in a function's body. `helpers` names the file's own functions that assert. */
+export function assertionsIn(body: Node, helpers: Set<string> = new Set()): Assertion[] {
+  const found: Assertion[] = [];
+  const visit = (node: Node, reach: Reach): void => {
+    const name = node.type === "CallExpression" ? dottedName(node) : "";
+    const asserts = ASSERTING.test(name) || helpers.has(name.replace(/^self\./, ""));
+    if (node.type === "AssertStatement" || asserts) {
+      const { vacuous, ...assertion } = asserts ? fromCall(node, name) : fromStatement(node);
+      found.push({ ...assertion, ...reach, idle: reach.idle ?? (vacuous ? "always true" : undefined) });
+      return;
+    }
+    const defined =
+      /^Function(Definition|Declaration)$/.test(node.type) && node.children.find(({ type }) => /^Variable/.test(type));
+    const unused = defined && body.text.split(defined.text).length === 2;
+    let onward: Reach = unused ? { ...reach, idle: "never reached" } : reach;
+    for (const [at, inner] of node.children.entries()) {
+      visit(inner, { ...onward, ...narrowing(node, at) });
+      if (!/^(Body|Block)$/.test(node.type)) continue;
+      if (inner.type === "ReturnStatement") onward = { ...onward, idle: "never reached" };
+      else if (mayReturn(inner)) onward = { ...onward, guarded: true };
+    }
+  };
+  visit(body, { guarded: false });
+  return found;
+}
+
+/** What a statement does to the reach of its part at this place. */
+function narrowing(node: Node, at: number): Partial<Reach> {
+  const before = node.children[at - 1];
+  if (node.type === "TryStatement") return at === 1 && swallows(node) ? { idle: "swallowed" } : {};
+  if (node.type === "WithStatement" && node.children[at] === child(node, "Body")) {
+    const header = node.children.slice(0, at).map(normalised).join(" ");
+    return /suppress\(.*(AssertionError|Exception)|[rR]aises\(AssertionError/.test(header) ? { idle: "swallowed" } : {};
+  }
+  if (!before || at < 2) return {};
+  if (node.type === "ForStatement")
+    return /^(\[\]|\(\)|range\(0\))$/.test(before.text) ? { idle: "never reached" } : {};
+  if (!/^(If|While)Statement$/.test(node.type)) return {};
+  const condition = normalised(node.children[1] ?? node);
+  const dead = at === 2 ? FALSE.test(condition) : TRUE.test(condition);
+  return dead ? { idle: "never reached" } : { guarded: true };
+}
