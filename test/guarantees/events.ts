@@ -38,7 +38,7 @@ function finish(world, run, flaw) {
 function say(world, { says, thread, late }) {
   if (thread === "pull" && !world.opened) return;
   const { comments, requests, seenHead } = world.history;
-  const request = requests.findLast((one) => thread === "issue" || one.thread === "pull");
+  const request = requests.findLast((one) => one.thread === thread);
   const comment = { says, thread, seenHead, request, position: ++world.position, delivered: false };
   comments.push(comment);
   if (late) world.post.push(comment);

@@ -63,7 +63,6 @@ function approval(history, sha) {
   if (lastWords.some((one) => one.state === "approved" && approved.includes(one.sha))) return true;
   return approvals(history, () => true).some(({ thread, seenHead, request }) => {
     const askedAboutThis = request?.thread === "pull" && approved.includes(request.head);
-    if (thread === "issue") return askedAboutThis;
-    return approved.includes(seenHead) && (askedAboutThis || !request);
+    return thread === "pull" && approved.includes(seenHead) && (askedAboutThis || !request);
   });
 }

@@ -4,11 +4,22 @@ import { newHistory } from "./history.ts";
 
 // GitHub and the reconciler, in memory. A new facet or effect is one more entry in a table below.
 
-const RULES = { approvals: 0, codeOwners: false, resolvedThreads: false, linearHistory: false };
+const RULES = {
+  approvals: 0,
+  codeOwners: false,
+  resolvedThreads: false,
+  linearHistory: false,
+  checks: [],
+  mergeQueue: false,
+};
+
+const WORKFLOW = { run: 1, attempt: 1, over: true };
 
 const FACETS = {
-  checks: ({ history, head }) =>
-    history.checks.map((check, id) => ({ ...check, id, suite: 1, url: "" })).filter(({ sha }) => sha === head),
+  checks: ({ history, head }, of = head) =>
+    history.checks
+      .map((check, id) => ({ ...check, id, kind: "run", by: { app: "github-actions" }, workflow: WORKFLOW, url: "" }))
+      .filter(({ sha }) => sha === of),
   checkFailure: () => "1 failed",
   reviews: ({ history }) => [...new Map(history.personReviews.map((one, id) => [one.by, { ...one, id }])).values()],
   reviewText: () => ({ body: "Please change it.", comments: [] }),
@@ -28,7 +39,12 @@ const EFFECTS = {
   review: done,
   threads: done,
   check: done,
-  rerun: (_world, { sha, checks }) => ({ kind: "rerun", sha, checks }),
+  rerun: (_world, { sha, checks }) => ({ kind: "rerun", sha, checks, refused: checks[0].failed }),
+  readiness: (_world, { sha, passed }) => ({ kind: "readiness", sha, passed }),
+  giveWay(world, { why }) {
+    world.task.queuePlace = undefined;
+    return { kind: "gaveWay", why };
+  },
   noteHead: (world, { sha }) => ({ kind: "seen", sha, mark: world.position }),
   comment(world, { thread, ask }) {
     const { requests, seenHead, text } = world.history;

@@ -1,7 +1,7 @@
 import type { Agent } from "../../../action/protocol/assignment.ts";
 import { PROVIDERS } from "../../../action/protocol/providers.ts";
 import type { Config } from "../../config/schema.ts";
-import { availableAgents, independentOf } from "../casting.ts";
+import { availableAgents, cast, independentOf } from "../casting.ts";
 
 export interface ReviewerSeat {
   role: "reviewer";
@@ -19,7 +19,8 @@ export function reviewerSeats(config: Config, authors: string[]): ReviewerSeat[]
 function defaultPanel(config: Config, authors: string[]): { agent?: string; focus: string }[] {
   const agents = availableAgents(config, PROVIDERS);
   const chosen = agents.filter(({ name }) => name === config.roles.reviewer);
-  const outsiders = agents.filter((agent) => independentOf(authors, agent));
+  const preferred = cast(config, PROVIDERS, { role: "reviewer", avoid: authors });
+  const outsiders = (preferred ? [preferred, ...agents] : agents).filter((agent) => independentOf(authors, agent));
   const onePerFamily = outsiders.filter((agent) => agent === outsiders.find(({ family }) => family === agent.family));
   const panel = chosen.length > 0 ? chosen : onePerFamily;
   return focusesFor(panel, config).map((focus, index) => ({ agent: panel[index % panel.length]?.name, focus }));
