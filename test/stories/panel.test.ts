@@ -110,12 +110,16 @@ test("a quorum needs an independent family, and says who did not answer", async 
 
 test("a request for changes goes back once, before approval is asked for, and each thread is answered", async () => {
   const world = await startWorld({
-    config: { pipeline: ["implement", "review", "approve-merge", "merge"] },
+    config: { pipeline: ["implement", { review: { rounds: 1 } }, "approve-merge", "merge"] },
     agents: {
-      reviewer: ({ turn, worker }) => (turn === 1 ? slow.wait(worker.job.signal) : undefined),
+      // The panel's one round is still there to use after the person's.
+      reviewer: ({ turn, worker }) =>
+        turn === 1
+          ? slow.wait(worker.job.signal)
+          : { summary: "Read.", findings: turn === 2 ? [{ severity: "critical", title: "Broken", body: "" }] : [] },
       implementer(run) {
         const thread = /Thread (\d+) at shop.py:3: Rename/.exec(run.feedback.join())?.[1];
-        if (run.turn === 3) return { summary: "It is needed as it is." };
+        if (run.turn === 4) return { summary: "It is needed as it is." };
         return { ...implementer(run), replies: thread && [{ thread, body: "Renamed, @admin." }] };
       },
     },
@@ -130,7 +134,7 @@ test("a request for changes goes back once, before approval is asked for, and ea
   await pull.review("REQUEST_CHANGES", { comments });
   await world.settle();
   await world.sweep();
-  expect(world.runs("implementer")).toHaveLength(2);
+  expect(world.runs("implementer")).toHaveLength(3);
   expect(world.runs("implementer")[1].feedback.join()).not.toContain("Not mine");
   expect((await threadsOf(world, pull)).map(({ said }) => said)).toEqual([
     ["Rename this.", expect.stringContaining("Renamed, @\u200badmin.")],
@@ -144,7 +148,22 @@ test("a request for changes goes back once, before approval is asked for, and ea
   await pull.review("APPROVE");
   await world.settle();
   expect(await pull.merged()).toBe(true);
-  expect(world.runs("implementer")).toHaveLength(3);
+  expect(world.runs("implementer")).toHaveLength(4);
+});
+
+test("a request for changes is acted on with neither review step in the pipeline", async () => {
+  const world = await startWorld({
+    config: { pipeline: ["implement", "checks", "merge"], checks: { required: ["tests"] } },
+    checkNames: ["tests"],
+    check: ({ signal }) => slow.wait(signal),
+  });
+  const slow = world.hold();
+  const { pull } = await world.start();
+  await pull.review("REQUEST_CHANGES", { body: "Greet in French too." });
+  slow.release();
+  await world.settle();
+  expect(world.runs().map(({ feedback }) => feedback.join())).toEqual(["", expect.stringContaining("in French")]);
+  expect(await pull.merged()).toBe(false);
 });
 
 test("1,000 files and 500 findings stay within GitHub's limits, and what went unread waits for a person", async () => {
