@@ -5,6 +5,7 @@ import { stringify } from "smol-toml";
 import { z } from "zod";
 import type { Turn } from "./agent.ts";
 import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
+import { instructionsToHide } from "./hide.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 
 const Failed = z.object({ message: z.string() }).optional();
@@ -78,7 +79,7 @@ function settingsFor({ explorer }: Setting, { abilities, servers, readable }: Tu
     telemetry: { enabled: false },
     general: { enableAutoUpdate: false, maxAttempts: 3, sessionRetention: { enabled: false } },
     advanced: { ignoreLocalEnv: true, autoConfigureMemory: false },
-    context: { fileName: "LEGION-LOADS-NO-INSTRUCTIONS.md", includeDirectories: readable },
+    context: { includeDirectories: readable },
     skills: { enabled: false },
     hooksConfig: { enabled: false },
     // A healthy test run may be silent for long.
@@ -130,7 +131,8 @@ export const driver: Driver = {
         ".gemini/policies/legion.toml": policyFor(turn),
       },
       env: { GEMINI_API_KEY: proxy.dummyKey, GOOGLE_GEMINI_BASE_URL: proxy.url, GEMINI_CLI_NO_RELAUNCH: "true" },
-      hideAtStart: [".gemini"],
+      hideAtStart: [".gemini", "GEMINI.md"],
+      hide: await instructionsToHide(turn, context.repository, "GEMINI.md"),
     };
   },
 };

@@ -2,10 +2,15 @@ import { lstat, rename } from "node:fs/promises";
 import { join } from "node:path";
 import type { Repository } from "../workspace/checkout.ts";
 import { fields } from "../workspace/git.ts";
+import type { Turn } from "./agent.ts";
 
-/** The tracked files of this name below the top folder. */
-export async function nestedFiles({ inWorkspace }: Repository, name: string): Promise<string[]> {
-  return fields(await inWorkspace(["ls-files", "-z", "--", `:(icase)*/${name}`]));
+/**
+ * Reading a file makes some CLIs obey the instructions in its folder, and no setting stops that. A change must not
+ * instruct its own reviewer. Other roles need the files as they are, to edit or test them.
+ */
+export async function instructionsToHide(turn: Turn, { inWorkspace }: Repository, name: string): Promise<string[]> {
+  if (turn.assignment.role !== "reviewer") return [];
+  return fields(await inWorkspace(["ls-files", "-z", "--", `:(icase)${name}`, `:(icase)*/${name}`]));
 }
 
 /** Gives files names that no CLI obeys. Returns a function that names them back, which is safe to call twice. */

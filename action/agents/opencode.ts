@@ -4,7 +4,7 @@ import { RunFailure } from "../failure.ts";
 import { providerOf } from "../protocol/providers.ts";
 import type { Turn } from "./agent.ts";
 import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
-import { nestedFiles } from "./hide.ts";
+import { instructionsToHide } from "./hide.ts";
 import { upstreamModel } from "./model-cli.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 import { writeFiles } from "./transcripts.ts";
@@ -135,8 +135,7 @@ export const driver: Driver = {
         id ? `--session=${id}` : "--title=Legion",
       ],
       env: { ...OFFLINE, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
-      // Reading a file makes OpenCode obey the AGENTS.md of its folder, and no setting stops that.
-      hide: turn.assignment.role === "reviewer" ? await nestedFiles(setting.context.repository, "AGENTS.md") : [],
+      hide: await instructionsToHide(turn, setting.context.repository, "AGENTS.md"),
     };
   },
 };

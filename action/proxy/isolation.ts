@@ -51,7 +51,7 @@ function quoteAssignment([name, value]: [string, string]): string {
   return `'${`${name}=${value}`.replaceAll("'", "'\\''")}'`;
 }
 
-export const WRAPPERS = { bubblewrap, userNamespace, throughSudo };
+const WRAPPERS = [bubblewrap, userNamespace, throughSudo];
 
 async function works(wrap: Wrapper): Promise<boolean> {
   const check = ["-q", "^NoNewPrivs:.1", "/proc/self/status"];
@@ -64,7 +64,7 @@ async function works(wrap: Wrapper): Promise<boolean> {
 }
 
 async function probe(log: Pick<Log, "line">): Promise<Wrapper> {
-  for (const wrap of process.platform === "linux" ? Object.values(WRAPPERS) : []) {
+  for (const wrap of process.platform === "linux" ? WRAPPERS : []) {
     if (await works(wrap)) return wrap;
   }
   log.line("This runner allows no process namespace, so an agent with a shell could read the action's keys.");

@@ -1,0 +1,173 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
+import { confine } from "../../action/proxy/isolation.ts";
+import { Meter } from "../../action/proxy/meter.ts";
+import { priceOf } from "../../action/proxy/prices.ts";
+import { startProxy } from "../../action/proxy/proxy.ts";
+import { refusalIn } from "../../action/proxy/refusals.ts";
+import { routeOf } from "../../action/proxy/routes.ts";
+
+const KEY = "dummy-real-key-0123456789";
+const sse = (...events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+
+test.each([
+  ["anthropic", undefined, "/v1/messages?beta=true", "https://api.anthropic.com/v1/messages?beta=true"],
+  ["openai", undefined, "/v1/responses", "https://api.openai.com/v1/responses"],
+  [
+    "google",
+    undefined,
+    "/v1beta/models/g-2.5:countTokens?key=x",
+    "https://generativelanguage.googleapis.com/v1beta/models/g-2.5:countTokens",
+  ],
+  ["gateway", "https://llm.example/v1/", "/v1/messages", "https://llm.example/v1/messages"],
+  ["gateway", "https://llm.example/api/v4", "/v1/chat/completions", "https://llm.example/api/v4/chat/completions"],
+  ["anthropic", undefined, "/v1/responses", undefined],
+  ["anthropic", undefined, "/v1/messages/batches", undefined],
+  ["openai", undefined, "/v1/responses/../files", undefined],
+  ["google", undefined, "/v1beta/models/../files:generateContent", undefined],
+])("for %s at %s, %s goes to %s", (provider, baseUrl, path, url) => {
+  expect(routeOf(path, { provider, baseUrl })?.url).toBe(url);
+});
+
+test.each([
+  [401, "invalid x-api-key", "credentials"],
+  [400, "API key not valid. Please pass a valid API key.", "credentials"],
+  [400, "Your credit balance is too low.", "quota"],
+  [402, "", "quota"],
+  [429, '{"error":{"code":"insufficient_quota"}}', "quota"],
+  [429, 'quota {"quotaId":"RequestsPerDayPerProject","retryDelay":"9s"}', "quota"],
+  [429, 'quota {"quotaId":"RequestsPerMinutePerProject"}', "rate-limit"],
+  [429, "rate_limit_error", "rate-limit"],
+  [529, "Overloaded", "rate-limit"],
+  [200, "overloaded_error", "rate-limit"],
+  [400, "prompt is too long", undefined],
+  [404, "no such model", undefined],
+])("HTTP %i with %j is %s", (status, body, kind) => {
+  expect(refusalIn({ status, body }, "openai", 0)?.kind).toBe(kind);
+});
+
+test.each([
+  [{ retryAfter: "1.5" }, 2],
+  [{ retryAfter: new Date(60_000).toUTCString() }, 60],
+  [{ body: '{"retryDelay": "37s"}' }, 37],
+  [{ retryAfter: "soon" }, undefined],
+])("a rate limit with %j asks for a wait of %s seconds", (answer, seconds) => {
+  expect(refusalIn({ status: 429, body: "", ...answer }, "google", 0).retryAfterSeconds).toBe(seconds);
+});
+
+const anthropic = { input_tokens: 40, cache_read_input_tokens: 60, output_tokens: 7 };
+const responses = { input_tokens: 100, input_tokens_details: { cached_tokens: 60 }, output_tokens: 7 };
+const chat = { prompt_tokens: 100, prompt_tokens_details: { cached_tokens: 60 }, completion_tokens: 7 };
+const google = { promptTokenCount: 100, cachedContentTokenCount: 60, candidatesTokenCount: 3, thoughtsTokenCount: 4 };
+
+test.each([
+  ["anthropic", JSON.stringify({ usage: anthropic })],
+  ["anthropic", sse({ message: { usage: { ...anthropic, output_tokens: 1 } } }, { usage: { output_tokens: 7 } })],
+  ["openai", JSON.stringify({ usage: responses })],
+  ["openai", sse({ response: { usage: null } }, { type: "response.completed", response: { usage: responses } })],
+  ["openai", JSON.stringify({ usage: chat })],
+  ["openai", sse({ choices: ["é"] }, { usage: chat })],
+  ["google", JSON.stringify([{ usageMetadata: google }])],
+  ["google", sse({ usageMetadata: { promptTokenCount: 100 } }, { usageMetadata: google })],
+])("the meter reads %s's usage, however it is cut up (%#)", (dialect, body) => {
+  const meter = new Meter({ dialect, streamed: body.startsWith("data:"), bytes: 1 });
+  for (const byte of Buffer.from(body)) meter.add(Buffer.of(byte));
+  expect(meter.tokens()).toEqual({ input: 100, output: 7, cacheRead: 60, cacheWrite: 0 });
+});
+
+test("an answer that reports no usage is not free", () => {
+  expect(new Meter({ dialect: "openai", streamed: true, bytes: 4000 }).tokens().input).toBe(1000);
+});
+
+test.each([
+  { model: "claude-sonnet-4-5", dollars: 0.45 },
+  { model: "anthropic/claude-sonnet-4-5", cacheRead: 100_000, dollars: 0.18 },
+  { model: "claude-sonnet-4-5", prices: { "anthropic/claude-sonnet-4-5": { input: 1, output: 10 } }, dollars: 0.2 },
+  { model: "home-made", prices: { "home-made": { input: 0, output: 0 } }, dollars: 0 },
+  { model: "home-made", prices: { unknown: { input: 2, output: 10 } }, dollars: 0.3 },
+  { model: "home-made", dollars: 4.5 },
+  { model: "", dollars: 4.5 },
+])("$model with $prices costs $dollars", ({ model, prices = {}, cacheRead = 0, dollars }) => {
+  const tokens = { input: 100_000, output: 10_000, cacheRead, cacheWrite: 0 };
+  expect(priceOf({ model, tokens, prices }).dollars).toBeCloseTo(dollars);
+});
+
+async function proxyTo(answer, admit = async () => true) {
+  const seen = { requests: [], usage: [], refusals: [] };
+  const server = createServer(async (request, response) => {
+    seen.requests.push({ headers: request.headers, body: await text(request) });
+    answer(response, seen.requests.length);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const proxy = await startProxy({
+    upstream: { provider: "gateway", key: KEY, baseUrl: `http://127.0.0.1:${server.address().port}/v1` },
+    admit,
+    onUsage: (model, tokens) => seen.usage.push({ model, ...tokens }),
+    onRefusal: (refusal, final) => seen.refusals.push({ ...refusal, final }),
+  });
+  onTestFinished(async () => {
+    await proxy.close();
+    server.close().closeAllConnections();
+  });
+  const ask = ({ path = "/v1/messages", key = proxy.dummyKey } = {}) =>
+    fetch(proxy.url + path, { method: "POST", headers: { "x-api-key": key }, body: '{"model":"m"}' });
+  return { ...seen, ask, proxy };
+}
+
+const STREAM = { "content-type": "text/event-stream" };
+
+test("the proxy swaps the key, streams, and meters an answer that is cut short", async () => {
+  const start = sse({ message: { usage: anthropic } });
+  const { ask, proxy, requests, usage } = await proxyTo((response) => response.writeHead(200, STREAM).write(start));
+  const { value } = await (await ask()).body.getReader().read();
+  expect(Buffer.from(value).toString()).toBe(start);
+  expect(requests).toMatchObject([{ headers: { "x-api-key": KEY }, body: '{"model":"m"}' }]);
+  expect(JSON.stringify(requests)).not.toContain(proxy.dummyKey);
+  await proxy.interrupt();
+  expect(usage).toMatchObject([{ model: "m", input: 100 }]);
+});
+
+test("nothing is forwarded without the session's key, a model's path and a permit", async () => {
+  const { ask, requests } = await proxyTo(
+    (response) => response.end(),
+    async () => false,
+  );
+  const answers = await Promise.all([ask({ key: "guess" }), ask({ path: "/v1/files" }), ask()]);
+  expect(answers.map(({ status }) => status)).toEqual([401, 404, 400]);
+  expect(requests).toEqual([]);
+});
+
+test("a short rate limit is waited out, and a long one is reported with its delay", async () => {
+  const { ask, refusals } = await proxyTo((response, count) =>
+    response.writeHead(count === 2 ? 200 : 429, { "retry-after": count === 1 ? "0" : "90" }).end("{}"),
+  );
+  expect((await ask()).status).toBe(200);
+  expect(refusals).toEqual([]);
+  await ask();
+  expect(refusals).toMatchObject([{ kind: "rate-limit", retryAfterSeconds: 90, final: true }]);
+});
+
+test("a spent quota is seen inside a stream too", async () => {
+  const failed = sse({ type: "response.failed", response: { error: { code: "insufficient_quota" } } });
+  const { ask, refusals } = await proxyTo((response) => response.writeHead(200, STREAM).end(failed));
+  await (await ask({ path: "/v1/responses" })).text();
+  expect(refusals).toMatchObject([{ kind: "quota", final: true }]);
+});
+
+test("an error that quotes the key reaches the agent without it", async () => {
+  const { ask } = await proxyTo((response) => response.writeHead(400).end(`Bad request from ${KEY}`));
+  expect(await (await ask()).text()).toBe("Bad request from ***");
+});
+
+test("a confined process cannot see this one or gain privileges, where the system allows", async () => {
+  const warnings = [];
+  const script = `test -e /proc/${process.pid}/environ || echo hidden; grep -s NoNewPrivs /proc/self/status; echo "$KEPT"`;
+  const launch = { command: "/bin/sh", args: ["-c", script], env: { KEPT: "it's $here" } };
+  const { command, args, env } = await confine(launch, { line: (line) => warnings.push(line) });
+  const printed = execFileSync(command, args, { env, encoding: "utf8" });
+  if (command === launch.command) expect(printed).toContain("it's $here");
+  else expect({ printed, warnings }).toEqual({ printed: "hidden\nNoNewPrivs:\t1\nit's $here\n", warnings: [] });
+});
