@@ -3,28 +3,58 @@ import { logExcerpt } from "../text/log-excerpt.ts";
 import { clip } from "../text/shorten.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
+import { CALLER_FILE } from "./workflow-runs.ts";
 
-export async function readChecks(api: RepoApi, ref: string): Promise<Check[]> {
-  const { octokit, repo } = api;
-  const runs = await octokit.paginate(octokit.rest.checks.listForRef, { ...repo, ref, per_page: 100 });
-  // The same name in two suites is either one workflow run twice, or two workflows that must both pass.
-  const ambiguous = new Set(runs.map((run) => `${run.app?.id} ${run.name}`)).size < runs.length;
-  const workflows = ambiguous ? await workflowRunsOf(api, ref) : [];
-  return runs.map((run) => {
+const STATUS_CONCLUSIONS: Record<string, string> = { success: "success", failure: "failure", error: "failure" };
+
+export async function readChecks(api: RepoApi, sha: string): Promise<Check[]> {
+  return (await Promise.all([readCheckRuns(api, sha), readStatuses(api, sha)])).flat();
+}
+
+async function readCheckRuns({ octokit, repo }: RepoApi, sha: string): Promise<Check[]> {
+  const { checks, actions } = octokit.rest;
+  const page = { ...repo, per_page: 100 };
+  const runs = await octokit.paginate(checks.listForRef, { ...page, ref: sha });
+  const ofActions = runs.some((run) => run.app?.slug === "github-actions");
+  const workflows = ofActions
+    ? await octokit.paginate(actions.listWorkflowRunsForRepo, { ...page, head_sha: sha })
+    : [];
+  return runs.flatMap((run): Check[] => {
     const workflow = workflows.find(({ check_suite_id }) => check_suite_id === run.check_suite?.id);
-    return {
+    // A worker's job is a check run from Actions too, and must never stand in for CI.
+    if (workflow?.path.includes(`/${CALLER_FILE}`)) return [];
+    const check: Check = {
       id: Number(run.id),
+      kind: "run",
       name: run.name,
+      // The same name in two suites is either one workflow run twice, or two workflows that must both pass.
       source: [run.app?.id, workflow?.workflow_id, workflow?.event].join(":"),
-      suite: run.check_suite?.id,
+      by: { app: run.app?.slug, appId: run.app?.id },
+      workflow: workflow && {
+        run: Number(workflow.id),
+        attempt: workflow.run_attempt ?? 1,
+        over: workflow.status === "completed",
+      },
       conclusion: run.status === "completed" ? (run.conclusion ?? "stale") : undefined,
       url: run.html_url ?? "",
     };
+    return [check];
   });
 }
 
-export function workflowRunsOf({ octokit, repo }: RepoApi, head_sha: string) {
-  return octokit.paginate(octokit.rest.actions.listWorkflowRunsForRepo, { ...repo, head_sha, per_page: 100 });
+/** The combined status would be shorter, but does not say who posted what. */
+async function readStatuses({ octokit, repo }: RepoApi, ref: string): Promise<Check[]> {
+  const statuses = await octokit.paginate(octokit.rest.repos.listCommitStatusesForRef, { ...repo, ref, per_page: 100 });
+  return statuses.map(({ id, context, creator, state, description, target_url }) => ({
+    id: Number(id),
+    kind: "status",
+    name: context,
+    source: `status:${creator?.login}`,
+    by: creator?.type === "Bot" ? { app: creator.login.replace(/\[bot\]$/, "") } : { user: creator?.login },
+    conclusion: STATUS_CONCLUSIONS[state],
+    description: description ?? undefined,
+    url: target_url ?? "",
+  }));
 }
 
 /** What an implementer needs to mend a failed check. The log may have expired, or not be Actions' at all. */

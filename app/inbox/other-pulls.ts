@@ -1,4 +1,5 @@
 import type { RepoApi } from "../github/app.ts";
+import { unless } from "../github/errors.ts";
 import { readRules } from "../github/rules.ts";
 import { isLegionCheck } from "../pipeline/required-checks.ts";
 import type { Services } from "../services.ts";
@@ -15,8 +16,8 @@ const OUTPUT = {
  */
 export async function standAside(services: Services, given: { repo: RepositoryRef; number: number; group?: string }) {
   const api = await services.github.repo(given.repo);
-  const { data: pull } = await api.octokit.rest.pulls.get({ ...api.repo, pull_number: given.number });
-  if (pull.state !== "open" || pull.user.login === api.legion) return;
+  const pull = (await unless([404], api.octokit.rest.pulls.get({ ...api.repo, pull_number: given.number })))?.data;
+  if (pull?.state !== "open" || pull.user.login === api.legion) return;
   const required = (await readRules(api, pull.base.ref)).checks.map(({ name }) => name).filter(isLegionCheck);
   if (required.length === 0) return;
 

@@ -131,3 +131,68 @@ test("every leg of a matrix counts as the required check, and a check of another
   expect(world.runs().map((run) => run.feedback)).toEqual([[], [expect.stringContaining("ci / pytest (3.13)")]]);
   expect(await pull.merged()).toBe(true);
 });
+
+test("only the configured producer counts, for check runs and statuses, and the branch's own checks are required too", async () => {
+  const required = ["pytest", { name: "deploy", user: "admin" }, { name: "eslint", paths: ["web"] }];
+  const requires = (context) => [
+    { type: "required_status_checks", parameters: { required_status_checks: [{ context }] } },
+  ];
+  const world = await startWorld({
+    config: { pipeline, checks: { required } },
+    repository: { rules: requires("licence"), hiddenRules: requires("audit") },
+    checkNames: [],
+  });
+  const { issue, pull } = await world.start();
+  const post = async (as, context, state, description) => {
+    const status = { ...REPO, sha: await pull.head(), context, state, description };
+    await world.client(as).rest.repos.createCommitStatus(status);
+    await world.settle();
+  };
+
+  await post("writer", "pytest", "success");
+  await post("writer", "deploy", "failure");
+  await report(world, pull, "deploy", "success");
+  expect(await issue.status()).toContain("Waiting for `pytest`, `deploy`, `licence` and `audit`");
+  expect(await issue.status()).toContain("The `pytest` from `writer` does not count.");
+  expect(world.runs()).toHaveLength(1);
+
+  await post("admin", "deploy", "error", "No such bucket");
+  expect(world.runs().at(-1).feedback.join()).toContain("No such bucket");
+
+  await report(world, pull, "pytest", "success");
+  await post("admin", "deploy", "success");
+  await post("writer", "licence", "success");
+  expect(await issue.status()).toContain("Waiting for `audit`");
+  await post("ci", "audit", "success");
+  expect(await pull.merged()).toBe(true);
+  expect(await issue.status()).toContain("`eslint` is not applicable");
+});
+
+test("a failure that the base shares pauses every task, until one is told to mend it", async () => {
+  const world = await startWorld({
+    config: { pipeline, checks: { required: ["pytest"] } },
+    repository: { ciOnPush: true },
+    files: { "state.py": "fine\n" },
+    checkNames: ["pytest"],
+    check: ({ read }) => !read("state.py").includes("broken"),
+    agents: {
+      implementer: ({ issue, feedback }) => ({
+        summary: "Work.",
+        files: feedback.length > 0 ? { "state.py": "mended\n" } : { [`${issue.title}.py`]: "X = 1\n" },
+      }),
+    },
+  });
+  await world.push("main", { "state.py": "broken\n" });
+  const tasks = [await world.start({ title: "one" }), await world.start({ title: "two" })];
+  for (const { issue } of tasks) expect(await issue.status()).toMatch(/Paused: `pytest` fails on the base.*retry/s);
+  expect(world.runs()).toHaveLength(2);
+
+  await tasks[1].issue.say("/legion retry");
+  expect(
+    world
+      .runs()
+      .slice(2)
+      .map(({ issue, feedback }) => [issue.title, feedback.join()]),
+  ).toEqual([["two", expect.stringContaining("fails on the base branch too")]]);
+  for (const { pull } of tasks) expect(await pull.merged()).toBe(true);
+});

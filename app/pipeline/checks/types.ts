@@ -1,11 +1,18 @@
+/** A check run or a commit status. */
 export interface Check {
   id: number;
+  kind: "run" | "status";
   name: string;
   /** The app and workflow it came from. Checks of one source and name are attempts at the same thing. */
   source: string;
-  suite: number | undefined;
+  /** An app's slug, or the login of the person who posted a status. A status does not tell its app's id. */
+  by: { app?: string; appId?: number; user?: string };
+  /** The Actions run whose job it is. Only such a check can be run again. */
+  workflow?: { run: number; attempt: number; over: boolean };
   /** Undefined until it has completed. */
   conclusion: string | undefined;
+  /** All that a status says of itself. */
+  description?: string;
   url: string;
 }
 
@@ -15,20 +22,67 @@ export interface BranchRules {
   resolvedThreads: boolean;
   linearHistory: boolean;
   mergeMethods: string[] | undefined;
+  checks: { name: string; appId?: number }[];
+  mergeQueue: boolean;
+}
+
+/** Where a pull request stands with GitHub's merge queue. `group` is the commit that the queue tests. */
+export interface QueueEntry {
+  state: "pending" | "queued" | "merged" | "out";
+  group?: string;
+  refusal?: string;
+}
+
+/** What the mediator is told of the two sides. */
+export interface ConflictSides {
+  files: { path: string; ours: string; theirs: string }[];
+  theirs: { commit: string; title: string; intent: string; requirements?: unknown }[];
 }
 
 export interface CheckFacets {
-  checks: () => Check[];
+  /** Of the head, unless a commit is named. */
+  checks: (sha?: string) => Check[];
   /** The relevant part of a failed check's log, with its annotations. */
   checkFailure: (checkId: number) => string;
   rules: () => BranchRules;
+  touchedPaths: () => { paths: string[]; complete: boolean };
+  /** `request` is the id that GitHub gave Legion's request to join. */
+  queueEntry: (request?: string) => QueueEntry;
+  conflictSides: () => ConflictSides;
+  /** Why a mediator's result cannot be committed. */
+  mediationFaults: (run: string) => string[];
+}
+
+interface Rerun {
+  sha: string;
+  checks: { name: string; id: number; failed: boolean }[];
+}
+
+interface Report {
+  sha: string;
+  passed: boolean;
+  title: string;
+  summary: string;
 }
 
 export interface CheckEffects {
-  check: { name: string; sha: string; passed: boolean; title: string; summary: string };
-  rerun: { sha: string; suite: number | undefined; checks: { name: string; id: number }[] };
+  check: Report & { name: string };
+  readiness: Report;
+  rerun: Rerun & { run: number; attempt: number };
+  giveWay: { why: string };
+  enqueue: { sha: string };
+  dequeue: { sha: string };
 }
 
 export interface CheckFacts {
-  rerun: { sha: string; checks: { name: string; id: number }[] };
+  rerun: Rerun & { refused?: boolean };
+  flaky: { sha: string; checks: string[] };
+  /** These checks failed on the head, and on the base too. */
+  paused: { sha: string; checks: string[] };
+  /** What `legion/ready` says. */
+  readiness: { sha: string; passed: boolean };
+  gaveWay: { why: string };
+  enqueued: { sha: string; request?: string; epoch: number };
+  dequeued: { sha: string };
+  mergeGroup: { sha: string; head: string };
 }

@@ -1,94 +1,114 @@
 import { code } from "../../text/inert.ts";
-import { listed, shortSha } from "../../text/words.ts";
+import { shortSha } from "../../text/words.ts";
+import { awaitBase, toldToMend, wasPausedOnHead } from "../checks/base-failure.ts";
+import { MOST_NAMES, named, namesOf } from "../checks/names.ts";
+import { flakyAmong, rerunCancelled, rerunFailed } from "../checks/rerun.ts";
 import type { Check } from "../checks/types.ts";
-import { conflictOf } from "../conflict.ts";
-import { entries } from "../ledger.ts";
+import { resolveConflict } from "../merging/mediator.ts";
 import { gateOptions } from "../options.ts";
-import { judgeChecks, newestAttempts } from "../required-checks.ts";
-import { defineStep, pullOf, type StepContext } from "../step.ts";
-import { doing, pass, RETRY, type Verdict } from "../verdict.ts";
+import { type Judged, judgeChecks, type Requirement, requirementsOf } from "../required-checks.ts";
+import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
+import { pass, RETRY, type Verdict } from "../verdict.ts";
 
 const MOST_LOGS = 5;
-const MOST_NAMES = 20;
 
 export const checks = defineStep({
   name: "checks",
   options: gateOptions({}),
   needs: ["change"],
+  uses: ["requirements"],
   returns: { to: "change", rounds: 3 },
 
   decide(context) {
-    const pull = pullOf(context);
     // A pull request with a conflict gets no CI at all, so waiting would be for nothing.
-    const conflict = conflictOf(pull);
+    const conflict = resolveConflict(context);
     if (conflict) return conflict;
 
-    const { required } = context.config.checks;
-    const all = newestAttempts(context.see("checks"));
-    const { running, failed, cancelled, inconclusive, absent } = judgeChecks(required, all);
-    if (running.length > 0) return stillRunning(context);
-    if (failed.length > 0) return sendBack(context, failed);
-    if (cancelled.length > 0) return runAgain(context, cancelled);
-    if (inconclusive.length + absent.length > 0) return missing(context, { inconclusive, absent, all });
-    return pass(`${names(required)} passed on ${shortSha(pull.head)}.`);
+    const { config, see } = context;
+    const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
+    const { required, notApplicable } = requirementsOf({ config, ofBranch, touched: () => see("touchedPaths") });
+    const judged = judgeChecks(required, see("checks"));
+    const { running, failed, cancelled, inconclusive, absent } = judged;
+    if (running.length > 0) return stillRunning(context, required);
+    if (failed.length > 0) return answerFailure(context, { failed, required });
+    if (cancelled.length > 0) return rerunCancelled(context, cancelled);
+    if (inconclusive.length + absent.length > 0) return missing(context, judged);
+    return allPassed(context, { passed: judged.passed, required, notApplicable });
   },
 });
 
-function names(items: (string | Check)[]): string {
-  return listed(items.slice(0, MOST_NAMES).map((item) => code(typeof item === "string" ? item : item.name)));
+function stillRunning(context: StepContext, required: Requirement[]): Verdict {
+  const { head } = pullOf(context);
+  const remedy = "Look at the pull request's checks, and run any that hang again.";
+  const deadline = { key: `running:${head}`, minutes: context.config.checks.timeout_minutes, remedy };
+  return { kind: "wait", reason: `Waiting for ${named(required)} on ${shortSha(head)}.`, deadline };
 }
 
-function stillRunning(context: StepContext): Verdict {
-  const { head } = pullOf(context);
-  const { required, timeout_minutes } = context.config.checks;
-  const remedy = "Look at the pull request's checks, and run any that hang again.";
-  const deadline = { key: `running:${head}`, minutes: timeout_minutes, remedy };
-  return { kind: "wait", reason: `Waiting for ${names(required)} on ${shortSha(head)}.`, deadline };
+function answerFailure(context: StepContext, given: { failed: Check[]; required: Requirement[] }): Verdict {
+  const { failed } = given;
+  const held = wasPausedOnHead(context)
+    ? (awaitBase(context, given) ?? (failed.some(isToMend(context)) ? undefined : rerunFailed(context, failed)))
+    : (rerunFailed(context, failed) ?? awaitBase(context, given));
+  return held ?? sendBack(context, failed);
+}
+
+function isToMend({ ledger }: StepContext): (check: Check) => boolean {
+  const told = toldToMend(ledger);
+  return ({ name }) => told.includes(name);
 }
 
 function sendBack(context: StepContext, failed: Check[]): Verdict {
   const { head } = pullOf(context);
   const feedback = failed.map((check, index) => {
-    const details = index < MOST_LOGS ? context.see("checkFailure", check.id) : "";
-    return `The check "${check.name}" failed.\n${details}`.trim();
+    const hasLog = check.kind === "run" && index < MOST_LOGS;
+    return [
+      `The check "${check.name}" failed.`,
+      isToMend(context)(check) && "It fails on the base branch too, and a person asked that this change mend it.",
+      ...(hasLog ? [context.see("checkFailure", check.id)] : [check.description, check.url]),
+    ]
+      .filter(Boolean)
+      .join("\n");
   });
-  return { kind: "redo", cause: head, reason: `${names(failed)} failed on ${shortSha(head)}.`, feedback };
+  return { kind: "redo", cause: head, reason: `${named(failed)} failed on ${shortSha(head)}.`, feedback };
 }
 
-/** A cancelled check says nothing about the code: it is run once more, and costs no round. */
-function runAgain(context: StepContext, cancelled: Check[]): Verdict {
-  const { head } = pullOf(context);
-  const reruns = entries(context.ledger, "rerun").filter((entry) => entry.sha === head);
-  const earlier = (check: Check) => reruns.flatMap((entry) => entry.checks).filter(({ name }) => name === check.name);
-  const remedy = "Run it again from the pull request's checks. Legion goes on once it passes.";
-
-  const twice = cancelled.filter(
-    (check) => earlier(check).length > 0 && earlier(check).every(({ id }) => id < check.id),
-  );
-  if (twice.length > 0) {
-    return { kind: "escalate", cause: `cancelled:${head}`, reason: `${names(twice)} was cancelled twice.`, remedy };
-  }
-  const reason = `${names(cancelled)} was cancelled, and is run again.`;
-  const next = cancelled.find((check) => !earlier(check).some(({ id }) => id === check.id));
-  if (!next) {
-    const deadline = { key: `rerun:${head}`, minutes: context.config.checks.start_minutes, remedy };
-    return { kind: "wait", reason, deadline };
-  }
-  const together = cancelled.filter((check) => check.suite === next.suite).map(({ name, id }) => ({ name, id }));
-  return doing(reason, [{ kind: "rerun", key: `rerun:${next.id}`, sha: head, suite: next.suite, checks: together }]);
+function missing(context: StepContext, { inconclusive, absent, foreign, all }: Judged): Verdict {
+  const { head, mergeable } = pullOf(context);
+  const notes = [
+    ...inconclusive.map((check) => `${code(check.name)} ended as ${check.conclusion}, not a pass.`),
+    ...foreign.map(({ name, by }) => `The ${code(name)} from ${code(by.app ?? by.user ?? "nobody")} does not count.`),
+  ];
+  const waiting = `Waiting for ${named([...absent, ...inconclusive])} on ${shortSha(head)}.`;
+  const appeared = all.length > 0 ? `The checks that did appear: ${named(all)}.` : "No check appeared at all.";
+  const what = foreign.length > 0 ? "the `app` or `user` under " : "";
+  const remedy = `${appeared} Make CI report the required ones, or correct ${what}\`checks.required\` in \`.github/legion.yml\`; ${RETRY} waits again.`;
+  // GitHub sends no event when it finds the conflict that keeps CI from starting.
+  const pollMs = mergeable === null ? 100 : undefined;
+  const deadline = { key: `absent:${head}`, minutes: context.config.checks.start_minutes, remedy, pollMs };
+  return { kind: "wait", reason: [waiting, ...notes.slice(0, MOST_NAMES)].join(" "), deadline };
 }
 
-function missing(context: StepContext, found: { inconclusive: Check[]; absent: string[]; all: Check[] }): Verdict {
-  const { head } = pullOf(context);
-  const { inconclusive, absent, all } = found;
+function allPassed(
+  context: StepContext,
+  { passed, required, notApplicable }: { passed: Check[]; required: Requirement[]; notApplicable: Requirement[] },
+): Verdict {
+  const { head: sha } = pullOf(context);
+  const flaky = flakyAmong(context, passed);
   const reason = [
-    `Waiting for ${names([...absent, ...inconclusive])} on ${shortSha(head)}.`,
-    ...inconclusive
-      .slice(0, MOST_NAMES)
-      .map((check) => `${code(check.name)} ended as ${check.conclusion}, not a pass.`),
-  ].join(" ");
-  const appeared = all.length > 0 ? `The checks that did appear: ${names(all)}.` : "No check appeared at all.";
-  const remedy = `${appeared} Make CI report the required ones, or correct \`checks.required\` in \`.github/legion.yml\`; ${RETRY} waits again.`;
-  const deadline = { key: `absent:${head}`, minutes: context.config.checks.start_minutes, remedy };
-  return { kind: "wait", reason, deadline };
+    required.length > 0 && `${named(required)} passed on ${shortSha(sha)}.`,
+    flaky.length > 0 && `${named(flaky)} is flaky: it failed, and passed when run again.`,
+    notApplicable.length > 0 && `${named(notApplicable)} is not applicable to the changed paths.`,
+  ].filter(Boolean);
+  const evidence = [
+    ...passed.map(({ name, url }) => ({ label: name, url: url || undefined })),
+    ...notApplicable.map(({ name }) => ({ label: `${name}: not applicable` })),
+  ];
+  const fact = { kind: "flaky", sha, checks: namesOf(flaky) } as const;
+  return (
+    untilDone(
+      context,
+      "Noting a flaky check.",
+      flaky.length > 0 ? [{ kind: "record", key: `flaky:${sha}`, fact }] : [],
+    ) ?? pass(reason.join(" ") || "No check is required but Legion's own.", undefined, { sha, evidence })
+  );
 }

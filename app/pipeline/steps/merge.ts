@@ -2,12 +2,16 @@ import { z } from "zod";
 import { Work } from "../../../action/protocol/results.ts";
 import { squashMessage } from "../../reports/pull-request.ts";
 import { code } from "../../text/inert.ts";
-import { count, shortSha } from "../../text/words.ts";
+import { shortSha } from "../../text/words.ts";
 import { mergeMethod, nativeObstacles } from "../branch-rules.ts";
-import { conflictOf } from "../conflict.ts";
 import { entries } from "../ledger.ts";
 import { isLessonPath } from "../lesson-path.ts";
+import { enqueue, followQueue, hasGitHubQueue, queueRunsEveryCheck, reportOnGroup } from "../merging/github-queue.ts";
+import { resolveConflict } from "../merging/mediator.ts";
+import { readinessEffects } from "../merging/ready.ts";
+import { awaitGitHub, awaitRules, awaitTurn } from "../merging/turn.ts";
 import { stepOptions } from "../options.ts";
+import { answerPeople } from "../review/people.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
 import { doing, type Verdict, waitForPerson } from "../verdict.ts";
 
@@ -15,20 +19,25 @@ export const merge = defineStep({
   name: "merge",
   options: stepOptions({}),
   needs: ["change"],
-  uses: ["approval"],
+  uses: ["requirements", "approval"],
   last: true,
+  returns: { to: "change", rounds: 0 },
   survives: ["base-merge", "lessons"],
 
   decide(context) {
-    return (
-      conflictOf(pullOf(context)) ??
+    const held =
+      resolveConflict(context) ??
       unprovenLessons(context) ??
-      awaitPeople(context) ??
-      awaitRules(context) ??
-      awaitTurn(context) ??
-      awaitGitHub(context) ??
-      announceAndMerge(context)
-    );
+      answerPeople(context) ??
+      reportReady(context) ??
+      awaitPeople(context);
+    if (held) return held;
+    const queued = hasGitHubQueue(context);
+    const reporting = queued ? reportOnGroup(context) : undefined;
+    if (reporting) return reporting;
+    if (context.config.merge.stop_at_ready) return leaveToOthers(context);
+    if (queued) return mergeByGitHubQueue(context);
+    return awaitRules(context) ?? awaitTurn(context) ?? announceAndMerge(context);
   },
 });
 
@@ -44,6 +53,12 @@ function unprovenLessons({ ledger, lineage, see }: StepContext): Verdict | undef
   return { kind: "escalate", cause: unproven.sha, reason, remedy: "Push any commit to have the whole reviewed again." };
 }
 
+function reportReady(context: StepContext): Verdict | undefined {
+  const { config, ledger, passed: gates } = context;
+  const effects = readinessEffects({ config, ledger, gates, sha: pullOf(context).head });
+  return untilDone(context, "Reporting that every gate has passed.", effects);
+}
+
 function awaitPeople(context: StepContext): Verdict | undefined {
   const objection = context.see("reviews").find((review) => review.state === "changes_requested");
   const reasons = objection ? [`${code(objection.by)} asked for changes.`] : nativeObstacles(context).reasons;
@@ -51,40 +66,32 @@ function awaitPeople(context: StepContext): Verdict | undefined {
   return waitForPerson(reasons.join(" "), `Settle that on ${pullOf(context).url}, and Legion merges it.`);
 }
 
-/** One at a time per base, so that each is checked together with everything merged before it. */
-function awaitTurn(context: StepContext): Verdict | undefined {
-  const { task, repo } = context;
-  const { head, base } = pullOf(context);
-  if (task.queuePlace === undefined) return doing("Joining the merge queue.", [{ kind: "joinQueue", key: "queue" }]);
-  if (task.queuePlace > 0) {
-    const remedy = "See what holds up the pull requests ahead of it.";
-    const deadline = { key: `queue:${task.queuePlace}`, minutes: 240, remedy, pollMs: Number.POSITIVE_INFINITY };
-    return { kind: "wait", reason: `In the merge queue, behind ${count(task.queuePlace, "other")}.`, deadline };
-  }
-  if (!context.see("behind")) return undefined;
-  return doing(`Bringing in the latest ${code(base)}, so that the checks judge what will land.`, [
-    {
-      kind: "updateBranch",
-      key: `update:${entries(context.ledger, "seen").length}:${repo.sha}`,
-      sha: head,
-      base: repo.sha,
-    },
-  ]);
+function readyLine(context: StepContext): string {
+  const { number, head } = pullOf(context);
+  return `READY #${number} at ${head}`;
 }
 
-function awaitRules(context: StepContext): Verdict | undefined {
-  const { blocked, head, url } = pullOf(context);
-  if (!blocked) return undefined;
-  const remedy = `The merge box of ${url} says what is missing.`;
-  const deadline = { key: `blocked:${head}`, minutes: context.config.checks.timeout_minutes, remedy };
-  return { kind: "wait", reason: "A rule of the branch blocks the merge, such as another required check.", deadline };
+function announce(context: StepContext): Verdict | undefined {
+  const body = readyLine(context);
+  const key = `ready:${pullOf(context).head}`;
+  return untilDone(context, `${body}.`, [{ kind: "comment", key, thread: "pull", body }]);
 }
 
-function awaitGitHub(context: StepContext): Verdict | undefined {
-  const { mergeable, head } = pullOf(context);
-  if (mergeable !== null) return undefined;
-  const deadline = { key: `unknown:${head}`, minutes: 30, remedy: "Check GitHub's status.", pollMs: 100 };
-  return { kind: "wait", reason: "GitHub is working out whether it can be merged.", deadline };
+function leaveToOthers(context: StepContext): Verdict {
+  const { head, url } = pullOf(context);
+  const remedy = `Merge ${url}, or see why the queue that should has not.`;
+  const deadline = { key: `ready:${head}`, minutes: 24 * 60, remedy, pollMs: Number.POSITIVE_INFINITY };
+  const reason = `${readyLine(context)}. The config leaves the merge to a person or another queue.`;
+  return awaitGitHub(context) ?? announce(context) ?? { kind: "wait", reason, remedy, deadline };
+}
+
+function mergeByGitHubQueue(context: StepContext): Verdict {
+  return (
+    followQueue(context) ??
+    (queueRunsEveryCheck(context) ? awaitGitHub(context) : awaitTurn(context)) ??
+    announce(context) ??
+    enqueue(context, `${readyLine(context)}.`)
+  );
 }
 
 function announceAndMerge(context: StepContext): Verdict {
@@ -95,7 +102,6 @@ function announceAndMerge(context: StepContext): Verdict {
     const reason = `The repository and its branch rules do not allow ${code(config.merge.method ?? "any")} merging.`;
     return { kind: "escalate", cause: reason, reason, remedy: "Allow it, or change `merge.method` in the config." };
   }
-  const ready = `READY #${number} at ${head}`;
   const first = runs.find((run) => run.request.writes === "anywhere" && run.status === "succeeded");
   const text = squashMessage({
     title,
@@ -105,8 +111,8 @@ function announceAndMerge(context: StepContext): Verdict {
     approvers: z.array(z.string()).default([]).parse(handoffs.approval?.value),
   });
   return (
-    untilDone(context, `${ready}.`, [{ kind: "comment", key: `ready:${head}`, thread: "pull", body: ready }]) ?? {
-      ...doing(`${ready}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }]),
+    announce(context) ?? {
+      ...doing(`${readyLine(context)}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }]),
       notable: true,
     }
   );

@@ -1,9 +1,10 @@
-import { workflowRunsOf } from "../../github/checks.ts";
 import { unless } from "../../github/errors.ts";
 import { MAX_BODY } from "../../github/threads.ts";
 import type { CheckEffects } from "../../pipeline/checks/types.ts";
+import { READY_CHECK } from "../../pipeline/merging/ready.ts";
 import { shorten } from "../../text/shorten.ts";
 import type { Handler, Handlers } from "./handler.ts";
+import { QUEUE_HANDLERS } from "./queue.ts";
 
 const check: Handler<"check"> = {
   async send({ api }, { key, name, sha, passed, title, summary }) {
@@ -24,21 +25,31 @@ const check: Handler<"check"> = {
   },
 };
 
-/** Where Legion cannot run it again, as with another CI's check, the step's wait asks a person to. */
-const rerun: Handler<"rerun"> = {
-  async send({ api }, { sha, suite, checks }) {
-    const workflow = (await workflowRunsOf(api, sha)).find((run) => run.check_suite_id === suite);
-    if (workflow && workflow.status !== "completed") throw new Error("Other jobs of its workflow are still running.");
-    const again = workflow && api.octokit.rest.actions.reRunWorkflowFailedJobs({ ...api.repo, run_id: workflow.id });
-    if (again) await unless([403, 404], again);
-    return { kind: "rerun", sha, checks };
+const readiness: Handler<"readiness"> = {
+  // The branch may require this check, and then it changes whether the pull request is blocked.
+  movesBranch: true,
+
+  async send(pass, effect, basis) {
+    await check.send(pass, { ...effect, kind: "check", name: READY_CHECK }, basis);
+    return { kind: "readiness", sha: effect.sha, passed: effect.passed };
   },
 
-  // A doubt counts as done: a check that was not run again ends in a wait with a deadline, never in a loop.
-  async find({ api }, { sha, suite, checks }) {
-    const workflow = (await workflowRunsOf(api, sha)).find((run) => run.check_suite_id === suite);
-    return (workflow?.run_attempt ?? 1) > 1 ? { kind: "rerun", sha, checks } : undefined;
+  async find(pass, effect) {
+    const found = await check.find?.(pass, { ...effect, kind: "check", name: READY_CHECK });
+    return found && { kind: "readiness", sha: effect.sha, passed: effect.passed };
   },
 };
 
-export const CHECK_HANDLERS: Handlers<keyof CheckEffects> = { check, rerun };
+const rerun: Handler<"rerun"> = {
+  async send({ api }, { sha, run, checks }) {
+    const again = api.octokit.rest.actions.reRunWorkflowFailedJobs({ ...api.repo, run_id: run });
+    return { kind: "rerun", sha, checks, refused: !(await unless([403, 404], again)) };
+  },
+
+  async find({ api }, { sha, run, attempt, checks }) {
+    const { data } = await api.octokit.rest.actions.getWorkflowRun({ ...api.repo, run_id: run });
+    return (data.run_attempt ?? 1) > attempt ? { kind: "rerun", sha, checks } : undefined;
+  },
+};
+
+export const CHECK_HANDLERS: Handlers<keyof CheckEffects> = { check, readiness, rerun, ...QUEUE_HANDLERS };

@@ -1,3 +1,4 @@
+import { advanceQueue } from "./pulls/queue.ts";
 import { checkRunShape, checkSuiteShape } from "./shapes/checks.ts";
 import { type App, type CheckRun, type CheckSuite, type Repo, type Status, timestamp } from "./state.ts";
 import { emit } from "./webhooks.ts";
@@ -44,6 +45,7 @@ export function announceCheck(
   emit(repo, "check_run", sender, { action, check_run: { ...checkRunShape(repo, check), check_suite } });
   if (action === "completed" && check_suite.status === "completed")
     emit(repo, "check_suite", sender, { action, check_suite });
+  if (action === "completed") advanceQueue(repo);
 }
 
 /** The newest run of each name within each suite. */

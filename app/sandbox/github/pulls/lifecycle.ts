@@ -6,6 +6,7 @@ import { found, invalid } from "../replies.ts";
 import { userShape } from "../shapes/accounts.ts";
 import { openPulls, type Pull, type Repo, timestamp, type User } from "../state.ts";
 import { codeOwners } from "./code-owners.ts";
+import { advanceQueue, dequeue } from "./queue.ts";
 import { dismiss } from "./reviews.ts";
 import { pullRequestRules } from "./rules.ts";
 
@@ -108,6 +109,7 @@ function synchronize(act: PullAct): void {
   // An approval goes stale when the diff changes, which a clean update from the base does not do.
   const diff = () => (dismisses ? JSON.stringify(changesOf(repo, pull)) : "");
   const approved = diff();
+  dequeue(act, "MANUAL");
   catchUp(repo, pull);
   if (!repo.git.isAncestor(before, pull.head.sha)) record(act, "head_ref_force_pushed", { commit: pull.head.sha });
   announce(act, "synchronize", { before, after: pull.head.sha });
@@ -128,4 +130,5 @@ export function followBranch(repo: Repo, { branch, gained, actor }: { branch: st
     else if (pull.head.ref === branch) synchronize(act);
     else if (gained.includes(pull.head.sha)) markMerged(act, tip);
   }
+  advanceQueue(repo);
 }

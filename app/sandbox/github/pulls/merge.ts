@@ -79,7 +79,8 @@ export function merge(act: PullAct, request: MergeRequest): string {
   refuseMethod(act, request.merge_method);
   const tree = repo.git.mergedTree(baseTip(repo, pull), pull.head.sha);
   if (!tree) throw new Refusal(405, "Pull Request is not mergeable");
-  const broken = violations(repo, pull);
+  const queues = rulesOn(repo, pull.base.ref, "merge_queue");
+  const broken = [...violations(repo, pull), ...queues.map(() => "Changes must be made through the merge queue.")];
   if (broken.length > 0) throw new Refusal(405, ["Repository rule violations found", ...broken].join("\n\n"));
 
   const sha = commitFor(act, request, tree);

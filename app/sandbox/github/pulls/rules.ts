@@ -19,6 +19,7 @@ const StatusChecksRule = z.looseObject({
 });
 
 const PASSING = ["success", "neutral", "skipped"];
+const WORST_FIRST = ["failed", "pending", "passed"] as const;
 
 /** The rule with every parameter that GitHub would list. */
 export function withDefaults({ type, parameters }: Rule): Rule {
@@ -76,28 +77,58 @@ export function reviewDecision(repo: Repo, pull: Pull): "APPROVED" | "CHANGES_RE
   return standing(pull, "APPROVED").length > 0 ? "APPROVED" : null;
 }
 
-function results(repo: Repo, sha: string): { name: string; app?: number; passed: boolean }[] {
+type State = "passed" | "failed" | "pending";
+
+function stateOf(conclusion: string | null): State {
+  if (conclusion === null || conclusion === "pending") return "pending";
+  return PASSING.includes(conclusion) ? "passed" : "failed";
+}
+
+function results(repo: Repo, sha: string): { name: string; app?: number; state: State }[] {
   const checks = latest(repo.checks.filter((check) => check.suite.sha === sha));
   const newest = new Map(checks.map((check) => [`${check.suite.app.id} ${check.name}`, check]));
+  const appOf = (user: User) => [repo.hub.app, repo.hub.actions].find(({ bot }) => bot === user)?.id;
   return [
     ...Array.from(newest.values(), ({ name, suite, conclusion }) => ({
       name,
       app: suite.app.id,
-      passed: PASSING.includes(conclusion ?? ""),
+      state: stateOf(conclusion),
     })),
-    ...latestStatuses(repo, sha).map(({ context, state }) => ({ name: context, passed: state === "success" })),
+    ...latestStatuses(repo, sha).map(({ context, state, creator }) => ({
+      name: context,
+      app: appOf(creator),
+      state: stateOf(state),
+    })),
   ];
 }
 
-function missingChecks(repo: Repo, pull: Pull): string[] {
+/** How each check that the base requires stands on a commit. */
+export function requiredResults(repo: Repo, pull: Pull, sha: string): { name: string; state: State | "absent" }[] {
   const required = statusChecksRules(repo, pull).flatMap((rule) => rule.required_status_checks);
-  return required.flatMap(({ context, integration_id: app }) => {
-    const named = results(repo, pull.head.sha).filter(
-      (result) => result.name === context && (!app || result.app === app),
-    );
-    if (named.length === 0) return [`Required status check "${context}" is expected.`];
-    return named.every((result) => result.passed) ? [] : [`Required status check "${context}" has not succeeded.`];
+  return required.map(({ context: name, integration_id: app }) => {
+    const named = results(repo, sha).filter((result) => result.name === name && (!app || result.app === app));
+    const worst = WORST_FIRST.find((state) => named.some((result) => result.state === state));
+    return { name, state: worst ?? "absent" };
   });
+}
+
+function missingChecks(repo: Repo, pull: Pull): string[] {
+  return requiredResults(repo, pull, pull.head.sha)
+    .filter(({ state }) => state !== "passed")
+    .map(
+      ({ name, state }) =>
+        `Required status check "${name}" ${state === "absent" ? "is expected" : "has not succeeded"}.`,
+    );
+}
+
+/** What the branch's own record shows of classic protection. */
+export function classicChecks(repo: Repo, branch: string) {
+  const rules = rulesOn(repo, branch, "required_status_checks").filter((rule) => repo.hiddenRules.includes(rule));
+  const checks = rules
+    .flatMap((rule) => StatusChecksRule.parse(rule.parameters).required_status_checks)
+    .map(({ context, integration_id }) => ({ context, app_id: integration_id ?? null }));
+  const enforcement_level = checks.length > 0 ? "everyone" : "off";
+  return { enforcement_level, contexts: checks.map(({ context }) => context), checks };
 }
 
 function isBehind(repo: Repo, pull: Pull): boolean {
@@ -115,7 +146,6 @@ export function violations(repo: Repo, pull: Pull): string[] {
     ...(mustResolve && unresolved ? ["A conversation must be resolved before this pull request can be merged."] : []),
     ...missingChecks(repo, pull),
     ...(isBehind(repo, pull) ? ["The head branch is not up to date with the base branch."] : []),
-    ...rulesOn(repo, pull.base.ref, "merge_queue").map(() => "Changes must be made through the merge queue."),
   ];
 }
 
@@ -124,5 +154,5 @@ export function mergeState(repo: Repo, pull: Pull): string {
   if (pull.draft) return "draft";
   if (isBehind(repo, pull)) return "behind";
   if (violations(repo, pull).length > 0) return "blocked";
-  return results(repo, pull.head.sha).every((result) => result.passed) ? "clean" : "unstable";
+  return results(repo, pull.head.sha).every(({ state }) => state === "passed") ? "clean" : "unstable";
 }

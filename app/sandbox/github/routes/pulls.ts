@@ -15,6 +15,8 @@ import {
   requestCodeOwners,
 } from "../pulls/lifecycle.ts";
 import { MergeRequest, merge } from "../pulls/merge.ts";
+import { AsyncMergeRequest, mergeAsync } from "../pulls/merge-async.ts";
+import { dequeue } from "../pulls/queue.ts";
 import { writeRef } from "../refs.ts";
 import { created, found, invalid, list, noContent, ok, plainText, Refusal } from "../replies.ts";
 import { BodyText, input, type RepoCall, repoRoute } from "../router.ts";
@@ -115,7 +117,10 @@ export const pullRoutes = [
     if (update.state === "open") reopenPull(act);
     if (update.base !== undefined && update.base !== act.pull.base.ref) retarget(act, update.base);
     edit(act, update);
-    if (update.state === "closed") close(act);
+    if (update.state === "closed") {
+      dequeue(act, "MANUAL");
+      close(act);
+    }
     return ok(pullShape(act.repo, act.pull));
   }),
 
@@ -141,6 +146,14 @@ export const pullRoutes = [
     const sha = merge(pullAct(call), input(call, MergeRequest));
     return ok({ sha, merged: true, message: "Pull Request successfully merged" });
   }),
+
+  repoRoute("PUT /pulls/{pull_number}/merge-async", write("contents"), (call) =>
+    mergeAsync(pullAct(call), input(call, AsyncMergeRequest)),
+  ),
+
+  repoRoute("GET /pulls/{pull_number}/merge-async/{uuid}", read("contents"), (call) =>
+    ok(found(Object.entries(pullOf(call).asyncMerges ?? {}).find(([uuid]) => uuid === call.param("uuid")))[1]),
+  ),
 
   repoRoute("PUT /pulls/{pull_number}/update-branch", write("contents"), (call) => {
     const { repo, pull, actor } = pullAct(call);

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { read, write } from "../auth.ts";
 import { latestStatuses } from "../checks.ts";
+import { advanceQueue } from "../pulls/queue.ts";
 import { created, list, paged } from "../replies.ts";
 import { input, limitedText, repoRoute } from "../router.ts";
 import { apiUrl, repoShape } from "../shapes/accounts.ts";
@@ -37,6 +38,7 @@ export const statusRoutes = [
       commit: commitShape(repo, sha),
       branches: [],
     });
+    advanceQueue(repo);
     return created(shape);
   }),
 

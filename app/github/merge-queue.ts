@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { QueueEntry } from "../pipeline/checks/types.ts";
+import type { RepoApi } from "./app.ts";
+import { statusOf, unless } from "./errors.ts";
+
+const AsyncMerge = z.object({
+  status: z.string(),
+  details: z.object({ uuid: z.string().optional(), message: z.string().optional() }),
+});
+const Conflict = z.object({ response: z.object({ data: AsyncMerge }) });
+
+const Entry = z.object({
+  repository: z.object({ pullRequest: z.object({ id: z.string(), merged: z.boolean(), isInMergeQueue: z.boolean() }) }),
+});
+
+const ENTRY = `query ($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $number) { id merged isInMergeQueue } }
+}`;
+const DEQUEUE = "mutation ($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
+
+/** Safe to repeat. Returns the request's id, unless the pull request is in the queue already. */
+export async function requestQueue({ octokit, repo }: RepoApi, pull: { number: number; sha: string }) {
+  const request = { ...repo, pull_number: pull.number, sha: pull.sha, merge_action: "merge_queue" } as const;
+  try {
+    const { data } = await octokit.request("PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge-async", request);
+    return AsyncMerge.parse(data).details.uuid;
+  } catch (error) {
+    const pending = statusOf(error) === 409 ? Conflict.safeParse(error).data : undefined;
+    if (!pending) throw error;
+    return pending.response.data.details.uuid;
+  }
+}
+
+async function readEntry({ octokit, repo }: RepoApi, number: number) {
+  return Entry.parse(await octokit.graphql(ENTRY, { ...repo, number })).repository.pullRequest;
+}
+
+export async function readQueueEntry(
+  api: RepoApi,
+  { number, base, request: uuid }: { number: number; base: string; request?: string },
+): Promise<QueueEntry> {
+  const { octokit, repo } = api;
+  const route = "GET /repos/{owner}/{repo}/pulls/{pull_number}/merge-async/{uuid}";
+  const answer = uuid ? await unless([404], octokit.request(route, { ...repo, pull_number: number, uuid })) : undefined;
+  const result = answer && AsyncMerge.parse(answer.data);
+  if (result?.status === "pending") return { state: "pending" };
+
+  const { merged, isInMergeQueue } = await readEntry(api, number);
+  if (merged) return { state: "merged" };
+  if (!isInMergeQueue)
+    return { state: "out", refusal: result?.status === "failed" ? result.details.message : undefined };
+  const ref = `heads/gh-readonly-queue/${base}/pr-${number}-`;
+  const { data: groups } = await octokit.rest.git.listMatchingRefs({ ...repo, ref });
+  return { state: "queued", group: groups.at(-1)?.object.sha };
+}
+
+export async function leaveGitHubQueue(api: RepoApi, number: number): Promise<void> {
+  const { id, isInMergeQueue } = await readEntry(api, number);
+  if (isInMergeQueue) await api.octokit.graphql(DEQUEUE, { id });
+}
+
+/** The pull request that a merge group's branch is named for. */
+export function pullOfGroup(ref: string): number | undefined {
+  return Number(/\/pr-(\d+)-[0-9a-f]+$/.exec(ref)?.[1]) || undefined;
+}

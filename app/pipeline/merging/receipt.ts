@@ -1,0 +1,81 @@
+import { Requirements } from "../../../action/protocol/results.ts";
+import type { StepSummary } from "../../store/tasks.ts";
+import { asks } from "../approvals.ts";
+import { entries } from "../ledger.ts";
+import type { Run } from "../run.ts";
+import type { Pull, Snapshot } from "../snapshot.ts";
+
+/** What landed, against what was checked. GitHub's queue tests a commit of its own. */
+export type BaseCheck = "as-checked" | "merge-queue" | "moved" | "unverified";
+
+interface Merged {
+  snapshot: Snapshot;
+  pull: Pull;
+  steps: StepSummary[];
+  merge: { commit: string; by: string; at: string; base: BaseCheck };
+}
+
+const OUTCOMES: Record<string, string> = { pass: "passed", skip: "skipped" };
+
+/** The receipt's JSON. Fields are only ever added to it. */
+export function receiptOf({ snapshot, pull, steps, merge }: Merged) {
+  const { issue, ledger, runs } = snapshot;
+  const judgedHead = entries(ledger, "seen").at(-1)?.sha;
+  const gates = steps.map(({ name, kind, reason = "", record }) => ({
+    name,
+    outcome: kind ? (OUTCOMES[kind] ?? "not passed") : "not reached",
+    reason: reason.split("\n", 1).join(),
+    sha: record?.sha,
+    approved_by: record?.approvedBy,
+    evidence: record?.evidence ?? [],
+  }));
+  const cleared = gates.length > 0 && gates.every(({ outcome }) => Object.values(OUTCOMES).includes(outcome));
+  return {
+    version: 1,
+    issue: { key: issue.key, title: issue.title, url: issue.url },
+    pull_request: { number: pull.number, url: pull.url, head: pull.head },
+    merge,
+    /** False when someone merged ahead of the gates, or pushed a commit that they never saw. */
+    all_gates_passed: cleared && judgedHead === pull.head,
+    requirements: requirementsOf(snapshot, steps),
+    gates,
+    overrules: steps.flatMap(({ name, record }) => (record?.overrules ?? []).map((one) => ({ gate: name, ...one }))),
+    flaky_checks: [...new Set(entries(ledger, "flaky").flatMap(({ checks }) => checks))],
+    models: modelsOf(runs),
+    cost_usd: costOf(runs),
+  };
+}
+
+export type Receipt = ReturnType<typeof receiptOf>;
+
+/** The link is to the comment that holds the requirements; with none written, to the issue. */
+function requirementsOf({ issue, ledger, runs }: Snapshot, steps: StepSummary[]) {
+  const postOf = (run: Run) => entries(ledger, "posted").find(({ key }) => key === `requirements:${run.id}`);
+  const written = runs.findLast(postOf);
+  const given = runs.findLast(({ request }) => request.role === "implementer")?.request.handoffs.requirements;
+  const approval = steps.find(({ name }) => name === "approve-requirements");
+  return {
+    url: (written && postOf(written)?.url) ?? issue.url,
+    criteria: Requirements.safeParse(written?.result ?? given).data?.criteria ?? [],
+    approved_by: approval?.record?.approvedBy ?? [],
+    approval_url: approval && asks(ledger, approval.name).at(-1)?.url,
+  };
+}
+
+function modelsOf(runs: Run[]) {
+  const groups = new Map<string, Run[]>();
+  for (const run of runs) {
+    const key = `${run.request.role} ${run.agent?.name}`;
+    if (run.status !== "cancelled" || run.costUsd > 0) groups.set(key, [...(groups.get(key) ?? []), run]);
+  }
+  return [...groups.values()].flatMap((group) => {
+    const [first] = group;
+    if (!first?.agent) return [];
+    const { name: agent, model, family } = first.agent;
+    return [{ role: first.request.role, agent, model, family, runs: group.length, cost_usd: costOf(group) }];
+  });
+}
+
+function costOf(runs: Run[]): number {
+  return Number(runs.reduce((sum, run) => sum + run.costUsd, 0).toFixed(4));
+}

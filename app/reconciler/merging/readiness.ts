@@ -1,0 +1,26 @@
+import type { Effect } from "../../pipeline/effects.ts";
+import { isCleared, readinessEffects, standingRequest } from "../../pipeline/merging/ready.ts";
+import { stagesOf } from "../../pipeline/stages.ts";
+import type { Outcome } from "../advance.ts";
+import { perform } from "../outbox.ts";
+import type { Pass } from "../pass.ts";
+
+/**
+ * Others merge on Legion's word, so it takes that word back when a gate stops passing for the same commit.
+ * It also gives `legion/ready` to a pipeline that has no step to merge with.
+ */
+export async function showReadiness(pass: Pass, { decision, snapshot, config }: Outcome): Promise<void> {
+  const { pull, ledger } = snapshot;
+  if (!pull || !config || !pass.task.branch || decision.kind === "end") return;
+  const merging = stagesOf(config).find(({ step }) => step.last)?.name;
+  const gates = decision.steps.filter(({ name }) => name !== merging);
+  const cleared = gates.every(isCleared);
+  if (cleared && merging) return;
+
+  const queued = cleared ? undefined : standingRequest(ledger, pull.head);
+  const effects: Effect[] = [
+    ...readinessEffects({ config, ledger, gates, sha: pull.head }),
+    ...(queued ? [{ kind: "dequeue", key: `dequeue:${queued.key}`, sha: pull.head } as const] : []),
+  ];
+  for (const effect of effects) await perform(pass, effect, { snapshot, config });
+}

@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import { configWith, startWorld } from "../support/world.ts";
+
+const MARKED = "<<<<<<< HEAD\ncoupon\n=======\ntax\n>>>>>>> main\n";
+const implementer = ({ issue }) => ({ summary: "Work.", files: { "total.py": `${issue.title}\n` } });
+
+test("a conflict goes to a mediator who knows both intents, and its merge commit is checked, reviewed and approved", async () => {
+  const world = await startWorld({
+    config: { checks: { required: ["pytest"] } },
+    files: { "total.py": "plain\n" },
+    checkNames: ["pytest"],
+    agents: { implementer },
+  });
+  const tax = await world.start({ title: "tax", body: "Add tax to the total." });
+  const coupon = await world.start({ title: "coupon", body: "Take coupons off." });
+  const before = await coupon.pull.head();
+  const hold = world.hold();
+  world.script.agents.mediator = async ({ turn, worker }) => {
+    if (turn === 2) await hold.wait(worker.job.signal);
+    return { summary: "Tax what is paid.", files: { "total.py": turn === 1 ? MARKED : "coupon then tax\n" } };
+  };
+  await tax.pull.say("/legion approve");
+  const base = world.git("rev-parse", "main").trim();
+  await coupon.pull.say("/legion approve");
+
+  await world.push("main", { "other.md": "The base moves on.\n" });
+  await coupon.issue.say("/legion status");
+  await world.sweep();
+  hold.release();
+  await world.settle();
+
+  const [first, second, ...more] = world.runs("mediator");
+  expect(first.checkout).toMatchObject({ sha: before, merge: base });
+  expect(first.handoffs.conflict).toMatchObject({
+    ours: { intent: "Take coupons off." },
+    theirs: [{ title: "tax", intent: "Add tax to the total." }],
+    files: [{ path: "total.py", ours: expect.stringContaining("+coupon"), theirs: expect.stringContaining("+tax") }],
+  });
+  expect(second.feedback.join()).toContain("total.py still holds a conflict marker");
+  expect(more).toEqual([]);
+  const head = await coupon.pull.head();
+  expect(world.git("log", "-1", "--format=%P", head).trim()).toBe(`${before} ${base}`);
+  expect(world.runs("reviewer").at(-1).checkout.sha).toBe(head);
+  expect(await coupon.issue.status()).toContain("waiting for approval at `approve-merge`");
+
+  await coupon.pull.say("/legion approve");
+  expect(world.git("show", "main:total.py")).toBe("coupon then tax\n");
+});
+
+test("a conflict is seen before any wait for checks; the mediator can be off, and its tries are bounded", async () => {
+  const pipeline = ["implement", "checks", "merge"];
+  const theirs = { "total.py": "tax\n", "rates.py": "RATE = 1\n" };
+  const world = await startWorld({
+    config: { pipeline, merge: { mediator: false } },
+    files: { "total.py": "plain\n" },
+    agents: {
+      async implementer(assignment) {
+        await world.push("main", theirs);
+        return implementer(assignment);
+      },
+      mediator: () => ({ summary: "Forgot the rates.", files: { "total.py": "both\n" } }),
+    },
+  });
+  const { issue, pull } = await world.start({ title: "coupon" });
+  const head = await pull.head();
+  expect(await issue.status()).toMatch(/needs a person at `checks`.*conflicts with `main`/s);
+  expect(world.runs("mediator")).toEqual([]);
+
+  await world.push("main", { ".github/legion.yml": configWith({ pipeline, merge: { mediations: 2 } }) });
+  await world.settle();
+  expect(await issue.status()).toMatch(/has had 2 tries.*`rates.py` is left out/s);
+  expect(world.runs("mediator")).toHaveLength(2);
+  expect(await pull.head()).toBe(head);
+});
