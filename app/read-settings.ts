@@ -30,6 +30,7 @@ const List = z.string().transform((text) =>
 const Environment = z.object({
   HOST: z.string().default("localhost"),
   PORT: z.coerce.number("must be a port number").int().min(0).max(65_535).default(3000),
+  LEGION_PUBLIC_URL: Url.optional(),
   LEGION_DATA_DIR: z.string().default(".legion"),
   LEGION_SWEEP_SECONDS: z.coerce.number("must be a number of seconds").min(1).default(120),
   APP_ID: z.coerce.number("must be the GitHub App's id, from its settings page").int().positive(),
@@ -62,6 +63,7 @@ export function readSettings(given: Env): Settings {
   return {
     host: read.HOST,
     port: read.PORT,
+    publicUrl: read.LEGION_PUBLIC_URL,
     dataDir: resolve(read.LEGION_DATA_DIR),
     sweepSeconds: read.LEGION_SWEEP_SECONDS,
     github: {

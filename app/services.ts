@@ -15,6 +15,8 @@ import type { Person, Service, Tracker } from "./trackers/tracker.ts";
 /** What the App's parts share. */
 export interface Services {
   settings: Settings;
+  /** Where people reach the App, with no slash at its end. */
+  appUrl(): string;
   clock: Clock;
   uptime: Uptime;
   log: Logger;

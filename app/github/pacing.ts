@@ -11,7 +11,8 @@ const WINDOWS = [
 /** Comments and labels leave this share of each window to dispatches, commits and merges. */
 const RESERVED = 0.2;
 
-const CREATES_CONTENT = /\/(comments|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merges|dispatches)$/;
+const CREATES_CONTENT =
+  /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merges|dispatches)$/;
 const URGENT = /\/(pulls|merge|merges|dispatches)$/;
 
 /** Keeps one installation within GitHub's limits. It throws rather than sleeps, so that no task's lease is held up. */

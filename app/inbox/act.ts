@@ -3,8 +3,10 @@ import { receiveComment, refuse, type Venue } from "../commands/receive.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
 import { authorise, linearOf, type Services, trackerFor } from "../services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
+import { awaitsChecksOn } from "../store/paused.ts";
 import { findRepositoryByName, type RepositoryRef, repositoryOf, saveRepository } from "../store/repositories.ts";
 import { latestTask, startTask, type Task, taskOfPull, triggerIsUsed } from "../store/tasks.ts";
+import { standAside } from "./other-pulls.ts";
 import type { Signal, Subject } from "./signal.ts";
 
 export async function actOn(services: Services, signal: Signal): Promise<void> {
@@ -12,6 +14,10 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
   // Legion already knows what it did itself.
   if (signal.sender?.endsWith("[bot]") && signal.sender === (await services.github.login())) return;
   if ("subject" in signal) return actOnSubject(services, signal);
+  if (signal.kind === "merge-group") {
+    const task = await taskOfPull(db, signal.repo.id, signal.number);
+    return task?.branch ? wake([task.id]) : standAside(services, { ...signal, group: signal.sha });
+  }
 
   const open = db.selectFrom("tasks").select("id").where("repo_id", "=", signal.repo.id).where("state", "=", "open");
   if (signal.kind === "job-ended") {
@@ -27,12 +33,15 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
     await db.updateTable("jobs").set({ reported_over: 1 }).where("id", "=", job.id).execute();
     return wake([job.task_id]);
   }
-  const tasks = await (signal.kind === "checked" ? open.where("head_sha", "=", signal.sha) : open).execute();
+  const tasks = await (signal.kind === "checked" ? open.where(awaitsChecksOn(signal.sha)) : open).execute();
   return wake(tasks.map(({ id }) => id));
 }
 
 async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
   const task = await taskAbout(services, signal.subject);
+  if (signal.kind === "changed" && signal.subject.service === "github" && signal.subject.isPull && !task?.branch) {
+    await standAside(services, signal.subject);
+  }
   if (signal.kind !== "comment" && task?.state === "open") await services.wake([task.id]);
   if (signal.kind === "changed") await wakeBlocked(services, signal.subject);
   const mayBeAnswer = task?.state === "open" && task.view.standing?.takesAnswer;

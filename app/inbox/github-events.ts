@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CONFIG_PATHS } from "../config/parse.ts";
+import { pullOfGroup } from "../github/merge-queue.ts";
 import { labelNames, toComment } from "../github/threads.ts";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
@@ -33,6 +34,9 @@ const Payload = z.object({
   pull_request: z.object({ number: z.number() }).optional(),
   check_run: z.object({ head_sha: z.string(), name: z.string() }).optional(),
   workflow_run: z.object({ id: z.number(), path: z.string(), display_title: z.string() }).optional(),
+  merge_group: z.object({ head_sha: z.string(), head_ref: z.string() }).optional(),
+  sha: z.string().optional(),
+  state: z.string().optional(),
   ref: z.string().optional(),
   forced: z.boolean().optional(),
   commits: z.array(z.object({ added: Paths, modified: Paths, removed: Paths })).optional(),
@@ -70,10 +74,22 @@ function signalOf(event: string, payload: Payload, repo: RepositoryRef): Signal 
     return { kind: labelNames(added).includes(START_LABEL) ? "labelled" : "changed", subject, sender };
   }
   if (event.startsWith("pull_request") && pull_request) {
-    return { kind: "changed", subject: { service: "github", repo, number: pull_request.number, isPull: true }, sender };
+    // What the merge queue does may bear the name of whoever put the pull request in, Legion included.
+    const byQueue = action === "dequeued" || action === "closed";
+    return {
+      kind: "changed",
+      subject: { service: "github", repo, number: pull_request.number, isPull: true },
+      sender: byQueue ? undefined : sender,
+    };
   }
   if (event === "check_run" && action === "completed" && check_run && !check_run.name.startsWith("legion/")) {
     return { kind: "checked", repo, sha: check_run.head_sha };
+  }
+  if (event === "status" && payload.sha && payload.state !== "pending")
+    return { kind: "checked", repo, sha: payload.sha };
+  if (event === "merge_group" && action === "checks_requested" && payload.merge_group) {
+    const number = pullOfGroup(payload.merge_group.head_ref);
+    return number ? { kind: "merge-group", repo, number, sha: payload.merge_group.head_sha } : undefined;
   }
   if (event === "workflow_run" && action === "completed" && workflow_run?.path.includes(`/${CALLER_FILE}`)) {
     return { kind: "job-ended", repo, title: workflow_run.display_title, runId: String(workflow_run.id) };

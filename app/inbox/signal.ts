@@ -11,6 +11,7 @@ export type Signal = { sender?: string } & (
   | { kind: "comment"; subject: Subject; comment: Comment }
   | { kind: "changed"; subject: Subject }
   | { kind: "checked"; repo: RepositoryRef; sha: string }
+  | { kind: "merge-group"; repo: RepositoryRef; number: number; sha: string }
   | { kind: "job-ended"; repo: RepositoryRef; title: string; runId: string }
   | { kind: "config-changed"; repo: RepositoryRef }
 );

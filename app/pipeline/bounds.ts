@@ -16,13 +16,25 @@ const LONGEST_POLL = 5 * MINUTE;
 export function boundRounds(verdict: Verdict, given: { stage: Stage; stages: Stage[]; snapshot: Snapshot }): Verdict {
   if (verdict.kind !== "redo") return verdict;
   const { stage, stages, snapshot } = given;
-  const { cause, feedback, mayAnswer } = verdict;
+  const { cause, feedback, mayAnswer, byPerson, acceptable } = verdict;
   const epoch = epochOf(snapshot.ledger);
   const key = `return:${stage.name}:${epoch}:${cause}`;
   const to = stage.backTo ?? providerStage(stages, stage.step.returns?.to ?? "")?.name;
-  const used = entries(snapshot.ledger, "return").filter((entry) => entry.from === stage.name && entry.epoch === epoch);
+  const used = entries(snapshot.ledger, "return").filter(
+    (entry) => entry.from === stage.name && entry.epoch === epoch && !entry.byPerson,
+  );
   if (to && !recorded(snapshot.ledger, key) && (verdict.byPerson || used.length < stage.rounds)) {
-    const fact = { kind: "return", from: stage.name, to, cause, feedback, epoch, mayAnswer } as const;
+    const fact = {
+      kind: "return",
+      from: stage.name,
+      to,
+      cause,
+      feedback,
+      epoch,
+      mayAnswer,
+      byPerson,
+      acceptable,
+    } as const;
     return { ...verdict, effects: [{ kind: "record", key, fact }] };
   }
   return {

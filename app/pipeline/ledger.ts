@@ -35,7 +35,16 @@ interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
   seen: { sha: string; mark: number };
   labelApproval: { ask: string; by: string };
   /** Work sent back to the step `to`. */
-  return: { from: string; to: string; cause: string; feedback: string[]; epoch: number; mayAnswer?: boolean };
+  return: {
+    from: string;
+    to: string;
+    cause: string;
+    feedback: string[];
+    epoch: number;
+    mayAnswer?: boolean;
+    acceptable?: string[];
+    byPerson?: boolean;
+  };
   /** A commit that the App made. It is recorded before the branch moves, so it may not be on the branch. */
   commit: { sha: string; parent: string; made: CommitKind; run?: string; family?: string; reliefFamily?: string };
   /** A run's changes are on the branch. */

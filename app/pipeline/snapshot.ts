@@ -69,6 +69,8 @@ export interface Snapshot {
   /** Its body holds only what a person can see, and `revision` names that text. */
   issue: Issue & { revision: string };
   repo: Repository;
+  /** Where people reach the App, for links. */
+  appUrl: string;
   /** The tip of the task's branch, once there is one. */
   head?: string;
   pull?: Pull;

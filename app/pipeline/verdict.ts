@@ -65,7 +65,15 @@ export type Verdict = Explained &
     | ({ kind: "wait" } & WaitsFor)
     | { kind: "run"; runs: RunRequest[] }
     /** `cause` names the failure, so that it is answered once. What a person asked for uses up no round. */
-    | { kind: "redo"; cause: string; feedback: string[]; byPerson?: boolean; mayAnswer?: boolean }
+    /** Once a person has accepted every id in `acceptable`, the work need not be done. */
+    | {
+        kind: "redo";
+        cause: string;
+        feedback: string[];
+        byPerson?: boolean;
+        mayAnswer?: boolean;
+        acceptable?: string[];
+      }
     /** With `takesAnswer`, a person's plain reply starts the work again, and is passed to the worker. */
     | { kind: "escalate"; cause: string; remedy: string; report?: Escalation; takesAnswer?: boolean }
   );

@@ -4,6 +4,7 @@ import { listed } from "../text/words.ts";
 import { afterFailures, ownFailures } from "./failures.ts";
 import { hasLanded, keepUnfinished } from "./landing.ts";
 import { entries, epochOf } from "./ledger.ts";
+import { howToAccept, isWithdrawn } from "./proof/acceptance.ts";
 import { runnerFor } from "./routes/runners.ts";
 import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
 import type { StepContext } from "./step.ts";
@@ -46,6 +47,10 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
   const last = attempts.at(-1);
   const failed = attempts.filter((run) => run.epoch === epochOf(context.ledger));
   const stopped = (last && keepUnfinished(context, last)) ?? afterFailures(failed, context.now);
+  if (stopped?.kind === "escalate") {
+    const accept = howToAccept(unansweredReturns(context).unanswered.flatMap(({ acceptable = [] }) => acceptable));
+    if (accept) return { verdict: { ...stopped, remedy: `${stopped.remedy} ${accept}` } };
+  }
   if (stopped) return { verdict: stopped };
 
   const fromGates = entries(context.ledger, "return").filter(
@@ -87,7 +92,11 @@ export function workAll<R extends Role>(
 export function unansweredReturns({ ledger, runs, name }: StepContext) {
   const answered = runs.filter((run) => run.step === name && run.status === "succeeded" && hasLanded(ledger, run));
   const returns = entries(ledger, "return").filter((entry) => entry.to === name);
-  return { total: returns.length, unanswered: returns.slice(answered.at(-1)?.request.returns ?? 0) };
+  const done = answered.at(-1)?.request.returns ?? 0;
+  const stands = (entry: (typeof returns)[number]) => !isWithdrawn(ledger, entry);
+  // With its last returns withdrawn, the step asks for the very run that it has already had.
+  const total = Math.max(done, returns.findLastIndex(stands) + 1);
+  return { total, unanswered: returns.slice(done).filter(stands) };
 }
 
 function requestFor(context: StepContext, { variant, handoffs, feedback = [], ...seat }: Wanted<Role>): RunRequest {

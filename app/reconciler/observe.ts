@@ -56,10 +56,11 @@ export async function observeBranch(pass: Pass): Promise<{ head?: string; pull?:
   return { head: pull.head, pull };
 }
 
-export async function snapshotOf({ db, task }: Pass, world: World): Promise<Snapshot> {
+export async function snapshotOf({ db, task, appUrl }: Pass, world: World): Promise<Snapshot> {
   const { standing, waiting } = task.view;
   return {
     ...world,
+    appUrl: appUrl(),
     task: { service: task.service, needs: standing?.needs, waiting, queuePlace: await queuePlace(db, task) },
     runs: await loadRuns(db, task.id),
     ledger: await loadLedger(db, task.id),

@@ -15,6 +15,8 @@ import { advance, type Outcome } from "./advance.ts";
 import { stopChildren } from "./effects/graph.ts";
 import { childView } from "./facets/graph.ts";
 import { journal } from "./journal.ts";
+import { afterMerge } from "./merging/after-merge.ts";
+import { showReadiness } from "./merging/readiness.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
 import { cancelRuns } from "./runs.ts";
@@ -59,6 +61,7 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
     await show(pass, outcome, "open");
     throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
   }
+  await showReadiness(pass, outcome);
   await show(pass, outcome, "open");
   const hasJobs = (await yieldToChecks(pass, outcome.snapshot.head)) || outcome.snapshot.runs.some(isActive);
   return Math.min(wakeInMs ?? LONGEST_SLEEP_MS, hasJobs ? RUNNER_WAIT_MS : LONGEST_SLEEP_MS);
@@ -82,6 +85,7 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
   if (state === "cancelled")
     await stopChildren(pass, { ledger: outcome.snapshot.ledger, parent: outcome.snapshot.issue.key });
   if (state === "merged" && task.branch) {
+    await afterMerge(pass, outcome);
     await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
   }
 

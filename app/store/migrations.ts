@@ -6,7 +6,7 @@ type Table = CreateTableBuilder<string, string>;
 type ColumnType = "text" | "bigint" | "double precision";
 
 /** `type` must be given, `type?` may be null, and `type=0` starts at zero. */
-function withColumns(table: Table, columns: Record<string, `${ColumnType}${"" | "?" | "=0"}`>): Table {
+export function withColumns(table: Table, columns: Record<string, `${ColumnType}${"" | "?" | "=0"}`>): Table {
   return Object.entries(columns).reduce((built, [name, spec]) => {
     const type = spec.replace(/\?|=0/, "") as ColumnType;
     return built.addColumn(name, type, (column) => {

@@ -1,4 +1,5 @@
-import { createServer, type IncomingMessage, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { RateLimited } from "../errors.ts";
@@ -13,10 +14,10 @@ export class HttpError extends Error {
   }
 }
 
-/** Returns the JSON to answer with. */
+/** Returns the JSON to answer with, or a `Response` for anything else. */
 export type Route = (request: IncomingMessage) => Promise<unknown>;
 
-/** Routes are keyed by method and path, such as `GET /ping`. */
+/** Routes are keyed by method and path, such as `GET /ping`. One such as `GET /tasks/*` takes all that is below it. */
 export function jsonServer(routes: Record<string, Route>, log: Logger): Server {
   const byName = new Map(Object.entries(routes));
   return createServer(async (request, response) => {
@@ -27,15 +28,24 @@ export function jsonServer(routes: Record<string, Route>, log: Logger): Server {
       response.writeHead(status, { "content-type": "application/json", ...closing }).end(JSON.stringify(body));
     };
     try {
-      const route = byName.get(name);
+      const route = byName.get(name) ?? byName.get(name.replace(/^(\S+ \/[^/]+)\/.*/, "$1/*"));
       if (!route) throw new HttpError(404, "There is no such route.");
-      answer(200, await route(request));
+      const reply = await route(request);
+      if (reply instanceof Response) await send(reply, response);
+      else answer(200, reply);
     } catch (err) {
       if (err instanceof HttpError) return answer(err.status, { error: err.message });
       log.error({ err, route: name }, "A request failed");
       answer(err instanceof RateLimited ? 503 : 500, { error: "The App could not do that just now. Try again." });
     }
   });
+}
+
+async function send(reply: Response, response: ServerResponse): Promise<void> {
+  response.writeHead(reply.status, [...reply.headers].flat());
+  // A reader who goes away in the middle is no error of the App's.
+  if (reply.body) await pipeline(reply.body, response).catch(() => {});
+  else response.end();
 }
 
 export function header(request: IncomingMessage, name: string): string {

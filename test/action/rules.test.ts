@@ -63,7 +63,7 @@ test.each(ROLES.filter((role) => role !== "prover"))("the %s has a skill, and a 
 
   const text = "\n````\n``````\n~~~~\n# Escaped";
   const issue = { key: "#1", title: text, body: text };
-  const assignment = anAssignment({ role, issue, feedback: [text], handoffs: { [text]: text } });
+  const assignment = anAssignment({ role, issue, brief: {}, feedback: [text], handoffs: { [text]: text } });
   const { children } = fromMarkdown(renderPrompt({ assignment, briefing: { skill: "" }, handBack: "" }));
   const holders = children.filter((node) => JSON.stringify(node).includes("Escaped"));
   expect(holders.map((node) => node.lang)).toEqual(["untrusted", "untrusted", "untrusted"]);

@@ -12,7 +12,7 @@ const WELL_BEHAVED = {
 };
 
 function toChanges(files) {
-  return Object.entries(files).map(([path, text]) =>
+  return Object.entries(Array.isArray(files) ? {} : files).map(([path, text]) =>
     text === null ? { path, deleted: true } : { path, mode: "100644", base64: Buffer.from(text).toString("base64") },
   );
 }
@@ -69,6 +69,8 @@ export function scriptedRunner(script, appUrl) {
     const act = script.agents[assignment.role] ?? WELL_BEHAVED[assignment.role];
     const done = (await act({ ...assignment, turn, worker, token })) ?? WELL_BEHAVED[assignment.role]({ turn });
     const { files = {}, changes = toChanges(files), failure, crash, report, remarks, usage = {}, ...result } = done;
+    // An architect's `files` is a list, and part of its result.
+    if (Array.isArray(files)) result.files = files;
     if (crash || job.signal.aborted) return { conclusion: "failure", log: "The runner was lost." };
     const outcome = failure ? { outcome: "failed", failure, changes } : { outcome: "finished", result, changes };
     const answer = await worker.call(

@@ -5,7 +5,7 @@ import { parseConfig } from "../../config/parse.ts";
 import type { Config } from "../../config/schema.ts";
 import { UserError } from "../../errors.ts";
 import { castingProblem } from "../../pipeline/readiness.ts";
-import { countsAs } from "../../pipeline/required-checks.ts";
+import { configuredChecks, countsAs } from "../../pipeline/required-checks.ts";
 import { stagesOf } from "../../pipeline/stages.ts";
 import { type ConfigFile, keysSetIn, listErrors, USUAL_CONFIG } from "../config-file.ts";
 import { plainText } from "../plain-text.ts";
@@ -74,7 +74,7 @@ function requireByDefault(text: string, names: string[]): string {
 }
 
 function requiredChecks(config: Config): string[] {
-  return stagesOf(config).some(({ name }) => name === "checks") ? config.checks.required : [];
+  return stagesOf(config).some(({ name }) => name === "checks") ? configuredChecks(config).map(({ name }) => name) : [];
 }
 
 function fromEnvironment(names: string[]): Record<string, string> {

@@ -4,10 +4,12 @@ import { approveRequirements } from "./approve-requirements.ts";
 import { architect } from "./architect.ts";
 import { checks } from "./checks.ts";
 import { implement } from "./implement.ts";
+import { integrity } from "./integrity.ts";
 import { merge } from "./merge.ts";
 import { plan } from "./plan.ts";
 import { retro } from "./retro.ts";
 import { review } from "./review.ts";
+import { tdd } from "./tdd.ts";
 
 /** Every step, in the order of the default pipeline. */
 export const STEPS: Step[] = [
@@ -16,6 +18,8 @@ export const STEPS: Step[] = [
   plan,
   implement,
   checks,
+  integrity,
+  tdd,
   review,
   retro,
   approveMerge,

@@ -97,6 +97,11 @@ export interface ReviewComment {
   resolved: boolean;
 }
 
+export interface AsyncMerge {
+  status: "merged" | "enqueued" | "failed";
+  details: { message: string; sha?: string };
+}
+
 export interface Pull {
   id: number;
   issue: Issue;
@@ -107,6 +112,10 @@ export interface Pull {
   /** Mergeability is unknown at the first look after a change. */
   looked: boolean;
   merge?: { sha: string; by: User; at: string };
+  /** Its entry in the merge queue. */
+  queued?: { order: number; by: User; group?: { sha: string; ref: string; base: string } };
+  /** By the request's uuid. */
+  asyncMerges?: Record<string, AsyncMerge>;
   reviews: Review[];
   comments: ReviewComment[];
   requested: { user: User; asCodeOwner: boolean }[];
@@ -173,7 +182,7 @@ export interface Run {
   number: number;
   workflow: Workflow;
   suite: CheckSuite;
-  event: "pull_request" | "push" | "workflow_dispatch";
+  event: "pull_request" | "merge_group" | "push" | "workflow_dispatch";
   title: string;
   branch: string;
   /** What the jobs check out: for a pull request, its test merge. */

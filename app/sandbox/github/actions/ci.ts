@@ -31,3 +31,9 @@ export function startPushCi(repo: Repo, sha: string, actor: User): void {
   if (jobNames.length > 0)
     start(repo, sha, { event: "push", title: subjectOf(repo, sha), branch, checkout: sha, actor, jobNames });
 }
+
+export function startGroupCi(repo: Repo, { sha, branch, actor }: { sha: string; branch: string; actor: User }): void {
+  const jobNames = checksFor(repo, sha);
+  if (jobNames.length > 0)
+    start(repo, sha, { event: "merge_group", title: subjectOf(repo, sha), branch, checkout: sha, actor, jobNames });
+}

@@ -2,6 +2,7 @@ import { buildSchema, graphqlSync } from "graphql";
 import { z } from "zod";
 import { authorize, read, write } from "../auth.ts";
 import { actOn, findPull, setDraft } from "../pulls/lifecycle.ts";
+import { dequeue } from "../pulls/queue.ts";
 import { reviewDecision } from "../pulls/rules.ts";
 import { ok, Refusal } from "../replies.ts";
 import { actorOf, type Call, findRepo, input, route } from "../router.ts";
@@ -19,6 +20,7 @@ const SCHEMA = buildSchema(`
   enum PullRequestReviewDecision { APPROVED CHANGES_REQUESTED REVIEW_REQUIRED }
   type PullRequest {
     id: ID!, number: Int!, isDraft: Boolean!, headRefOid: String!, reviewDecision: PullRequestReviewDecision
+    merged: Boolean!, isInMergeQueue: Boolean!
     reviewThreads(first: Int, after: String): PullRequestReviewThreadConnection!
     reviewRequests(first: Int, after: String): ReviewRequestConnection
   }
@@ -41,7 +43,10 @@ const SCHEMA = buildSchema(`
   input ResolveReviewThreadInput { threadId: ID!, clientMutationId: String }
   type PullRequestPayload { pullRequest: PullRequest, clientMutationId: String }
   type ThreadPayload { thread: PullRequestReviewThread, clientMutationId: String }
+  input DequeuePullRequestInput { id: ID!, clientMutationId: String }
+  type DequeuePullRequestPayload { clientMutationId: String }
   type Mutation {
+    dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
     convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): PullRequestPayload
     markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): PullRequestPayload
     resolveReviewThread(input: ResolveReviewThreadInput!): ThreadPayload
@@ -86,6 +91,8 @@ function pullNode(repo: Repo, pull: Pull) {
     id: nodeId("PR", pull.id),
     number: pull.issue.number,
     isDraft: pull.draft,
+    merged: pull.merge !== undefined,
+    isInMergeQueue: pull.queued !== undefined,
     headRefOid: pull.head.sha,
     reviewDecision: () => reviewDecision(repo, pull),
     reviewThreads: connection(threads),
@@ -117,6 +124,13 @@ function resolvers({ hub, caller }: Call) {
       authorize(caller, repo, read("pull_requests"));
       const pullRequest = ({ number }: { number: number }) => pullNode(repo, findPull(repo, number));
       return { id: nodeId("R", repo.id), pullRequest };
+    },
+    dequeuePullRequest({ input }: { input: { id: string } }) {
+      dequeue(
+        holderOf(input.id, (pull) => nodeId("PR", pull.id) === input.id),
+        "MANUAL",
+      );
+      return input;
     },
     convertPullRequestToDraft: draftSetter(true),
     markPullRequestReadyForReview: draftSetter(false),

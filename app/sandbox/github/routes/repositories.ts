@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { read } from "../auth.ts";
+import { classicChecks } from "../pulls/rules.ts";
 import { found, invalid, list, ok, Refusal } from "../replies.ts";
 import { input, type RepoCall, repoRoute } from "../router.ts";
 import { apiUrl, permissionsShape, repoShape, userShape, webUrl } from "../shapes/accounts.ts";
@@ -68,7 +69,10 @@ export const repositoryRoutes = [
       name,
       commit: commitShape(repo, sha),
       protected: isProtected(repo, name),
-      protection: { enabled: isProtected(repo, name) && repo.hiddenRules.length > 0 },
+      protection: {
+        enabled: isProtected(repo, name) && repo.hiddenRules.length > 0,
+        required_status_checks: classicChecks(repo, name),
+      },
       protection_url: `${self}/protection`,
       _links: { self, html: `${webUrl(repo)}/tree/${encodeURIComponent(name)}` },
     });

@@ -50,7 +50,7 @@ export function permissionsShape(user: User) {
 
 const EVENTS = [
   ...["check_run", "check_suite", "issue_comment", "issues", "pull_request", "pull_request_review"],
-  ...["pull_request_review_comment", "push", "status", "workflow_run"],
+  ...["pull_request_review_comment", "merge_group", "push", "status", "workflow_run"],
 ];
 
 export function appShape(hub: Hub, app: App) {

@@ -54,6 +54,7 @@ export function issueShape(repo: Repo, issue: Issue) {
     closed_by: issue.closedBy && userShape(repo.hub, issue.closedBy),
     comments: commentCount(repo, issue),
     reactions: reactionsShape(url, []),
+    issue_dependencies_summary: dependencySummary(repo, issue),
     ...(pull && {
       draft: pull.draft,
       pull_request: {
@@ -99,5 +100,17 @@ export function eventShape(repo: Repo, event: IssueEvent) {
     performed_via_github_app: viaApp(repo.hub, event.actor),
     created_at: event.createdAt,
     ...event.details,
+  };
+}
+
+function dependencySummary(repo: Repo, issue: Issue) {
+  const blockers = issue.blockedBy ?? [];
+  const blocked = repo.issues.filter((other) => other.blockedBy?.includes(issue));
+  const open = (issues: Issue[]) => issues.filter(({ state }) => state === "open").length;
+  return {
+    blocked_by: open(blockers),
+    total_blocked_by: blockers.length,
+    blocking: open(blocked),
+    total_blocking: blocked.length,
   };
 }
