@@ -1,5 +1,4 @@
 import { PassThrough } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../environment.ts";
 import { parseJson } from "../failure.ts";
 import { type ProcessEvent, runProcess } from "../process.ts";
@@ -16,7 +15,7 @@ import { SessionId, writeFiles } from "./transcripts.ts";
 
 /** How long a CLI that has given its result may take to write its transcript and leave. */
 const GRACE_MS = 3000;
-/** How long a CLI is given to write down its last tool results before it is interrupted. */
+/** How long a CLI is given to report and store its last tool results before it is interrupted. */
 const SETTLE_MS = 1000;
 
 /** What the proxy and the process have to tell, in the order in which it happened. */
@@ -110,6 +109,7 @@ export class Conversation {
     const { driver, mailbox } = this.#parts;
     const read = driver.reader();
     let answered = false;
+    let interrupted = false;
     let brokenOff: Refusal | undefined;
     let ending: AgentEvent | undefined;
     const failure = (message: string): AgentEvent => ({ type: "error", kind: "agent", message, ...brokenOff });
@@ -125,15 +125,20 @@ export class Conversation {
         brokenOff = next.refusal;
       } else if (next.type === "request") {
         // Between two requests no tool is running, so nothing is lost by stopping here and resuming.
-        if (!ending && !driver.listens && answered && this.id && this.#unheard.length)
-          return sleep(SETTLE_MS, undefined);
+        interrupted ||= !driver.listens && answered && this.id !== undefined && this.#unheard.length > 0;
+        if (interrupted) {
+          setTimeout(end, SETTLE_MS).unref();
+          continue;
+        }
         await started();
         if (!ending) await turn.permit();
         next.answer(!ending);
       } else {
         next.taken();
-        if (next.event.type === "exit")
-          return ending ?? failure(`${driver.title} ${next.event.how} before it gave a result.`);
+        if (next.event.type === "exit") {
+          if (ending || interrupted) return ending;
+          return failure(`${driver.title} ${next.event.how} before it gave a result.`);
+        }
         for (const event of ending ? [] : eventsIn(next.event, read)) {
           if (event.type !== "finished" && event.type !== "failed") {
             yield* this.#note(event, turn);
