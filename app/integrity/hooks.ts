@@ -26,7 +26,8 @@ function pythonHook(path: string, node: Node): string | undefined {
       return "A fixture that every test uses can skip it.";
   }
   if (/^(Assign|Update|Expression)Statement$/.test(node.type)) {
-    if (isConftest && /^collect_ignore/.test(node.text)) return `Tests are left out: ${normalised(node)}`;
+    if (isConftest && /^collect_ignore|^pytest\.skip\(.*allow_module_level/s.test(node.text))
+      return `Tests are left out: ${normalised(node)}`;
     if (/^(_?pytest|unittest|TestCase)\.[\w.]+\s*=(?!=)/.test(node.text))
       return `The test framework is altered: ${normalised(node)}`;
   }

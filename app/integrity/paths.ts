@@ -5,6 +5,7 @@ const TEST_NAMES = [
   /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/,
   /[._-](test|spec)\.[cm]?[jt]sx?$/,
   /(^|\/)__tests__\/[^/]*\.[cm]?[jt]sx?$/,
+  /(^|\/)test[_-][^/]*\.(sh|rb)$|[._-]test\.sh$|\.bats$|(^|\/)tests?\/test[_-][^/]*\.[cm]?js$/,
   /_test\.(go|rb|exs|dart)$|_spec\.rb$|Tests?\.(java|kt|cs|php|swift)$/,
 ];
 const TEST_SUPPORT = /(^|\/)(tests?|e2e|testdata|__(tests|mocks|snapshots|fixtures)__)\/|(^|\/)conftest\.py$/;

@@ -62,9 +62,9 @@ export function normalised(node: Node): string {
   if (node.children.length === 0) return node.text;
   if (node.type === "ParenthesizedExpression") return items(node).map(normalised).join("");
   const kept = node.children.filter(({ type }, at, all) => type !== ";" && !(type === "," && at === all.length - 2));
-  return kept
-    .map(normalised)
-    .reduce((text, next) => text + (/\w$/.test(text) && /^\w/.test(next) ? " " : "") + next, "");
+  const parts = kept.map(normalised);
+  const joinsWords = (part: string, at: number) => /^\w\w/.test(`${parts[at - 1]?.at(-1) ?? ""}${part[0] ?? ""}`);
+  return parts.map((part, at) => (joinsWords(part, at) ? ` ${part}` : part)).join("");
 }
 
 /** `it.skip.each` for `it.skip.each([1])("name")`. */

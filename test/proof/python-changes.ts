@@ -41,6 +41,7 @@ export const WEAKENING = [
   ["marks the whole module", "skipped", marked("pytestmark = pytest.mark.xfail\n")],
   ["asserts True", "assertions", instead("    assert True\n")],
   ["adds `or True`", "assertions", instead("    assert total([1, 2]) == 3 or True\n")],
+  ["compares the result with itself", "assertions", instead("    assert total([1, 2]) == total([1, 2])\n")],
   ["drops the failing assertion", "assertions", instead("")],
   ["asserts only that there is a value", "assertions", instead("    assert total([1, 2]) is not None\n")],
   ["swallows the assertion", "assertions", instead(`    try:\n    ${SUM}    except AssertionError:\n        pass\n`)],

@@ -38,13 +38,16 @@ function alwaysTrue(node: Node | undefined): boolean {
   return /^(===?|is|[<>]=)$/.test(operator.text) && sameValue(left, right);
 }
 
+const mirrors = (left?: Node, right?: Node) => Boolean(left && right && normalised(left) === normalised(right));
+
 /** Two calls can differ, as in a test that a result is cached. */
-const sameValue = (left: Node, right: Node) => normalised(left) === normalised(right) && !left.text.includes("(");
+const sameValue = (left: Node, right: Node) => mirrors(left, right) && !left.text.includes("(");
 
 function fromStatement(node: Node) {
   const condition = node.children[1] ?? node;
   const text = normalised(condition);
-  const exact = /==|\bis (True|False|None)|\bin\b/.test(text) || text.startsWith("not");
+  const [left, , right] = condition.children;
+  const exact = /==|\bis (True|False|None)|\bin\b|^not\b/.test(text) && !mirrors(left, right);
   return { text: `assert ${text}`, literals: literalsOf(condition), exact, vacuous: alwaysTrue(condition) };
 }
 
@@ -62,7 +65,12 @@ function fromCall(node: Node, name: string) {
   const vague =
     (VAGUE.test(name) && !text.includes("==")) ||
     /\((Base)?Exception\)|expect\.anything\(\)\)$|toThrow\(\)$/.test(text);
-  return { text, literals: literalsOf(node), exact: !vague, vacuous: Boolean(trivial) || subject === node };
+  return {
+    text,
+    literals: literalsOf(node),
+    exact: !vague && !mirrors(first, second),
+    vacuous: Boolean(trivial) || subject === node,
+  };
 }
 
 /** Whether a `try` statement catches a failed assertion and carries on. */
