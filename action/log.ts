@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { endGroup, error, setSecret, startGroup, warning } from "@actions/core";
 import type { Secrets } from "./secrets.ts";
 
@@ -28,6 +29,11 @@ export class Log {
     const shown = this.#secrets.redact(text);
     process.stdout.write(`${shown}\n`);
     return shown;
+  }
+
+  /** Await it between lines of a long output. What the runner has not yet read would otherwise pile up in memory. */
+  async drained(signal: AbortSignal): Promise<void> {
+    if (process.stdout.writableNeedDrain) await once(process.stdout, "drain", { signal }).catch(() => undefined);
   }
 
   async group<T>(title: string, work: () => Promise<T>): Promise<T> {

@@ -44,6 +44,7 @@ export async function runSetup(options: SetupOptions): Promise<Environment> {
     await log.group(`Set-up: ${command.trim().split("\n")[0]}`, async () => {
       const tail = new Tail();
       for await (const event of runProcess({ command: SHELL, args: [...args, command], cwd, env, signal })) {
+        await log.drained(signal);
         if (event.type !== "exit") tail.add(log.line(event.line));
         else if (!event.ok)
           throw new RunFailure("setup", tail.after(`The set-up command \`${command}\` ${event.how}.`));

@@ -86,6 +86,7 @@ function runFixer(
     for await (const event of runProcess({ ...launch, cwd, signal: scope.signal })) {
       if (event.type !== "exit") {
         tail.add(log.line(event.line));
+        await log.drained(scope.signal);
         continue;
       }
       pulse.working.throwIfAborted();

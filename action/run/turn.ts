@@ -41,6 +41,7 @@ export function takeTurn(run: Run, { session, turn, prefix = "", observe }: Turn
       if (event.type === "tool-result" && !event.ok) log.line(`${prefix}  failed: ${oneLine(event.output)}`);
       if (event.type !== "result" && event.type !== "error") {
         observe?.(event);
+        await log.drained(scope.signal);
         continue;
       }
       // A CLI may print its result and never exit.

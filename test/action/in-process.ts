@@ -34,6 +34,7 @@ function recordedLog(secrets, lines) {
     line,
     error: line,
     warning: line,
+    drained: async () => {},
     mask: (name, value) => secrets.add(name, value),
     group: (title, work) => line(title) && work(),
   };
