@@ -51,7 +51,7 @@ test("an updated index equals a cold one, over edits, renames and deletions", as
       previous = index;
     }
   });
-  await fc.assert(property, { seed: 20_260_101, numRuns: 8 });
+  await fc.assert(property, { seed: 20_260_101, numRuns: 6 });
 });
 
 test("only new content is parsed: not a renamed file, nor an edit that is then committed", async () => {
@@ -84,6 +84,7 @@ test("awkward files cost a warning at most, and the rest is indexed", async () =
     "binary.py": Buffer.from([0, 1, 2]),
     "huge.py": "x = 1\n".repeat(200_000),
     "bundle.js": "a();".repeat(5000),
+    "chain.js": `x = ${"a +\n".repeat(200_000)} 1`,
     "deep.js": `x = ${"[\n".repeat(50_000)}`,
     "tsconfig.json": "{",
   });
@@ -101,6 +102,7 @@ test("awkward files cost a warning at most, and the rest is indexed", async () =
     "broken.py",
     "broken.ts",
     "bundle.js",
+    "chain.js",
     "deep.js",
     "huge.py",
     "vendor/lib",

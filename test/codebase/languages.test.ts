@@ -9,6 +9,7 @@ const empty = (paths) => Object.fromEntries(paths.map((path) => [path, ""]));
 test.each([
   ["lists, aliases and one-liners", "import os, a as x; import b", ["a.py", "b.py"]],
   ["brackets and comments", "from p import (  # (a\n  m,  # b\n  other,\n)", ["p/__init__.py", "p/m.py"]],
+  ["lazy imports", "lazy import a\nlazy from b import x", ["a.py", "b.py"]],
   ["a continued line", "from p \\\n  import m", ["p/m.py"]],
   ["nested imports", "def f():\n  try: import a\n  except E:\n    from b import x", ["a.py", "b.py"]],
   ["strings and comments", '"""\nimport a\n"""\n# import a\nx = r"\\"" + \'import a\'\nimport b', ["b.py"]],

@@ -17,7 +17,7 @@ export function bindingsIn(line: string, { topLevel }: { topLevel: boolean }): B
   for (const statement of decoded(line).split(/[;:]/)) {
     const at = statement.search(/\bimport\b/);
     if (at === -1) continue;
-    const from = statement.slice(0, at).replace(/\s+/g, "").slice("from".length);
+    const from = statement.slice(0, at).replace(/^\s*(?:lazy\s+)?(?:from)?|\s+/g, "");
     for (const item of statement
       .slice(at + "import".length)
       .replace(/[()#]/g, " ")

@@ -3,17 +3,18 @@ import type { Definition, Facts, Import } from "../../model.ts";
 import { lineCounter } from "../../text.ts";
 import { describer } from "./definitions.ts";
 import { importsOf, loadedBy, nameIn } from "./imports.ts";
+import { nestsTooDeeply } from "./nesting.ts";
 
 const LONGEST_MEAN_LINE = 2000;
-const DEEPEST_NESTING = 500;
 const TEST_CALL = /^[ \t]*(?:describe|it|test|suite)(?:\.\w+)*\s?\(/m;
 
 export function parseScript(source: Buffer, extension: string): Facts {
   const text = source.toString();
   const lineAt = lineCounter(text);
-  if (text.length / lineAt(text.length) > LONGEST_MEAN_LINE || nestsTooDeeply(source)) {
+  if (text.length / lineAt(text.length) > LONGEST_MEAN_LINE) {
     return { imports: [], definitions: [], problem: "looks minified or generated, so it was not parsed" };
   }
+  if (nestsTooDeeply(source, text)) return { ...salvage(text), problem: "nests too deeply to be indexed in full" };
   // React projects often keep JSX in .js files.
   const lang = extension.includes("js") ? "jsx" : undefined;
   const { program, errors } = parseSync(`file${extension}`, text, {
@@ -27,17 +28,6 @@ export function parseScript(source: Buffer, extension: string): Facts {
   if (error)
     facts.problem = `has a syntax error on line ${lineAt(error.labels[0]?.start ?? 0)}, so it may be indexed only in part`;
   return facts;
-}
-
-/** The parser is native and recursive: running out of stack would end the process. */
-function nestsTooDeeply(source: Buffer): boolean {
-  let depth = 0;
-  for (let at = 0; at < source.length && depth <= DEEPEST_NESTING; at++) {
-    const byte = source[at];
-    if (byte === 40 || byte === 91 || byte === 123) depth++;
-    else if (depth > 0 && (byte === 41 || byte === 93 || byte === 125)) depth--;
-  }
-  return depth > DEEPEST_NESTING;
 }
 
 /** A file that is half edited still has its place in the graph. */
