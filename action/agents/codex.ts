@@ -86,8 +86,8 @@ function configFor({ context, home, proxy, explorer }: Setting, { abilities, ser
     project_doc_max_bytes: 0,
     projects: { [workspace]: { trust_level: "untrusted" } },
     skills: { include_instructions: false },
-    features: { ...Object.fromEntries(UNWANTED.map((name) => [name, false])), multi_agent: abilities.edit },
-    ...(explorer && { agents: { explorer: role } }),
+    features: Object.fromEntries(UNWANTED.map((name) => [name, false])),
+    agents: { enabled: abilities.edit, ...(explorer && { explorer: role }) },
     shell_environment_policy: { exclude: ["LEGION_MODEL_KEY"] },
     mcp_servers: Object.fromEntries(servers.map(({ name, ...server }) => [name, { ...server, ...tools }])),
   };
