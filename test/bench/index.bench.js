@@ -4,7 +4,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from
 import { join } from "node:path";
 import { commitAll, copyDjango, copyRxjs, LEGION, program } from "../codebase/real-code.js";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const COPIES = 10;
 const PRINT_MEMORY =
   "data:text/javascript,process.on('exit',()=>console.error('maxRSS',process.resourceUsage().maxRSS))";
