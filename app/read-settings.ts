@@ -27,10 +27,18 @@ const List = z.string().transform((text) =>
     .filter(Boolean),
 );
 
+const Dollars = z.coerce.number("must be a number of dollars").positive().optional();
+
 const Environment = z.object({
   HOST: z.string().default("localhost"),
   PORT: z.coerce.number("must be a port number").int().min(0).max(65_535).default(3000),
   LEGION_PUBLIC_URL: Url.optional(),
+  LEGION_MAX_WORKERS: z.coerce.number("must be a number").int().min(1).optional(),
+  LEGION_MAX_DOLLARS_PER_RUN: Dollars,
+  LEGION_MAX_DOLLARS_PER_ISSUE: Dollars,
+  LEGION_MAX_DOLLARS_PER_HOUR: Dollars,
+  LEGION_MAX_DOLLARS_PER_DAY: Dollars,
+  LEGION_MAX_DOLLARS_PER_MONTH: Dollars,
   LEGION_DATA_DIR: z.string().default(".legion"),
   LEGION_SWEEP_SECONDS: z.coerce.number("must be a number of seconds").min(1).default(120),
   APP_ID: z.coerce.number("must be the GitHub App's id, from its settings page").int().positive(),
@@ -64,6 +72,16 @@ export function readSettings(given: Env): Settings {
     host: read.HOST,
     port: read.PORT,
     publicUrl: read.LEGION_PUBLIC_URL,
+    caps: {
+      workers: read.LEGION_MAX_WORKERS,
+      dollars: {
+        run: read.LEGION_MAX_DOLLARS_PER_RUN,
+        issue: read.LEGION_MAX_DOLLARS_PER_ISSUE,
+        hour: read.LEGION_MAX_DOLLARS_PER_HOUR,
+        day: read.LEGION_MAX_DOLLARS_PER_DAY,
+        month: read.LEGION_MAX_DOLLARS_PER_MONTH,
+      },
+    },
     dataDir: resolve(read.LEGION_DATA_DIR),
     sweepSeconds: read.LEGION_SWEEP_SECONDS,
     github: {

@@ -1,3 +1,5 @@
+import type { Period } from "./pipeline/budget.ts";
+
 /** What the operator decides. A repository's own choices are in `config/`. */
 export interface Settings {
   host: string;
@@ -17,6 +19,8 @@ export interface Settings {
   };
   linear?: LinearSettings;
   sweepSeconds: number;
+  /** They cap every repository's limits. `workers` is for all repositories together. */
+  caps?: { workers?: number; dollars?: Partial<Record<Period, number>> };
 }
 
 export interface LinearSettings {

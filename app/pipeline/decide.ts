@@ -3,10 +3,11 @@ import type { Config } from "../config/schema.ts";
 import { digest } from "../digest.ts";
 import { inertLine } from "../text/inert.ts";
 import { boundRefusals, boundRounds, boundTime, type Timed } from "./bounds.ts";
+import { budgetWarning, switchedOff, withinBudget } from "./budget.ts";
 import { blockedBy, bookkeeping, type Ending, endingOf, holdOf } from "./interventions.ts";
-import { entries, lineage } from "./ledger.ts";
+import { entries, errandOf, lineage } from "./ledger.ts";
 import { castingProblem } from "./readiness.ts";
-import { routed, routeNameOf } from "./routes/named.ts";
+import { forErrand, routed, routeNameOf } from "./routes/named.ts";
 import { skipOf } from "./routes/skips.ts";
 import { isActive } from "./run.ts";
 import { type FacetRequest, facetKey, type Snapshot } from "./snapshot.ts";
@@ -49,11 +50,12 @@ export function decide(snapshot: Snapshot, rules: Config, now: number): Decision
   const ending = endingOf(snapshot);
   if (ending) return { kind: "end", ...ending };
 
-  const config = routed(rules, routeNameOf(snapshot.ledger)) ?? rules;
+  const errand = errandOf(snapshot.ledger);
+  const config = errand ? forErrand(rules, errand) : (routed(rules, routeNameOf(snapshot.ledger)) ?? rules);
   const stages = stagesOf(config);
   const steps: StepState[] = stages.map(({ name, required }) => ({ name, required }));
   const stop = (step: string, unbounded: Verdict): Progress => {
-    const timed = boundTime(boundRefusals(unbounded, snapshot), { step, snapshot, now });
+    const timed = boundTime(withinBudget(boundRefusals(unbounded, snapshot), snapshot), { step, snapshot, now });
     const states = steps.map((state) => (state.name === step ? { ...state, verdict: timed.verdict } : state));
     const cancel = unwantedRuns({ snapshot, stages, states, verdict: timed.verdict });
     return { kind: "progress", step, steps: states, cancel, ...timed };
@@ -73,22 +75,26 @@ export function decide(snapshot: Snapshot, rules: Config, now: number): Decision
         stage.step.decide(context),
     );
     if (answer instanceof Unseen) return { kind: "observe", facet: answer.facet };
+    // Someone else's pull request is theirs to mend.
+    if (errand === "review" && answer.kind === "redo") return { kind: "end", state: "finished", reason: answer.reason };
     if (answer.kind !== "pass" && answer.kind !== "skip") {
       return stop(stage.name, boundRounds(answer, { stage, stages, snapshot }));
     }
     steps[index] = passed[index] = { ...steps[index], name: stage.name, verdict: answer };
     if (stage.step.provides && answer.handoff) handoffs[stage.step.provides] = answer.handoff;
   }
-  if (!snapshot.pull) {
+  if (!snapshot.pull || errand) {
     const delivered = passed.find(({ verdict }) => "delivered" in verdict)?.verdict;
-    const reason = delivered?.reason ?? "Every step of the pipeline has passed.";
+    const reason = (errand ? passed.at(-1)?.verdict : delivered)?.reason ?? "Every step of the pipeline has passed.";
     return { kind: "end", state: delivered ? "merged" : "finished", reason, steps };
   }
   return stop("", waitForPerson("Every step of the pipeline has passed.", `Merge ${snapshot.pull.url} when you wish.`));
 }
 
 function beforeTheSteps(snapshot: Snapshot, config: Config): Verdict | undefined {
-  const effects = bookkeeping(snapshot, stagesOf(config));
+  const off = switchedOff(snapshot);
+  if (off) return off;
+  const effects = [...bookkeeping(snapshot, stagesOf(config)), ...budgetWarning(snapshot)];
   if (effects.length > 0) return doing("Taking note of what changed.", effects);
   const problem = castingProblem(config, undefined);
   if (!problem) return holdOf(snapshot, config);
@@ -151,6 +157,7 @@ function unwantedRuns(given: { snapshot: Snapshot; stages: Stage[]; states: Step
   const earlierWork = verdict.kind === "run" || verdict.kind === "redo" || Boolean(verdict.awaits?.length);
   const unwanted = snapshot.runs.filter(isActive).filter((run) => {
     if (verdict.awaits?.includes(run.id)) return false;
+    if (snapshot.task.switch && (snapshot.task.switch.state === "killed" || run.status !== "running")) return true;
     const stage = stages.find(({ name }) => name === run.step);
     const reached = states.some((state) => state.name === run.step && state.verdict);
     if (!stage || reached || earlierWork || run.status === "queued") return true;

@@ -3,6 +3,7 @@ import { fenced, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { paragraphs } from "../text/words.ts";
 import type { Run, RunFailure } from "./run.ts";
+import type { StepContext } from "./step.ts";
 import { RETRY, type Verdict } from "./verdict.ts";
 
 const ATTEMPTS = 3;
@@ -20,7 +21,10 @@ export function ownFailures(runs: Run[]): number {
 }
 
 /** Why not to try again now, given the attempts that did not succeed. */
-export function afterFailures(attempts: Run[], now: number): Verdict | undefined {
+export function afterFailures(
+  attempts: Run[],
+  { now, budget }: Pick<StepContext, "now" | "budget">,
+): Verdict | undefined {
   const last = attempts.at(-1);
   if (!last) return undefined;
   const { role } = last.request;
@@ -28,6 +32,17 @@ export function afterFailures(attempts: Run[], now: number): Verdict | undefined
   const kind = last.failure?.kind ?? "crash";
   const alike = attempts.filter(({ failure }) => failure?.kind === kind).length;
   if (NEEDS_A_PERSON.includes(kind)) return gaveUp(last, `The ${role} could not start.`);
+  if (kind === "budget" && budget && last.costUsd >= budget.limits.run) {
+    const remedy = `Say ${RETRY} to let it go on with as much again, or raise \`limits.max_dollars_per_run\`.`;
+    return {
+      kind: "escalate",
+      cause: last.id,
+      reason: `The ${role} was stopped: ${inertLine(last.failure?.message ?? "")}`,
+      remedy,
+      takesAnswer: true,
+    };
+  }
+  if (kind === "budget" && alike > BACK_OFFS) return gaveUp(last, `The ${role} has been stopped ${alike} times.`);
   if (kind === "rate-limit") {
     return alike > BACK_OFFS
       ? gaveUp(last, `The provider has throttled the ${role} ${alike} times.`)

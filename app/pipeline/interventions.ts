@@ -3,7 +3,7 @@ import { code, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { listed } from "../text/words.ts";
 import type { Effect } from "./effects.ts";
-import { commands, entries, epochOf, recorded } from "./ledger.ts";
+import { commands, entries, epochOf, errandOf, recorded } from "./ledger.ts";
 import { routeNameOf, routeNames } from "./routes/named.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { providerStage, type Stage } from "./stages.ts";
@@ -26,7 +26,8 @@ export interface Ending {
 
 export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull" | "ledger">): Ending | undefined {
   const cancelled = (reason: string): Ending => ({ state: "cancelled", reason });
-  if (pull?.state === "merged") return { state: "merged", reason: `[#${pull.number}](${pull.url}) is merged.` };
+  if (pull?.state === "merged")
+    return { state: errandOf(ledger) ? "finished" : "merged", reason: `[#${pull.number}](${pull.url}) is merged.` };
   const [cancel] = commands(ledger, "cancel");
   if (cancel) return cancelled(`Cancelled by ${code(cancel.by)}.`);
   const [orphaned] = entries(ledger, "orphaned");
@@ -51,7 +52,7 @@ export function holdOf({ pull, repo, ledger }: Snapshot, config: Config): Verdic
     const reason = `The issue's text has been edited more than ${MOST_EDITS} times, and each edit starts the work again.`;
     return { kind: "escalate", cause: "edits", reason, remedy: `Say ${RETRY} once the text is settled.` };
   }
-  if (pull?.draft) {
+  if (pull?.draft && !errandOf(ledger)) {
     return waitForPerson(`[#${pull.number}](${pull.url}) is a draft.`, "Mark it ready for review to let Legion go on.");
   }
   if (pull && pull.base !== repo.defaultBranch) {
@@ -96,14 +97,20 @@ function noteHead({ pull, ledger }: Snapshot): Effect[] {
   return [{ kind: "noteHead", key: `seen:${seen.length}`, sha: pull.head }];
 }
 
+/** `/legion reject` and `/legion fix` send the work back, wherever the task stands. */
 function routeRejections({ ledger, pull, task }: Snapshot, stages: Stage[]): Effect[] {
-  return commands(ledger, "reject").flatMap((rejection): Effect[] => {
-    const key = `return:${rejection.key}`;
-    const aboutRequirements = !pull || (rejection.thread === "issue" && task.needs === "issue-approval");
+  const asked = entries(ledger, "start").filter(({ errand }) => errand === "fix");
+  const requests = [
+    ...asked.map(({ key, by, request }) => ({ key, by, name: "fix", argument: request, thread: "pull" })),
+    ...entries(ledger, "command").filter(({ name }) => name === "reject" || name === "fix"),
+  ];
+  return requests.flatMap(({ key: cause, by, name, argument, thread }): Effect[] => {
+    const key = `return:${cause}`;
+    const aboutRequirements = !pull || (name === "reject" && thread === "issue" && task.needs === "issue-approval");
     const target = aboutRequirements ? stages.find(({ step }) => step.seats) : providerStage(stages, "change");
-    if (!target || recorded(ledger, key)) return [];
-    const feedback = [`${rejection.by} rejected the work: ${rejection.argument}`];
-    const fact = { from: "person", to: target.name, cause: rejection.key, feedback, epoch: epochOf(ledger) };
+    if (!target || recorded(ledger, key) || errandOf(ledger) === "review") return [];
+    const feedback = [`${by} ${name === "fix" ? "asks for a fix" : "rejected the work"}: ${argument}`];
+    const fact = { from: "person", to: target.name, cause, feedback, epoch: epochOf(ledger) };
     return [{ kind: "record", key, fact: { kind: "return", ...fact } }];
   });
 }

@@ -24,7 +24,14 @@ export interface Ask {
 }
 
 interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
-  start: { trigger: "label" | "command" | "parent"; by: string; goal?: string; route?: string };
+  start: {
+    trigger: "label" | "command" | "parent";
+    by: string;
+    goal?: string;
+    route?: string;
+    errand?: "review" | "fix";
+    request?: string;
+  };
   /** The issue's text, each time it changes. */
   request: { revision: string; epoch: number };
   /** From a person who may give it. `head` is the one that Legion knew when it came. */
@@ -90,4 +97,9 @@ export function lineage(ledger: Entry[], head: string | undefined, kinds: readon
 export function authorFamilies(ledger: Entry[]): string[] {
   const work = entries(ledger, "commit").filter((commit) => commit.made === "work");
   return [...new Set(work.flatMap(({ family, reliefFamily }) => [family ?? [], reliefFamily ?? []].flat()))];
+}
+
+/** Set for work on a pull request that someone else opened, which Legion never closes or merges. */
+export function errandOf(ledger: Entry[]): "review" | "fix" | undefined {
+  return entries(ledger, "start")[0]?.errand;
 }

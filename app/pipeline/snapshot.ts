@@ -1,4 +1,5 @@
 import type { Issue, Service } from "../trackers/tracker.ts";
+import type { Budget } from "./budget.ts";
 import type { CheckFacets } from "./checks/types.ts";
 import type { GraphFacets } from "./graph/types.ts";
 import type { Entry } from "./ledger.ts";
@@ -34,6 +35,8 @@ export interface Pull {
 export interface Facets extends CheckFacets, GraphFacets, ReviewFacets, ProofFacets {
   /** When a person who may approve last added this label. */
   labelledByApprover: (label: string) => { position: number; by: string } | undefined;
+  /** `team` reads `org/slug`. */
+  inTeam: (team: string, login: string) => boolean;
   /** Whether the head lacks commits that the base has. */
   behind: () => boolean;
   /** The head's files against the base, with the lines changed in each. Undefined when there are too many to list. */
@@ -63,12 +66,14 @@ export interface Snapshot {
     /** What Legion last told people it needs of them. */
     needs?: Needs;
     waiting?: Waiting;
+    switch?: { scope: string; state: "killed" | "paused"; set_by: string };
     /** How many pull requests are ahead in the merge queue. Undefined when this one is not in it. */
     queuePlace?: number;
   };
   /** Its body holds only what a person can see, and `revision` names that text. */
   issue: Issue & { revision: string };
   repo: Repository;
+  budget?: Budget;
   /** Where people reach the App, for links. */
   appUrl: string;
   /** The tip of the task's branch, once there is one. */

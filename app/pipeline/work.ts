@@ -46,7 +46,7 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
 
   const last = attempts.at(-1);
   const failed = attempts.filter((run) => run.epoch === epochOf(context.ledger));
-  const stopped = (last && keepUnfinished(context, last)) ?? afterFailures(failed, context.now);
+  const stopped = (last && keepUnfinished(context, last)) ?? afterFailures(failed, context);
   if (stopped?.kind === "escalate") {
     const accept = howToAccept(unansweredReturns(context).unanswered.flatMap(({ acceptable = [] }) => acceptable));
     if (accept) return { verdict: { ...stopped, remedy: `${stopped.remedy} ${accept}` } };

@@ -3,8 +3,11 @@ import type { Config } from "../config/schema.ts";
 import { type Decision, decide, type Progress } from "../pipeline/decide.ts";
 import { endingOf } from "../pipeline/interventions.ts";
 import { recorded } from "../pipeline/ledger.ts";
+import { isActive } from "../pipeline/run.ts";
 import { facetKey, type Snapshot } from "../pipeline/snapshot.ts";
 import { brokenConfig } from "../reports/status.ts";
+import { budgetOf, typicalCost } from "../scheduler/governor.ts";
+import { switchesFor } from "../scheduler/switches.ts";
 import { LeaseLost } from "../store/leases.ts";
 import { loadTask } from "../store/tasks.ts";
 import { watchJobs } from "../workers/watch.ts";
@@ -31,13 +34,19 @@ export interface Outcome {
 
 /** Observes, decides and applies, until a decision asks for nothing more. */
 export async function advance(pass: Pass): Promise<Outcome> {
-  let world = await observeWorld(pass);
+  let world: World & Pick<Snapshot, "budget"> = await observeWorld(pass);
   for (let decisions = 1; ; decisions++) {
     const snapshot = await snapshotOf(pass, world);
     const loaded = await pass.defaultBranches.config(pass.api, world.repo.sha);
     if (!loaded.ok) return { world, snapshot, decision: await holdForConfig(pass, snapshot, loaded) };
 
     const { config } = loaded;
+    [snapshot.task.switch] = await switchesFor(pass.db, pass.task);
+    world.budget ??= {
+      ...(await budgetOf(pass, pass.task, config)),
+      typical: await typicalCost(pass.db, pass.task.repo_id),
+    };
+    snapshot.budget = world.budget;
     const decision = await decideFully(pass, world, { snapshot, config });
     const outcome = { world, snapshot, decision, config };
     if (decision.kind === "end") {
@@ -101,6 +110,16 @@ async function holdForConfig(
   const ending = endingOf(snapshot);
   if (ending) return { kind: "end", ...ending };
   const verdict = brokenConfig(path, errors);
+  const [held] = await switchesFor(pass.db, pass.task);
+  // Runs that have not started were asked for under rules that no longer stand, and will be asked for again.
+  const unwanted = snapshot.runs.filter(
+    (run) => run.status === "queued" || (isActive(run) && held?.state === "killed"),
+  );
+  if (unwanted.length > 0)
+    await cancelRuns(
+      pass,
+      unwanted.map(({ id }) => id),
+    );
   const decision: Progress = { kind: "progress", step: "", steps: [], cancel: [], verdict, wakeInMs: 10 * MINUTE };
   await noteProgress(pass, decision);
   return decision;

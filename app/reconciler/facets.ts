@@ -1,5 +1,6 @@
 import { messageOf, RateLimited } from "../errors.ts";
 import { compare, readCommit } from "../github/commits.ts";
+import { unless } from "../github/errors.ts";
 import type { FacetRequest, Facets, Observation } from "../pipeline/snapshot.ts";
 import { authorise } from "../services.ts";
 import { checkReaders } from "./facets/checks.ts";
@@ -20,6 +21,11 @@ function readers(pass: Pass, world: World): Readers<Facets> {
     ...proofReaders(pass, world),
     behind: async () => !(await compare(api, repo.sha, head)).containsBase,
     diff: async () => (await compare(api, repo.sha, head)).sizes,
+    async inTeam(team, username) {
+      const [org = "", team_slug = ""] = team.split("/");
+      const asked = api.octokit.rest.teams.getMembershipForUserInOrg({ org, team_slug, username });
+      return (await unless([404], asked))?.data.state === "active";
+    },
     commit: (sha) => readCommit(api, sha),
     async labelledByApprover(label) {
       const event = (await tracker.labelEvents()).findLast((added) => added.label === label);

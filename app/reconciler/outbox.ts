@@ -3,6 +3,7 @@ import { isRefusal } from "../github/errors.ts";
 import type { Effect, EffectKind } from "../pipeline/effects.ts";
 import { epochOf, type Fact, recorded } from "../pipeline/ledger.ts";
 import { joinQueue } from "../scheduler/merge-queue.ts";
+import { switchesFor } from "../scheduler/switches.ts";
 import { record } from "../store/ledger.ts";
 import { CHECK_HANDLERS } from "./effects/checks.ts";
 import { comment, noteHead } from "./effects/comment.ts";
@@ -48,6 +49,9 @@ export async function perform(pass: Pass, effect: Effect, basis: Basis): Promise
   const { ledger } = basis.snapshot;
   if (recorded(ledger, effect.key)) return;
   const handler = handlerOf(effect);
+  const beginsWork = effect.kind === "dispatch" || handler.movesBranch;
+  // A switch thrown since the decision wakes the task, and the next decision will say so.
+  if (beginsWork && (await switchesFor(pass.db, pass.task)).length > 0) return;
   const row = { task_id: pass.task.id, key: effect.key, effect: JSON.stringify(effect), at: pass.clock.now() };
   // Either way this proves the lease, so that a holder which stalled begins nothing on what it saw before.
   await (handler.find

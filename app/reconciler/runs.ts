@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
+import type { Config } from "../config/schema.ts";
 import { cast } from "../pipeline/casting.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import type { RunRequest } from "../pipeline/run.ts";
-import { admitRuns } from "../scheduler/admission.ts";
+import { type Asker, admitRuns } from "../scheduler/admission.ts";
+import { workerLimit } from "../scheduler/governor.ts";
+import { switchesFor } from "../scheduler/switches.ts";
 import { liveJobs } from "../store/jobs.ts";
 import { endRun, type RunSpec } from "../store/runs.ts";
 import type { Basis } from "./effects/handler.ts";
@@ -26,6 +29,7 @@ export async function queueRuns(pass: Pass, given: { step: string; requests: Run
       id: randomUUID(),
       task_id: pass.task.id,
       repo_id: pass.task.repo_id,
+      step: given.step,
       status: "queued" as const,
       spec: JSON.stringify(spec),
       agent: agent && JSON.stringify(agent),
@@ -46,22 +50,26 @@ export async function cancelRuns({ lease, clock }: Pass, ids: string[]): Promise
   });
 }
 
+export async function askerOf(pass: Pass, config: Config): Promise<Asker> {
+  return {
+    task: pass.task,
+    workers: await workerLimit(pass, pass.task, config),
+    everywhere: pass.settings.caps?.workers,
+  };
+}
+
 /** Starts the queued runs that the scheduler admits. Returns whether it started any. */
 export async function dispatchRuns(pass: Pass, basis: Basis): Promise<boolean> {
   const { lease, task, clock, uptime } = pass;
-  const queued = basis.snapshot.runs.filter((run) => run.status === "queued");
-  if (queued.length > 0) {
-    const workers = basis.config.limits.workers;
-    await lease.write((trx) => admitRuns(trx, { task, workers, now: clock.now(), uptime: uptime.now() }));
-  }
-  pass.doorbell.emit(String(task.id));
-  const unsent = (await liveJobs(pass.db, task.id)).filter((job) => job.state === "dispatching");
+  if (!basis.snapshot.runs.some(({ status }) => status === "queued" || status === "dispatched")) return false;
+  const asker = { ...(await askerOf(pass, basis.config)), now: clock.now(), uptime: uptime.now() };
+  const admitted = await lease.write(async (trx) =>
+    (await switchesFor(trx, task)).length > 0 ? 0 : admitRuns(trx, asker),
+  );
+  if (admitted > 0) pass.doorbell.emit(String(task.id));
+  const unsent = (await liveJobs(pass.db, task.id)).filter(
+    (job) => job.state === "dispatching" && !basis.snapshot.task.switch,
+  );
   for (const { id } of unsent) await perform(pass, { kind: "dispatch", key: `dispatch:${id}`, job: id }, basis);
-  return unsent.length > 0 || (queued.length > 0 && (await countQueued(pass)) < queued.length);
-}
-
-async function countQueued({ db, task }: Pass): Promise<number> {
-  return (
-    await db.selectFrom("runs").select("id").where("task_id", "=", task.id).where("status", "=", "queued").execute()
-  ).length;
+  return admitted + unsent.length > 0;
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../errors.ts";
 import { unless } from "../github/errors.ts";
 import type { Progress } from "../pipeline/decide.ts";
 import { BLOCKED, type Ending } from "../pipeline/interventions.ts";
+import { errandOf } from "../pipeline/ledger.ts";
 import { isActive } from "../pipeline/run.ts";
 import { stuck } from "../reports/status.ts";
 import { nextInLine } from "../scheduler/admission.ts";
@@ -19,11 +20,13 @@ import { afterMerge } from "./merging/after-merge.ts";
 import { showReadiness } from "./merging/readiness.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
-import { cancelRuns } from "./runs.ts";
+import { askerOf, cancelRuns } from "./runs.ts";
 import { show, showStatus } from "./show.ts";
 
 /** Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it. */
 const LONGEST_SLEEP_MS = 12 * HOUR;
+
+const OWN_LABELS = ["legion", "approved", "needs-approval", "user-input-needed"];
 
 /** A failure that came after the task's status was brought up to date. */
 export class Reported extends Error {}
@@ -39,6 +42,7 @@ export async function visit(pass: Pass): Promise<number | undefined> {
   await watchJobs(pass);
   const outcome = await advance(pass);
   const { decision } = outcome;
+  pass.task.view.labels = outcome.snapshot.issue.labels.filter((label) => !OWN_LABELS.includes(label));
   const sleepMs = decision.kind === "end" ? await end(pass, outcome, decision) : await carryOn(pass, outcome, decision);
   await tellParent(pass);
   await acknowledgeCommands(pass, outcome.snapshot.ledger);
@@ -53,7 +57,6 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   const keepsPlace = verdict.kind === "wait" && "deadline" in verdict;
   if (!keepsPlace) await giveWay(pass);
   await journal(pass, [{ step, kind: verdict.kind, reason: verdict.reason }]);
-  if (!outcome.config) await cancelUnstarted(pass, outcome);
   await passOnFreeWorkers(pass, outcome);
   if (outcome.failure) {
     // An escalation's comment would go through the outbox, which is unsettled until the next visit.
@@ -80,7 +83,7 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
   await watchJobs(pass);
   await giveWay(pass);
   await passOnFreeWorkers(pass, outcome);
-  if (pull?.state === "open")
+  if (pull?.state === "open" && !errandOf(outcome.snapshot.ledger))
     await api.octokit.rest.pulls.update({ ...api.repo, pull_number: pull.number, state: "closed" });
   if (state === "cancelled")
     await stopChildren(pass, { ledger: outcome.snapshot.ledger, parent: outcome.snapshot.issue.key });
@@ -136,12 +139,6 @@ async function giveWay({ lease, task, clock }: Pass): Promise<void> {
   task.queue_rank = null;
 }
 
-/** They were asked for under rules that no longer stand, and will be asked for again. */
-async function cancelUnstarted(pass: Pass, { snapshot }: Outcome): Promise<void> {
-  const queued = snapshot.runs.filter((run) => run.status === "queued").map((run) => run.id);
-  if (queued.length > 0) await cancelRuns(pass, queued);
-}
-
-async function passOnFreeWorkers({ db, task, wake }: Pass, { config }: Outcome): Promise<void> {
-  if (config) await wake(await nextInLine(db, { task, workers: config.limits.workers }));
+async function passOnFreeWorkers(pass: Pass, { config }: Outcome): Promise<void> {
+  if (config) await pass.wake(await nextInLine(pass.db, await askerOf(pass, config)));
 }

@@ -1,9 +1,10 @@
 import type { Run } from "../pipeline/run.ts";
 import type { Verdict } from "../pipeline/verdict.ts";
-import type { Standing, StepSummary, TaskState } from "../store/tasks.ts";
+import type { Standing, StepSummary, Task, TaskState } from "../store/tasks.ts";
 import { code, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
-import { bullets, paragraphs } from "../text/words.ts";
+import { bullets, count, dollars, paragraphs } from "../text/words.ts";
+import type { Service } from "../trackers/tracker.ts";
 
 export const STATUS_KEY = "status";
 
@@ -33,7 +34,7 @@ export function statusComment(given: {
     rows.length > 0 && ["| | Step | Status |", "|---|---|---|", ...rows].join("\n"),
     standing.picture,
     notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
-    `${costUsd > 0 ? `Spent so far: $${costUsd.toFixed(2)}. ` : ""}\`/legion help\` lists the commands.`,
+    `${costUsd > 0 ? `Spent so far: ${dollars(costUsd)}. ` : ""}\`/legion help\` lists the commands.`,
   );
 }
 
@@ -65,4 +66,17 @@ export function brokenConfig(path: string, errors: { line: number; message: stri
 export function stuck(step: string, error: string): Standing {
   const reason = `Legion cannot work on this task: ${inertLine(clip(error, 500))}`;
   return { step, kind: "escalate", reason, remedy: "Ask Legion's operator to look at its log. It keeps trying." };
+}
+
+/** For `/legion status`. A Linear ticket's title is shown only in Linear, which may have fewer readers than GitHub. */
+export function workInFlight(tasks: Task[], audience: Service): string {
+  if (tasks.length === 0) return "No task is in flight in this repository.";
+  const rows = tasks.slice(0, 100).map(({ view: { issue, standing }, service }) => {
+    const title = service === audience ? inertLine(clip(issue?.title ?? "", 80)) : "";
+    return `| [${inertLine(issue?.key ?? "new")}](${issue?.url}) ${title} | ${standing ? headline(standing) : "starting"} |`;
+  });
+  return paragraphs(
+    `### ${count(tasks.length, "task")} in flight`,
+    ["| Task | Status |", "|---|---|", ...rows].join("\n"),
+  );
 }

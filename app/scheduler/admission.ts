@@ -4,68 +4,127 @@ import type { RunSpec } from "../store/runs.ts";
 import type { Db } from "../store/schema.ts";
 import type { Task } from "../store/tasks.ts";
 
-interface Asker {
+export interface Asker {
   task: Task;
-  /** The repository's worker limit. */
+  /** The repository's worker limit, and the operator's for all repositories together. */
   workers: number;
+  everywhere: number | undefined;
 }
 
-function jobsOf(db: Db, task: Task) {
-  const jobs = db.selectFrom("jobs").select(["id", "task_id", "state"]).where("repo_id", "=", task.repo_id);
-  return jobs.where("state", "in", LIVE_STATES).orderBy("created_at").execute();
+/** A waiting job gives its place up to anyone who wants it, so it is not among these. */
+const WORKING = LIVE_STATES.filter((state) => state !== "waiting");
+
+/** A task that Legion cannot visit just now holds up nobody. */
+function queuedRuns(db: Db, task: Task) {
+  return db
+    .selectFrom("runs")
+    .innerJoin("tasks", "tasks.id", "runs.task_id")
+    .where("status", "=", "queued")
+    .where((row) => row.or([row("tasks.failures", "=", 0), row("tasks.id", "=", task.id)]));
 }
 
-/** The queued runs that fit: by priority, then in turn. A task that Legion cannot visit just now holds up nobody. */
-async function admissible(db: Db, { task, workers }: Asker) {
-  // A waiting job gives its place up to anyone who wants it.
-  const free = workers - (await jobsOf(db, task)).filter((job) => job.state !== "waiting").length;
-  if (free <= 0) return [];
-  return (
-    db
-      .selectFrom("runs")
-      .innerJoin("tasks", "tasks.id", "runs.task_id")
-      .select(["runs.id", "runs.task_id", "runs.spec"])
-      .where("runs.repo_id", "=", task.repo_id)
-      .where("status", "=", "queued")
-      .where((row) => row.or([row("tasks.failures", "=", 0), row("tasks.id", "=", task.id)]))
-      // A parent's run is short, and every task that it has not started waits for it.
-      .orderBy(
-        (row) =>
-          row.exists(row.selectFrom("tasks as child").select("child.id").whereRef("child.parent_id", "=", "tasks.id")),
-        "desc",
-      )
-      .orderBy("tasks.priority", "desc")
-      .orderBy("seq")
-      .limit(free)
-      .execute()
-  );
+/** A parent's run goes first: it is short, and every task that it has not started waits for it. */
+function nextRuns(db: Db, { task, repoId, most }: { task: Task; repoId: number; most: number }) {
+  return queuedRuns(db, task)
+    .select(["runs.id", "runs.task_id", "runs.spec"])
+    .where("runs.repo_id", "=", repoId)
+    .orderBy(
+      (row) =>
+        row.exists(row.selectFrom("tasks as child").select("child.id").whereRef("child.parent_id", "=", "tasks.id")),
+      "desc",
+    )
+    .orderBy("tasks.priority", "desc")
+    .orderBy("seq")
+    .limit(most)
+    .execute();
 }
 
-/** Gives a job to each of the task's queued runs that fits. Call it in a transaction. */
-export async function admitRuns(db: Db, { now, uptime, ...asker }: Asker & { now: number; uptime: number }) {
+/** How many more jobs each repository may start. Under the operator's cap, each free worker goes to the one with fewest. */
+async function shares(db: Db, { task, workers, everywhere }: Asker): Promise<Map<number, number>> {
+  const working = db.selectFrom("jobs").select("repo_id").where("state", "in", WORKING);
+  if (everywhere === undefined) {
+    return new Map([[task.repo_id, workers - (await working.where("repo_id", "=", task.repo_id).execute()).length]]);
+  }
+  const jobs = await working.execute();
+  const wanting = await queuedRuns(db, task)
+    .innerJoin("repositories", "repositories.id", "runs.repo_id")
+    .select(({ fn }) => ["runs.repo_id", "worker_limit", fn.countAll<number>().as("queued"), fn.min("seq").as("first")])
+    .groupBy(["runs.repo_id", "worker_limit"])
+    .orderBy("first")
+    .execute();
+  const repos = wanting.map(({ repo_id, worker_limit, queued }) => {
+    const has = jobs.filter((job) => job.repo_id === repo_id).length;
+    return {
+      repo_id,
+      has,
+      room: Math.min(Number(queued), (repo_id === task.repo_id ? workers : worker_limit) - has),
+      given: 0,
+    };
+  });
+  for (let free = everywhere - jobs.length; free > 0; free--) {
+    const [neediest] = repos
+      .filter(({ room, given }) => given < room)
+      .sort((a, b) => a.has + a.given - b.has - b.given);
+    if (!neediest) break;
+    neediest.given++;
+  }
+  return new Map(repos.map(({ repo_id, given }) => [repo_id, given]));
+}
+
+async function admissible(db: Db, asker: Asker) {
+  const open = [...(await shares(db, asker))].filter(([, most]) => most > 0);
+  return (await Promise.all(open.map(([repoId, most]) => nextRuns(db, { task: asker.task, repoId, most })))).flat();
+}
+
+/** Gives a job to each of the task's queued runs that fits, and returns how many. Call it in a transaction. */
+export async function admitRuns(
+  db: Db,
+  { now, uptime, ...asker }: Asker & { now: number; uptime: number },
+): Promise<number> {
   const { id: task_id, repo_id } = asker.task;
-  for (const run of await admissible(db, asker)) {
-    if (run.task_id !== task_id) continue;
-    const jobs = await jobsOf(db, asker.task);
-    const waiting = jobs.filter((job) => job.state === "waiting");
-    const { request }: RunSpec = JSON.parse(run.spec);
-    // An agent has had the run of a waiting job, so only that agent's own session may go on there.
-    const warm = request.resumes === WAITING_ROLE ? waiting.find((job) => job.task_id === task_id) : undefined;
-    const id = warm?.id ?? randomUUID();
-    if (warm) {
-      await db
-        .updateTable("jobs")
-        .set({ state: "claimed", heard_at: uptime, expires_at: null })
-        .where("id", "=", id)
-        .execute();
-    } else {
-      if (waiting[0] && jobs.length >= asker.workers) await retireJobs(db, { id: waiting[0].id, now });
-      await db
-        .insertInto("jobs")
-        .values({ id, task_id, repo_id, state: "dispatching", heard_at: uptime, created_at: now })
-        .execute();
-    }
+  const known = db.updateTable("repositories").where("id", "=", repo_id).where("worker_limit", "<>", asker.workers);
+  await known.set({ worker_limit: asker.workers }).execute();
+  const admitted = (await admissible(db, asker)).filter((run) => run.task_id === task_id);
+  for (const run of admitted) {
+    const id = (await takeWaitingJob(db, { task_id, spec: JSON.parse(run.spec), uptime })) ?? randomUUID();
+    const job = { id, task_id, repo_id, state: "dispatching", heard_at: uptime, created_at: now } as const;
+    await db
+      .insertInto("jobs")
+      .values(job)
+      .onConflict((conflict) => conflict.column("id").doNothing())
+      .execute();
     await db.updateTable("runs").set({ status: "dispatched", job_id: id }).where("id", "=", run.id).execute();
+  }
+  if (admitted.length > 0) await makeRoom(db, asker, now);
+  return admitted.length;
+}
+
+/** An agent has had the run of a waiting job, so only that agent's own session may go on there. */
+async function takeWaitingJob(db: Db, { task_id, spec, uptime }: { task_id: number; spec: RunSpec; uptime: number }) {
+  if (spec.request.resumes !== WAITING_ROLE) return undefined;
+  const waiting = db
+    .selectFrom("jobs")
+    .select("id")
+    .where("task_id", "=", task_id)
+    .where("state", "=", "waiting")
+    .limit(1);
+  const taken = db
+    .updateTable("jobs")
+    .set({ state: "claimed", heard_at: uptime, expires_at: null })
+    .where("id", "in", waiting);
+  return (await taken.returning("id").executeTakeFirst())?.id;
+}
+
+/** Retires the waiting jobs that the limits no longer have room for, oldest first. */
+async function makeRoom(db: Db, { task, workers, everywhere }: Asker, now: number): Promise<void> {
+  const live = db.selectFrom("jobs").select(["id", "state"]).where("state", "in", LIVE_STATES).orderBy("created_at");
+  for (const [jobs, limit] of [
+    [live.where("repo_id", "=", task.repo_id), workers],
+    [live, everywhere],
+  ] as const) {
+    const found = limit === undefined ? [] : await jobs.execute();
+    const surplus = found.filter(({ state }) => state === "waiting").slice(0, Math.max(0, found.length - (limit ?? 0)));
+    for (const { id } of surplus) await retireJobs(db, { id, now });
   }
 }
 

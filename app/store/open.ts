@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Kysely, Migrator, type SqliteDatabase, SqliteDialect } from "kysely";
 import Database from "libsql";
@@ -34,6 +34,17 @@ export async function openStore(dataDir: string, { disposable = false } = {}): P
     throw error;
   }
   return { db, close };
+}
+
+/** Opens an existing database beside the App that may be using it. */
+export async function openBeside(dataDir: string): Promise<Store> {
+  const file = join(dataDir, "legion.db");
+  if (!existsSync(file))
+    throw new UserError(`There is no database in ${dataDir}. Run this where the App runs, or set LEGION_DATA_DIR.`);
+  const database = new Database(file);
+  database.exec("pragma busy_timeout = 5000");
+  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: keepStatements(database) }) });
+  return { db, close: () => db.destroy() };
 }
 
 /** Kysely prepares each query anew, which costs more than running most of them. */

@@ -15,6 +15,9 @@ export interface Tables {
     /** How far the sweep has read. */
     cursor: string | null;
     known_since: number;
+    /** How its worker limit was last cut, and that limit as last used. */
+    throttle: string | null;
+    worker_limit: Generated<number>;
   };
   tasks: {
     id: Generated<number>;
@@ -30,6 +33,8 @@ export interface Tables {
     root_id: number | null;
     /** Higher goes first. */
     priority: Generated<number>;
+    /** Set by `/legion budget`. */
+    budget_usd: number | null;
     branch: string | null;
     pull_number: number | null;
     head_sha: string | null;
@@ -53,6 +58,7 @@ export interface Tables {
     task_id: number;
     repo_id: number;
     job_id: string | null;
+    step: string;
     status: RunStatus;
     /** What was asked. It never changes. */
     spec: string;
@@ -73,6 +79,8 @@ export interface Tables {
   changes: { run_id: string; task_id: number; files: string };
   /** Sessions, evidence and indexes, in base64. An index belongs to no task. */
   blobs: { key: string; kind: string; repo_id: number; task_id: number | null; base64: string; at: number };
+  switches: { scope: string; state: "killed" | "paused"; set_by: string; at: number };
+  spend: { run_id: string; task_id: number; repo_id: number; usd: number; minutes: number; at: number };
   jobs: {
     id: string;
     task_id: number;
@@ -88,6 +96,8 @@ export interface Tables {
     /** On the App's uptime clock: the last sign of life, and the end of its time. */
     heard_at: number;
     expires_at: number | null;
+    /** Its runner minutes are counted up to here. Null before its claim. */
+    billed_until: number | null;
     /** 1 once GitHub has said that the workflow run ended. */
     reported_over: Generated<number>;
     created_at: number;

@@ -35,6 +35,8 @@ export interface TaskView {
   waiting?: Waiting;
   status?: { id: string; digest: string };
   stage?: Stage;
+  /** The issue's own labels, which are its type in the cost reports. */
+  labels?: string[];
   pull?: { number: number; url: string };
   /** The label of the runner that its last job was sent to. */
   runner?: string;
@@ -71,7 +73,7 @@ export async function latestTask(db: Db, issue: Parameters<typeof tasksOfIssue>[
 
 export async function taskOfPull(db: Db, repoId: number, number: number): Promise<Task | undefined> {
   const tasks = db.selectFrom("tasks").selectAll().where("repo_id", "=", repoId);
-  const row = await tasks.where("pull_number", "=", number).executeTakeFirst();
+  const row = await tasks.where("pull_number", "=", number).orderBy("id", "desc").executeTakeFirst();
   return row && toTask(row);
 }
 
@@ -86,11 +88,13 @@ interface Start {
   fact: Fact<"start">;
   /** For a child. One that is started again keeps its last task's. */
   lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { mandate?: Mandate };
+  /** For work on a pull request that someone else opened. */
+  adopts?: Pick<Task, "pull_number" | "branch">;
   now: number;
 }
 
 /** Gives the issue's open task, new if it has none. Each trigger counts once, even after its task has ended. */
-export function startTask(db: Db, { issue, trigger, fact, lineage, now }: Start): Promise<number | undefined> {
+export function startTask(db: Db, { issue, trigger, fact, lineage, adopts, now }: Start): Promise<number | undefined> {
   return db.transaction().execute(async (trx) => {
     if (await triggerIsUsed(trx, issue, trigger)) return undefined;
     const latest = await latestTask(trx, issue);
@@ -101,6 +105,7 @@ export function startTask(db: Db, { issue, trigger, fact, lineage, now }: Start)
     const { parent_id = null, root_id = null, priority = 0 } = lineage ?? latest ?? {};
     const fresh = {
       ...issue,
+      ...adopts,
       attempt: (latest?.attempt ?? 0) + 1,
       view: "{}",
       created_at: now,
@@ -116,4 +121,8 @@ export function startTask(db: Db, { issue, trigger, fact, lineage, now }: Start)
     if (mandate) await record(trx, { taskId: id, key: "mandate", fact: { ...mandate, kind: "mandate" }, now });
     return id;
   });
+}
+
+export async function wakeTasks(db: Db, ids: number[], now: number): Promise<void> {
+  if (ids.length > 0) await db.updateTable("tasks").set({ wake_at: now }).where("id", "in", ids).execute();
 }

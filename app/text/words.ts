@@ -20,3 +20,7 @@ export function bullets(items: string[]): string {
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(2)}`;
+}

@@ -51,7 +51,14 @@ export async function claim(
   const assignment = await db.transaction().execute(async (trx) => {
     const { numUpdatedRows } = await trx
       .updateTable("jobs")
-      .set({ state: "claimed", token_hash: digest(token), providers: JSON.stringify(providers), workflow_run_id, url })
+      .set({
+        state: "claimed",
+        token_hash: digest(token),
+        providers: JSON.stringify(providers),
+        workflow_run_id,
+        url,
+        billed_until: clock.now(),
+      })
       .where("id", "=", job.id)
       .where("state", "in", ["dispatching", "dispatched", "claimed"])
       .where((row) => row.or([row("token_hash", "is", null), row("token_hash", "=", digest(token))]))

@@ -1,28 +1,73 @@
 import type { Heartbeat, HeartbeatReply } from "../../action/protocol/messages.ts";
+import type { Config } from "../config/schema.ts";
+import { reached } from "../pipeline/budget.ts";
 import { isActive } from "../pipeline/run.ts";
+import { budgetOf, slowDown } from "../scheduler/governor.ts";
+import { switchesFor } from "../scheduler/switches.ts";
 import type { Services } from "../services.ts";
+import { billJob } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
+import { repositoryOf } from "../store/repositories.ts";
 import { loadRuns, type StoredRun } from "../store/runs.ts";
-import type { Db } from "../store/schema.ts";
+import { addSpend } from "../store/spend.ts";
+import { loadTask, type Task } from "../store/tasks.ts";
+import { dollars } from "../text/words.ts";
 import { messagesFor } from "./assignment.ts";
 import { type Caller, runNamed } from "./caller.ts";
 
-/** Totals only go up, whatever order they arrive in. */
-export async function saveProgress(db: Db, run: StoredRun, { usage, steered }: Heartbeat): Promise<void> {
-  const told = JSON.stringify([...new Set([...run.told, ...steered])]);
-  await db
-    .updateTable("runs")
-    .set({ ...usage, told })
-    .where("id", "=", run.id)
-    .where("cost_usd", "<=", usage.cost_usd)
-    .execute();
+/** Counts what the run has spent since it last said. Totals only go up, whatever order they arrive in. */
+export function saveProgress(
+  { db, clock }: Services,
+  { job }: Caller,
+  { run: id, usage, steered }: Heartbeat,
+): Promise<void> {
+  const now = clock.now();
+  return db.transaction().execute(async (trx) => {
+    const run = await trx
+      .selectFrom("runs")
+      .select(["cost_usd", "told"])
+      .where("id", "=", id)
+      .executeTakeFirstOrThrow();
+    const told = JSON.stringify([...new Set([...JSON.parse(run.told ?? "[]"), ...steered])]);
+    const usd = usage.cost_usd - run.cost_usd;
+    await trx
+      .updateTable("runs")
+      .set({ ...(usd >= 0 && usage), told })
+      .where("id", "=", id)
+      .execute();
+    if (usd > 0) await addSpend(trx, { run_id: id, task_id: job.task_id, repo_id: job.repo_id, usd, minutes: 0, now });
+    await billJob(trx, job.id, now);
+  });
 }
 
-export async function heartbeat({ db, uptime }: Services, caller: Caller, beat: Heartbeat): Promise<HeartbeatReply> {
-  const run = runNamed(caller, beat.run);
-  await saveProgress(db, run, beat);
+/** The config that the run was asked for under, which is valid and almost always cached. */
+export async function configOf(services: Services, { job }: Caller, run: StoredRun): Promise<Config> {
+  const api = await services.github.repo(await repositoryOf(services.db, job));
+  const loaded = await services.defaultBranches.config(api, run.trustedSha);
+  if (!loaded.ok) throw new Error("A run was queued under a config that is not valid.");
+  return loaded.config;
+}
+
+/** The worker asks before each model request, so a limit is passed by one request for each worker at most. */
+export async function heartbeat(services: Services, caller: Caller, beat: Heartbeat): Promise<HeartbeatReply> {
+  const { db, uptime } = services;
+  runNamed(caller, beat.run);
+  await saveProgress(services, caller, beat);
   await db.updateTable("jobs").set({ heard_at: uptime.now(), tainted: 1 }).where("id", "=", caller.job.id).execute();
-  if (!isActive(run)) return { cancel: true, steering: [] };
-  const history = { runs: await loadRuns(db, run.taskId), ledger: await loadLedger(db, run.taskId) };
-  return { cancel: false, steering: messagesFor(run, history) };
+  const task = await loadTask(db, caller.job.task_id);
+  const runs = await loadRuns(db, task.id);
+  const run = runNamed({ ...caller, runs }, beat.run);
+  const [held] = await switchesFor(db, task);
+  if (!isActive(run) || held?.state === "killed") return { cancel: true, steering: [] };
+  const stop = await governSpending(services, { task, run, config: await configOf(services, caller, run) });
+  return { cancel: false, stop, steering: messagesFor(run, { runs, ledger: await loadLedger(db, task.id) }) };
+}
+
+/** Slows the repository down past its hourly limit. Returns why the run must stop, if it must. */
+export async function governSpending(services: Services, given: { task: Task; run: StoredRun; config: Config }) {
+  const { task, run, config } = given;
+  const budget = await budgetOf(services, task, config);
+  if (budget.spent.hour > budget.limits.hour) await slowDown(services, { task, config, by: "spending" });
+  const period = run.costUsd >= budget.limits.run ? "run" : reached(budget);
+  return period && `The limit of ${dollars(budget.limits[period])} for one ${period} is reached.`;
 }

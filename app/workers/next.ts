@@ -4,8 +4,8 @@ import { SECOND } from "../clock.ts";
 import { isActive } from "../pipeline/run.ts";
 import type { Services } from "../services.ts";
 import { findJob, type Job, retireJobs } from "../store/jobs.ts";
-import { repositoryOf } from "../store/repositories.ts";
 import { runsOfJob } from "../store/runs.ts";
+import { configOf } from "./heartbeat.ts";
 import { startRun } from "./start-run.ts";
 
 /** The request is held for this many looks at the store. The doorbell brings a look forward. */
@@ -31,7 +31,7 @@ export async function next(services: Services, { id, task_id }: Job, stopping: A
 }
 
 async function workFor(services: Services, id: string): Promise<Next | undefined> {
-  const { db, clock, uptime, github } = services;
+  const { db, clock, uptime } = services;
   const job = await findJob(db, id);
   if (job?.state === "waiting") {
     if (uptime.now() > (job.expires_at ?? 0)) await retireJobs(db, { id, now: clock.now() });
@@ -39,9 +39,11 @@ async function workFor(services: Services, id: string): Promise<Next | undefined
   }
   const run = job?.state === "claimed" ? (await runsOfJob(db, id)).find(isActive) : undefined;
   if (!job || !run) return { retire: "Its waiting time is up, its task has ended, or other work needs the runner." };
-  const loaded = await services.defaultBranches.config(await github.repo(await repositoryOf(db, job)), run.trustedSha);
-  if (!loaded.ok) throw new Error("A run was queued under a config that is not valid.");
-  const given = { run, config: loaded.config, providers: JSON.parse(job.providers ?? "[]") };
+  const given = {
+    run,
+    config: await configOf(services, { job, runs: [run] }, run),
+    providers: JSON.parse(job.providers ?? "[]"),
+  };
   const assignment = await db.transaction().execute((trx) => startRun({ ...services, db: trx }, given));
   return assignment ? { assignment } : undefined;
 }

@@ -5,13 +5,15 @@ import { SECOND } from "../clock.ts";
 import { differingFrom } from "../github/commits.ts";
 import { readFile } from "../github/repository.ts";
 import { isActive } from "../pipeline/run.ts";
+import { slowDown } from "../scheduler/governor.ts";
 import type { Services } from "../services.ts";
 import { endJob, type Job } from "../store/jobs.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { endRun, loadAssignment, type StoredRun } from "../store/runs.ts";
+import { loadTask } from "../store/tasks.ts";
 import { HttpError, readJson } from "../web/http.ts";
 import { type Caller, runNamed } from "./caller.ts";
-import { saveProgress } from "./heartbeat.ts";
+import { configOf, governSpending, saveProgress } from "./heartbeat.ts";
 import { failed, type Judged, judgeReport } from "./outcome.ts";
 
 export async function report(services: Services, caller: Caller, request: IncomingMessage): Promise<{ ok: true }> {
@@ -29,7 +31,7 @@ export async function report(services: Services, caller: Caller, request: Incomi
     throw error;
   });
   const run = runNamed(caller, sent.run);
-  await saveProgress(db, run, sent);
+  await saveProgress(services, caller, sent);
   if (run.status === "cancelled" || run.failure?.kind === "crash")
     throw new HttpError(409, "The run has been superseded.");
   const assignment = await loadAssignment(db, run.id);
@@ -41,6 +43,9 @@ export async function report(services: Services, caller: Caller, request: Incomi
     previous: async (path) => readFile(await api(), path, run.sha),
     ownPart: async (changes) => differingFrom(await api(), run.request.merge ?? run.sha, changes),
   });
+  const governed = { task: await loadTask(db, job.task_id), config: await configOf(services, caller, run) };
+  if (judged.outcome.failure?.kind === "rate-limit") await slowDown(services, { ...governed, by: "provider" });
+  else if (sent.usage.cost_usd > 0) await governSpending(services, { ...governed, run });
   if (sent.stepped_up) judged.outcome.relief = assignment.helpers.stronger;
   await finish(services, { job, run, judged, idleSeconds: sent.will_wait ? assignment.idle_seconds : 0 });
   return { ok: true };

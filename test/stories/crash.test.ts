@@ -61,7 +61,7 @@ async function expectDoneOnce(world, issue) {
   const [pull] = pulls;
   expect(await pull.merged()).toBe(true);
   expect(await pull.reviews()).toHaveLength(1);
-  expect(await pull.fromLegion()).toEqual([expect.stringContaining("legion:ask"), expect.stringContaining("READY")]);
+  expect(await pull.fromLegion()).toEqual([expect.stringContaining("legion:ask"), expect.stringContaining("READY"), expect.stringContaining("legion:receipt")]);
   expect(await issue.fromLegion()).toEqual([expect.stringMatching(/legion:status.*Legion: merged/s)]);
   expect(await issue.read()).toMatchObject({ state: "closed", labels: [{ name: "legion" }] });
   const checks = await world.client().rest.checks.listForRef({ ...REPO, ref: await pull.head(), filter: "all" });

@@ -8,6 +8,10 @@ const WELL_BEHAVED = {
   critic: () => ({ summary: "Sound.", findings: [] }),
   implementer: ({ turn }) => ({ summary: "Add greet.", files: { "greet.py": `# version ${turn}\nGREETING = 1\n` } }),
   reviewer: () => ({ summary: "Fine.", findings: [] }),
+  prover: () => {
+    const run = (outcome) => ({ outcome, command: "pytest", output: "" });
+    return { summary: "", suites: [{ head: run("passed"), base: run("failed") }] };
+  },
   retro: () => ({ summary: "Nothing to keep." }),
 };
 

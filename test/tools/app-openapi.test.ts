@@ -37,6 +37,7 @@ async function setbacks(open) {
   const annotations = [{ path: "greet.py", line: 1, message: "Unused." }];
   const ends = [
     { conclusion: "failure", log: "F401", annotations },
+    { conclusion: "failure", log: "F401", annotations },
     { conclusion: "cancelled", log: "" },
   ];
   const finding = { severity: "critical", title: "Wrong", body: "It is.", path: "greet.py", line: 1 };
@@ -73,6 +74,32 @@ async function branchRules(open) {
   expect(await pull.merged()).toBe(false);
   await pull.review("APPROVE");
   await world.settle();
+  expect(await pull.merged()).toBe(true);
+}
+
+async function mediationAndMergeQueue(open) {
+  const checks = { required_status_checks: [{ context: "legion/ready" }] };
+  const queue = {
+    check_response_timeout_minutes: 60,
+    grouping_strategy: "ALLGREEN",
+    max_entries_to_build: 1,
+    max_entries_to_merge: 1,
+    merge_method: "SQUASH",
+    min_entries_to_merge: 1,
+    min_entries_to_merge_wait_minutes: 0,
+  };
+  const rules = [
+    { type: "merge_queue", parameters: queue },
+    { type: "required_status_checks", parameters: checks },
+  ];
+  const world = await open({
+    repository: { rules },
+    agents: { mediator: () => ({ summary: "Both.", files: { "greet.py": "BOTH = 1\n" } }) },
+  });
+  const { pull } = await world.start();
+  await world.push("main", { "greet.py": "THEIRS = 1\n" });
+  await pull.say("/legion approve");
+  await pull.say("/legion approve");
   expect(await pull.merged()).toBe(true);
 }
 
@@ -151,7 +178,7 @@ test("on every route that the App uses, requests, replies and webhooks fit GitHu
     await world.sandbox.restartApp();
     return world;
   }
-  for (const story of [setbacks, branchRules, cancellation, lostAnswers, lostWebhooks, doubledStatus])
+  for (const story of [setbacks, branchRules, mediationAndMergeQueue, cancellation, lostAnswers, lostWebhooks, doubledStatus])
     await story(open);
 
   const { problems, deliveryProblems } = loadOpenApi();

@@ -121,6 +121,9 @@ async function pulls(world) {
   await app.pulls.updateBranch(pull);
   for (const read of ["get", "get", "listReviews", "listReviewComments", "listFiles", "listCommits"])
     await app.pulls[read](pull);
+  const later = "/repos/{owner}/{repo}/pulls/{pull_number}/merge-async";
+  const asked = await app.request(`PUT ${later}`, { ...pull, merge_action: "merge_queue" });
+  await app.request(`GET ${later}/{uuid}`, { ...pull, uuid: asked.data.details.uuid });
   await app.pulls.merge(pull);
   await app.pulls.checkIfMerged(pull);
   await app.repos.listPullRequestsAssociatedWithCommit({ ...at, commit_sha: sha });

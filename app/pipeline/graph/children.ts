@@ -1,6 +1,7 @@
 import type { SubTask } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import { obsoleteComment, subIssueText } from "../../reports/graph.ts";
+import { requesterOf } from "../approvers.ts";
 import type { Effect } from "../effects.ts";
 import { type Entry, entries } from "../ledger.ts";
 import { routeNameOf } from "../routes/named.ts";
@@ -79,6 +80,7 @@ function mandateFor(context: StepContext, given: { task: SubTask; tasks: SubTask
     requirements: large
       ? undefined
       : { summary: spec, criteria: criteria?.length ? criteria : [title], files, route: { skip: [], runner } },
+    requester: requesterOf(context),
     approvedBy,
     depth: depthOf(context) + 1,
     allowance: Math.floor((graphLimits(context).tasks - tasks.length) / splitters),

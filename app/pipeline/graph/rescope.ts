@@ -49,6 +49,7 @@ export function rescope(
   if (wider.length > 0 && "go-ahead" in context.handoffs) {
     const approval = issueApproval(context, {
       revision: progress.run.id,
+      tasks: graph.tasks.length - merged.length,
       subject: "The wider scope is",
       request: () => wideningRequest(progress.run.result.summary, wider),
     });

@@ -9,6 +9,7 @@ export interface Mandate {
   revision: string;
   /** Absent when the child needs its own architect. */
   requirements?: Requirements;
+  requester?: string;
   approvedBy: string[];
   depth: number;
   /** How many tasks it may split into. */

@@ -1,7 +1,7 @@
 import type { Review } from "../../../action/protocol/review.ts";
 import { digest } from "../../digest.ts";
 import { cast, independentOf } from "../casting.ts";
-import { authorFamilies } from "../ledger.ts";
+import { authorFamilies, commands } from "../ledger.ts";
 import type { Run } from "../run.ts";
 import type { StepContext } from "../step.ts";
 import type { Verdict } from "../verdict.ts";
@@ -24,7 +24,12 @@ export function convene(
 ): Panel | { verdict: Verdict } {
   const authors = authorFamilies(context.ledger);
   const places = reviewerSeats(context.config, authors).map((seat, index) => {
-    const variant = digest(index, seat.focus, cast(context.config, undefined, seat));
+    const variant = digest(
+      index,
+      commands(context.ledger, "review").length,
+      seat.focus,
+      cast(context.config, undefined, seat),
+    );
     const wanted = { ...seat, ...given.briefing, variant, judgesHead: true, readOnly: true };
     return { seat: `${seat.agent ?? ""}/${seat.focus}`, focus: seat.focus, wanted, progress: work(context, wanted) };
   });

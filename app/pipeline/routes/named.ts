@@ -6,6 +6,9 @@ import { splitEntry } from "../stages.ts";
 /** The shipped route for a one-line fix: the repository's own pipeline, less its preparation, with one reviewer. */
 const QUICK = { name: "quick", without: ["architect", "approve-requirements", "plan", "test"] };
 
+/** What `/legion review` and `/legion fix` run on a pull request that is not Legion's. */
+const ERRANDS = { review: ["implement", "review"], fix: ["implement", "checks"] };
+
 const routedConfigs = new WeakMap<Config, Map<string, Config>>();
 
 export function routeNames(config: Config): string[] {
@@ -36,4 +39,13 @@ function quick(config: Config): Config {
   );
   const pipeline = config.pipeline.filter((entry) => !QUICK.without.includes(splitEntry(entry).name));
   return { ...config, pipeline, roles: { ...config.roles, reviewers: [{ agent: seat?.agent, focus: "general" }] } };
+}
+
+/** Each step keeps the repository's options. A repository with no checks gate gets none here either. */
+export function forErrand(config: Config, errand: keyof typeof ERRANDS): Config {
+  const pipeline = ERRANDS[errand].flatMap((name) => {
+    const own = config.pipeline.find((entry) => splitEntry(entry).name === name);
+    return [own ?? (name === "checks" ? [] : name)].flat();
+  });
+  return { ...config, pipeline };
 }

@@ -1,8 +1,10 @@
 import { mergeRequest } from "../../reports/review-people.ts";
 import { code } from "../../text/inert.ts";
-import { listed, shortSha } from "../../text/words.ts";
+import { listed, paragraphs, shortSha } from "../../text/words.ts";
 import { askAnsweredBy, asks, headSeenBefore, presentAsk, sameAsk, standingApprovals } from "../approvals.ts";
+import { mayApprove, whoMayApprove } from "../approvers.ts";
 import { nativeObstacles } from "../branch-rules.ts";
+import { budgetLine } from "../budget.ts";
 import type { Ask, Entry, ThreadName } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
 import { answerPeople } from "../review/people.ts";
@@ -39,7 +41,7 @@ export const approveMerge = defineStep({
       ...standingApprovals(ledger).filter((command) => approves(context, { command, ask })),
       ...reviews.filter((review) => review.state === "approved" && lineage.includes(review.sha)),
     ];
-    const approvers = [...new Set(approvals.map(({ by }) => by))];
+    const approvers = [...new Set(approvals.filter((approval) => mayApprove(context, approval)).map(({ by }) => by))];
     if (approvers.length > 0) {
       const request = asks(ledger, name).findLast((asked) => sameAsk(asked.ask, ask));
       const evidence = request ? [{ label: "The request for approval", url: request.url }] : [];
@@ -48,9 +50,10 @@ export const approveMerge = defineStep({
     }
 
     const native = nativeObstacles(context);
-    const remedy = native.needsReview
+    const how = native.needsReview
       ? "Give the pull request an approving GitHub review. Legion takes that as its own approval too."
       : "Reply `/legion approve` on the pull request or give it an approving review, or `/legion reject <why>`.";
+    const remedy = how + whoMayApprove(context);
     const request = {
       pull,
       since: replaces?.revision,
@@ -63,7 +66,7 @@ export const approveMerge = defineStep({
       unlessDone(context, `ask:${name}:${ask.round}:${thread}`, () => ({
         kind: "comment",
         thread,
-        body: mergeRequest(request),
+        body: paragraphs(mergeRequest(request), budgetLine(context, 0)),
         ask,
       })),
     );

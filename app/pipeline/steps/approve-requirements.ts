@@ -1,3 +1,4 @@
+import { Requirements } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import { requirementsRequest } from "../../reports/requests.ts";
 import { inertLine } from "../../text/inert.ts";
@@ -27,6 +28,7 @@ export const approveRequirements: Step = defineStep({
     }
     return issueApproval(context, {
       revision: `${issue.revision}:${digest(handoffs.requirements?.revision)}`,
+      tasks: Requirements.safeParse(handoffs.requirements?.value).data?.tasks?.length ?? 1,
       subject: "The requirements are",
       request: (replaces) =>
         requirementsRequest({

@@ -1,7 +1,7 @@
 import { Requirements } from "../../../action/protocol/results.ts";
 import { runWaves } from "../graph/waves.ts";
 import { untilLanded } from "../landing.ts";
-import { entries, lineage } from "../ledger.ts";
+import { entries, errandOf, lineage } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
 import { ifBigger, ifSimpler } from "../routes/scope-remarks.ts";
 import { defineStep } from "../step.ts";
@@ -22,6 +22,13 @@ export const implement = defineStep({
 
   decide(context) {
     const { pull, handoffs, runs, name } = context;
+    if (pull && errandOf(context.ledger) === "review") {
+      return {
+        kind: "skip",
+        reason: "The change is its author's own.",
+        handoff: { revision: "open", value: undefined },
+      };
+    }
     const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
     if (requirements?.tasks) return runWaves(context, { requirements, from: handoffs.requirements?.revision ?? "" });
 

@@ -1,0 +1,27 @@
+import { userInfo } from "node:os";
+import { systemClock } from "../clock.ts";
+import { UserError } from "../errors.ts";
+import { type Switch, setSwitch } from "../scheduler/switches.ts";
+import { findRepositoryByName } from "../store/repositories.ts";
+import { wakeTasks } from "../store/tasks.ts";
+import { withStore } from "./data-folder.ts";
+import { EXIT } from "./exit.ts";
+import type { Output } from "./output.ts";
+
+/** Works whether or not the App is running: it looks at the switch before each dispatch and each merge. */
+export async function throwSwitch(
+  state: Switch["state"] | "on",
+  { repo }: { repo?: string },
+  output: Output,
+): Promise<number> {
+  await withStore(async (db) => {
+    const found = repo === undefined ? undefined : await findRepositoryByName(db, repo);
+    if (repo !== undefined && !found)
+      throw new UserError(`Legion knows no repository ${repo}. Write it as owner/name.`);
+    const services = { db, clock: systemClock, wake: (ids: number[]) => wakeTasks(db, ids, Date.now()) };
+    await setSwitch(services, { scope: found ? { repoId: found.id } : "all", state, by: userInfo().username });
+  });
+  output.say(`${repo ?? "Everything"} is ${state === "on" ? "resumed" : state}.`);
+  output.result({ scope: repo ?? "all", state });
+  return EXIT.success;
+}

@@ -1,0 +1,111 @@
+import { DAY } from "../clock.ts";
+import { costComment } from "../reports/cost-tables.ts";
+import { costReport } from "../reports/costs.ts";
+import { workInFlight } from "../reports/status.ts";
+import { budgetOf } from "../scheduler/governor.ts";
+import { setSwitch } from "../scheduler/switches.ts";
+import type { Services } from "../services.ts";
+import { wholeIssue } from "../store/spend.ts";
+import { type Task, toTask } from "../store/tasks.ts";
+import { dollars } from "../text/words.ts";
+import type { Comment } from "../trackers/tracker.ts";
+import { startErrand } from "./errands.ts";
+import type { Venue } from "./receive.ts";
+
+export interface Given {
+  venue: Venue;
+  comment: Comment;
+  /** The latest task there, open or not. */
+  task: Task | undefined;
+  name: string;
+  argument: string;
+  by: string;
+}
+
+const NO_TASK = "Legion has no open task here.";
+
+/** The commands that no step has a say in. Each is carried out at once, and gives its reply. */
+const STANDALONE: Record<string, (services: Services, given: Given) => Promise<string | undefined>> = {
+  pause: (services, given) => throwSwitch(services, given, "paused"),
+  kill: (services, given) => throwSwitch(services, given, "killed"),
+  resume: (services, given) => throwSwitch(services, given, "on"),
+  status,
+  cost,
+  budget,
+  review: startErrand,
+  fix: startErrand,
+};
+
+/** Undefined when the command is for the task's ledger instead. */
+export async function carryOut(services: Services, given: Given): Promise<string | undefined> {
+  return Object.hasOwn(STANDALONE, given.name) ? STANDALONE[given.name]?.(services, given) : undefined;
+}
+
+const DONE = {
+  paused: "Paused: running workers finish, and nothing new begins",
+  killed: "Stopped: runs are cancelled, and nothing is dispatched or merged",
+  on: "Resumed",
+};
+
+async function throwSwitch(
+  services: Services,
+  { venue, task, argument, by }: Given,
+  state: keyof typeof DONE,
+): Promise<string> {
+  const wholeRepo = /^repo(sitory)?\b/i.test(argument);
+  if (!wholeRepo && /^(all|everything)\b/i.test(argument))
+    return "Only the operator can do that for everything. `repo` covers this repository.";
+  if (!wholeRepo && task?.state !== "open") return `${NO_TASK} Add \`repo\` to mean the whole repository.`;
+  await setSwitch(services, { scope: !wholeRepo && task ? { taskId: task.id } : { repoId: venue.repo_id }, state, by });
+  const undo = state === "on" ? "" : ` \`/legion resume${wholeRepo ? " repo" : ""}\` undoes it.`;
+  return `${DONE[state]} for this ${wholeRepo ? "repository" : "task"}.${undo}`;
+}
+
+async function status({ db }: Services, { venue }: Given): Promise<string> {
+  const open = db.selectFrom("tasks").selectAll().where("repo_id", "=", venue.repo_id).where("state", "=", "open");
+  return workInFlight((await open.orderBy("id").execute()).map(toTask), venue.service);
+}
+
+async function budgetNow(services: Services, { api }: Venue, task: Task) {
+  const loaded = await services.defaultBranches.config(api, (await services.defaultBranches.read(api)).sha);
+  return loaded.ok ? budgetOf(services, task, loaded.config) : undefined;
+}
+
+async function cost(services: Services, { venue, task, argument }: Given): Promise<string> {
+  const { db, clock } = services;
+  if (!task || /^repo/i.test(argument)) {
+    const report = await costReport(db, { repoIds: [venue.repo_id], since: clock.now() - 30 * DAY });
+    return costComment({ title: "This repository's last 30 days", report, groupings: ["step", "model", "label"] });
+  }
+  const report = await costReport(db, { taskIds: (await wholeIssue(db, task)).all });
+  const groupings = report.task.length > 1 ? (["task", "step", "model"] as const) : (["step", "model"] as const);
+  return costComment({
+    title: "This issue's cost",
+    report,
+    groupings: [...groupings],
+    budget: await budgetNow(services, venue, task),
+  });
+}
+
+async function budget(services: Services, { venue, task, argument }: Given): Promise<string> {
+  const { db, wake } = services;
+  const amount = Number(
+    /^\$?\s*(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(?:dollars|usd|\$)?[.!]?$/im
+      .exec(argument)
+      ?.slice(1)
+      .join("")
+      .replaceAll(",", ""),
+  );
+  if (!(amount > 0)) return "Give the issue's whole budget in dollars, as in `/legion budget 40`.";
+  if (task?.state !== "open") return NO_TASK;
+  await db
+    .updateTable("tasks")
+    .set({ budget_usd: amount })
+    .where("id", "=", task.root_id ?? task.id)
+    .execute();
+  await wake((await wholeIssue(db, task)).all);
+  const cap = services.settings.caps?.dollars?.issue ?? amount;
+  const now = await budgetNow(services, venue, { ...task, budget_usd: amount });
+  const capped = amount > cap ? ", which is the operator's cap" : "";
+  return `The issue's budget is now ${dollars(Math.min(amount, cap))}${capped}.${now ? ` It has spent ${dollars(now.spent.issue)}.` : ""}`;
+}

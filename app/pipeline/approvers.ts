@@ -1,0 +1,35 @@
+import { code } from "../text/inert.ts";
+import { listed } from "../text/words.ts";
+import type { Service } from "../trackers/tracker.ts";
+import { entries } from "./ledger.ts";
+import type { StepContext } from "./step.ts";
+
+/** In `approvals.allowed`, it stands for everyone whom the operator lists in Linear. */
+const LINEAR = "linear";
+
+export function requesterOf({ ledger }: Pick<StepContext, "ledger">): string | undefined {
+  return entries(ledger, "mandate")[0]?.requester ?? entries(ledger, "start")[0]?.by;
+}
+
+/** Whether the config lets this approval count. That its giver may direct Legion at all has been checked. */
+export function mayApprove(
+  context: StepContext,
+  { by, service = "github" }: { by: string; service?: Service },
+): boolean {
+  const { allowed, own_requests } = context.config.approvals;
+  if (!own_requests && by === requesterOf(context)) return false;
+  if (!allowed) return true;
+  const names = allowed.map((name) => name.replace(/^@/, "").toLowerCase());
+  if (service === "linear") return names.includes(LINEAR);
+  const named = names.filter((name) => name !== LINEAR).includes(by.toLowerCase());
+  return named || names.some((name) => name.includes("/") && context.see("inTeam", name, by));
+}
+
+/** Says who may approve, where the config narrows that. */
+export function whoMayApprove(context: StepContext): string {
+  const { allowed, own_requests } = context.config.approvals;
+  const only = allowed ? ` Only ${listed(allowed.map(code))} may approve.` : "";
+  return (
+    only + (own_requests ? "" : ` ${code(requesterOf(context) ?? "")} asked for this work, and may not approve it.`)
+  );
+}

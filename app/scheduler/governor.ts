@@ -1,0 +1,74 @@
+import { DAY, HOUR } from "../clock.ts";
+import type { Config } from "../config/schema.ts";
+import { type Budget, limitsOf } from "../pipeline/budget.ts";
+import type { Services } from "../services.ts";
+import { repositoryOf } from "../store/repositories.ts";
+import type { Db } from "../store/schema.ts";
+import { type Spent, spentOn, spentSince, wholeIssue } from "../store/spend.ts";
+import type { Task } from "../store/tasks.ts";
+import { allowedWorkers, halved, type Pressure, type Throttle } from "./throttle.ts";
+
+const RECENT_TASKS = 20;
+
+export async function budgetOf({ db, clock, settings }: Services, task: Task, config: Config): Promise<Budget> {
+  const inDollars = ({ usd, minutes }: Spent) => usd + minutes * config.limits.dollars_per_runner_minute;
+  const since = async (ms: number) => inDollars(await spentSince(db, task.repo_id, clock.now() - ms));
+  const { roots, all } = await wholeIssue(db, task);
+  const raised = db
+    .selectFrom("tasks")
+    .select("budget_usd")
+    .where("id", "in", roots)
+    .where("budget_usd", "is not", null);
+  const caps = settings.caps?.dollars ?? {};
+  return {
+    limits: limitsOf(config, {
+      caps,
+      raisedTo: (await raised.orderBy("id", "desc").executeTakeFirst())?.budget_usd ?? undefined,
+    }),
+    ceiling: caps.issue ?? Number.MAX_VALUE,
+    spent: {
+      issue: inDollars(await spentOn(db, all)),
+      hour: await since(HOUR),
+      day: await since(DAY),
+      month: await since(30 * DAY),
+    },
+  };
+}
+
+export async function typicalCost(db: Db, repoId: number): Promise<number | undefined> {
+  const merged = db.selectFrom("tasks").select("id").where("repo_id", "=", repoId).where("state", "=", "merged");
+  const ids = await merged.where("pull_number", "is not", null).orderBy("id", "desc").limit(RECENT_TASKS).execute();
+  return ids.length > 0
+    ? (
+        await spentOn(
+          db,
+          ids.map(({ id }) => id),
+        )
+      ).usd / ids.length
+    : undefined;
+}
+
+async function throttleOf(db: Db, task: Task): Promise<Throttle | undefined> {
+  return JSON.parse((await repositoryOf(db, task)).throttle ?? "null") ?? undefined;
+}
+
+/** How many jobs the repository may have just now. */
+export async function workerLimit({ db, clock, settings }: Services, task: Task, config: Config): Promise<number> {
+  return allowedWorkers(mostWorkers(settings, config), await throttleOf(db, task), clock.now());
+}
+
+function mostWorkers({ caps }: Services["settings"], { limits }: Config): number {
+  return Math.min(limits.workers, caps?.workers ?? limits.workers);
+}
+
+export async function slowDown({ db, clock, settings }: Services, given: { task: Task; config: Config; by: Pressure }) {
+  const { task, config, by } = given;
+  await db.transaction().execute(async (trx) => {
+    const throttle = halved(await throttleOf(trx, task), { most: mostWorkers(settings, config), now: clock.now(), by });
+    await trx
+      .updateTable("repositories")
+      .set({ throttle: JSON.stringify(throttle) })
+      .where("id", "=", task.repo_id)
+      .execute();
+  });
+}

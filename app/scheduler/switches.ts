@@ -1,0 +1,49 @@
+import type { Services } from "../services.ts";
+import type { Db, Tables } from "../store/schema.ts";
+import type { Task } from "../store/tasks.ts";
+
+export type Scope = "all" | { repoId: number } | { taskId: number };
+
+/** `paused` lets running workers finish and begins nothing. `killed` cancels them too. */
+export type Switch = Tables["switches"];
+
+function nameOf(scope: Scope): string {
+  if (scope === "all") return scope;
+  return "repoId" in scope ? `repo:${scope.repoId}` : `task:${scope.taskId}`;
+}
+
+/** It is in the store before any task is told, so it survives a restart, and holds against a visit already under way. */
+export async function setSwitch(
+  { db, clock, wake }: Pick<Services, "db" | "clock" | "wake">,
+  { scope, state, by }: { scope: Scope; state: Switch["state"] | "on"; by: string },
+): Promise<void> {
+  const name = nameOf(scope);
+  await db.transaction().execute(async (trx) => {
+    await trx.deleteFrom("switches").where("scope", "=", name).execute();
+    if (state !== "on")
+      await trx.insertInto("switches").values({ scope: name, state, set_by: by, at: clock.now() }).execute();
+  });
+  const open = await db
+    .selectFrom("tasks")
+    .select(["id", "repo_id", "parent_id", "root_id"])
+    .where("state", "=", "open")
+    .execute();
+  await wake(open.filter((task) => scopesOf(task).includes(name)).map(({ id }) => id));
+}
+
+type Scoped = Pick<Task, "id" | "repo_id" | "parent_id" | "root_id">;
+
+function scopesOf({ id, repo_id, parent_id, root_id }: Scoped): string[] {
+  const tasks = [id, parent_id, root_id].flatMap((taskId) => (taskId ? nameOf({ taskId }) : []));
+  return [nameOf("all"), nameOf({ repoId: repo_id }), ...tasks];
+}
+
+/** The switches that hold this task, a kill first. */
+export function switchesFor(db: Db, task: Scoped): Promise<Switch[]> {
+  return db.selectFrom("switches").selectAll().where("scope", "in", scopesOf(task)).orderBy("state").execute();
+}
+
+/** `scope` reads `all`, `repo:<id>` or `task:<id>`. */
+export function listSwitches(db: Db): Promise<Switch[]> {
+  return db.selectFrom("switches").selectAll().orderBy("at").execute();
+}

@@ -1,0 +1,59 @@
+import { sql } from "kysely";
+import { MINUTE } from "../clock.ts";
+import type { Db } from "./schema.ts";
+import { loadTask, type Task, tasksOfIssue } from "./tasks.ts";
+
+export interface Spent {
+  /** On models. */
+  usd: number;
+  minutes: number;
+}
+
+/** One row for each run and minute, however often its worker reports. */
+export async function addSpend(
+  db: Db,
+  given: Spent & { run_id: string; task_id: number; repo_id: number; now: number },
+) {
+  const { now, ...row } = given;
+  if (row.usd <= 0 && row.minutes <= 0) return;
+  await db
+    .insertInto("spend")
+    .values({ ...row, at: now - (now % MINUTE) })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["run_id", "at"])
+        .doUpdateSet({ usd: sql`spend.usd + ${row.usd}`, minutes: sql`spend.minutes + ${row.minutes}` }),
+    )
+    .execute();
+}
+
+function totals(db: Db) {
+  return db
+    .selectFrom("spend")
+    .select(({ fn }) => [fn.sum<number | null>("usd").as("usd"), fn.sum<number | null>("minutes").as("minutes")]);
+}
+
+function asSpent(row: { usd: number | null; minutes: number | null } | undefined): Spent {
+  return { usd: Number(row?.usd ?? 0), minutes: Number(row?.minutes ?? 0) };
+}
+
+export async function spentSince(db: Db, repoId: number, since: number): Promise<Spent> {
+  return asSpent(
+    await totals(db)
+      .where("repo_id", "=", repoId)
+      .where("at", ">", since - MINUTE)
+      .executeTakeFirst(),
+  );
+}
+
+/** The issue at the top of the task's graph: every time it was started, and all of their children. */
+export async function wholeIssue(db: Db, task: Task): Promise<{ roots: number[]; all: number[] }> {
+  const root = task.root_id ? await loadTask(db, task.root_id) : task;
+  const roots = (await tasksOfIssue(db, root).select("id").execute()).map(({ id }) => id);
+  const children = await db.selectFrom("tasks").select("id").where("root_id", "in", roots).execute();
+  return { roots, all: [...roots, ...children.map(({ id }) => id)] };
+}
+
+export async function spentOn(db: Db, taskIds: number[]): Promise<Spent> {
+  return asSpent(await totals(db).where("task_id", "in", taskIds).executeTakeFirst());
+}
