@@ -1,10 +1,12 @@
 import type { McpServer } from "./agents/agent.ts";
 import type { Environment } from "./environment.ts";
+import type { Inputs } from "./inputs.ts";
 import type { Log } from "./log.ts";
 import type { Assignment } from "./protocol/assignment.ts";
 import type { Blobs } from "./run/blobs.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Tool } from "./tools/tool.ts";
+import type { Baseline } from "./workspace/changes.ts";
 import type { Repository } from "./workspace/checkout.ts";
 
 /** A part of the prompt. Its text is trusted: fence anything else with `untrusted`. */
@@ -18,6 +20,7 @@ export interface Workbench {
   folder: string;
   /** No agent and none of the repository's code has run in this job, and no heartbeat has been sent. */
   pristine: boolean;
+  inputs: Inputs;
   blobs: Blobs;
   log: Log;
   secrets: Secrets;
@@ -34,6 +37,8 @@ export interface Equipment {
   sections?: Section[];
   /** Folders outside the workspace that the agent may read. */
   readable?: string[];
+  /** Called after set-up and before an agent's first turn. Gives the environment that the agent gets in place of `env`. */
+  ready?(given: { env: Environment; baseline: Baseline }): Promise<Environment>;
   /**
    * Gives the result to report in place of the agent's valid one; it is not called for an escalation. The change has
    * been read by then, and set-up's services still run. `env` is the agent's.
@@ -47,6 +52,11 @@ export type Equip = (workbench: Workbench) => Promise<Equipment>;
 /** Each is loaded only by a run that wants it, so the others start no slower. */
 const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ equip: Equip }> }[] = [
   { wanted: ({ earlier }) => earlier.length > 0, load: () => import("./tools/handoffs.ts") },
+  {
+    wanted: ({ role, skills, brief }) =>
+      role === "tester" || (role !== "prover" && [...skills, brief.skill].includes("testing-e2e")),
+    load: () => import("./e2e/equip.ts"),
+  },
 ];
 
 export async function equip(workbench: Workbench): Promise<Equipment[]> {

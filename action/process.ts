@@ -5,7 +5,7 @@ import type { Environment } from "./environment.ts";
 
 /** A background process can hold the pipes open for good, so output is awaited only this long after the exit. */
 const DRAIN_MS = 200;
-const LONGEST_LINE = 8 * 1024 * 1024;
+const LONGEST_LINE = 2 * 1024 * 1024;
 
 export const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 
@@ -27,7 +27,7 @@ export type ProcessEvent =
 export function runProcess({ command, args, cwd, env, stdin, signal }: ProcessOptions): AsyncIterable<ProcessEvent> {
   signal.throwIfAborted();
   const child = spawn(command, args, { cwd, env, detached: true });
-  const events = new PassThrough({ objectMode: true });
+  const events = new PassThrough({ objectMode: true, highWaterMark: 1 });
   const pipes = [child.stdout, child.stderr];
   let exited = false;
   const emit = (event: ProcessEvent) => {

@@ -67,7 +67,9 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
     gatherBriefing({ assignment, repository, folder }),
     resume(run, session),
   ]);
-  const { env, baseline: afterSetup } = await setUp(run, bench);
+  const { env: plain, baseline: afterSetup } = await setUp(run, bench);
+  let env = plain;
+  for (const piece of equipment) env = (await piece.ready?.({ env, baseline: afterSetup })) ?? env;
   const merge = assignment.checkout.merge ? await mergeIn(repository, assignment.checkout.merge) : undefined;
   const baseline = { ...afterSetup, tree: merge?.tree ?? afterSetup.tree };
 

@@ -14,10 +14,12 @@ export interface PinnedCli {
   program: string;
 }
 
+type Installer = Pick<AgentContext, "inputs" | "log" | "signal">;
+
 const found = new Map<string, string>();
 
 /** The path of the CLI: from PATH if that version is there, or else newly installed. */
-export async function findOrInstall(cli: PinnedCli, context: AgentContext): Promise<string> {
+export async function findOrInstall(cli: PinnedCli, context: Installer): Promise<string> {
   const known = found.get(cli.package);
   if (known && existsSync(known)) return known;
   const command = await locate(cli, context);
@@ -25,7 +27,7 @@ export async function findOrInstall(cli: PinnedCli, context: AgentContext): Prom
   return command;
 }
 
-async function locate(cli: PinnedCli, context: AgentContext): Promise<string> {
+async function locate(cli: PinnedCli, context: Installer): Promise<string> {
   // Not in the session's folder, so that the job's later sessions and assignments install nothing.
   await mkdir(context.inputs.temp, { recursive: true });
   const prefix = await mkdtemp(join(context.inputs.temp, `${cli.program}-`));
@@ -49,7 +51,7 @@ async function versionOf(command: string, cwd: string, signal: AbortSignal): Pro
   return version;
 }
 
-async function install(cli: PinnedCli, prefix: string, { log, signal }: AgentContext): Promise<void> {
+async function install(cli: PinnedCli, prefix: string, { log, signal }: Installer): Promise<void> {
   const release = `${cli.package}@${cli.version}`;
   // Outside the workspace, the repository's .npmrc cannot choose where the program comes from.
   const args = ["install", "--prefix", prefix, "--no-audit", "--no-fund", release];

@@ -61,7 +61,7 @@ async function readSkill(name: string, folder: string): Promise<Skill> {
   return { text: `${text}\n\nThe files that this skill names are in ${folder}.`, folder };
 }
 
-function shippedRoot(): string {
+export function shippedRoot(): string {
   // This file runs from action/prompt/ on a runner, and from dist/action/prompt/ in the sandbox.
   const root = ["../..", "../../.."].map((up) => join(import.meta.dirname, up, "skills")).find(existsSync);
   if (!root) throw new RunFailure("setup", "The skills/ folder is missing from this copy of Legion. Restore it.");

@@ -25,6 +25,21 @@ export type ScopedCommand = z.infer<typeof ScopedCommand>;
 export const Price = z.object({ input: z.number().min(0), output: z.number().min(0) });
 export type Price = z.infer<typeof Price>;
 
+const Line = z.string().trim().min(1);
+
+/** The config's `e2e` key: how to start the application under test, and the browser to test it with. */
+export const E2eSettings = z.object({
+  start: Line.optional(),
+  stop: Line.optional(),
+  url: z.url({ protocol: /^https?$/ }).optional(),
+  ready: Line.optional(),
+  start_seconds: z.number().positive().default(60),
+  command_seconds: z.number().positive().default(120),
+  browser: z.union([z.boolean(), Line]).optional(),
+  browser_sandbox: z.boolean().default(true),
+});
+export type E2eSettings = z.infer<typeof E2eSettings>;
+
 /** One run's work, as the App hands it to a job. */
 export const Assignment = z.object({
   run: z.string(),
@@ -74,6 +89,7 @@ export const Assignment = z.object({
   /** What to run on the changed files before handing over. With `fixers` absent, the repository's pre-commit hooks. */
   tidy: z.object({ fixers: z.array(ScopedCommand).optional() }).optional(),
   watchdog: AssignedWatchdogSettings.prefault({}),
+  e2e: E2eSettings.prefault({}),
   /** By model name. `unknown` is for a model that neither this nor the price table has. */
   prices: z.record(z.string(), Price).default({}),
   /** How long the job may wait for its next assignment. */

@@ -72,7 +72,8 @@ export async function checkOut(options: CheckoutOptions): Promise<Repository> {
   return repository;
 }
 
-const literally = (path: string) => path.replace(/[\\*?[ ]/g, "\\$&");
+/** A path as a pattern of `.gitignore`. */
+export const literally = (path: string) => path.replace(/[\\*?[ ]/g, "\\$&");
 
 async function emptyFolder(folder: string, except: string[] = []): Promise<void> {
   // An agent may have left a file or a link where its .git was.

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { STEPS } from "../pipeline/steps/index.ts";
 import { AGENT_KEYS, checkAgentNames } from "./keys/agents.ts";
 import { CHECK_KEYS } from "./keys/checks.ts";
+import { E2E_KEYS } from "./keys/e2e.ts";
 import { LIMIT_KEYS } from "./keys/limits.ts";
 import { PROOF_KEYS } from "./keys/proof.ts";
 import { Pipeline, ROUTING_KEYS } from "./keys/routing.ts";
@@ -20,6 +21,7 @@ const Keys = z.strictObject({
     .default("legion/"),
   ...CHECK_KEYS,
   ...PROOF_KEYS,
+  ...E2E_KEYS,
   ...LIMIT_KEYS,
 });
 

@@ -56,6 +56,7 @@ export function assignmentFor(
     helpers: agent && helpersOf(agent, config, providers),
     tidy: tidy ? { fixers: tidy === true ? undefined : tidy } : undefined,
     watchdog: config.watchdog,
+    e2e: config.e2e,
     prices: config.prices,
     idle_seconds: request.role === WAITING_ROLE ? config.limits.worker_idle_retire_seconds : 0,
   });

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // A `command` agent: it reads its assignment, edits the workspace, and writes its result.
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { node } from "./node.mjs";
 import { python } from "./python.mjs";
@@ -13,7 +14,7 @@ Whole-number division drops the remainder, so 1000 cents split three ways came t
 - Refuse a count below one before dividing by it.
 `;
 
-const { role, feedback } = JSON.parse(readFileSync(process.env.LEGION_ASSIGNMENT, "utf8"));
+const { role, feedback, handoffs } = JSON.parse(readFileSync(process.env.LEGION_ASSIGNMENT, "utf8"));
 const project = existsSync(python.source) ? python : node;
 const source = readFileSync(project.source, "utf8");
 const wasTold = (text) => feedback.some((entry) => entry.includes(text));
@@ -32,6 +33,14 @@ function implement() {
   if (start < 0) return { title, summary: "Added `split`, with tests." };
   if (guard !== had.guard) return { title, summary: "`split` refuses fewer than one person, and a test covers it." };
   return { title, summary: "`split` hands out the leftover cents, so that the shares add up." };
+}
+
+function test() {
+  const evidence = handoffs.criteria.map((criterion) => {
+    const command = /differ/.test(criterion) ? project.evidence.fair : project.evidence.whole;
+    return { criterion, command, passed: spawnSync(command, { shell: true }).status === 0 };
+  });
+  return { summary: "Split 1000 cents between three people, and looked at the shares.", evidence };
 }
 
 function review() {
@@ -74,6 +83,7 @@ const roles = {
   }),
   critic: () => ({ summary: "No objection to the plan.", findings: [] }),
   implementer: implement,
+  tester: test,
   reviewer: review,
   retro: writeLesson,
 };

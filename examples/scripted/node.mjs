@@ -27,7 +27,11 @@ test("nobody to pay", () => {
 });
 `;
 
+const holds = (claim) =>
+  `node -e 'import("./src/bill.js").then(({ split }) => { const s = split(1000, 3); console.log(s); assert(${claim}) })'`;
+
 export const node = {
+  evidence: { whole: holds("s[0] + s[1] + s[2] === 1000"), fair: holds("Math.max(...s) - Math.min(...s) <= 1") },
   source: "src/bill.js",
   test: "test/split.test.js",
   signature: SIGNATURE,

@@ -26,7 +26,10 @@ def test_nobody_to_pay() -> None:
         split(1000, -1)
 `;
 
+const holds = (claim) => `python3 -c 'from bill import split; s = split(1000, 3); print(s); assert ${claim}'`;
+
 export const python = {
+  evidence: { whole: holds("sum(s) == 1000"), fair: holds("max(s) - min(s) <= 1") },
   source: "bill.py",
   test: "tests/test_split.py",
   signature: SIGNATURE,

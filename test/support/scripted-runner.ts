@@ -7,6 +7,15 @@ const WELL_BEHAVED = {
   planner: () => ({ summary: "One step.", steps: [{ title: "Add greet", files: ["greet.py"] }] }),
   critic: () => ({ summary: "Sound.", findings: [] }),
   implementer: ({ turn }) => ({ summary: "Add greet.", files: { "greet.py": `# version ${turn}\nGREETING = 1\n` } }),
+  tester: ({ handoffs }) => ({
+    summary: "It greets.",
+    evidence: handoffs.criteria.map((criterion) => ({
+      criterion,
+      command: "python greet.py Ada | grep Hello",
+      passed: true,
+      rerun: { exit_code: 0, output: "Hello, Ada" },
+    })),
+  }),
   reviewer: () => ({ summary: "Fine.", findings: [] }),
   prover: () => {
     const run = (outcome) => ({ outcome, command: "pytest", output: "" });
@@ -71,7 +80,8 @@ export function scriptedRunner(script, appUrl) {
       ({ role, issue }) => role === assignment.role && issue.key === assignment.issue.key,
     ).length;
     const act = script.agents[assignment.role] ?? WELL_BEHAVED[assignment.role];
-    const done = (await act({ ...assignment, turn, worker, token })) ?? WELL_BEHAVED[assignment.role]({ turn });
+    const done =
+      (await act({ ...assignment, turn, worker, token })) ?? WELL_BEHAVED[assignment.role]({ ...assignment, turn });
     const { files = {}, changes = toChanges(files), failure, crash, report, remarks, usage = {}, ...result } = done;
     // An architect's `files` is a list, and part of its result.
     if (Array.isArray(files)) result.files = files;

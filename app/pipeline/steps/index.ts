@@ -10,6 +10,7 @@ import { plan } from "./plan.ts";
 import { retro } from "./retro.ts";
 import { review } from "./review.ts";
 import { tdd } from "./tdd.ts";
+import { test } from "./test.ts";
 
 /** Every step, in the order of the default pipeline. */
 export const STEPS: Step[] = [
@@ -20,6 +21,7 @@ export const STEPS: Step[] = [
   checks,
   integrity,
   tdd,
+  test,
   review,
   retro,
   approveMerge,
