@@ -16,6 +16,8 @@ export function resolveConflict(context: StepContext): Verdict | undefined {
   const ofHead = mediations.filter((run) => run.sha === head);
   // GitHub forgets its answer whenever the base moves, which must not cancel a mediator at work.
   if (mergeable ?? ofHead.length === 0) return undefined;
+  // Its answer can also lag: a head that holds the base cannot conflict with it.
+  if (!see("behind")) return undefined;
 
   const conflict = `[#${number}](${url}) conflicts with ${code(base)}.`;
   const cause = `conflict:${head}`;

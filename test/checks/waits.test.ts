@@ -1,0 +1,89 @@
+import { expect, test } from "vitest";
+import { MINUTE } from "../../app/clock.ts";
+import { Config } from "../../app/config/schema.ts";
+import { checks } from "../../app/pipeline/steps/checks.ts";
+import { merge } from "../../app/pipeline/steps/merge.ts";
+
+const workflow = { run: 1, attempt: 1, over: true };
+const failed = { id: 2, kind: "run", name: "pytest", by: { app: "github-actions" }, conclusion: "failure", workflow };
+const running = { ...failed, conclusion: undefined };
+const reran = (id, refused) => ({
+  kind: "rerun",
+  sha: "head",
+  refused,
+  checks: [{ name: "pytest", id, failed: true }],
+});
+const waited = (key, minutes) => ({ key: `step:0:${key}`, since: -minutes * MINUTE });
+const updates = (times) => Array(times).fill({ kind: "commit", made: "base-merge" });
+
+/** The verdict's kind, or that of the effect it waits for. */
+function outcome(step, { keys, pull, task, ledger = [], onHead = failed, onBase = [] }) {
+  const facets = {
+    checks: (sha) => (sha ? onBase : [onHead]),
+    rules: () => ({ approvals: 0, checks: [] }),
+    behind: () => true,
+    reviews: () => [],
+    reviewState: () => ({}),
+    checkFailure: () => "",
+  };
+  const verdict = step.decide({
+    config: Config.parse({ checks: { required: ["pytest"], ready_check: false, ...keys } }),
+    repo: { sha: "base" },
+    pull: { head: "head", base: "main", mergeable: true, ...pull },
+    task: { queuePlace: 0, ...task },
+    ledger,
+    runs: [],
+    passed: [],
+    now: 0,
+    see: (name, ...args) => facets[name](...args),
+  });
+  return verdict.effects?.[0]?.kind ?? verdict.kind;
+}
+
+test.each([
+  { when: "it is the first failure", gives: "rerun" },
+  { when: "its workflow is still running", onHead: { ...failed, workflow: { over: false } }, gives: "wait" },
+  { when: "it is no job of Actions", onHead: { ...failed, workflow: undefined }, gives: "redo" },
+  { when: "the re-run has yet to start", ledger: [reran(2)], gives: "wait" },
+  { when: "the re-run was refused", ledger: [reran(2, true)], gives: "redo" },
+  { when: "the re-run failed too", ledger: [reran(1)], gives: "redo" },
+  { when: "re-runs are off", keys: { rerun_failed: false }, gives: "redo" },
+  { when: "the base is still running it", ledger: [reran(1)], onBase: [running], gives: "wait" },
+  {
+    when: "the base takes too long",
+    ledger: [reran(1)],
+    onBase: [running],
+    task: { waiting: waited("base:head", 15) },
+    gives: "redo",
+  },
+  {
+    when: "pauses are off",
+    keys: { pause_on_base_failure: false },
+    ledger: [reran(1)],
+    onBase: [failed],
+    gives: "redo",
+  },
+])("a failed check gives $gives when $when", (row) => {
+  expect(outcome(checks, row)).toBe(row.gives);
+});
+
+test.each([
+  { when: "GitHub does not know yet", pull: { mergeable: null }, gives: "wait" },
+  { when: "a rule has only just blocked it", pull: { blocked: true }, gives: "wait" },
+  {
+    when: "a rule goes on blocking it",
+    pull: { blocked: true },
+    task: { waiting: waited("blocked:head", 2) },
+    gives: "giveWay",
+  },
+  { when: "it is behind", ledger: updates(2), gives: "updateBranch" },
+  { when: "its turn is used up", ledger: updates(3), gives: "giveWay" },
+  { when: "every turn is used up", ledger: updates(9), gives: "escalate" },
+  {
+    when: "a person said to go on",
+    ledger: [...updates(9), { kind: "command", name: "retry" }],
+    gives: "updateBranch",
+  },
+])("the front of the queue gives $gives when $when", (row) => {
+  expect(outcome(merge, row)).toBe(row.gives);
+});
