@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { delimiter, isAbsolute, join } from "node:path";
+import type { McpServer } from "../agents/agent.ts";
+import { findOrInstall } from "../agents/install.ts";
+import type { Workbench } from "../equipment.ts";
+import { messageOf } from "../failure.ts";
+import { SHELL } from "../process.ts";
+import { shippedRoot } from "../prompt/skills.ts";
+
+const PLAYWRIGHT_MCP = { package: "@playwright/mcp", version: "0.0.86", program: "playwright-mcp" };
+
+// Chrome comes first: Ubuntu's AppArmor rules let it, and no other build, set up its sandbox.
+const BROWSERS = [
+  "google-chrome",
+  "google-chrome-stable",
+  "chromium",
+  "chromium-browser",
+  "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
+export interface Browser {
+  server: McpServer;
+  /** Holds the program `legion-page`. */
+  bin: string;
+}
+
+const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+
+function findProgram(names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  return names.flatMap((name) => (isAbsolute(name) ? name : folders.map((dir) => join(dir, name)))).find(existsSync);
+}
+
+/** Gets Playwright ready with the runner's own browser, or says why it cannot. */
+export async function prepareBrowser(bench: Workbench, screenshots: string): Promise<Browser | { missing: string }> {
+  const { browser: named, browser_sandbox } = bench.assignment.e2e;
+  const executable = findProgram(typeof named === "string" ? [named] : BROWSERS);
+  if (!executable) {
+    const wanted = typeof named === "string" ? named : "Chrome or Chromium";
+    return { missing: `The runner has no ${wanted}. Install it there, or give a browser's path as \`e2e.browser\`.` };
+  }
+  let program: string;
+  try {
+    program = await realpath(await findOrInstall(PLAYWRIGHT_MCP, bench));
+  } catch (error) {
+    bench.signal.throwIfAborted();
+    return { missing: messageOf(error).split("\n")[0] ?? "" };
+  }
+
+  // Chromium refuses to run its sandbox as root.
+  const sandbox = browser_sandbox && process.getuid?.() !== 0;
+  const bin = join(bench.folder, "e2e-bin");
+  const script = join(shippedRoot(), "testing-e2e/scripts/legion-page.cjs");
+  const launch = JSON.stringify({ executablePath: executable, chromiumSandbox: sandbox });
+  const words = [process.execPath, script, program, launch].map(quoted).join(" ");
+  await mkdir(bin);
+  await writeFile(join(bin, "legion-page"), `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 });
+
+  const flags = [
+    ...["--headless", "--isolated", "--ignore-roots", sandbox ? "--sandbox" : "--no-sandbox"],
+    ...[`--executable-path=${executable}`, `--output-dir=${screenshots}`],
+  ];
+  // It saves a named screenshot in its working folder, which must not be the workspace.
+  const args = ["-c", 'cd "$0" && exec "$@"', screenshots, process.execPath, program, ...flags];
+  return { bin, server: { name: "playwright", command: SHELL, args } };
+}
