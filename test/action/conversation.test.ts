@@ -5,6 +5,8 @@ import { answer, GITHUB_TOKEN, temporaryFolder } from "./harness.ts";
 import { edit, result, spends, talker, untilAborted, work } from "./in-process.ts";
 
 const beat = (reply) => [200, { cancel: false, ...reply }];
+/** A run that hands back no files starts git half as often. */
+const READER = { writes: false };
 const steering = [{ id: "s1", text: "Use French." }];
 
 test("each model request is preceded by the spend so far, and `stop` hands back the unfinished work", async () => {
@@ -34,7 +36,10 @@ test.each([
   { last: result({}), report: { failure: { kind: "result" } } },
 ])("a bad result is sent back twice at most: $report", async ({ last, report }) => {
   const none = { type: "error", kind: "result", message: "No JSON." };
-  const ended = await work({ scripts: { author: [[none], [result({ summary: 4 })], [last], [result()]] } });
+  const ended = await work({
+    assignment: READER,
+    scripts: { author: [[none], [result({ summary: 4 })], [last], [result()]] },
+  });
   expect(ended.report).toMatchObject(report);
   expect(ended.turns.map(({ prompt }) => prompt)).toEqual(
     [/Say hello/, /^(?!.*Say hello).*No JSON/s, /summary/].map((text) => expect.stringMatching(text)),
@@ -44,7 +49,7 @@ test.each([
 test("a provider's refusal is reported as it came, and each tool call is one line of the log", async () => {
   const call = { type: "tool", id: "1", name: "Bash", kind: "shell", input: {}, command: `ls\necho ${GITHUB_TOKEN}` };
   const slow = { type: "error", kind: "rate-limit", message: "Slow down.", retryAfterSeconds: 40 };
-  const { report, log } = await work({ scripts: { author: [[call, spends(0.5), slow]] } });
+  const { report, log } = await work({ assignment: READER, scripts: { author: [[call, spends(0.5), slow]] } });
   expect(report).toMatchObject({ failure: { kind: "rate-limit", retry_after_seconds: 40 }, usage: { cost_usd: 0.5 } });
   expect(log).toContain("\n> Bash ls echo ***\n");
 });
@@ -72,6 +77,7 @@ test.each([true, false])("steering reaches a running turn, or else the next (ste
   const heartbeat = () => beat(running && { steering });
   const { report, turns } = await work({
     steerable,
+    assignment: READER,
     scripts: { author: [working, [result()]] },
     replies: { heartbeat },
   });
@@ -139,7 +145,7 @@ test("an agent that falls silent is woken", async () => {
     vi.advanceTimersByTime(11 * 60_000);
     await untilAborted(turn);
   }
-  const { report, turns } = await work({ scripts: { author: [silent, [result()]] }, assignment: { writes: false } });
+  const { report, turns } = await work({ scripts: { author: [silent, [result()]] }, assignment: READER });
   expect(turns[1].prompt).toMatch(/^Legion's watchdog/);
   expect(report.outcome).toBe("finished");
 });
@@ -152,7 +158,7 @@ test.each([
   const download = () => (saved ? [200, { base64: btoa(saved) }] : [404, { error: "It has expired." }]);
   const { report, turns, calls } = await work({
     scripts: { author: [[result()]] },
-    assignment: { resume: "run-0" },
+    assignment: { ...READER, resume: "run-0" },
     replies: { download },
   });
   expect(calls.download[0].body).toEqual({ run: "run-1", kind: "session", name: "run-0" });

@@ -39,8 +39,7 @@ export function makeRepository(folder, { files = { "README.md": "Hello\n" }, cha
       else writeFileSync(join(cwd, path), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
     }
     git("add", "--all", "--force");
-    git("commit", "-qm", subject);
-    return git("rev-parse", "HEAD").trim();
+    return /\b[0-9a-f]{40}\b/.exec(git("-c", "core.abbrev=40", "commit", "-m", subject))[0];
   };
   git("init", "--template=", "-qb", "main");
   const trusted = commit(files, "feat: open the shop");

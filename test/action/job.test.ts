@@ -53,7 +53,7 @@ test.each([
   { run: answer({ summary: "", usage: { cost_usd: -1 } }), kind: "result", says: /cost_usd/ },
   { run: "sleep 600", assignment: { timeout_minutes: 0.005 }, kind: "agent", says: /time limit/ },
 ])("`$run` is a failure of kind $kind", async ({ kind, says, ...options }) => {
-  const { code, report } = await work(options);
+  const { code, report } = await work({ assignment: { writes: false }, ...options });
   expect(report.failure).toEqual({ kind, message: expect.stringMatching(says) });
   expect(code).toBe(1);
 });
