@@ -45,6 +45,12 @@ const Environment = z.object({
   WEBHOOK_SECRET: Secret,
   GITHUB_API_URL: Url.default(GITHUB_API),
   GITHUB_OIDC_ISSUER: Url.optional(),
+  GITHUB_WEB_URL: Url.optional(),
+  GITHUB_CLIENT_ID: z.string().optional(),
+  GITHUB_CLIENT_SECRET: z.string().optional(),
+  LEGION_OPERATORS: List.default([]),
+  LEGION_METRICS_TOKEN: z.string().min(16, "is too short. Make one with `openssl rand -hex 32`").optional(),
+  LEGION_RETENTION_DAYS: z.coerce.number("must be a number of days").min(1, "must be 1 or more").default(30),
 });
 
 const LinearEnvironment = z.object({
@@ -84,10 +90,16 @@ export function readSettings(given: Env): Settings {
     },
     dataDir: resolve(read.LEGION_DATA_DIR),
     sweepSeconds: read.LEGION_SWEEP_SECONDS,
+    operators: read.LEGION_OPERATORS,
+    metricsToken: read.LEGION_METRICS_TOKEN,
+    retentionDays: read.LEGION_RETENTION_DAYS,
     github: {
       appId: read.APP_ID,
       privateKey: readPrivateKey(env),
       webhookSecret: read.WEBHOOK_SECRET,
+      webUrl: read.GITHUB_WEB_URL ?? (apiUrl === GITHUB_API ? "https://github.com" : new URL(apiUrl).origin),
+      clientId: read.GITHUB_CLIENT_ID,
+      clientSecret: read.GITHUB_CLIENT_SECRET,
       apiUrl,
       oidcIssuer: read.GITHUB_OIDC_ISSUER ?? (apiUrl === GITHUB_API ? GITHUB_ISSUER : enterpriseIssuer),
     },

@@ -16,9 +16,20 @@ export interface Settings {
     webhookSecret: string;
     apiUrl: string;
     oidcIssuer: string;
+    /** Where people use GitHub, and sign in. */
+    webUrl: string;
+    /** Without both, nobody can sign in to the dashboard. */
+    clientId?: string;
+    clientSecret?: string;
   };
   linear?: LinearSettings;
   sweepSeconds: number;
+  /** The GitHub logins of those who may pause or stop all of Legion. */
+  operators: string[];
+  /** Without it, `/metrics` is not served. */
+  metricsToken?: string;
+  /** How long an ended task's sessions and evidence are kept. */
+  retentionDays: number;
   /** They cap every repository's limits. `workers` is for all repositories together. */
   caps?: { workers?: number; dollars?: Partial<Record<Period, number>> };
 }
