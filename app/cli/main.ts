@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { messageOf, UserError } from "../errors.ts";
 import { PACKAGE_ROOT } from "../sandbox/package-root.ts";
 import { EXIT, WrongCall } from "./exit.ts";
@@ -20,6 +20,11 @@ function addCheck(text: string, earlier: Record<string, string> = {}): Record<st
 
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
+function positive(text: string): number {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError("Give a number above zero.");
   return Number(text);
 }
 
@@ -112,6 +117,34 @@ program
     const { serve } = await import("./serve.ts");
     process.exitCode = await serve(output);
   });
+
+program
+  .command("status")
+  .summary("show the work in flight, and what it has cost")
+  .description("Shows the work in flight and the costs, from the App's store. Run it where the App runs.")
+  .addOption(new Option("--by <GROUPING>", "show only these costs").choices(["task", "step", "model", "label"]))
+  .option("--days <N>", "how far back the costs go", positive, 30)
+  .addOption(new Option("--csv", "print the costs as CSV").conflicts("json"))
+  .action(async (options) => {
+    const { showStatus } = await import("./status.ts");
+    process.exitCode = await showStatus(options, output);
+  });
+
+const SWITCHES = [
+  ["pause", "paused", "let running workers finish, and begin nothing new"],
+  ["kill", "killed", "the kill switch: cancel the runs too, and stop every merge"],
+  ["resume", "on", "undo pause or kill"],
+] as const;
+for (const [name, state, description] of SWITCHES) {
+  program
+    .command(name)
+    .description(description)
+    .option("--repo <OWNER/NAME>", "only this repository (default: everything)")
+    .action(async (options) => {
+      const { throwSwitch } = await import("./switch.ts");
+      process.exitCode = await throwSwitch(state, options, output);
+    });
+}
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) {
