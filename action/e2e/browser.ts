@@ -3,11 +3,16 @@ import { mkdir, realpath, writeFile } from "node:fs/promises";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { McpServer } from "../agents/agent.ts";
 import { findOrInstall } from "../agents/install.ts";
+import { inheritedEnvironment } from "../environment.ts";
 import type { Workbench } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
 import { SHELL } from "../process.ts";
 import { shippedRoot } from "../prompt/skills.ts";
+import { runBounded } from "./shell.ts";
 
+/** Chromium makes a socket in TMPDIR, and the folder that an agent gets can be too long a path for one. */
+const SHORT_TEMP = "export TMPDIR=/tmp";
+const TRIAL_SECONDS = 60;
 const PLAYWRIGHT_MCP = { package: "@playwright/mcp", version: "0.0.86", program: "playwright-mcp" };
 
 // Chrome comes first: Ubuntu's AppArmor rules let it, and no other build, set up its sandbox.
@@ -55,13 +60,27 @@ export async function prepareBrowser(bench: Workbench, screenshots: string): Pro
   const launch = JSON.stringify({ executablePath: executable, chromiumSandbox: sandbox });
   const words = [process.execPath, script, program, launch].map(quoted).join(" ");
   await mkdir(bin);
-  await writeFile(join(bin, "legion-page"), `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 });
+  await writeFile(join(bin, "legion-page"), `#!/bin/sh\n${SHORT_TEMP}\nexec ${words} "$@"\n`, { mode: 0o755 });
+  const fault = await faultOf(bin, bench);
+  if (fault) return { missing: fault };
 
   const flags = [
     ...["--headless", "--isolated", "--ignore-roots", sandbox ? "--sandbox" : "--no-sandbox"],
     ...[`--executable-path=${executable}`, `--output-dir=${screenshots}`],
   ];
   // It saves a named screenshot in its working folder, which must not be the workspace.
-  const args = ["-c", 'cd "$0" && exec "$@"', screenshots, process.execPath, program, ...flags];
+  const args = ["-c", `${SHORT_TEMP}; cd "$0" && exec "$@"`, screenshots, process.execPath, program, ...flags];
   return { bin, server: { name: "playwright", command: SHELL, args } };
+}
+
+/** Found only later, a browser that cannot start would look like a fault in the change. */
+async function faultOf(bin: string, { log, signal }: Workbench): Promise<string | undefined> {
+  const env = { ...inheritedEnvironment(), HOME: bin, LEGION_E2E_SCREENSHOTS: bin };
+  const { exit_code, output } = await log.group("Try the browser", () =>
+    runBounded("./legion-page 'await page.title()'", { cwd: bin, env, log, signal }, TRIAL_SECONDS),
+  );
+  if (exit_code === 0) return undefined;
+  return /sandboxing failed|no usable sandbox/i.test(output)
+    ? "The browser could not set up its sandbox. Allow that on the runner, or set `e2e.browser_sandbox` to `false`."
+    : "The browser did not start. The job's log says why.";
 }

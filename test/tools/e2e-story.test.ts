@@ -1,5 +1,7 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
+import { blobKey, loadBlob } from "../../app/store/blobs.ts";
+import { openBeside } from "../../app/store/open.ts";
 import { aSite } from "../e2e/site.ts";
 import { callsTool, handsBack, pathWithAgents, startMockModel, TOOLS } from "../support/mock-model.ts";
 import { requireProgram } from "../support/tools.ts";
@@ -72,5 +74,11 @@ test("Claude Code finds a broken page in Chromium and sends it back with a scree
     name,
   }));
   expect(pictures.map(({ name }) => name)).toEqual(["coupon.png", expect.stringMatching(/^rerun-1-page/)]);
+  const store = await openBeside(world.sandbox.settings.dataDir);
+  onTestFinished(store.close);
+  for (const { run, name } of pictures) {
+    const picture = Buffer.from(await loadBlob(store.db, blobKey.evidence(run, name)), "base64");
+    expect([picture.toString("latin1", 1, 4), picture.readUInt32BE(16)]).toEqual(["PNG", 1280]);
+  }
   await expect(fetch(site.e2e.url)).rejects.toThrow();
 });

@@ -30,7 +30,7 @@ function weigh(evidence: Evidence): Pick<Exhibit, "standing" | "why"> {
   if (!rerun) return unproven("The command was not run again.");
   if (rerun.exit_code === 0) return { standing: "met", why: "Legion ran the command again, and it succeeded." };
   if (passed && NOT_RUN.includes(rerun.exit_code ?? 0)) {
-    return unproven("The command needs a program or a file that a clean checkout lacks.");
+    return unproven("The command could not run in a clean checkout.");
   }
   const why = passed ? "The tester reported a pass, but the command failed when Legion ran it." : "The command failed.";
   return { standing: "failed", why };

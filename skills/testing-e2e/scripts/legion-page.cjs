@@ -7,6 +7,10 @@ const [playwrightNeighbour, launchOptions, script] = process.argv.slice(2);
 const { LEGION_E2E_URL: baseURL, LEGION_E2E_SCREENSHOTS: screenshots } = process.env;
 const AsyncFunction = (async () => {}).constructor;
 
+/** The shell's status for a command that could not run. Legion does not hold it against the change. */
+const NOT_RUN = 126;
+let playing = false;
+
 async function main() {
   if (!script?.trim()) throw new Error(`Give a script: legion-page 'await expect(page).toHaveTitle("Shop")'`);
   const play = new AsyncFunction("page", "expect", script);
@@ -15,6 +19,7 @@ async function main() {
   const page = await browser.newPage({ baseURL });
   page.setDefaultTimeout(15_000);
   page.on("pageerror", (error) => console.log(`The page threw: ${error.message}`));
+  playing = true;
   try {
     if (baseURL) await page.goto(baseURL);
     await play(page, expect);
@@ -30,5 +35,5 @@ async function main() {
 
 main().catch((error) => {
   console.error(require("node:util").stripVTControlCharacters(String(error?.message ?? error)));
-  process.exit(1);
+  process.exit(playing ? 1 : NOT_RUN);
 });
