@@ -16,6 +16,8 @@ export interface Settings {
     webhookSecret: string;
     apiUrl: string;
     oidcIssuer: string;
+    /** This GitHub has no rate limits, so Legion does not pace its writes. */
+    unlimited?: boolean;
     /** Where people use GitHub, and sign in. */
     webUrl: string;
     /** Without both, nobody can sign in to the dashboard. */

@@ -50,6 +50,12 @@ program
       "and a merged result arrives as a new branch.",
   )
   .argument("[GOAL]", "what to build; without one, scripted agents work on an example issue")
+  .addOption(
+    new Option("--example <NAME>", "the example to show: one issue, or a goal that becomes a graph of four").choices([
+      "issue",
+      "graph",
+    ]),
+  )
   .option("--repo <DIR>", "work on a copy of this git repository's HEAD (default: an example project)")
   .option("--config <FILE>", CONFIG_HELP)
   .option("--check <NAME=COMMAND>", CHECK_HELP, addCheck)

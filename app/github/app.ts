@@ -53,7 +53,12 @@ export async function connectGitHub(given: { settings: Settings; clock: Clock; l
   });
   const clients = new LRUCache<number, ProbotOctokit>({
     max: 10_000,
-    fetchMethod: async (id) => careful(await probot.auth(id || undefined), { id, answers, clock: given.clock }),
+    fetchMethod: async (id) =>
+      careful(await probot.auth(id || undefined), {
+        id,
+        answers,
+        pacer: new Pacer(given.clock, given.settings.github),
+      }),
   });
   const asApp = () => clients.forceFetch(0);
   let slug: string | undefined;
@@ -92,8 +97,7 @@ export async function connectGitHub(given: { settings: Settings; clock: Clock; l
 type Answers = LRUCache<string, { etag: string; response: string }>;
 
 /** Adds the API version, a time limit, pacing, conditional requests, and a new token when the old one has expired. */
-function careful(octokit: ProbotOctokit, { id, answers, clock }: { id: number; answers: Answers; clock: Clock }) {
-  const pacer = new Pacer(clock);
+function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: Answers; pacer: Pacer }) {
   octokit.hook.wrap("request", async (request, options) => {
     const { method, url } = octokit.request.endpoint.parse(options);
     pacer.admit(method, url);

@@ -18,11 +18,13 @@ const URGENT = /\/(pulls|merge|merges|dispatches)$/;
 /** Keeps one installation within GitHub's limits. It throws rather than sleeps, so that no task's lease is held up. */
 export class Pacer {
   readonly #clock: Clock;
+  readonly #windows: typeof WINDOWS;
   #writes: number[] = [];
   #pausedUntil = 0;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, { unlimited = false } = {}) {
     this.#clock = clock;
+    this.#windows = unlimited ? [] : WINDOWS;
   }
 
   admit(method: string, path: string): void {
@@ -30,7 +32,7 @@ export class Pacer {
     if (now < this.#pausedUntil) throw new RateLimited("GitHub", this.#pausedUntil);
     if (method === "GET" || !CREATES_CONTENT.test(path)) return;
     this.#writes = this.#writes.filter((at) => at > now - HOUR);
-    for (const { ms, most } of WINDOWS) {
+    for (const { ms, most } of this.#windows) {
       const oldest = this.#writes.at(-(URGENT.test(path) ? most : most * (1 - RESERVED)));
       if (oldest !== undefined && oldest > now - ms) throw new RateLimited("GitHub", oldest + ms);
     }

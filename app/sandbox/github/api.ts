@@ -48,7 +48,7 @@ export class Api {
     const fault = await this.#faultFor(pending);
     const real = fault?.when === "before" ? undefined : await carryOut().catch(replyTo);
     if (metered && real?.status !== 304) {
-      hub.budget.used = rateLimit(hub).used + 1;
+      if (!hub.unlimited) hub.budget.used = rateLimit(hub).used + 1;
       this.requests[isRead(pending) ? "reads" : "writes"] += 1;
     }
     const answer = fault?.answer ?? real;

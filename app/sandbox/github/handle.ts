@@ -6,6 +6,8 @@ export interface GitHubOptions {
   dir: string;
   clock: Clock;
   runner: Runner;
+  /** No request counts against the rate limit. */
+  unlimited?: boolean;
 }
 
 export interface RepositoryOptions {

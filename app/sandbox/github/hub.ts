@@ -17,7 +17,7 @@ function withBot(app: Omit<App, "bot">, botId: number): App {
   return { ...app, bot: { id: botId, login: `${app.slug}[bot]`, type: "Bot", permission: "none" } };
 }
 
-export function createHub(url: string, { clock, runner }: GitHubOptions): Hub {
+export function createHub(url: string, { clock, runner, unlimited = false }: GitHubOptions): Hub {
   const app = withBot({ id: 101, slug: "legion", name: "Legion", grants: LEAST_GRANTS }, 102);
   const actions = withBot(
     { id: 15368, slug: "github-actions", name: "GitHub Actions", grants: { ...LEAST_GRANTS, statuses: "write" } },
@@ -39,6 +39,7 @@ export function createHub(url: string, { clock, runner }: GitHubOptions): Hub {
     working: new Map(),
     oidcRequests: new Map(),
     budget: { used: 0, resetsAt: 0 },
+    unlimited,
     stopped: false,
     nextId: () => ++lastId,
   };

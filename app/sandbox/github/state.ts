@@ -264,6 +264,7 @@ export interface Hub {
   oidcRequests: Map<string, Record<string, string>>;
   /** The installation's primary rate limit. */
   budget: { used: number; resetsAt: number };
+  unlimited: boolean;
   stopped: boolean;
   nextId(): number;
 }
