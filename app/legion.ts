@@ -7,6 +7,8 @@ import { messageOf, UserError } from "./errors.ts";
 import { connectGitHub } from "./github/app.ts";
 import { Inbox } from "./inbox/inbox.ts";
 import { webhookRoutes } from "./inbox/routes.ts";
+import { startRetention } from "./operations/retention.ts";
+import { operationsRoutes } from "./operations/routes.ts";
 import { listTasks, type TaskOverview } from "./overview.ts";
 import { Pump } from "./pump.ts";
 import { DefaultBranches } from "./reconciler/default-branch.ts";
@@ -16,7 +18,8 @@ import type { Services } from "./services.ts";
 import type { Settings } from "./settings.ts";
 import { openStore } from "./store/open.ts";
 import { startUptime } from "./store/uptime.ts";
-import { jsonServer } from "./web/http.ts";
+import { dashboardRoutes } from "./web/dashboard.ts";
+import { jsonServer, type Route } from "./web/http.ts";
 import { workerRoutes } from "./workers/routes.ts";
 
 const TASKS_AT_ONCE = 16;
@@ -36,16 +39,25 @@ export async function startLegion({
   settings,
   clock,
   log,
+  moreRoutes,
 }: {
   settings: Settings;
   clock: Clock;
   log: Logger;
+  /** Served beside the App's own, such as the last steps of the set-up page. */
+  moreRoutes?: (services: Services) => Record<string, Route>;
 }): Promise<Legion> {
   const github = await connectGitHub({ settings, clock, log });
+  const { db, close } = await openStore(settings.dataDir, { disposable: settings.disposable });
   // Linear's SDK is large, and slow to load for those who do not use it.
   const linear =
-    settings.linear && (await import("./linear/connect.ts")).connectLinear({ settings: settings.linear, clock });
-  const { db, close } = await openStore(settings.dataDir, { disposable: settings.disposable });
+    settings.linear &&
+    (await import("./linear/connect.ts")
+      .then(({ connectLinear }) => settings.linear && connectLinear({ settings: settings.linear, clock, db }))
+      .catch(async (error) => {
+        await close();
+        throw error;
+      }));
   const uptime = await startUptime(db, clock);
   const wake = async (ids: number[]) => {
     if (ids.length === 0) return;
@@ -70,16 +82,22 @@ export async function startLegion({
   const sweeper = new Sweeper(services, inbox);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
+  const metrics = settings.metricsToken ? (await import("./operations/metrics.ts")).createMetrics(services) : undefined;
+  const retention = startRetention(services);
   const routes = {
     "GET /ping": async () => "PONG",
+    ...operationsRoutes(services, { metrics, stopping: stopping.signal }),
+    ...dashboardRoutes(services, stopping.signal),
+    ...moreRoutes?.(services),
     ...webhookRoutes(services, inbox),
     ...workerRoutes(services, stopping.signal),
   };
-  const server = jsonServer(routes, log);
+  const server = jsonServer(routes, log, metrics?.observe);
 
   const stop = async () => {
     stopping.abort();
     await closeServer(server);
+    await retention.stop();
     await sweeper.stop();
     await inbox.pump.stop();
     await reconciler.stop();
@@ -102,13 +120,14 @@ export async function startLegion({
     tasks: () => listTasks(db),
     sweep: () => sweeper.run(),
     async idle() {
+      await retention.idle();
       const parts = [sweeper, inbox.pump, reconciler];
       while (parts.some((part) => part.busy)) await Promise.all(parts.map((part) => part.idle()));
     },
   };
 }
 
-async function listen(server: Server, { host, port }: Settings): Promise<string> {
+export async function listen(server: Server, { host, port }: Pick<Settings, "host" | "port">): Promise<string> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {

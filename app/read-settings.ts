@@ -3,36 +3,21 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
-import type { LinearSettings, Settings } from "./settings.ts";
+import { LinearEnvironment, usesLinear } from "./linear/settings.ts";
+import { List, Secret, Url } from "./setting-values.ts";
+import type { Settings } from "./settings.ts";
 
 const GITHUB_API = "https://api.github.com";
 const GITHUB_ISSUER = "https://token.actions.githubusercontent.com";
-
-/** Probot's own default, and the usual placeholders. */
-const KNOWN_SECRETS = ["development", "secret", "changeme", "change-me", "password", "test"];
-
-const Url = z
-  .url({ protocol: /^https?$/, error: "must be an http or https address" })
-  .transform((url) => url.replace(/\/+$/, ""));
-const Secret = z
-  .string("is not set. Without it, anyone could forge a webhook")
-  .refine(
-    (secret) => !KNOWN_SECRETS.includes(secret.toLowerCase()),
-    "is a well-known default. Make one with `openssl rand -hex 32`",
-  );
-const List = z.string().transform((text) =>
-  text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean),
-);
-
-const Dollars = z.coerce.number("must be a number of dollars").positive().optional();
 
 const Environment = z.object({
   HOST: z.string().default("localhost"),
   PORT: z.coerce.number("must be a port number").int().min(0).max(65_535).default(3000),
   LEGION_PUBLIC_URL: Url.optional(),
+  LEGION_SOURCE: z
+    .string()
+    .regex(/^[\w.-]+\/[\w.-]+@[\w./-]+$/, "must read like owner/name@ref")
+    .optional(),
   LEGION_MAX_WORKERS: z.coerce.number("must be a number").int().min(1).optional(),
   LEGION_MAX_DOLLARS_PER_RUN: Dollars,
   LEGION_MAX_DOLLARS_PER_ISSUE: Dollars,
@@ -53,19 +38,6 @@ const Environment = z.object({
   LEGION_RETENTION_DAYS: z.coerce.number("must be a number of days").min(1, "must be 1 or more").default(30),
 });
 
-const LinearEnvironment = z.object({
-  LINEAR_API_KEY: z.string(),
-  LINEAR_API_URL: Url.default("https://api.linear.app/graphql"),
-  LINEAR_WEBHOOK_SECRET: Secret,
-  LINEAR_REPOSITORIES: z
-    .string("is not set. Say where each team's tickets go, as in ENG=acme/api,*=acme/web")
-    .pipe(List)
-    .pipe(z.array(z.string().regex(/^(\w+|\*)=[\w.-]+\/[\w.-]+$/, "must read like ENG=acme/api,*=acme/web"))),
-  LINEAR_APPROVERS: z
-    .string("is not set. List the e-mail addresses of those who may start and approve work")
-    .pipe(List),
-});
-
 type Env = Record<string, string | undefined>;
 
 /** Reads the operator's settings. A variable that is empty counts as not set. */
@@ -78,6 +50,7 @@ export function readSettings(given: Env): Settings {
     host: read.HOST,
     port: read.PORT,
     publicUrl: read.LEGION_PUBLIC_URL,
+    source: read.LEGION_SOURCE,
     caps: {
       workers: read.LEGION_MAX_WORKERS,
       dollars: {
@@ -103,8 +76,13 @@ export function readSettings(given: Env): Settings {
       apiUrl,
       oidcIssuer: read.GITHUB_OIDC_ISSUER ?? (apiUrl === GITHUB_API ? GITHUB_ISSUER : enterpriseIssuer),
     },
-    linear: env.LINEAR_API_KEY ? readLinear(env) : undefined,
+    linear: usesLinear(env) ? parse(LinearEnvironment, env) : undefined,
   };
+}
+
+/** The settings that can be read before there is a GitHub App. */
+export function readBasics(env: Env) {
+  return parse(Environment.omit({ APP_ID: true, WEBHOOK_SECRET: true }), env);
 }
 
 function parse<T>(schema: z.ZodType<T>, env: Env): T {
@@ -112,21 +90,6 @@ function parse<T>(schema: z.ZodType<T>, env: Env): T {
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `- ${String(path[0])} ${message}.`);
   throw new UserError(["Legion cannot start:", ...problems, "docs/installing.md describes each setting."].join("\n"));
-}
-
-function readLinear(env: Env): LinearSettings {
-  const read = parse(LinearEnvironment, env);
-  const pairs = read.LINEAR_REPOSITORIES.map((pair) => pair.split("=")).map(([team = "", repo]) => [
-    team.toUpperCase(),
-    repo,
-  ]);
-  return {
-    apiKey: read.LINEAR_API_KEY,
-    apiUrl: read.LINEAR_API_URL,
-    webhookSecret: read.LINEAR_WEBHOOK_SECRET,
-    repositories: Object.fromEntries(pairs),
-    approvers: read.LINEAR_APPROVERS,
-  };
 }
 
 /** As Probot takes it: a file, or PEM text that may have `\n` for its line breaks or be in base64. */

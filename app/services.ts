@@ -31,7 +31,8 @@ export interface Services {
 }
 
 export function linearOf({ linear }: Services): LinearWorkspace {
-  if (!linear) throw new Error("A Linear ticket needs attention, but LINEAR_API_KEY is not set.");
+  if (!linear)
+    throw new Error("A Linear ticket needs attention, but neither LINEAR_CLIENT_ID nor LINEAR_API_KEY is set.");
   return linear;
 }
 

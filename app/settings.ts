@@ -1,3 +1,5 @@
+import type { LinearSettings } from "./linear/settings.ts";
+
 import type { Period } from "./pipeline/budget.ts";
 
 /** What the operator decides. A repository's own choices are in `config/`. */
@@ -7,6 +9,8 @@ export interface Settings {
   port: number;
   /** Where people and runners reach the App. By default, the address that it listens on. */
   publicUrl?: string;
+  /** Where Legion's own source is, as `owner/name@ref`. Without it, no repository is offered a set-up. */
+  source?: string;
   dataDir: string;
   /** The data is thrown away with a sandbox, so no write waits for the disk. */
   disposable?: boolean;
@@ -34,14 +38,4 @@ export interface Settings {
   retentionDays: number;
   /** They cap every repository's limits. `workers` is for all repositories together. */
   caps?: { workers?: number; dollars?: Partial<Record<Period, number>> };
-}
-
-export interface LinearSettings {
-  apiKey: string;
-  apiUrl: string;
-  webhookSecret: string;
-  /** `owner/name` by team key; `*` stands for any other team. */
-  repositories: Record<string, string>;
-  /** The ids or e-mail addresses of the people who may start, steer and approve work from Linear. */
-  approvers: string[];
 }

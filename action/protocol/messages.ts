@@ -10,6 +10,7 @@ export const ROUTES = {
   next: "/worker/v1/next",
   upload: "/worker/v1/upload",
   download: "/worker/v1/download",
+  probe: "/worker/v1/probe",
 } as const;
 
 /** Names the job in the OIDC token, so that a token minted for anything else claims nothing. */
@@ -30,6 +31,8 @@ export const Claimed = z.object({
   /** Null when there is nothing to do after all; `reason` then says why. */
   assignment: Assignment.nullable(),
   reason: z.string().optional(),
+  /** The job only tries its keys, the gateway's at each of these addresses, and sends a `ProbeReport`. */
+  probe: z.object({ gateways: z.array(z.string()) }).optional(),
 });
 export type Claimed = z.infer<typeof Claimed>;
 
@@ -125,3 +128,14 @@ export const Upload = Download.extend({ base64: z.string() });
 export type Upload = z.infer<typeof Upload>;
 
 export const Downloaded = z.object({ base64: z.string().nullable() });
+
+export const KeyProof = z.object({
+  provider: z.string().max(64),
+  outcome: z.enum(["works", "refused", "unproved"]),
+  /** The provider's HTTP status, or 0 with no answer. Its words stay on the runner, as they may quote the key. */
+  status: z.int().min(0).max(999),
+});
+export type KeyProof = z.infer<typeof KeyProof>;
+
+export const ProbeReport = z.object({ job: Claim.shape.job, keys: z.array(KeyProof).max(64) });
+export type ProbeReport = z.infer<typeof ProbeReport>;

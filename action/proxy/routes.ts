@@ -25,7 +25,7 @@ const PATHS: Record<Dialect, RegExp> = {
   google: /^\/v1(beta)?\/models\/(?<model>\w[\w.-]*):(generateContent|streamGenerateContent|(?<free>countTokens))$/,
 };
 
-const HOSTS: Record<Dialect, string> = {
+export const HOSTS: Record<Dialect, string> = {
   anthropic: "https://api.anthropic.com",
   openai: "https://api.openai.com/v1",
   google: "https://generativelanguage.googleapis.com",

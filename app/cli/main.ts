@@ -152,6 +152,16 @@ for (const [name, state, description] of SWITCHES) {
     });
 }
 
+program
+  .command("backup")
+  .summary("copy the App's database")
+  .description("Copies the database in LEGION_DATA_DIR to a new file. The App may run meanwhile.")
+  .argument("<FILE>", "the file to create")
+  .action(async (file) => {
+    const { runBackup } = await import("./backup.ts");
+    process.exitCode = await runBackup(file, output);
+  });
+
 function report(error: unknown): number {
   if (error instanceof CommanderError) {
     if (error.exitCode === 0) return EXIT.success;

@@ -1,8 +1,9 @@
 import { isRefusal } from "../github/errors.ts";
 import { type Entry, entries, recorded } from "../pipeline/ledger.ts";
-import { type Pass, recordFact, threadOf } from "../reconciler/pass.ts";
+import { type Pass, recordFact, threadOf, updateTask } from "../reconciler/pass.ts";
+import { isOutage } from "../trackers/outage.ts";
 import { replyTo } from "./answer.ts";
-import { replyOnce } from "./receive.ts";
+import { replyOnce, takenFromReview } from "./receive.ts";
 
 /** Gives each command in this ledger, which the task has acted on, its reaction or its reply. */
 export async function acknowledgeCommands(pass: Pass, ledger: Entry[]): Promise<void> {
@@ -11,13 +12,19 @@ export async function acknowledgeCommands(pass: Pass, ledger: Entry[]): Promise<
     if (recorded(ledger, key)) continue;
     const thread = threadOf(pass, command.thread);
     const reply = replyTo(command, pass.task, ledger);
-    const answer = reply
-      ? replyOnce(thread, `reply:${command.commentId}`, reply)
-      : thread.react(command.commentId, "accepted");
-    await answer.catch((error) => {
+    // A review can take no reaction.
+    const words = reply ?? (command.reviewedSha === undefined ? undefined : takenFromReview(command.name));
+    try {
+      if (words) await replyOnce(thread, `reply:${command.commentId}`, words, { type: "response" });
+      else await thread.react(command.commentId, "accepted");
+    } catch (error) {
+      if (isOutage(error)) {
+        await updateTask(pass, { view: { behind: true } });
+        continue;
+      }
       // A locked conversation takes no answer, and must not hold up the task.
       if (!isRefusal(error)) throw error;
-    });
+    }
     await recordFact(pass, key, { kind: "done" });
   }
 }

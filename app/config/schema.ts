@@ -4,6 +4,7 @@ import { AGENT_KEYS, checkAgentNames } from "./keys/agents.ts";
 import { CHECK_KEYS } from "./keys/checks.ts";
 import { E2E_KEYS } from "./keys/e2e.ts";
 import { LIMIT_KEYS } from "./keys/limits.ts";
+import { LINEAR_KEYS } from "./keys/linear.ts";
 import { PROOF_KEYS } from "./keys/proof.ts";
 import { Pipeline, ROUTING_KEYS } from "./keys/routing.ts";
 import { WORKER_KEYS } from "./keys/workers.ts";
@@ -23,6 +24,7 @@ const Keys = z.strictObject({
   ...PROOF_KEYS,
   ...E2E_KEYS,
   ...LIMIT_KEYS,
+  ...LINEAR_KEYS,
 });
 
 export type Config = z.infer<typeof Keys>;

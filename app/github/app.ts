@@ -24,6 +24,8 @@ export interface RepoApi {
 export interface GitHubApp {
   verify(body: string, signature: string): Promise<boolean>;
   login(): Promise<string>;
+  /** For the App's own endpoints, which no installation may call. */
+  asApp(): Promise<ProbotOctokit>;
   repo(ref: RepositoryRef): Promise<RepoApi>;
   installedRepositories(): Promise<RepositoryRef[]>;
 }
@@ -70,6 +72,7 @@ export async function connectGitHub(given: { settings: Settings; clock: Clock; l
   return {
     verify: (body, signature) => probot.webhooks.verify(body, signature).catch(() => false),
     login,
+    asApp,
     async repo({ id, owner, name, installation_id }) {
       return {
         id,

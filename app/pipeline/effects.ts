@@ -1,4 +1,5 @@
 import type { Work } from "../../action/protocol/results.ts";
+import type { Choice } from "../trackers/tracker.ts";
 import type { CheckEffects } from "./checks/types.ts";
 import type { GraphEffects } from "./graph/types.ts";
 import type { Ask, CommitKind, Fact, ThreadName } from "./ledger.ts";
@@ -13,6 +14,8 @@ interface Effects extends CheckEffects, GraphEffects, ReviewEffects {
     /** Where the whole text is. With it a long body is shortened; without it, it is posted in parts. */
     whole?: string;
     ask?: Ask;
+    /** It is a question, and these are its buttons where the tracker has any. */
+    choices?: Choice[];
     /** Taken off first, so that only a later adding of it answers the ask. */
     clearLabel?: string;
   };

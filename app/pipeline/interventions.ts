@@ -36,6 +36,8 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
   if (!issue.open) return cancelled("The issue was closed.");
   const startedByLabel = entries(ledger, "start").some((start) => start.trigger === "label");
   if (startedByLabel && !issue.labels.includes(START_LABEL)) return cancelled("The `legion` label was removed.");
+  const delegated = entries(ledger, "start").some((start) => start.trigger === "delegation");
+  if (delegated && issue.delegated === false) return cancelled("The ticket is no longer delegated to Legion.");
   return undefined;
 }
 

@@ -4,6 +4,7 @@ import { type Asked, askAnsweredBy, asks, presentAsk, sameAsk, standingApprovals
 import { mayApprove, whoMayApprove } from "./approvers.ts";
 import { budgetLine } from "./budget.ts";
 import { type Ask, entries } from "./ledger.ts";
+import { awaitTicket } from "./stale-ticket.ts";
 import type { StepContext } from "./step.ts";
 import { doing, pass, type Verdict } from "./verdict.ts";
 
@@ -23,7 +24,10 @@ export function issueApproval(
       thread: "issue",
       body: paragraphs(given.request(replaces), whoMayApprove(context).trim(), budgetLine(context, given.tasks)),
     } as const;
-    return doing("Asking for approval.", [{ kind: "comment", ...comment, ask, clearLabel: APPROVED_LABEL }]);
+    return (
+      awaitTicket(context) ??
+      doing("Asking for approval.", [{ kind: "comment", ...comment, ask, clearLabel: APPROVED_LABEL }])
+    );
   }
 
   const approval =

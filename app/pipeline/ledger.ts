@@ -25,7 +25,7 @@ export interface Ask {
 
 interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
   start: {
-    trigger: "label" | "command" | "parent";
+    trigger: "label" | "delegation" | "command" | "parent";
     by: string;
     goal?: string;
     route?: string;
@@ -35,7 +35,14 @@ interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
   /** The issue's text, each time it changes. */
   request: { revision: string; epoch: number };
   /** From a person who may give it. `head` is the one that Legion knew when it came. */
-  command: Place & { name: string; argument: string; by: string; commentId: string; head?: string };
+  command: Place & {
+    name: string;
+    argument: string;
+    by: string;
+    commentId: string;
+    head?: string;
+    reviewedSha?: string;
+  };
   /** A comment of Legion's. `labelMark` is the issue's newest label event before it. */
   posted: Place & { url: string; ask?: Ask; labelMark?: number };
   /** The pull request's head, and its newest comment once Legion had seen that head. */
@@ -56,6 +63,8 @@ interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
   commit: { sha: string; parent: string; made: CommitKind; run?: string; family?: string; reliefFamily?: string };
   /** A run's changes are on the branch. */
   landed: { sha: string; parent: string };
+  /** A comment that waits for the tracker to answer again. */
+  deferred: { mark: string; body: string };
   opened: { number: number };
   /** GitHub or the tracker refused an effect for good. */
   refused: { effect: string; message: string; epoch: number };

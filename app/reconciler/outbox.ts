@@ -5,6 +5,7 @@ import { epochOf, type Fact, recorded } from "../pipeline/ledger.ts";
 import { joinQueue } from "../scheduler/merge-queue.ts";
 import { switchesFor } from "../scheduler/switches.ts";
 import { record } from "../store/ledger.ts";
+import { isOutage } from "../trackers/outage.ts";
 import { CHECK_HANDLERS } from "./effects/checks.ts";
 import { comment, noteHead } from "./effects/comment.ts";
 import { commit, updateBranch } from "./effects/commit.ts";
@@ -71,13 +72,13 @@ export async function perform(pass: Pass, effect: Effect, basis: Basis): Promise
 export async function recoverOutbox(pass: Pass): Promise<void> {
   for (const row of await pass.db.selectFrom("outbox").select("effect").where("task_id", "=", pass.task.id).execute()) {
     const effect: Effect = JSON.parse(row.effect);
-    const fact = await handlerOf(effect)
-      .find?.(pass, effect)
-      .catch((error) => {
-        if (!isRefusal(error)) throw error;
-        return undefined;
-      });
-    await settle(pass, effect, { key: effect.key, fact });
+    try {
+      await settle(pass, effect, { key: effect.key, fact: await handlerOf(effect).find?.(pass, effect) });
+    } catch (error) {
+      if (isRefusal(error)) await settle(pass, effect, { key: effect.key, fact: undefined });
+      // While the tracker is down it stays in the outbox, where it cannot be sent again, and other work goes on.
+      else if (!isOutage(error)) throw error;
+    }
   }
 }
 

@@ -1,10 +1,11 @@
 import type { Generated, Kysely } from "kysely";
 import type { RunStatus } from "../pipeline/run.ts";
 import type { Service } from "../trackers/tracker.ts";
+import type { LinearTables } from "./linear-tables.ts";
 
 // Times are milliseconds since the epoch. Columns that hold JSON are text, so that any SQL database will do.
 
-export interface Tables {
+export interface Tables extends LinearTables {
   meta: { key: string; value: string };
   inbox: { id: string; signal: string; received_at: number; due_at: number | null; attempts: Generated<number> };
   repositories: {

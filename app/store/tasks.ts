@@ -3,7 +3,7 @@ import type { Mandate } from "../pipeline/graph/types.ts";
 import { commands, entries, type Fact } from "../pipeline/ledger.ts";
 import type { Waiting } from "../pipeline/snapshot.ts";
 import type { GateRecord, Needs, Verdict } from "../pipeline/verdict.ts";
-import type { Service, Stage } from "../trackers/tracker.ts";
+import type { Issue, Service, Stage } from "../trackers/tracker.ts";
 import { loadLedger, record } from "./ledger.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -35,6 +35,12 @@ export interface TaskView {
   waiting?: Waiting;
   status?: { id: string; digest: string };
   stage?: Stage;
+  /** A Linear ticket as it was last read, to go on from while Linear is down. */
+  lastSeen?: Issue;
+  /** Linear has missed something, so the task is visited once it answers again. */
+  behind?: boolean;
+  /** Digests of what an agent session was last shown, and how many activities it has had. */
+  session?: { id: string; outline?: string; standing?: string; count: number; saidAt: number };
   /** The issue's own labels, which are its type in the cost reports. */
   labels?: string[];
   pull?: { number: number; url: string };

@@ -13,7 +13,7 @@ test("where ruff cannot run, the Node example is merged after a failed check and
   expect(run.status).toBe(0);
   const roles = result.runs.map(({ role }) => role);
   expect(roles.slice(roles.indexOf("implementer")).join(" ")).toBe(
-    "implementer implementer reviewer implementer reviewer retro",
+    "implementer implementer prover tester reviewer implementer prover tester reviewer retro",
   );
   expect(run.stderr).toMatch(/needs ruff.*Node example.*agents are scripted/s);
   expect(run.stderr).toMatch(/test failed.*Nothing checks the number of people.*is merged.*docs\/solutions\//s);

@@ -11,7 +11,7 @@ test.each([
   { change: { WEBHOOK_SECRET: "development" }, says: "well-known default" },
   { change: { APP_ID: "legion" }, says: "APP_ID must be" },
   { change: { PRIVATE_KEY: "not a key" }, says: "private key cannot be read" },
-  { change: { LINEAR_API_KEY: "lin_x" }, says: "LINEAR_WEBHOOK_SECRET is not set" },
+  { change: { LINEAR_API_KEY: "lin_x" }, says: "LINEAR_REPOSITORIES is not set" },
 ])("Legion does not start: $says", ({ change, says }) => {
   expect(() => readSettings({ ...env, ...change })).toThrow(says);
 });

@@ -61,7 +61,8 @@ export const approveMerge = defineStep({
       obstacles: native.reasons,
       remedy,
     };
-    const threads: ThreadName[] = context.task.service === "github" ? ["pull"] : ["pull", "issue"];
+    const threads: ThreadName[] =
+      context.task.service === "github" || context.issue.stale ? ["pull"] : ["pull", "issue"];
     const effects = threads.flatMap((thread) =>
       unlessDone(context, `ask:${name}:${ask.round}:${thread}`, () => ({
         kind: "comment",
@@ -80,6 +81,7 @@ export const approveMerge = defineStep({
 
 function approves({ ledger, name, lineage }: StepContext, given: { command: Entry<"command">; ask: Ask }): boolean {
   const { command, ask } = given;
+  if (command.reviewedSha !== undefined) return lineage.includes(command.reviewedSha);
   // Elsewhere than on the pull request, "approve" can only mean what Legion last asked for there.
   if (command.thread === "issue") return sameAsk(askAnsweredBy(asks(ledger), command)?.ask, ask);
   const answered = askAnsweredBy(asks(ledger, name), command);

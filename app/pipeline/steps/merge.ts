@@ -12,6 +12,7 @@ import { readinessEffects } from "../merging/ready.ts";
 import { awaitGitHub, awaitRules, awaitTurn } from "../merging/turn.ts";
 import { stepOptions } from "../options.ts";
 import { answerPeople } from "../review/people.ts";
+import { awaitTicket } from "../stale-ticket.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
 import { doing, type Verdict, waitForPerson } from "../verdict.ts";
 
@@ -27,6 +28,7 @@ export const merge = defineStep({
   decide(context) {
     const held =
       resolveConflict(context) ??
+      awaitTicket(context) ??
       unprovenLessons(context) ??
       answerPeople(context) ??
       reportReady(context) ??

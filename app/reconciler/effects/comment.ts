@@ -2,7 +2,9 @@ import type { Effect } from "../../pipeline/effects.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
 import { shorten } from "../../text/shorten.ts";
 import { splitMarkdown } from "../../text/split.ts";
-import type { Comment, Thread } from "../../trackers/tracker.ts";
+import { APPROVAL_CHOICES } from "../../trackers/choices.ts";
+import { isOutage } from "../../trackers/outage.ts";
+import type { Comment, Manner, Thread } from "../../trackers/tracker.ts";
 import { type Pass, threadOf } from "../pass.ts";
 import type { Handler } from "./handler.ts";
 
@@ -16,12 +18,20 @@ export const comment: Handler<"comment"> = {
     const labelMark = await newestLabelEvent(pass, effect);
     const thread = threadOf(pass, effect.thread);
     const body = whole ? shorten(effect.body, thread.maxLength, whole) : effect.body;
-    return posted({ effect, thread, labelMark, comment: await postInParts(thread, markOf(pass, effect), body) });
+    const mark = markOf(pass, effect);
+    if (snapshot.issue.stale && effect.thread === "issue" && !effect.ask) return { kind: "deferred", mark, body };
+    const choices = effect.ask ? APPROVAL_CHOICES : effect.choices;
+    const manner = choices && ({ type: "elicitation", choices } as const);
+    return posted({ effect, thread, labelMark, comment: await postInParts(thread, mark, body, manner) });
   },
 
   async find(pass, effect) {
     const thread = threadOf(pass, effect.thread);
-    const [found] = await thread.find(markOf(pass, effect));
+    const [found] = await thread.find(markOf(pass, effect)).catch((error) => {
+      // Linear takes each key once, so a comment can be sent again unseen. An ask cannot: its content may have changed.
+      if (effect.ask || !isOutage(error)) throw error;
+      return [];
+    });
     return found && posted({ effect, thread, comment: found, labelMark: await newestLabelEvent(pass, effect) });
   },
 };
@@ -32,13 +42,13 @@ function markOf({ task }: Pass, effect: Effect<"comment">): string {
 }
 
 /** The last part carries the key itself, so finding that means that all of it is there. */
-export async function postInParts(thread: Thread, key: string, body: string): Promise<Comment> {
+export async function postInParts(thread: Thread, key: string, body: string, manner?: Manner): Promise<Comment> {
   const parts = splitMarkdown(body, thread.maxLength);
   for (const [index, part] of parts.slice(0, -1).entries()) {
     const partKey = `${key}:part-${index + 1}`;
     if ((await thread.find(partKey)).length === 0) await thread.post(partKey, part);
   }
-  return thread.post(key, parts.at(-1) ?? "");
+  return thread.post(key, parts.at(-1) ?? "", manner);
 }
 
 async function newestLabelEvent({ tracker }: Pass, { clearLabel }: Effect<"comment">): Promise<number | undefined> {

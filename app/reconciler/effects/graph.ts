@@ -1,6 +1,5 @@
 import { replyOnce } from "../../commands/receive.ts";
 import { digest } from "../../digest.ts";
-import { UserError } from "../../errors.ts";
 import type { Effect } from "../../pipeline/effects.ts";
 import { subIssues } from "../../pipeline/graph/children.ts";
 import type { GraphEffects } from "../../pipeline/graph/types.ts";
@@ -9,18 +8,13 @@ import { trackerFor } from "../../services.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
 import { latestTask, startTask } from "../../store/tasks.ts";
 import { shorten } from "../../text/shorten.ts";
-import type { Relations, Tracker, Written } from "../../trackers/tracker.ts";
+import type { Tracker, Written } from "../../trackers/tracker.ts";
 import { asSeen } from "../observe.ts";
 import type { Pass } from "../pass.ts";
 import type { Handlers } from "./handler.ts";
 
 function childTracker(pass: Pass, ref: string): Tracker {
   return trackerFor(pass, pass.api, { ...pass.task, issue_ref: ref });
-}
-
-export function relationsOf({ relations }: Tracker): Relations {
-  if (!relations) throw new UserError("This tracker has no sub-issues.");
-  return relations;
 }
 
 function childKey({ task }: Pass, effect: Effect<"subIssue">): string {
@@ -36,7 +30,7 @@ async function drop(pass: Pass, ref: string, body: string): Promise<void> {
   const tracker = childTracker(pass, ref);
   if (!(await tracker.read())?.open) return;
   await replyOnce(tracker, "dropped", body);
-  await relationsOf(tracker).drop();
+  await tracker.relations.drop();
 }
 
 export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
@@ -45,12 +39,12 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const text = { title: effect.title, body: shorten(effect.body, pass.tracker.maxLength, snapshot.issue.url) };
       const known = subIssues(snapshot.ledger).get(effect.task.id);
       if (known)
-        return subIssueFact(effect, await relationsOf(childTracker(pass, known.ref)).rewrite(text), known.blockedBy);
-      return subIssueFact(effect, await relationsOf(pass.tracker).createChild(childKey(pass, effect), text));
+        return subIssueFact(effect, await childTracker(pass, known.ref).relations.rewrite(text), known.blockedBy);
+      return subIssueFact(effect, await pass.tracker.relations.createChild(childKey(pass, effect), text));
     },
     async find(pass, effect) {
       if (subIssues(await loadLedger(pass.db, pass.task.id)).has(effect.task.id)) return undefined;
-      const found = await relationsOf(pass.tracker).findChild(childKey(pass, effect));
+      const found = await pass.tracker.relations.findChild(childKey(pass, effect));
       return found && subIssueFact(effect, found);
     },
   },
@@ -61,7 +55,7 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const known = subIssues(snapshot.ledger).get(id);
       if (!known) return undefined;
       const { key: _key, ...issue } = known;
-      await relationsOf(childTracker(pass, issue.ref)).setBlockers({
+      await childTracker(pass, issue.ref).relations.setBlockers({
         add: blockedBy.filter((ref) => !issue.blockedBy.includes(ref)),
         remove: issue.blockedBy.filter((ref) => !blockedBy.includes(ref)),
       });

@@ -1,6 +1,7 @@
 import type { RepoApi } from "../../github/app.ts";
 import { findPull } from "../../github/pulls.ts";
 import { listFolder, readFile, recentSubjects } from "../../github/repository.ts";
+import { sparingSiblings } from "../../linear/siblings.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
 import { pullBody, pullTitle, TEMPLATE_PATHS } from "../../reports/pull-request.ts";
 import { type Pass, recordFact, updateTask } from "../pass.ts";
@@ -20,6 +21,7 @@ export const openPull: Handler<"openPull"> = {
       title: pullTitle({ issue, proposed: work.title, recentTitles }),
       body: pullBody({ ...work, issue: { ...issue, service: task.service }, criteria, template }),
     };
+    if (pass.linear) request.body = sparingSiblings(request, issue.key);
     const created = await api.octokit.rest.pulls.create(request).catch(async (error) => {
       // A person, or an earlier try that GitHub was slow to list, may have opened it.
       if (await findPull(api, request.head)) return undefined;

@@ -10,7 +10,7 @@ const RECENT_TASKS = 50;
 export function graphReaders(pass: Pass): Readers<GraphFacets> {
   return {
     children: async () => ({ started: await startedChildren(pass), typicalMs: await typicalDuration(pass) }),
-    blockers: async () => (await pass.tracker.relations?.blockers()) ?? [],
+    blockers: () => pass.tracker.relations.blockers(),
   };
 }
 

@@ -252,6 +252,8 @@ export interface Hub {
   app: App;
   actions: App;
   installationId: number;
+  /** From the App's registration by manifest until someone installs it. */
+  awaitsInstallation?: boolean;
   /** By lower-case login. */
   users: Map<string, User>;
   tokens: Map<string, Caller>;

@@ -29,7 +29,9 @@ function requireInstallation({ hub, param }: Call): void {
 
 export const accountRoutes = [
   appRoute("GET /app", ({ hub }) => ok({ ...appShape(hub, hub.app), installations_count: 1 })),
-  appRoute("GET /app/installations", ({ hub, url }) => list(url, [hub], installationShape)),
+  appRoute("GET /app/installations", ({ hub, url }) =>
+    list(url, hub.awaitsInstallation ? [] : [hub], installationShape),
+  ),
   appRoute("GET /app/installations/{installation_id}", (call) => {
     requireInstallation(call);
     return ok(installationShape(call.hub));
