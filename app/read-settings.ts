@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
 import { LinearEnvironment, usesLinear } from "./linear/settings.ts";
-import { List, Secret, Url } from "./setting-values.ts";
+import { Dollars, List, Secret, Url } from "./setting-values.ts";
 import type { Settings } from "./settings.ts";
 
 const GITHUB_API = "https://api.github.com";

@@ -19,4 +19,4 @@ export const List = z.string().transform((text) =>
     .filter(Boolean),
 );
 
-const Dollars = z.coerce.number("must be a number of dollars").positive().optional();
+export const Dollars = z.coerce.number("must be a number of dollars").positive().optional();

@@ -1,6 +1,6 @@
 import { nearest } from "../config/suggest.ts";
 import { askAnsweredBy, asks, standingApprovals } from "../pipeline/approvals.ts";
-import type { Entry } from "../pipeline/ledger.ts";
+import { type Entry, entries } from "../pipeline/ledger.ts";
 import { explanation } from "../reports/status.ts";
 import type { StepSummary, Task } from "../store/tasks.ts";
 import { code } from "../text/inert.ts";
@@ -20,6 +20,9 @@ export function replyTo(
   if (task.state === "merged" && command.name === "approve") return undefined;
   if (task.state === "cancelled" && command.name === "cancel") return undefined;
   if (task.state !== "open") return paragraphs("This task has ended.", why);
+  if (command.name === "route" && entries(ledger.slice(0, ledger.indexOf(command)), "scope").length > 0) {
+    return "This goal is already split into tasks, so its route stays. Each task takes `/legion route` on its own issue.";
+  }
   if (command.name === "skip") return skipProblem(command.argument.split(/\s/)[0] ?? "", task.view.steps ?? []);
   if (command.name === "approve" && command.thread === "issue" && !answersAnOpenAsk(command, ledger)) {
     return paragraphs("Nothing here was waiting for approval, so that did not count.", why);

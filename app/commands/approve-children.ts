@@ -5,24 +5,9 @@ import { type Task, toTask } from "../store/tasks.ts";
 import { shortSha } from "../text/words.ts";
 import type { Comment } from "../trackers/tracker.ts";
 
-async function openDescendants({ db }: Services, parent: Task): Promise<Task[]> {
-  const found: Task[] = [];
-  for (let ids = [parent.id]; ids.length > 0; ) {
-    const rows = await db
-      .selectFrom("tasks")
-      .selectAll()
-      .where("parent_id", "in", ids)
-      .where("state", "=", "open")
-      .execute();
-    found.push(...rows.map(toTask));
-    ids = rows.map(({ id }) => id);
-  }
-  return found;
-}
-
 /**
  * Passes an approval on a parent to each child that had asked for one before it was written, as if it had been given
- * there. Each child then binds it to its own content. Returns what was approved.
+ * there. Each child then binds it to its own content. Grandchildren, whom the parent does not show, are left out.
  */
 export async function approveChildren(
   services: Services,
@@ -31,7 +16,8 @@ export async function approveChildren(
   const { db, clock, wake } = services;
   const { parent, comment, by } = given;
   const approved: string[] = [];
-  for (const child of await openDescendants(services, parent)) {
+  const open = db.selectFrom("tasks").selectAll().where("parent_id", "=", parent.id).where("state", "=", "open");
+  for (const child of (await open.orderBy("id").execute()).map(toTask)) {
     const asked = asks(await loadLedger(db, child.id)).findLast(({ service }) => service === parent.service);
     const { standing, pull } = child.view;
     if (standing?.needs !== "pull-approval" || asked?.ask.step !== standing.step || asked.position > comment.position)

@@ -24,7 +24,6 @@ const TIER_OF_ROLE: Partial<Record<Role, Tier>> = {
   architect: "strongest",
   reviewer: "strongest",
   critic: "strongest",
-  mediator: "strongest",
 };
 
 const FAMILIES: [family: string, pattern: RegExp][] = [
@@ -78,6 +77,10 @@ function tierAgent(config: Config, agents: Agent[], tier: Tier): Agent | undefin
 /** Undefined when the role involves no model, there is no agent, or the choice must wait for the runner's keys. */
 export function cast(config: Config, providers: Provider[] | undefined, seat: Seat): Agent | undefined {
   if (seat.role === "prover") return undefined;
+  if (seat.role === "mediator" && !config.roles.mediator) {
+    // A mediator is an author, so it must not be the only family that could review the result.
+    return cast(config, providers, { role: "implementer", stepUp: true });
+  }
   const agents = availableAgents(config, providers);
   const named = (name: string | undefined) => agents.find((agent) => agent.name === name);
   const usual =

@@ -65,12 +65,13 @@ export function decide(snapshot: Snapshot, rules: Config, now: number): Decision
   if (before) return stop("", before);
 
   const handoffs: Record<string, Handoff> = {};
+  const begun = snapshot.head !== undefined || entries(snapshot.ledger, "scope").length > 0;
   const passed: StepContext["passed"] = [];
   for (const [index, stage] of stages.entries()) {
     const context = contextFor(stage, { snapshot, config, handoffs, passed, now });
     const answer = ask(
       () =>
-        (index === 0 ? blockedBy(context) : undefined) ??
+        (index === 0 && !begun ? blockedBy(context) : undefined) ??
         skipOf(stage, context, handoffs) ??
         stage.step.decide(context),
     );

@@ -57,7 +57,7 @@ export function holdOf({ pull, repo, ledger }: Snapshot, config: Config): Verdic
   if (pull?.draft && !errandOf(ledger)) {
     return waitForPerson(`[#${pull.number}](${pull.url}) is a draft.`, "Mark it ready for review to let Legion go on.");
   }
-  if (pull && pull.base !== repo.defaultBranch) {
+  if (pull && pull.base !== repo.defaultBranch && errandOf(ledger) !== "review") {
     return waitForPerson(
       `[#${pull.number}](${pull.url}) now targets ${code(pull.base)}. Legion merges only into the default branch.`,
       `Change its base back to ${code(repo.defaultBranch)}, or merge it yourself.`,
@@ -66,9 +66,9 @@ export function holdOf({ pull, repo, ledger }: Snapshot, config: Config): Verdic
   return undefined;
 }
 
-/** Relations hold work back until it has a branch. After that, stopping would only leave it to go stale. */
-export function blockedBy({ issue, head, ledger, see }: StepContext): Verdict | undefined {
-  const blockers = issue.blocked && !head && entries(ledger, "scope").length === 0 ? see("blockers") : [];
+/** Blocking relations hold back the start of the work, and its merge. In between, it may as well go on. */
+export function blockedBy({ issue, see }: StepContext): Verdict | undefined {
+  const blockers = issue.blocked ? see("blockers") : [];
   if (blockers.length === 0) return undefined;
   const reason = `Blocked by ${listed(blockers.slice(0, 20).map(({ key, url }) => `[${inertLine(key)}](${url})`))}.`;
   const remedy = "Close what blocks it, or remove the relation.";

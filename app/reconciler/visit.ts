@@ -54,7 +54,11 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   if (waiting?.key !== pass.task.view.waiting?.key)
     await updateTask(pass, { view: { waiting }, blocked: waiting?.key.endsWith(BLOCKED) ? 1 : 0 });
   // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
-  const keepsPlace = verdict.kind === "wait" && "deadline" in verdict && !outcome.snapshot.issue.stale;
+  const keepsPlace =
+    verdict.kind === "wait" &&
+    "deadline" in verdict &&
+    verdict.deadline.key !== BLOCKED &&
+    !outcome.snapshot.issue.stale;
   if (!keepsPlace) await giveWay(pass);
   await journal(pass, [{ step, kind: verdict.kind, reason: verdict.reason }]);
   await passOnFreeWorkers(pass, outcome);

@@ -131,3 +131,25 @@ test("a job goes to the runner that the rules name, and falls back when none tak
   const { data } = await world.client().rest.actions.listWorkflowRuns({ ...REPO, workflow_id: "legion.yml" });
   expect(data.workflow_runs.map(({ conclusion }) => conclusion)).toEqual(["success", "cancelled", "success"]);
 });
+
+test("an implementer cannot skip the test that sent its work back, and the quick route keeps the only approval", async () => {
+  const failing = { criterion: "1", command: "python greet.py", passed: false, rerun: { exit_code: 1, output: "No." } };
+  const world = await startWorld({
+    config: { pipeline: ["approve-requirements", "implement", { test: { required: false } }, "merge"] },
+    checkNames: [],
+    agents: {
+      tester: ({ turn }) => (turn === 1 ? { summary: "Broken.", evidence: [failing] } : undefined),
+      implementer: ({ turn }) => ({
+        summary: "Done.",
+        scope: turn > 1 ? "simpler" : undefined,
+        files: { "greet.py": `${turn}\n` },
+      }),
+    },
+  });
+  const { issue } = await world.start();
+  await issue.say("/legion route quick");
+  expect(world.runs()).toEqual([]);
+  await issue.say("/legion route default");
+  await issue.say("/legion approve");
+  expect(roles(world)).toEqual(["implement", "test", "implement", "test"]);
+});

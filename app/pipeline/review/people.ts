@@ -5,7 +5,7 @@ import { code } from "../../text/inert.ts";
 import { listed } from "../../text/words.ts";
 import type { Effect } from "../effects.ts";
 import { hasLanded } from "../landing.ts";
-import { type Entry, entries } from "../ledger.ts";
+import { type Entry, entries, errandOf } from "../ledger.ts";
 import { type StepContext, untilDone } from "../step.ts";
 import type { Verdict } from "../verdict.ts";
 import { unlessDone } from "./publish.ts";
@@ -17,6 +17,8 @@ const CAUSE = "review:";
  * change and can return to it may ask this first.
  */
 export function answerPeople(context: StepContext): Verdict | undefined {
+  // On someone else's pull request, people are talking to its author.
+  if (errandOf(context.ledger)) return undefined;
   const returns = entries(context.ledger, "return").filter(
     ({ cause, from }) => cause.startsWith(CAUSE) || from === context.name,
   );

@@ -13,15 +13,17 @@ export function changedFiles({ head, see }: StepContext): { path: string; lines:
 export function factsOf(context: StepContext, requirements: Handoff | undefined, role = "") {
   return (name: keyof TaskFacts): TaskFacts[keyof TaskFacts] | undefined => {
     const said = () => Requirements.safeParse(requirements?.value).data;
+    const expected = () => (said()?.files?.length ? said()?.files : undefined);
+    const paths = () => (context.head ? changedFiles(context)?.map(({ path }) => path) : expected());
     const facts: { [Name in keyof TaskFacts]: () => TaskFacts[Name] | undefined } = {
       title: () => context.issue.title,
       labels: () => context.issue.labels,
-      paths: () => changedFiles(context)?.map(({ path }) => path),
-      files: () => changedFiles(context)?.length,
+      paths,
+      files: () => paths()?.length,
       diff_lines: () => changedFiles(context)?.reduce((sum, { lines }) => sum + lines, 0),
       criteria: () => said()?.criteria.length,
-      expected_paths: () => (said()?.files?.length ? said()?.files : undefined),
-      expected_files: () => said()?.files?.length || undefined,
+      expected_paths: expected,
+      expected_files: () => expected()?.length,
       hint: () => said()?.route?.runner ?? "",
       role: () => role,
     };

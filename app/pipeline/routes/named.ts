@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
 import { cast, independentOf } from "../casting.ts";
 import { commands, type Entry, entries } from "../ledger.ts";
@@ -9,6 +10,8 @@ const QUICK = { name: "quick", without: ["architect", "approve-requirements", "p
 /** What `/legion review` and `/legion fix` run on a pull request that is not Legion's. */
 const ERRANDS = { review: ["implement", "review"], fix: ["implement", "checks"] };
 
+const Insisted = z.object({ required: z.literal(true) });
+
 const routedConfigs = new WeakMap<Config, Map<string, Config>>();
 
 export function routeNames(config: Config): string[] {
@@ -19,7 +22,13 @@ export function routeNames(config: Config): string[] {
 export function routeNameOf(ledger: Entry[]): string | undefined {
   const started =
     entries(ledger, "start").findLast(({ route }) => route)?.route ?? entries(ledger, "mandate")[0]?.route;
-  return commands(ledger, "route").at(-1)?.argument.trim() ?? started;
+  // Once a goal is split, its children are at work, and another pipeline would build it a second time.
+  const split = ledger.findIndex(({ kind }) => kind === "scope");
+  return (
+    commands(split < 0 ? ledger : ledger.slice(0, split), "route")
+      .at(-1)
+      ?.argument.trim() ?? started
+  );
 }
 
 /** The config with the named route as its pipeline. Undefined if there is no such route. */
@@ -37,7 +46,12 @@ function quick(config: Config): Config {
   const seat = config.roles.reviewers?.find(({ agent }) =>
     independentOf([author], cast(config, undefined, { role: "reviewer", agent })),
   );
-  const pipeline = config.pipeline.filter((entry) => !QUICK.without.includes(splitEntry(entry).name));
+  const names = config.pipeline.map((entry) => splitEntry(entry).name);
+  const pipeline = config.pipeline.filter((entry) => {
+    const { name, given } = splitEntry(entry);
+    const onlyApproval = name === "approve-requirements" && !names.includes("approve-merge");
+    return !QUICK.without.includes(name) || onlyApproval || Insisted.safeParse(given).success;
+  });
   return { ...config, pipeline, roles: { ...config.roles, reviewers: [{ agent: seat?.agent, focus: "general" }] } };
 }
 

@@ -1,7 +1,7 @@
 import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { headSeenBefore } from "../approvals.ts";
-import { commands, lineage } from "../ledger.ts";
+import { commands, entries, lineage } from "../ledger.ts";
 import type { Stage } from "../stages.ts";
 import type { StepContext } from "../step.ts";
 import type { Handoff, SkipHint, Verdict } from "../verdict.ts";
@@ -14,12 +14,14 @@ export function skipOf(stage: Stage, context: StepContext, handoffs: Record<stri
     return { kind: "skip", reason: "The tasks of the graph have each passed this." };
   }
   if (stage.step.essential || stage.step.last) return undefined;
+  // A step that comes before the change is not judged by it: its skip would flip, and have finished work done again.
+  const head = "change" in handoffs ? context.head : undefined;
   // What a model has said cannot skip a required step, not even through an expression.
-  const facts = factsOf(context, stage.required ? undefined : handoffs.requirements);
+  const facts = factsOf({ ...context, head }, stage.required ? undefined : handoffs.requirements);
   if (stage.skipIf && holds(stage.skipIf, facts)) {
     return { kind: "skip", reason: `Skipped, as ${code(stage.skipIf).replaceAll("|", "\\|")}.` };
   }
-  return stage.required ? undefined : (byPerson(stage, context) ?? byModel(stage, context));
+  return stage.required ? undefined : (byPerson(stage, context) ?? byModel(stage, { ...context, head }));
 }
 
 function byPerson({ name, step }: Stage, { ledger, head }: StepContext): Verdict | undefined {
@@ -36,15 +38,15 @@ function byPerson({ name, step }: Stage, { ledger, head }: StepContext): Verdict
 }
 
 function byModel({ name }: Stage, context: StepContext): Verdict | undefined {
+  // A step that has once sent the work back has shown that it is needed.
+  if (entries(context.ledger, "return").some(({ from }) => from === name)) return undefined;
   const stillTrue = ({ within }: SkipHint) =>
     !within?.length || !context.head || changedFiles(context)?.every(({ path }) => within.includes(path));
   const hint = context.passed
     .flatMap(({ verdict }) => ("hint" in verdict && verdict.hint) || [])
     .find((given) => (given.steps?.includes(name) ?? true) && stillTrue(given));
-  return (
-    hint && {
-      kind: "skip",
-      reason: `Skipped by the ${hint.by}${hint.why ? `: ${inertLine(clip(hint.why, 200))}` : "."}`,
-    }
-  );
+  if (!hint) return undefined;
+  const why = clip(hint.why ?? "no reason given", 200);
+  const record = { overrules: [{ what: `The step ${name} was skipped`, by: `the ${hint.by}`, why }] };
+  return { kind: "skip", reason: `Skipped by the ${hint.by}: ${inertLine(why)}`, record };
 }

@@ -4,6 +4,7 @@ import { squashMessage } from "../../reports/pull-request.ts";
 import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
 import { mergeMethod, nativeObstacles } from "../branch-rules.ts";
+import { blockedBy } from "../interventions.ts";
 import { entries } from "../ledger.ts";
 import { isLessonPath } from "../lesson-path.ts";
 import { enqueue, followQueue, hasGitHubQueue, queueRunsEveryCheck, reportOnGroup } from "../merging/github-queue.ts";
@@ -29,6 +30,7 @@ export const merge = defineStep({
     const held =
       resolveConflict(context) ??
       awaitTicket(context) ??
+      blockedBy(context) ??
       unprovenLessons(context) ??
       answerPeople(context) ??
       reportReady(context) ??

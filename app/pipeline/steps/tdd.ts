@@ -4,7 +4,7 @@ import { digest } from "../../digest.ts";
 import { code, fenced, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { count, listed, paragraphs } from "../../text/words.ts";
-import { epochOf } from "../ledger.ts";
+import { entries, epochOf } from "../ledger.ts";
 import { gateOptions } from "../options.ts";
 import { judgeProof } from "../proof/judge.ts";
 import { type Claim, planProof } from "../proof/plan.ts";
@@ -96,9 +96,17 @@ interface Refactor {
 }
 
 /** A declaration outlives later rounds, which mostly mend something else. */
-function declaredRefactor({ runs }: StepContext): Refactor | undefined {
-  const declared = runs.flatMap((run) => {
-    const counts = run.request.role === "implementer" && run.status === "succeeded";
+function declaredRefactor({ runs, ledger }: StepContext): Refactor | undefined {
+  const own = runs.filter(
+    ({ request, status }) =>
+      request.resumes === "implementer" && request.writes === "anywhere" && status === "succeeded",
+  );
+  const latest = own.at(-1);
+  const returns = entries(ledger, "return").filter(({ to }) => to === latest?.step);
+  // What a person has asked for since, like new requirements, may well be new behaviour.
+  const asked = returns.findLastIndex(({ from, byPerson }) => from === "person" || byPerson);
+  const declared = own.flatMap((run) => {
+    const counts = run.request.returns > asked && digest(run.request.handoffs) === digest(latest?.request.handoffs);
     const why = counts ? Work.safeParse(run.result).data?.refactor?.trim() : undefined;
     return why ? [{ by: run.agent?.name ?? "the implementer", why: clip(why, 1000) }] : [];
   });

@@ -7,12 +7,15 @@ import { readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
 import { recorded } from "../../pipeline/ledger.ts";
 import type { Snapshot } from "../../pipeline/snapshot.ts";
+import { switchesFor } from "../../scheduler/switches.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { type Pass, threadOf } from "../pass.ts";
 import type { Handler } from "./handler.ts";
 
 /** GitHub also answers 405 for passing reasons, so it takes this many failures in a row to be believed. */
 const REFUSED_AFTER = 8;
+
+const STOPS = ["reject", "fix", "cancel", "pause", "kill"];
 
 /** Needs no `find`: it names its sha, and a merged pull request is seen before any step is asked again. */
 export const merge: Handler<"merge"> = {
@@ -47,7 +50,8 @@ export async function stillStands(pass: Pass, { repo, ledger }: Snapshot): Promi
   const { api, db, task } = pass;
   await takeMissedCommands(pass, ledger);
   const [base, pull] = await Promise.all([branchTip(api, repo.defaultBranch), readPull(api, task.pull_number ?? 0)]);
-  const unchanged = (await loadLedger(db, task.id)).length === ledger.length;
+  const unchanged =
+    (await loadLedger(db, task.id)).length === ledger.length && (await switchesFor(db, task)).length === 0;
   return unchanged && base === repo.sha && pull.base === repo.defaultBranch && !pull.draft;
 }
 
@@ -62,8 +66,15 @@ async function takeMissedCommands(pass: Pass, ledger: Snapshot["ledger"]): Promi
       const earlier = comment.createdAt < task.created_at - SECOND;
       if (earlier || comment.edited || comment.byLegion || recorded(ledger, commandKey(thread.service, comment)))
         continue;
-      if (["reject", "cancel"].includes(parseCommand(comment.body)?.name ?? ""))
-        await receiveComment(pass, venue, comment);
+      if (!STOPS.includes(parseCommand(comment.body)?.name ?? "")) continue;
+      // A pause that was read, and perhaps undone since, leaves no trace in the ledger.
+      const letter = pass.db
+        .selectFrom("inbox")
+        .select("due_at")
+        .where("id", "=", `comment:${thread.service}:${comment.id}`);
+      const answered =
+        (await letter.executeTakeFirst())?.due_at === null || (await thread.find(`reply:${comment.id}`)).length > 0;
+      if (!answered) await receiveComment(pass, venue, comment);
     }
   }
 }
