@@ -2,6 +2,7 @@ import { z } from "zod";
 import { STEPS } from "../pipeline/steps/index.ts";
 import { AGENT_KEYS, checkAgentNames } from "./keys/agents.ts";
 import { CHECK_KEYS } from "./keys/checks.ts";
+import { CODEBASE_KEYS } from "./keys/codebase.ts";
 import { E2E_KEYS } from "./keys/e2e.ts";
 import { LIMIT_KEYS } from "./keys/limits.ts";
 import { LINEAR_KEYS } from "./keys/linear.ts";
@@ -23,6 +24,7 @@ const Keys = z.strictObject({
   ...CHECK_KEYS,
   ...PROOF_KEYS,
   ...E2E_KEYS,
+  ...CODEBASE_KEYS,
   ...LIMIT_KEYS,
   ...LINEAR_KEYS,
 });

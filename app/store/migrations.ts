@@ -1,4 +1,5 @@
 import { type CreateTableBuilder, type Kysely, type Migration, sql } from "kysely";
+import { createLessonUses } from "../memory/migration.ts";
 import { createLinearTables } from "./linear-tables.ts";
 
 // A released migration never changes: a later release adds the next one.
@@ -166,4 +167,5 @@ async function createSpine(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
 export const MIGRATIONS: Record<string, Migration> = {
   "001-spine": { up: (db) => db.transaction().execute(createSpine) },
   "002-linear": { up: (db) => db.transaction().execute(createLinearTables) },
+  "003-lesson-uses": { up: (db) => db.transaction().execute(createLessonUses) },
 };

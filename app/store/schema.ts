@@ -80,6 +80,8 @@ export interface Tables extends LinearTables {
   changes: { run_id: string; task_id: number; files: string };
   /** Sessions, evidence and indexes, in base64. An index belongs to no task. */
   blobs: { key: string; kind: string; repo_id: number; task_id: number | null; base64: string; at: number };
+  /** Each lesson that a task was given, and whether a worker said that it helped (1) or not (0). */
+  lesson_uses: { repo_id: number; task_id: number; path: string; used: number; at: number };
   switches: { scope: string; state: "killed" | "paused"; set_by: string; at: number };
   spend: { run_id: string; task_id: number; repo_id: number; usd: number; minutes: number; at: number };
   jobs: {

@@ -4,6 +4,7 @@ import { Report } from "../../action/protocol/messages.ts";
 import { SECOND } from "../clock.ts";
 import { differingFrom } from "../github/commits.ts";
 import { readFile } from "../github/repository.ts";
+import { countLessons } from "../memory/lesson-uses.ts";
 import { isActive } from "../pipeline/run.ts";
 import { slowDown } from "../scheduler/governor.ts";
 import type { Services } from "../services.ts";
@@ -59,6 +60,7 @@ async function finish(
   if (judged.outcome.failure) judged.outcome.failure.at = uptime.now();
   await db.transaction().execute(async (trx) => {
     if (!(await endRun(trx, { id: run.id, ...judged, now }))) return;
+    await countLessons(trx, { repo_id: job.repo_id, task_id: job.task_id, result: judged.outcome.result, now });
     if (judged.changes.length > 0) {
       await trx
         .insertInto("changes")

@@ -61,8 +61,15 @@ async function expectDoneOnce(world, issue) {
   const [pull] = pulls;
   expect(await pull.merged()).toBe(true);
   expect(await pull.reviews()).toHaveLength(1);
-  expect(await pull.fromLegion()).toEqual([expect.stringContaining("legion:ask"), expect.stringContaining("READY"), expect.stringContaining("legion:receipt")]);
-  expect(await issue.fromLegion()).toEqual([expect.stringMatching(/legion:status.*Legion: merged/s)]);
+  expect(await pull.fromLegion()).toEqual([
+    expect.stringContaining("legion:ask"),
+    expect.stringContaining("READY"),
+    expect.stringContaining("legion:receipt"),
+  ]);
+  expect(await issue.fromLegion()).toEqual([
+    expect.stringMatching(/legion:status.*Legion: merged/s),
+    expect.stringContaining("### Retro"),
+  ]);
   expect(await issue.read()).toMatchObject({ state: "closed", labels: [{ name: "legion" }] });
   const checks = await world.client().rest.checks.listForRef({ ...REPO, ref: await pull.head(), filter: "all" });
   expect(checks.data.check_runs.filter(({ name }) => name === "legion/review")).toHaveLength(1);
