@@ -47,10 +47,11 @@ function quick(config: Config): Config {
     independentOf([author], cast(config, undefined, { role: "reviewer", agent })),
   );
   const names = config.pipeline.map((entry) => splitEntry(entry).name);
-  const pipeline = config.pipeline.filter((entry) => {
+  const pipeline = config.pipeline.flatMap((entry) => {
     const { name, given } = splitEntry(entry);
     const onlyApproval = name === "approve-requirements" && !names.includes("approve-merge");
-    return !QUICK.without.includes(name) || onlyApproval || Insisted.safeParse(given).success;
+    if (QUICK.without.includes(name) && !onlyApproval && !Insisted.safeParse(given).success) return [];
+    return [name === "retro" ? { retro: Object.assign({}, given, { short: true }) } : entry];
   });
   return { ...config, pipeline, roles: { ...config.roles, reviewers: [{ agent: seat?.agent, focus: "general" }] } };
 }
