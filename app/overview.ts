@@ -7,6 +7,8 @@ import { type Task, toTask } from "./store/tasks.ts";
 /** A task as the command line shows it. */
 export interface TaskOverview {
   id: number;
+  /** The `id` of the task whose graph this one is part of. */
+  parent?: number;
   repo: string;
   /** `#12` or `ENG-123`. */
   key: string;
@@ -44,6 +46,7 @@ async function overviewOf(db: Db, task: Task): Promise<TaskOverview> {
   const lines = db.selectFrom("journal").select(["id", "at", "step", "kind", "reason"]).where("task_id", "=", task.id);
   return {
     id: task.id,
+    parent: task.parent_id ?? undefined,
     repo: `${owner}/${name}`,
     key: task.view.issue?.key ?? (task.service === "github" ? `#${task.issue_ref}` : ""),
     title: task.view.issue?.title ?? "",

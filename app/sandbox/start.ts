@@ -6,6 +6,7 @@ import { type Legion, startLegion } from "../legion.ts";
 import { callerWorkflow } from "../onboarding/caller-workflow.ts";
 import type { Settings } from "../settings.ts";
 import type { RepositoryOptions, SandboxGitHub, SandboxRepository } from "./github/handle.ts";
+import { OAUTH_CLIENT } from "./github/routes/oauth.ts";
 import { startGitHub } from "./github/start.ts";
 import { startLinear } from "./linear/start.ts";
 import type { Runner } from "./runner/runner.ts";
@@ -29,6 +30,8 @@ export interface SandboxOptions {
   /** Legion's source as the caller workflow names it (`owner/name@ref`), for a runner that reads that file. */
   worker?: string;
   sweepSeconds?: number;
+  /** GitHub has no rate limits, and the App knows it. */
+  unlimited?: boolean;
   log?: Logger;
 }
 
@@ -41,6 +44,8 @@ export interface Sandbox {
   /** With the port that the App took, so that another process can take the App's place after `stopApp`. */
   settings: Settings;
   appUrl: string;
+  /** Opens the dashboard, signed in as `admin`. */
+  dashboardUrl: string;
   /** The App as last started. */
   readonly app: Legion;
   stopApp(): Promise<void>;
@@ -72,7 +77,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   try {
     await Promise.all(["github", "app"].map((name) => mkdir(join(dir, name), { recursive: true })));
     const runner = options.runner({ dir: join(dir, "jobs"), appUrl: () => appUrl });
-    const github = await startGitHub({ dir: join(dir, "github"), clock, runner });
+    const github = await startGitHub({ dir: join(dir, "github"), clock, runner, unlimited: options.unlimited });
     services.push(github);
     const linear = await startLinear({ clock });
     services.push(linear);
@@ -94,6 +99,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
       scaffold,
       settings,
       appUrl,
+      dashboardUrl: `${appUrl}/auth/sign-in?login=admin`,
       get app() {
         return app;
       },
@@ -123,6 +129,10 @@ function settingsFor(options: SandboxOptions, github: SandboxGitHub, linear: Lin
       webhookSecret: github.app.webhookSecret,
       apiUrl: github.apiUrl,
       oidcIssuer: github.oidcIssuer,
+      unlimited: options.unlimited,
+      webUrl: github.apiUrl,
+      clientId: OAUTH_CLIENT.id,
+      clientSecret: OAUTH_CLIENT.secret,
     },
     linear: {
       apiKey: linear.tokens.app,
@@ -132,6 +142,8 @@ function settingsFor(options: SandboxOptions, github: SandboxGitHub, linear: Lin
       approvers: [linear.users.member.id],
     },
     sweepSeconds: options.sweepSeconds ?? 30,
+    operators: ["admin"],
+    retentionDays: 30,
   };
 }
 

@@ -17,32 +17,51 @@ export class HttpError extends Error {
 /** Returns the JSON to answer with, or a `Response` for anything else. */
 export type Route = (request: IncomingMessage) => Promise<unknown>;
 
+/** `route` is the name that a route was given, never what a caller sent. */
+export interface Answered {
+  route: string;
+  status: number;
+  ms: number;
+}
+
 /** Routes are keyed by method and path, such as `GET /ping`. One such as `GET /tasks/*` takes all that is below it. */
-export function jsonServer(routes: Record<string, Route>, log: Logger): Server {
+export function jsonServer(routes: Record<string, Route>, log: Logger, observe?: (answered: Answered) => void): Server {
   const byName = new Map(Object.entries(routes));
   return createServer(async (request, response) => {
     const name = `${request.method} ${request.url?.split("?")[0]}`;
+    const matched = [name, name.replace(/^(\S+ \/[^/]+)\/.*/, "$1/*")].find((each) => byName.has(each));
+    const delivery = request.headers["x-github-delivery"] ?? request.headers["linear-delivery"];
+    const began = performance.now();
+    const note = (status: number) => {
+      const answered = { route: matched ?? "unknown", status, ms: Math.round(performance.now() - began) };
+      observe?.(answered);
+      const level = !delivery ? "debug" : status < 400 ? "info" : "warn";
+      log[level]({ ...answered, delivery, event: request.headers["x-github-event"] }, "Answered a request");
+    };
     const answer = (status: number, body: unknown) => {
+      note(status);
       // A body that was refused unread must not be read after all, to keep the connection.
       const closing = request.complete ? {} : { connection: "close" };
       response.writeHead(status, { "content-type": "application/json", ...closing }).end(JSON.stringify(body));
     };
     try {
-      const route = byName.get(name) ?? byName.get(name.replace(/^(\S+ \/[^/]+)\/.*/, "$1/*"));
+      const route = byName.get(matched ?? "");
       if (!route) throw new HttpError(404, "There is no such route.");
       const reply = await route(request);
-      if (reply instanceof Response) await send(reply, response);
-      else answer(200, reply);
+      if (!(reply instanceof Response)) return answer(200, reply);
+      note(reply.status);
+      await send(reply, { request, response });
     } catch (err) {
       if (err instanceof HttpError) return answer(err.status, { error: err.message });
-      log.error({ err, route: name }, "A request failed");
+      log.error({ err, route: name, delivery }, "A request failed");
       answer(err instanceof RateLimited ? 503 : 500, { error: "The App could not do that just now. Try again." });
     }
   });
 }
 
-async function send(reply: Response, response: ServerResponse): Promise<void> {
-  response.writeHead(reply.status, [...reply.headers].flat());
+async function send(reply: Response, { request, response }: { request: IncomingMessage; response: ServerResponse }) {
+  const closing = request.method === "GET" || request.complete ? [] : ["connection", "close"];
+  response.writeHead(reply.status, [...reply.headers, closing].flat());
   // A reader who goes away in the middle is no error of the App's.
   if (reply.body) await pipeline(reply.body, response).catch(() => {});
   else response.end();

@@ -9,6 +9,7 @@ import { gitDataRoutes } from "./git-data.ts";
 import { graphqlRoutes } from "./graphql.ts";
 import { issueRoutes } from "./issues.ts";
 import { labelRoutes } from "./labels.ts";
+import { oauthRoutes } from "./oauth.ts";
 import { pullRoutes } from "./pulls.ts";
 import { relationRoutes } from "./relations.ts";
 import { repositoryRoutes } from "./repositories.ts";
@@ -26,6 +27,7 @@ export const ROUTES: Route[] = [
   ...graphqlRoutes,
   ...issueRoutes,
   ...labelRoutes,
+  ...oauthRoutes,
   ...pullRoutes,
   ...relationRoutes,
   ...repositoryRoutes,

@@ -1,0 +1,51 @@
+import { DAY, HOUR } from "../clock.ts";
+import type { Services } from "../services.ts";
+import type { Db } from "../store/schema.ts";
+import { endExpiredSignIns } from "../web/auth/sign-ins.ts";
+
+/** Each statement holds up the store, and a blob can run to megabytes. */
+const BLOBS_AT_ONCE = 50;
+
+/** Deletes the bulky remains of tasks that ended long ago. Their journals, runs and spend stay. Returns how many blobs went. */
+export async function applyRetention(db: Db, { now, days }: { now: number; days: number }): Promise<number> {
+  const cutoff = Math.floor(now - days * DAY);
+  const longEnded = db.selectFrom("tasks").select("id").where("state", "!=", "open").where("ended_at", "<", cutoff);
+  const expired = db
+    .selectFrom("blobs")
+    .select("key")
+    .where(({ or, and, eb }) =>
+      or([eb("task_id", "in", longEnded), and([eb("kind", "=", "index"), eb("at", "<", cutoff)])]),
+    );
+  const keys = (await expired.execute()).map(({ key }) => key);
+  for (let from = 0; from < keys.length; from += BLOBS_AT_ONCE) {
+    await db
+      .deleteFrom("blobs")
+      .where("key", "in", keys.slice(from, from + BLOBS_AT_ONCE))
+      .execute();
+    await new Promise(setImmediate);
+  }
+  await db.deleteFrom("changes").where("task_id", "in", longEnded).execute();
+  await endExpiredSignIns(db, now);
+  return keys.length;
+}
+
+/** Applies retention now, and then hourly. */
+export function startRetention({ db, clock, settings, log }: Services) {
+  let running = Promise.resolve();
+  let cancelTimer = () => {};
+  const run = () => {
+    cancelTimer = clock.after(HOUR, run);
+    running = running
+      .then(() => applyRetention(db, { now: clock.now(), days: settings.retentionDays }))
+      .then((deleted) => void (deleted > 0 && log.info({ deleted }, "Deleted expired sessions and evidence")))
+      .catch((err) => log.error({ err }, "Could not delete what has expired"));
+  };
+  run();
+  return {
+    idle: () => running,
+    stop() {
+      cancelTimer();
+      return running;
+    },
+  };
+}

@@ -1,0 +1,35 @@
+import type { Services } from "../services.ts";
+import { sameSecret } from "../web/auth/forms.ts";
+import { HttpError, type Route } from "../web/http.ts";
+import type { Metrics } from "./metrics.ts";
+
+export function operationsRoutes(
+  { db, settings, log }: Services,
+  { metrics, stopping }: { metrics: Metrics | undefined; stopping: AbortSignal },
+): Record<string, Route> {
+  return {
+    "GET /healthz": async () => ({ ok: true }),
+
+    // GitHub is not asked: while it is down, Legion should still take its webhooks and the workers' results.
+    async "GET /readyz"() {
+      if (stopping.aborted) throw new HttpError(503, "Legion is stopping.");
+      await db
+        .selectFrom("meta")
+        .select("key")
+        .limit(1)
+        .execute()
+        .catch((err) => {
+          log.error({ err }, "The store does not answer");
+          throw new HttpError(503, "The store does not answer.");
+        });
+      return { ok: true };
+    },
+
+    async "GET /metrics"(request) {
+      if (!metrics) throw new HttpError(404, "Metrics are off. Set LEGION_METRICS_TOKEN.");
+      if (!sameSecret(request.headers.authorization ?? "", `Bearer ${settings.metricsToken}`))
+        throw new HttpError(401, "Send LEGION_METRICS_TOKEN as a bearer token.");
+      return metrics.read();
+    },
+  };
+}

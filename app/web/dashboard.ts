@@ -1,0 +1,110 @@
+import type { IncomingMessage } from "node:http";
+import { DAY } from "../clock.ts";
+import { costReport } from "../reports/costs.ts";
+import type { Services } from "../services.ts";
+import { assetRoutes } from "./assets/routes.ts";
+import { localPath, readForm } from "./auth/forms.ts";
+import { signInRoutes } from "./auth/routes.ts";
+import { type Viewer, Viewers } from "./auth/viewers.ts";
+import { flipSwitch } from "./controls.ts";
+import { readDays } from "./data/days.ts";
+import { readDetail } from "./data/detail.ts";
+import { type Repos, readSwitches, readTask, readTasks } from "./data/tasks.ts";
+import { serveEvidence } from "./evidence.ts";
+import type { Html } from "./html.ts";
+import { HttpError, type Route } from "./http.ts";
+import { liveRoute, versionFor } from "./live.ts";
+import { controlsPage } from "./pages/controls.ts";
+import { homePage } from "./pages/home.ts";
+import { type Frame, problemPage, signInPage } from "./pages/layout.ts";
+import { PERIODS, spendPage } from "./pages/spend.ts";
+import { taskPage } from "./pages/task.ts";
+import { notFound, page, queryOf, redirect, restOfPath } from "./respond.ts";
+
+const RECENT_TASKS = 10;
+const HOME_DAYS = 14;
+
+export function dashboardRoutes(services: Services, stopping: AbortSignal): Record<string, Route> {
+  const { db, clock, appUrl } = services;
+  const viewers = new Viewers(services);
+
+  const signedIn = (route: (viewer: Viewer, request: IncomingMessage) => Promise<Response>): Route => {
+    return async (request) => {
+      const viewer = await viewers.of(request);
+      if (viewer) return route(viewer, request);
+      return page(signInPage({ appUrl: appUrl(), next: request.method === "GET" ? localPath(request.url) : "/" }), 401);
+    };
+  };
+  const view = (render: (frame: Frame, request: IncomingMessage) => Promise<Html>) =>
+    signedIn(async (viewer, request) => {
+      // Taken before the page is read, so that a change in between brings a refresh.
+      const version = await versionFor(services, viewer);
+      const query = queryOf(request);
+      const frame = { viewer, version, query, repos: chosen(viewer, query), path: localPath(request.url) };
+      return page(
+        await render({ ...frame, now: clock.now(), switches: await readSwitches(db, viewer.repos) }, request),
+      );
+    });
+
+  const pages: Record<string, Route> = {
+    ...signInRoutes(services, viewers),
+
+    "GET /": view(async (frame) => {
+      const { repos, now } = frame;
+      return homePage(frame, {
+        open: await readTasks(db, repos, (tasks) => tasks.where("state", "=", "open").orderBy("id")),
+        ended: await readTasks(db, repos, (tasks) => {
+          const newest = tasks.select("id").where("state", "!=", "open").orderBy("ended_at", "desc");
+          return tasks.where("id", "in", newest.limit(RECENT_TASKS)).orderBy("ended_at", "desc");
+        }),
+        days: await readDays(db, repos, { now, count: HOME_DAYS }),
+      });
+    }),
+
+    "GET /tasks/*": view(async (frame, request) => {
+      const task = await readTask(db, frame.viewer.repos, restOfPath(request));
+      if (!task) throw notFound();
+      return taskPage(frame, await readDetail(db, frame.viewer.repos, task));
+    }),
+
+    "GET /spend": view(async (frame) => {
+      const { repos, now, query } = frame;
+      const count = PERIODS.find((days) => String(days) === query.get("days")) ?? 30;
+      const days = await readDays(db, repos, { now, count });
+      const since = days[0]?.start ?? now - count * DAY;
+      return spendPage(frame, { days, costs: await costReport(db, { repoIds: [...repos.keys()], since }) });
+    }),
+
+    "GET /controls": view(async (frame) => controlsPage(frame)),
+
+    "POST /controls": signedIn(async (viewer, request) => {
+      const form = await readForm(request, { viewer, appUrl: appUrl() });
+      await flipSwitch(services, { viewers, viewer, form });
+      return redirect(appUrl() + localPath(form.get("next")));
+    }),
+
+    "GET /evidence/*": signedIn((viewer, request) => serveEvidence(db, { viewer, path: restOfPath(request) })),
+  };
+
+  return {
+    ...assetRoutes(),
+    "GET /live": liveRoute(services, { viewers, stopping }),
+    ...Object.fromEntries(Object.entries(pages).map(([name, route]) => [name, withProblemPages(services, route)])),
+  };
+}
+
+/** `?repo=` narrows a page to one of the person's repositories. */
+function chosen({ repos }: Viewer, query: URLSearchParams): Repos {
+  const repo = repos.get(Number(query.get("repo")));
+  return repo ? new Map([[repo.id, repo]]) : repos;
+}
+
+function withProblemPages({ log }: Services, route: Route): Route {
+  return (request) =>
+    route(request).catch((err) => {
+      if (err instanceof HttpError) return page(problemPage(err), err.status);
+      // Without the query, which may hold a sign-in code.
+      log.error({ err, path: request.url?.split("?")[0] }, "A page failed");
+      return page(problemPage({ status: 500, message: "Try again in a moment. The App's log has the cause." }), 500);
+    });
+}

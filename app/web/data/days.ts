@@ -1,0 +1,37 @@
+import { sql } from "kysely";
+import { DAY } from "../../clock.ts";
+import type { Db } from "../../store/schema.ts";
+import { idsOf, type Repos, tasksIn } from "./tasks.ts";
+
+export interface Day {
+  /** Midnight, UTC. */
+  start: number;
+  usd: number;
+  merged: number;
+  stopped: number;
+}
+
+const dayOf = (column: string) => sql<number>`${sql.ref(column)} - ${sql.ref(column)} % ${sql.lit(DAY)}`.as("day");
+
+/** The last `count` days, today last. Only a task with a pull request counts as merged, so a parent is not one more. */
+export async function readDays(db: Db, repos: Repos, { now, count }: { now: number; count: number }): Promise<Day[]> {
+  const first = now - (now % DAY) - (count - 1) * DAY;
+  const spend = await db
+    .selectFrom("spend")
+    .select([dayOf("at"), db.fn.sum("usd").as("value")])
+    .where("repo_id", "in", idsOf(repos))
+    .where("at", ">=", first)
+    .groupBy("day")
+    .execute();
+  const ended = tasksIn(db, repos)
+    .select([dayOf("ended_at"), db.fn.countAll().as("value")])
+    .where("ended_at", ">=", first)
+    .groupBy("day");
+  const merged = await ended.where("state", "=", "merged").where("pull_number", "is not", null).execute();
+  const stopped = await ended.where("state", "=", "cancelled").execute();
+  return Array.from({ length: count }, (_, index) => {
+    const start = first + index * DAY;
+    const on = (rows: typeof spend) => Number(rows.find(({ day }) => Number(day) === start)?.value ?? 0);
+    return { start, usd: on(spend), merged: on(merged), stopped: on(stopped) };
+  });
+}

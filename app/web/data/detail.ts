@@ -1,0 +1,77 @@
+import { subIssues } from "../../pipeline/graph/children.ts";
+import { type Entry, entries } from "../../pipeline/ledger.ts";
+import { blobKey } from "../../store/blobs.ts";
+import { loadLedger } from "../../store/ledger.ts";
+import { loadRuns, type StoredRun } from "../../store/runs.ts";
+import type { Db } from "../../store/schema.ts";
+import { type Repos, readTask, readTasks, type ShownTask } from "./tasks.ts";
+
+export interface ShownRun extends StoredRun {
+  startedAt: number | undefined;
+  endedAt: number | undefined;
+  /** The names of the evidence that is still kept. */
+  files: string[];
+}
+
+export interface GraphNode {
+  id: string;
+  title: string;
+  depends_on: string[];
+  key: string | undefined;
+  /** Absent until it starts. */
+  task: ShownTask | undefined;
+}
+
+export type Detail = Awaited<ReturnType<typeof readDetail>>;
+
+export async function readDetail(db: Db, repos: Repos, task: ShownTask) {
+  const ledger = await loadLedger(db, task.id);
+  const parent = task.parent_id ? await readTask(db, repos, String(task.parent_id)) : undefined;
+  const own = await readGraph(db, repos, { task, ledger });
+  // A child is shown in its place among its siblings.
+  const graph =
+    own.length === 0 && parent
+      ? await readGraph(db, repos, { task: parent, ledger: await loadLedger(db, parent.id) })
+      : own;
+  const lines = db.selectFrom("journal").select(["step", "kind", "reason", "at"]).where("task_id", "=", task.id);
+  return {
+    task,
+    ledger,
+    parent,
+    graph,
+    runs: await readRuns(db, task.id),
+    journal: await lines.orderBy("id").execute(),
+  };
+}
+
+async function readRuns(db: Db, taskId: number): Promise<ShownRun[]> {
+  const runs = await loadRuns(db, taskId);
+  const times = await db
+    .selectFrom("runs")
+    .select(["id", "started_at", "ended_at"])
+    .where("task_id", "=", taskId)
+    .execute();
+  const shown: ShownRun[] = [];
+  for (const run of runs) {
+    const time = times.find(({ id }) => id === run.id);
+    shown.push({ ...run, startedAt: time?.started_at ?? undefined, endedAt: time?.ended_at ?? undefined, files: [] });
+  }
+  const kept = db.selectFrom("blobs").select("key").where("task_id", "=", taskId).where("kind", "=", "evidence");
+  for (const { key } of await kept.orderBy("key").execute()) {
+    const run = shown.find(({ id }) => key.startsWith(blobKey.evidence(id, "")));
+    run?.files.push(key.slice(blobKey.evidence(run.id, "").length));
+  }
+  return shown;
+}
+
+async function readGraph(db: Db, repos: Repos, { task, ledger }: { task: ShownTask; ledger: Entry[] }) {
+  const scope = entries(ledger, "scope").at(-1);
+  if (!scope) return [];
+  const issues = subIssues(ledger);
+  const children = await readTasks(db, repos, (tasks) => tasks.where("parent_id", "=", task.id).orderBy("id"));
+  return scope.tasks.map(({ id, title, depends_on }): GraphNode => {
+    const issue = issues.get(id);
+    const started = children.findLast((child) => child.issue_ref === issue?.ref);
+    return { id, title, depends_on, key: issue?.issueKey, task: started };
+  });
+}

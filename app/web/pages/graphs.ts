@@ -1,0 +1,89 @@
+import { inOrder } from "../../pipeline/graph/shape.ts";
+import { entries } from "../../pipeline/ledger.ts";
+import { clip } from "../../text/shorten.ts";
+import type { Detail, GraphNode } from "../data/detail.ts";
+import { type Html, html } from "../html.ts";
+import { MARKS, type Status, statusOf, stepsOf } from "./words.ts";
+
+const ARROW = (id: string) =>
+  html`<marker id="${id}" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0 8 4 0 8z"/></marker>`;
+
+/** The steps in a line, with an arc for each way that the work went back. */
+export function pipelineGraph({ task, ledger }: Detail): Html {
+  const steps = stepsOf(task);
+  const gap = Math.floor(Math.min(180, Math.max(86, 1080 / steps.length)));
+  const xOf = (name: string) => gap / 2 + gap * steps.findIndex((step) => step.name === name);
+  const returns = entries(ledger, "return").filter(({ from, to }) => xOf(to) > 0 && xOf(from) > xOf(to));
+  const ways = steps.flatMap(({ name }) => {
+    const own = returns.filter(({ from }) => from === name);
+    return [...new Set(own.map(({ to }) => to))].map((to) => ({
+      from: name,
+      to,
+      times: own.filter((one) => one.to === to).length,
+    }));
+  });
+  const y = ways.length > 0 ? 44 + ways.length * 20 : 26;
+  const arcs = ways.map(({ from, to, times }, index) => {
+    const top = y - 38 - index * 20;
+    return html`<g class="return warn"><path d="M${xOf(from)} ${y - 17}V${top + 8}q0 -8 -8 -8H${xOf(to) + 8}q-8 0 -8 8V${y - 18}" marker-end="url(#back)"/>
+      <text x="${xOf(from) - 8}" y="${top - 5}" text-anchor="end">back ${times}×</text></g>`;
+  });
+  const nodes = steps.map(({ name, kind, status, current }, index) => {
+    const x = xOf(name);
+    const reached = Boolean(kind) || current;
+    const lines = gap >= 150 ? [clip(name, 22)] : name.split(/(?<=-)/, 2).map((line) => clip(line, 13));
+    return html`${index > 0 && html`<line class="${reached && "reached"}" x1="${x - gap + 18}" x2="${x - 18}" y1="${y}" y2="${y}"/>`}
+      <g class="step ${reached ? status.tone : "ahead"} ${current && "current"}"><title>${name}: ${status.label}</title>
+      <circle cx="${x}" cy="${y}" r="13"/><text class="sign" x="${x}" y="${y + 5}">${reached && MARKS[status.tone]}</text>
+      ${lines.map((line, row) => html`<text x="${x}" y="${y + 33 + row * 15}">${line}</text>`)}</g>`;
+  });
+  const spoken = [
+    ...steps.map(({ name, status }) => `${name}: ${status.label}.`),
+    ...ways.map(({ from, to, times }) => `Went back from ${from} to ${to}: ${times}.`),
+  ];
+  return html`<svg class="graph" width="${gap * steps.length}" height="${y + 56}" role="img" aria-label="${spoken.join(" ")}">
+    <defs class="warn">${ARROW("back")}</defs>${arcs}${nodes}</svg>`;
+}
+
+const BOX = { width: 232, height: 56, across: 48, down: 14 };
+
+/** Each task stands one column after the last of those that it waits for. */
+export function placed<T extends Pick<GraphNode, "id" | "depends_on">>(nodes: T[]) {
+  const places = new Map<string, { node: T; column: number; row: number }>();
+  const filled: number[] = [];
+  for (const node of inOrder(nodes)) {
+    const column = Math.max(0, ...node.depends_on.map((id) => (places.get(id)?.column ?? -1) + 1));
+    const row = filled[column] ?? 0;
+    filled[column] = row + 1;
+    places.set(node.id, { node, column, row });
+  }
+  return places;
+}
+
+export function taskGraph({ graph, task: shown }: Detail): Html {
+  const boxes = [...placed(graph).values()].map(({ node, column, row }) => ({
+    node,
+    x: 4 + column * (BOX.width + BOX.across),
+    y: 4 + row * (BOX.height + BOX.down),
+  }));
+  const edges = boxes.flatMap((to) =>
+    boxes
+      .filter(({ node }) => to.node.depends_on.includes(node.id))
+      .map((from) => {
+        const [x1, y1, x2, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.x - 2, to.y + BOX.height / 2];
+        return html`<path class="edge" d="M${x1} ${y1}C${x1 + 28} ${y1} ${x2 - 28} ${y2} ${x2} ${y2}" marker-end="url(#next)"/>`;
+      }),
+  );
+  const nodes = boxes.map(({ node: { title, key, task, depends_on }, x, y }) => {
+    const status: Status = task ? statusOf(task) : { tone: "idle", label: "Not started" };
+    const after = graph.filter(({ id }) => depends_on.includes(id)).map((other) => `; after ${other.title}`);
+    const box = html`<g class="box ${status.tone} ${task?.id === shown.id && "current"}"><title>${title}: ${status.label}${after}</title>
+      <rect x="${x}" y="${y}" width="${BOX.width}" height="${BOX.height}" rx="8"/>
+      <text x="${x + 12}" y="${y + 23}">${clip(title, 28)}</text>
+      <text class="state" x="${x + 12}" y="${y + 42}">${key && `${key} · `}${status.label}</text></g>`;
+    return task ? html`<a href="/tasks/${task.id}" aria-label="${title}: ${status.label}${after}">${box}</a>` : box;
+  });
+  const width = Math.max(0, ...boxes.map(({ x }) => x)) + BOX.width + 4;
+  const height = Math.max(0, ...boxes.map(({ y }) => y)) + BOX.height + 4;
+  return html`<svg class="graph" width="${width}" height="${height}"><defs class="idle">${ARROW("next")}</defs>${edges}${nodes}</svg>`;
+}
