@@ -49,6 +49,9 @@ export interface Equipment {
 /** Called after the checkout and before set-up. What it throws fails the run. */
 export type Equip = (workbench: Workbench) => Promise<Equipment>;
 
+export const callsTools = ({ agent, helpers }: Assignment): boolean =>
+  [agent, helpers.stronger].some((one) => one && one.cli !== "command");
+
 /** Each is loaded only by a run that wants it, so the others start no slower. */
 const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ equip: Equip }> }[] = [
   { wanted: ({ earlier }) => earlier.length > 0, load: () => import("./tools/handoffs.ts") },
@@ -56,6 +59,12 @@ const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ eq
     wanted: ({ role, skills, brief }) =>
       role === "tester" || (role !== "prover" && [...skills, brief.skill].includes("testing-e2e")),
     load: () => import("./e2e/equip.ts"),
+  },
+  {
+    wanted: (assignment) =>
+      assignment.codebase !== undefined &&
+      (callsTools(assignment) || ["planner", "critic", "implementer", "reviewer", "retro"].includes(assignment.role)),
+    load: () => import("./codebase/worker/equip.ts"),
   },
 ];
 

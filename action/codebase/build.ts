@@ -6,10 +6,11 @@ import { type Git, gitIn } from "./git.ts";
 import { readHead, readHistory } from "./history.ts";
 import { LANGUAGES, languageOf } from "./languages/all.ts";
 import type { Language, Parse } from "./languages/language.ts";
-import { listFiles } from "./listing.ts";
+import { type Listing, listFiles } from "./listing.ts";
 import type { CodebaseIndex, History, Source } from "./model.ts";
 
-const LARGEST_FILE_BYTES = 1024 * 1024;
+export const LARGEST_FILE_BYTES = 1024 * 1024;
+export const TOO_LARGE = "is larger than 1 MiB, so it was not parsed";
 
 export interface BuildOptions {
   root: string;
@@ -28,7 +29,22 @@ export async function buildIndex(options: BuildOptions): Promise<{ index: Codeba
     readHead(git),
     options.previous,
   ]);
-  const pendingHistory = readHistory(git, head, previous?.history);
+  const history = readHistory(git, head, previous?.history);
+  return assemble({ files, problems, previous, history, contentOf: (path) => read(`${root}/${path}`) });
+}
+
+interface Parts extends Listing {
+  previous: CodebaseIndex | undefined;
+  history: Promise<History>;
+  /** The content, or why there is none. */
+  contentOf(path: string): Buffer | string | Promise<Buffer | string>;
+}
+
+export const isSource = (path: string): boolean =>
+  languageOf(path) !== undefined || LANGUAGES.some(({ settings }) => settings?.test(path));
+
+export async function assemble(parts: Parts): Promise<{ index: CodebaseIndex; parsed: number }> {
+  const { files, problems, previous, contentOf } = parts;
   const paths = [...files.keys()].sort();
 
   const known = new Map<string, Source>();
@@ -37,17 +53,17 @@ export async function buildIndex(options: BuildOptions): Promise<{ index: Codeba
   const sources = new Map<string, Source>();
   let parsed = 0;
   for (const path of paths) {
-    const language = languageOf(path);
-    if (!language && !LANGUAGES.some(({ settings }) => settings?.test(path))) continue;
+    if (!isSource(path)) continue;
     const extension = extensionOf(path);
     let source = known.get(`${extension}${files.get(path)}`);
     if (!source) {
-      const content = read(`${root}/${path}`);
+      const content = await contentOf(path);
       if (typeof content === "string") source = { id: "", problem: content };
       else {
         const id = files.get(path) ?? blobId(content);
         source = previous && known.get(extension + id);
         if (!source) {
+          const language = languageOf(path);
           const parse = language && (await entry(parsers, language, language.parser));
           source = { id, ...understand(content, extension, parse) };
           parsed++;
@@ -59,7 +75,7 @@ export async function buildIndex(options: BuildOptions): Promise<{ index: Codeba
     if (problem) problems.push([path, problem]);
   }
 
-  const history = await pendingHistory;
+  const history = await parts.history;
   const warnings = [...problems.map(([path, problem]) => `${path} ${problem}.`).sort(), ...aboutHistory(history)];
   return { index: { paths, sources, history, warnings }, parsed };
 }
@@ -75,7 +91,7 @@ function read(file: string): Buffer | string {
   try {
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     const { size } = fstatSync(descriptor);
-    if (size > LARGEST_FILE_BYTES) return "is larger than 1 MiB, so it was not parsed";
+    if (size > LARGEST_FILE_BYTES) return TOO_LARGE;
     const content = Buffer.allocUnsafe(size);
     return content.subarray(0, readSync(descriptor, content));
   } catch {

@@ -4,8 +4,8 @@ import { entry } from "./collections.ts";
 import type { Git } from "./git.ts";
 import { folderOf, inside } from "./paths.ts";
 
-const INSTALLED = /(?:^|\/)(?:node_modules|site-packages|__pycache__|\.venv|\.git)(?:\/|$)/;
-const SUBMODULE = "is a repository of its own, so it is not indexed";
+export const INSTALLED = /(?:^|\/)(?:node_modules|site-packages|__pycache__|\.venv|\.git)(?:\/|$)/;
+export const SUBMODULE = "is a repository of its own, so it is not indexed";
 
 export interface Listing {
   /** Each regular file, with its blob id where git vouches for the content. */

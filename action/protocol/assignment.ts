@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AssignedCodebase } from "./codebase.ts";
 import { ROLES } from "./results.ts";
 import { AssignedWatchdogSettings } from "./watchdog.ts";
 
@@ -90,6 +91,8 @@ export const Assignment = z.object({
   tidy: z.object({ fixers: z.array(ScopedCommand).optional() }).optional(),
   watchdog: AssignedWatchdogSettings.prefault({}),
   e2e: E2eSettings.prefault({}),
+  /** Without it, the run has no index, no impact analysis and no lessons. */
+  codebase: AssignedCodebase.optional(),
   /** By model name. `unknown` is for a model that neither this nor the price table has. */
   prices: z.record(z.string(), Price).default({}),
   /** How long the job may wait for its next assignment. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ImpactReport, Paths } from "./codebase.ts";
 import { Proof } from "./proof.ts";
 import { Review } from "./review.ts";
 
@@ -40,13 +41,18 @@ export const Requirements = Base.extend({
 });
 export type Requirements = z.infer<typeof Requirements>;
 
+/** The action writes such a field over whatever the agent put there, so nonsense in it costs the agent no correction. */
+const byTheAction = <Type extends z.ZodType>(type: Type) =>
+  type.optional().catch(undefined).optional().describe("Legion fills this in. Leave it out");
+
 /** What a worker may say beside its result. */
 const Remarks = Base.extend({
   scope: z
     .enum(["bigger", "simpler"])
     .optional()
     .describe("Only if the task is much bigger than planned, or simpler than expected; say why in the summary"),
-  lessons_used: z.array(z.string()).max(50).optional().describe("The paths of the lessons given to you that helped"),
+  lessons_used: Paths.optional().describe("The paths of the lessons given to you that helped. Empty if none did"),
+  lessons_given: byTheAction(Paths),
 });
 
 export const Plan = Remarks.extend({
@@ -65,6 +71,9 @@ export const Plan = Remarks.extend({
     )
     .min(1)
     .max(200),
+  impact: byTheAction(ImpactReport),
+  /** Those that bear on the planned files, which the planner's prompt could not yet know. */
+  lessons: byTheAction(Paths),
 });
 export type Plan = z.infer<typeof Plan>;
 

@@ -27,6 +27,8 @@ interface Critique<R extends Role> {
   rounds: number;
   /** What code finds wrong. No critic is paid for such a draft. */
   faults?(draft: ResultOf<R>, runId: string): string[];
+  /** What code suspects and cannot prove. The author hears it once, which uses up no round. */
+  doubts?(draft: ResultOf<R>): string[];
   needsCritics?(draft: ResultOf<R>): boolean;
 }
 
@@ -38,6 +40,7 @@ export function critiqued<R extends Role>(
   const { author, draftName, rounds } = critique;
   let previous: { draft: unknown; objections: string[] } | undefined;
   let used = 0;
+  let doubted = false;
   for (let round = 1; ; round++) {
     const progress = work(context, {
       resumes: author.role,
@@ -49,14 +52,18 @@ export function critiqued<R extends Role>(
     if ("verdict" in progress) return progress;
     const judged = objectionsTo(context, progress.run, critique);
     if ("verdict" in judged) return judged;
-    if (judged.objections.length === 0) return progress;
+    const objections = judged.objections.slice(0, MOST_OBJECTIONS);
+    const doubts: string[] = doubted ? [] : (critique.doubts?.(progress.run.result) ?? []);
+    if (objections.length + doubts.length === 0) return progress;
 
-    previous = { draft: progress.run.result, objections: judged.objections.slice(0, MOST_OBJECTIONS) };
+    doubted ||= doubts.length > 0;
+    previous = { draft: progress.run.result, objections: [...objections, ...doubts] };
+    if (objections.length === 0) continue;
     if (progress.run.epoch === epochOf(context.ledger)) used++;
     if (used < Math.max(rounds, 1)) continue;
     const reason = paragraphs(
       `The ${draftName} still has faults after ${count(used, "round")}:`,
-      fenced(clip(previous.objections.join("\n\n"), 4000)),
+      fenced(clip(objections.join("\n\n"), 4000)),
     );
     const remedy = `Reply with a hint or say ${RETRY} for more rounds, or make the issue's text clearer.`;
     return { verdict: { kind: "escalate", cause: progress.run.id, reason, remedy, takesAnswer: true } };

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { unique } from "../collections.ts";
+import { type Commit, readBlobs } from "../commit.ts";
 import { asUtf8 } from "../decode.ts";
 import { tidyPath } from "../paths.ts";
 import { oneLine, shorten } from "../text.ts";
@@ -23,14 +24,38 @@ const FrontMatter = z.object({
   files: z.union([z.array(z.string()), z.string().transform((text) => text.split(/[,\n]/))]).default([]),
 });
 
+export interface Lessons {
+  lessons: Lesson[];
+  warnings: string[];
+}
+
 /** Every lesson under docs/solutions/. One that cannot be understood is left out, with a warning. */
-export function readLessons(root: string): { lessons: Lesson[]; warnings: string[] } {
+export function readLessons(root: string): Lessons {
+  return parseLessons(markdownIn(realpathSync(root), FOLDER).sort(), (path) =>
+    statSync(join(root, path)).size > LARGEST_BYTES ? undefined : readFileSync(join(root, path)),
+  );
+}
+
+/** The same, from a commit's own files. */
+export async function readCommittedLessons(commit: Commit): Promise<Lessons> {
+  const files = [...commit.files].filter(([path]) => path.startsWith(`${FOLDER}/`) && path.endsWith(".md"));
+  const small = files.map(([, blob]) => blob).filter(({ size }) => size <= LARGEST_BYTES);
+  const contents = await readBlobs(commit.git, small);
+  return parseLessons(
+    files.map(([path]) => path),
+    (path) => contents.get(commit.files.get(path)?.id ?? ""),
+  );
+}
+
+/** `contentOf` gives nothing for a file that is too large. */
+function parseLessons(paths: string[], contentOf: (path: string) => Buffer | undefined): Lessons {
   const lessons: Lesson[] = [];
   const warnings: string[] = [];
-  for (const path of markdownIn(realpathSync(root), FOLDER).sort()) {
+  for (const path of paths) {
     try {
-      if (statSync(join(root, path)).size > LARGEST_BYTES) throw new Error("it is larger than 64 KiB");
-      const text = asUtf8(readFileSync(join(root, path)))?.toString();
+      const content = contentOf(path);
+      if (!content) throw new Error("it is larger than 64 KiB");
+      const text = asUtf8(content)?.toString();
       if (text === undefined) throw new Error("it is not text");
       if (!/\/readme\.md$/i.test(path)) lessons.push(parseLesson(path, text));
     } catch (error) {

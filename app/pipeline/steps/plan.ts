@@ -1,6 +1,7 @@
-import { Requirements } from "../../../action/protocol/results.ts";
+import { type Plan, Requirements } from "../../../action/protocol/results.ts";
 import { planComment } from "../../reports/handoffs.ts";
-import { count } from "../../text/words.ts";
+import { planContext } from "../../reports/memory.ts";
+import { count, paragraphs } from "../../text/words.ts";
 import { CritiqueRounds, criticSeats, critiqued } from "../critique.ts";
 import { recorded } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
@@ -26,6 +27,7 @@ export const plan = defineStep({
       author: { role: "planner" },
       draftName: "plan",
       rounds: context.options.rounds,
+      doubts: overlooked,
     });
     if ("verdict" in progress) return progress.verdict;
 
@@ -35,9 +37,8 @@ export const plan = defineStep({
     const bigger = ifBigger(context, run);
     if (bigger) return bigger;
     if (!recorded(context.ledger, key)) {
-      return doing("Posting the plan.", [
-        { kind: "comment", key, thread: "issue", body: planComment(result), whole: url },
-      ]);
+      const body = paragraphs(planComment(result), planContext(result));
+      return doing("Posting the plan.", [{ kind: "comment", key, thread: "issue", body, whole: url }]);
     }
     const hint = ifSimpler(
       run,
@@ -51,3 +52,12 @@ export const plan = defineStep({
     };
   },
 });
+
+/** Only a caller is worth another draft, which then hears of the tests too. */
+function overlooked({ impact, scope }: Plan): string[] {
+  if (scope === "bigger" || !impact?.findings.some(({ kind }) => kind === "dependant")) return [];
+  const remedy = "Add it to a step, or say in the summary why it is unaffected.";
+  return impact.findings
+    .filter(({ severity }) => severity === "warning")
+    .map(({ title, body }) => `Impact analysis: ${title}\n${body} ${remedy}`);
+}

@@ -1,38 +1,72 @@
+import { z } from "zod";
+import { retroComment } from "../../reports/memory.ts";
 import { clip } from "../../text/shorten.ts";
 import { count } from "../../text/words.ts";
 import { untilLanded } from "../landing.ts";
-import { entries } from "../ledger.ts";
+import { entries, recorded } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
-import { defineStep } from "../step.ts";
-import { pass } from "../verdict.ts";
-import { work } from "../work.ts";
+import { defineStep, type StepContext } from "../step.ts";
+import { doing, pass } from "../verdict.ts";
+import { type Wanted, work } from "../work.ts";
+
+/** One for the task, although a retro is held again if the work goes back after it. */
+const COMMENT = "retro";
 
 export const retro = defineStep({
   name: "retro",
-  options: stepOptions({}),
+  options: stepOptions({ short: z.boolean().default(false) }),
   needs: ["change"],
   uses: ["requirements", "plan", "review"],
   survives: ["base-merge", "lessons"],
   seats: () => [{ role: "retro" }],
 
   decide(context) {
-    const history = entries(context.ledger, "return").map(({ from, feedback }) => ({
+    const { ledger, options } = context;
+    const history = entries(ledger, "return").map(({ from, feedback }) => ({
       returned_by: from,
       feedback: feedback.map((text) => clip(text, 2000)),
     }));
+    const side: Wanted<"retro"> = { role: "retro", judgesHead: true, handoffs: { history } };
+
+    // The implementer only speaks, and the reader writes for both: so there is one commit, and no lesson twice.
+    const agent = options.short ? undefined : resumableImplementer(context);
+    const first = agent
+      ? work(context, { ...side, agent, variant: "implementer", focus: "implementer", resumes: "implementer" })
+      : undefined;
+    if (first && "verdict" in first) return first.verdict;
+    const implementer = first?.run.result.summary;
     const progress = work(context, {
-      role: "retro",
-      resumes: "implementer",
+      ...side,
       writes: "lessons",
-      judgesHead: true,
-      handoffs: { history },
+      brief: { new_lessons: newLessonPattern(context) },
+      ...(first
+        ? { variant: first.run.id, focus: "reader", handoffs: { history, implementers_account: implementer } }
+        : { resumes: "implementer" }),
     });
     if ("verdict" in progress) return progress.verdict;
 
-    const { changedFiles } = progress.run;
-    return (
-      untilLanded(context, progress.run, "lessons") ??
-      pass(changedFiles > 0 ? `Recorded ${count(changedFiles, "lesson")}.` : "Found nothing worth keeping.")
-    );
+    const { id, changedFiles, result } = progress.run;
+    const landing = untilLanded(context, progress.run, "lessons");
+    if (landing) return landing;
+    if (!recorded(ledger, COMMENT)) {
+      const landed = entries(ledger, "landed").find(({ key }) => key === `land:${id}`);
+      const lessons = landed ? context.see("commit", landed.sha).paths : [];
+      const body = retroComment({ implementer, summary: result.summary, lessons });
+      return doing("Posting the retro.", [{ kind: "comment", key: COMMENT, thread: "issue", body }]);
+    }
+    return pass(changedFiles > 0 ? `Recorded ${count(changedFiles, "lesson")}.` : "Found nothing worth keeping.");
   },
 });
+
+/** A `command` agent keeps no session, so it would know no more than the reader does. */
+function resumableImplementer({ runs }: StepContext): string | undefined {
+  const run = runs.findLast(({ request, status }) => request.role === "implementer" && status === "succeeded");
+  const agent = run?.relief ?? run?.agent;
+  return agent?.cli === "command" ? undefined : agent?.name;
+}
+
+/** With the issue's key in its name, a new lesson is never the file that another task is adding. */
+function newLessonPattern({ issue }: StepContext): string {
+  const key = issue.key.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  return `docs/solutions/${["<subject>", ...key].join("-")}.md`;
+}

@@ -1,0 +1,85 @@
+import { assemble, isSource, LARGEST_FILE_BYTES, TOO_LARGE } from "./build.ts";
+import { readHistory } from "./history.ts";
+import { INSTALLED, type Listing, SUBMODULE } from "./listing.ts";
+import type { CodebaseIndex } from "./model.ts";
+
+/** How much content one git process hands over, which bounds the memory that a large repository takes. */
+const BATCH_BYTES = 16 * 1024 * 1024;
+
+type GitWithInput = (args: string[], stdin?: string) => Promise<Buffer>;
+
+interface Blob {
+  id: string;
+  size: number;
+}
+
+/** A commit's regular files. It is read from git's objects, so nothing in a working tree has a say. */
+export interface Commit {
+  git: GitWithInput;
+  sha: string;
+  files: Map<string, Blob>;
+  problems: Listing["problems"];
+}
+
+export async function listCommit(git: GitWithInput, sha: string): Promise<Commit> {
+  const commit: Commit = { git, sha, files: new Map(), problems: [] };
+  const listing = String(await git(["ls-tree", "-r", "-z", "--long", sha]));
+  for (const [, mode = "", id = "", size, path = ""] of listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g)) {
+    if (mode === "160000") commit.problems.push([path, SUBMODULE]);
+    else if (mode.startsWith("100") && !INSTALLED.test(path)) commit.files.set(path, { id, size: Number(size) });
+  }
+  return commit;
+}
+
+/** By id. */
+export async function readBlobs(git: GitWithInput, blobs: Blob[]): Promise<Map<string, Buffer>> {
+  const contents = new Map<string, Buffer>();
+  if (blobs.length === 0) return contents;
+  const output = await git(["cat-file", "--batch"], blobs.map(({ id }) => `${id}\n`).join(""));
+  let offset = 0;
+  for (const { id, size } of blobs) {
+    const start = output.indexOf("\n", offset) + 1;
+    contents.set(id, output.subarray(start, start + size));
+    offset = start + size + 1;
+  }
+  return contents;
+}
+
+/** The index that a clean checkout of the commit would have. The clone must not be shallow. */
+export function indexCommit({ git, sha, files, problems }: Commit, previous?: CodebaseIndex) {
+  const sources = [...files.keys()].filter(isSource).sort();
+  const known = new Set(Array.from(previous?.sources.values() ?? [], ({ id }) => id));
+  let batch = new Map<string, Buffer>();
+
+  async function contentOf(path: string): Promise<Buffer | string> {
+    const blob = files.get(path);
+    if (!blob || blob.size > LARGEST_FILE_BYTES) return TOO_LARGE;
+    if (!batch.has(blob.id)) {
+      // Files are asked for in order, so those after this one are wanted next.
+      const wanted = [blob];
+      let bytes = 0;
+      for (const later of sources.slice(sources.indexOf(path) + 1).flatMap((next) => files.get(next) ?? [])) {
+        if (bytes > BATCH_BYTES) break;
+        if (known.has(later.id) || later.size > LARGEST_FILE_BYTES) continue;
+        wanted.push(later);
+        bytes += later.size;
+      }
+      batch = await readBlobs(git, wanted);
+    }
+    return batch.get(blob.id) ?? "could not be read";
+  }
+
+  return assemble({
+    files: new Map(Array.from(files, ([path, { id }]) => [path, id])),
+    problems: [...problems],
+    history: readHistory(git, { head: sha, shallow: false }, previous?.history),
+    previous,
+    contentOf,
+  });
+}
+
+/** Names and history, with no file parsed: what the index has for a language that it does not know. */
+export async function outlineCommit({ git, sha, files }: Commit): Promise<CodebaseIndex> {
+  const history = await readHistory(git, { head: sha, shallow: false });
+  return { paths: [...files.keys()].sort(), sources: new Map(), history, warnings: [] };
+}

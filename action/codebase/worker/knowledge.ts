@@ -1,0 +1,77 @@
+import type { Workbench } from "../../equipment.ts";
+import type { ImpactReport } from "../../protocol/codebase.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { fields } from "../../workspace/git.ts";
+import type { Commit } from "../commit.ts";
+import type { ChosenLesson } from "../lessons/rank.ts";
+import type { Lesson } from "../lessons/read.ts";
+import type { CodebaseIndex } from "../model.ts";
+
+const LOGGED_WARNINGS = 10;
+
+/** What a run knows of the codebase. A part that it did not want answers with nothing. */
+export interface Knowledge {
+  /** The files in which the checkout differs from the default branch. */
+  changed: string[];
+  tools: Tool[];
+  impactOf(files: string[]): ImpactReport | undefined;
+  lessonsFor(files: string[]): ChosenLesson[];
+}
+
+/** Loads only the code, and builds only the index, that the run has a use for. */
+export async function learn(
+  workbench: Workbench,
+  wanted: Record<"tools" | "impact" | "lessons", boolean>,
+): Promise<Knowledge | undefined> {
+  const { assignment, repository } = workbench;
+  const { inHistory, trusted, sha } = repository;
+  const hasLessons = wanted.lessons && (await inHistory(["ls-tree", trusted, "--", "docs/solutions"])).length > 0;
+  if (!wanted.tools && !wanted.impact && !hasLessons) return undefined;
+
+  const [{ listCommit }, { loadIndexes, withDeleted }, { impactOf }, { lessonsFor }] = await Promise.all([
+    import("../commit.ts"),
+    import("./indexes.ts"),
+    import("../impact.ts"),
+    import("../lessons/rank.ts"),
+  ]);
+  const commit = await listCommit(inHistory, trusted);
+  const indexes = await loadIndexes(workbench, commit);
+  const lessons = hasLessons ? await lessonsIn(workbench, commit) : [];
+  const changed =
+    sha === trusted
+      ? []
+      : fields(await inHistory(["diff", "-z", "--name-only", "--no-renames", `${trusted}...${sha}`]));
+
+  const { issue, codebase } = assignment;
+  const question = { lessons, words: `${issue.title}\n${issue.body}`, helped: codebase?.helped };
+  return {
+    changed,
+    tools: wanted.tools ? await toolsOn(workbench, indexes.checkout) : [],
+    impactOf(files) {
+      if (!wanted.impact) return undefined;
+      const { dependants, tests, findings } = impactOf(withDeleted(indexes, changed), files);
+      return { dependants: dependants.map(({ path }) => path), tests: tests.map(({ path }) => path), findings };
+    },
+    lessonsFor: (files) =>
+      lessonsFor({ ...question, index: indexes.checkout, files, budget: codebase?.lesson_characters }),
+  };
+}
+
+async function lessonsIn({ log }: Workbench, commit: Commit): Promise<Lesson[]> {
+  const { readCommittedLessons } = await import("../lessons/read.ts");
+  const { lessons, warnings } = await readCommittedLessons(commit);
+  for (const warning of warnings.slice(0, LOGGED_WARNINGS)) log.warning(warning);
+  return lessons;
+}
+
+/** For an agent that edits, each answer is about the files as they are by then. */
+async function toolsOn({ assignment, repository }: Workbench, checkout: CodebaseIndex): Promise<Tool[]> {
+  const [{ codebaseTools }, { buildIndex }] = await Promise.all([import("../tools.ts"), import("../build.ts")]);
+  let index = checkout;
+  async function current(): Promise<CodebaseIndex> {
+    if (!assignment.writes) return index;
+    ({ index } = await buildIndex({ root: repository.workspace, previous: index, git: repository.inWorkspace }));
+    return index;
+  }
+  return codebaseTools(current).map(({ handler, ...tool }) => ({ ...tool, call: handler }));
+}

@@ -1,0 +1,35 @@
+import { z } from "zod";
+
+/** The config's `codebase` key. */
+export const CodebaseSettings = z.object({
+  index: z.boolean().default(true),
+  impact: z.boolean().default(true),
+  lessons: z.boolean().default(true),
+  lesson_characters: z.int().min(500).max(40_000).default(4000),
+});
+
+export const AssignedCodebase = CodebaseSettings.extend({
+  /** By a lesson's path: how many tasks were given it, and in how many of them it helped. */
+  helped: z.record(z.string(), z.object({ given: z.number(), used: z.number() })).default({}),
+});
+export type AssignedCodebase = z.infer<typeof AssignedCodebase>;
+
+export const Paths = z.array(z.string()).max(50);
+
+/** What a list of files reaches beyond itself. The lists are cut short, nearest first. */
+export const ImpactReport = z.object({
+  dependants: Paths,
+  tests: Paths,
+  findings: z
+    .array(
+      z.object({
+        kind: z.string(),
+        severity: z.enum(["warning", "note"]),
+        title: z.string(),
+        body: z.string(),
+        path: z.string(),
+      }),
+    )
+    .max(50),
+});
+export type ImpactReport = z.infer<typeof ImpactReport>;
