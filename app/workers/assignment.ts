@@ -2,6 +2,7 @@ import { Assignment } from "../../action/protocol/assignment.ts";
 import type { Provider } from "../../action/protocol/providers.ts";
 import { Plan, Requirements } from "../../action/protocol/results.ts";
 import type { Config } from "../config/schema.ts";
+import type { Memory } from "../memory/recall.ts";
 import { cast, helpersOf } from "../pipeline/casting.ts";
 import { type Entry, entries } from "../pipeline/ledger.ts";
 import { WAITING_ROLE } from "../store/jobs.ts";
@@ -21,9 +22,9 @@ export function messagesFor(run: StoredRun, { runs, ledger }: { runs: StoredRun[
 
 export function assignmentFor(
   run: StoredRun,
-  given: { config: Config; providers: Provider[]; runs: StoredRun[]; messages: string[] },
+  given: { config: Config; providers: Provider[]; runs: StoredRun[]; messages: string[]; memory: Memory },
 ): Assignment {
-  const { config, providers, runs, messages } = given;
+  const { config, providers, runs, messages, memory } = given;
   const { request } = run;
   const agent = cast(config, providers, request);
   const tidy = request.writes && config.tidy;
@@ -38,7 +39,7 @@ export function assignmentFor(
     role: request.role,
     agent,
     issue: run.issue,
-    handoffs: request.handoffs,
+    handoffs: { ...request.handoffs, ...(memory.notes.length > 0 && { earlier_attempts: memory.notes }) },
     feedback: [...request.feedback, ...messages],
     focus: request.focus,
     checkout: { sha: run.sha, trusted: run.trustedSha, merge: request.merge },
@@ -57,6 +58,7 @@ export function assignmentFor(
     tidy: tidy ? { fixers: tidy === true ? undefined : tidy } : undefined,
     watchdog: config.watchdog,
     e2e: config.e2e,
+    codebase: { ...config.codebase, helped: memory.helped },
     prices: config.prices,
     idle_seconds: request.role === WAITING_ROLE ? config.limits.worker_idle_retire_seconds : 0,
   });

@@ -2,6 +2,7 @@ import type { Assignment } from "../../action/protocol/assignment.ts";
 import type { Provider } from "../../action/protocol/providers.ts";
 import { MINUTE } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
+import { recall } from "../memory/recall.ts";
 import type { Services } from "../services.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { loadAssignment, loadRuns, type StoredRun } from "../store/runs.ts";
@@ -19,7 +20,14 @@ export async function startRun(
   if (runs.find(({ id }) => id === run.id)?.status !== "dispatched") return (await loadAssignment(db, run.id)) ?? null;
 
   const messages = messagesFor(run, { runs, ledger: await loadLedger(db, run.taskId) });
-  const assignment = assignmentFor(run, { config, providers, runs, messages: messages.map(({ text }) => text) });
+  const memory = await recall(db, { run, config, now: clock.now() });
+  const assignment = assignmentFor(run, {
+    config,
+    providers,
+    runs,
+    memory,
+    messages: messages.map(({ text }) => text),
+  });
   await db
     .updateTable("runs")
     .set({
