@@ -26,6 +26,8 @@ import { show, showStatus } from "./show.ts";
 /** Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it. */
 const LONGEST_SLEEP_MS = 12 * HOUR;
 
+const QUEUED_SLEEP_MS = HOUR / 4;
+
 const OWN_LABELS = ["legion", "approved", "needs-approval", "user-input-needed"];
 
 /** A failure that came after the task's status was brought up to date. */
@@ -70,8 +72,12 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   }
   await showReadiness(pass, outcome);
   await show(pass, outcome, "open");
-  const hasJobs = (await yieldToChecks(pass, outcome.snapshot.head)) || outcome.snapshot.runs.some(isActive);
-  return Math.min(wakeInMs ?? LONGEST_SLEEP_MS, hasJobs ? RUNNER_WAIT_MS : LONGEST_SLEEP_MS);
+  const active = outcome.snapshot.runs.filter(isActive);
+  const hasJobs =
+    (await yieldToChecks(pass, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");
+  // A queued run's task is woken when a worker is free, so a long queue need not keep asking.
+  const patience = active.length > 0 ? QUEUED_SLEEP_MS : LONGEST_SLEEP_MS;
+  return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience);
 }
 
 /** The state is saved last, so that a crash on the way has all of this done again. */
