@@ -24,6 +24,11 @@ const Environment = z.object({
   LEGION_MAX_DOLLARS_PER_HOUR: Dollars,
   LEGION_MAX_DOLLARS_PER_DAY: Dollars,
   LEGION_MAX_DOLLARS_PER_MONTH: Dollars,
+  DATABASE_URL: z
+    .string()
+    .trim()
+    .regex(/^postgres(ql)?:\/\//, "must read like postgres://user:password@host/database")
+    .optional(),
   LEGION_DATA_DIR: z.string().default(".legion"),
   LEGION_SWEEP_SECONDS: z.coerce.number("must be a number of seconds").min(1).default(120),
   APP_ID: z.coerce.number("must be the GitHub App's id, from its settings page").int().positive(),
@@ -62,6 +67,7 @@ export function readSettings(given: Env): Settings {
       },
     },
     dataDir: resolve(read.LEGION_DATA_DIR),
+    databaseUrl: read.DATABASE_URL,
     sweepSeconds: read.LEGION_SWEEP_SECONDS,
     operators: read.LEGION_OPERATORS,
     metricsToken: read.LEGION_METRICS_TOKEN,

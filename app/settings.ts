@@ -12,6 +12,8 @@ export interface Settings {
   /** Where Legion's own source is, as `owner/name@ref`. Without it, no repository is offered a set-up. */
   source?: string;
   dataDir: string;
+  /** With it, the store is this PostgreSQL database, which several replicas may share. */
+  databaseUrl?: string;
   /** The data is thrown away with a sandbox, so no write waits for the disk. */
   disposable?: boolean;
   github: {

@@ -136,6 +136,15 @@ program
     process.exitCode = await showStatus(options, output);
   });
 
+program
+  .command("migrate")
+  .summary("move a SQLite installation to PostgreSQL")
+  .description("Copies all data from LEGION_DATA_DIR into the empty database at DATABASE_URL. Stop the App first.")
+  .action(async () => {
+    const { migrate } = await import("./migrate.ts");
+    process.exitCode = await migrate(output);
+  });
+
 const SWITCHES = [
   ["pause", "paused", "let running workers finish, and begin nothing new"],
   ["kill", "killed", "the kill switch: cancel the runs too, and stop every merge"],

@@ -14,12 +14,13 @@ export async function throwSwitch(
   { repo }: { repo?: string },
   output: Output,
 ): Promise<number> {
-  await withStore(async (db) => {
+  await withStore(async (db, announce) => {
     const found = repo === undefined ? undefined : await findRepositoryByName(db, repo);
     if (repo !== undefined && !found)
       throw new UserError(`Legion knows no repository ${repo}. Write it as owner/name.`);
     const services = { db, clock: systemClock, wake: (ids: number[]) => wakeTasks(db, ids, Date.now()) };
     await setSwitch(services, { scope: found ? { repoId: found.id } : "all", state, by: userInfo().username });
+    announce();
   });
   output.say(`${repo ?? "Everything"} is ${state === "on" ? "resumed" : state}.`);
   output.result({ scope: repo ?? "all", state });

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import { type Clock, SECOND } from "../clock.ts";
 import type { Settings } from "../settings.ts";
+import { passFence } from "../store/fence.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
 import { statusOf } from "./errors.ts";
 import { Pacer } from "./pacing.ts";
@@ -104,6 +105,7 @@ function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; a
   octokit.hook.wrap("request", async (request, options) => {
     const { method, url } = octokit.request.endpoint.parse(options);
     pacer.admit(method, url);
+    if (method !== "GET") await passFence();
     const key = `${id} ${url}`;
     const known = method === "GET" ? answers.get(key) : undefined;
     // The hooks further in hold on to this same object, so it is changed in place.

@@ -37,13 +37,17 @@ export async function noteProgress(
 }
 
 /** A line is left out if it repeats the last word on its step, as when a walk passes the same step again. */
-export function journal({ lease, clock }: Pass, lines: Pick<Standing, "step" | "kind" | "reason">[]): Promise<void> {
+export function journal(
+  { lease, clock, log }: Pass,
+  lines: Pick<Standing, "step" | "kind" | "reason">[],
+): Promise<void> {
   return lease.write(async (trx) => {
     const earlier = trx.selectFrom("journal").select(["step", "reason"]).where("task_id", "=", lease.taskId);
     const lastWords = new Map((await earlier.orderBy("id").execute()).map(({ step, reason }) => [step, reason]));
     const rows = lines
       .filter(({ step, reason }) => lastWords.get(step) !== reason)
       .map(({ step, kind, reason }) => ({ task_id: lease.taskId, step, kind, reason, at: clock.now() }));
+    for (const { step, kind } of rows) log.info({ step, kind }, "A task moved on");
     if (rows.length > 0) await trx.insertInto("journal").values(rows).execute();
   });
 }

@@ -5,6 +5,7 @@ import { messageOf, UserError } from "../../errors.ts";
 import { statusOf } from "../../github/errors.ts";
 import { readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
+import { lookBeforeMerging } from "../../inbox/missed.ts";
 import { recorded } from "../../pipeline/ledger.ts";
 import type { Snapshot } from "../../pipeline/snapshot.ts";
 import { switchesFor } from "../../scheduler/switches.ts";
@@ -46,9 +47,11 @@ export const merge: Handler<"merge"> = {
 };
 
 /** The merge call pins the head and nothing else, so the rest is read once more, as late as possible. */
-export async function stillStands(pass: Pass, { repo, ledger }: Snapshot): Promise<boolean> {
+export async function stillStands(pass: Pass, snapshot: Snapshot): Promise<boolean> {
+  const { repo, ledger } = snapshot;
   const { api, db, task } = pass;
   await takeMissedCommands(pass, ledger);
+  if (!(await lookBeforeMerging(pass, snapshot))) return false;
   const [base, pull] = await Promise.all([branchTip(api, repo.defaultBranch), readPull(api, task.pull_number ?? 0)]);
   const unchanged =
     (await loadLedger(db, task.id)).length === ledger.length && (await switchesFor(db, task)).length === 0;
