@@ -183,8 +183,7 @@ test("a person's pull request gets the review and a fix on request, and stays th
 
   await pull.say("/legion review");
   expect((await pull.reviews())[0].body).toContain("Blocked by 1 critical");
-  expect(world.runs()).toMatchObject([{ role: "reviewer" }]);
-  expect(world.runs()[0].setup).toBeUndefined();
+  expect(world.runs().map(({ role, setup }) => [role, setup])).toEqual(Array(3).fill(["reviewer", undefined]));
 
   const fork = { ...data, head: { ...data.head, repo: { ...data.head.repo, id: 999 } } };
   const undo = world.github.intercept(({ route, caller }) =>
