@@ -1,33 +1,44 @@
 import type { RepoApi } from "../github/app.ts";
 import { githubThread } from "../github/threads.ts";
+import { startWork } from "../inbox/start.ts";
 import { entries } from "../pipeline/ledger.ts";
 import { authorise, type Services, trackerFor } from "../services.ts";
 import { loadLedger, record } from "../store/ledger.ts";
-import { type IssueRef, latestTask, startTask, type Task, taskOfPull } from "../store/tasks.ts";
+import { type IssueRef, latestTask, type Task, taskOfPull } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
 import { listed } from "../text/words.ts";
-import type { Comment, Service, Thread } from "../trackers/tracker.ts";
+import type { Comment, Manner, Service, Thread } from "../trackers/tracker.ts";
 import { approveChildren } from "./approve-children.ts";
-import { parseCommand } from "./parse.ts";
+import { authoriseStart, STARTERS_COMMANDS } from "./authority.ts";
+import { type ParsedCommand, parseCommand } from "./parse.ts";
+import { carryOut } from "./standalone.ts";
 import { helpText, mistakeIn, startArguments } from "./table.ts";
 
 /** Where a comment was written. `issue_ref` is the pull request's number when `onPull` is set. */
 export interface Venue extends IssueRef {
   api: RepoApi;
   onPull: boolean;
+  /** For a Linear ticket with no open task, every repository that it may go to. `api` is of the first. */
+  choices?: string[];
 }
 
-const NOT_ALLOWED = {
+export const NOT_ALLOWED = {
   github: "Only people with write access to this repository can direct Legion.",
   linear: "Only the people whom Legion's operator has listed can direct it from Linear.",
 };
+
+const ONLY_APPROVERS = "You may start and steer work. That command is for those whom the operator lists as approvers.";
 
 export function commandKey(service: Service, comment: Comment): string {
   return `command:${service}:${comment.id}`;
 }
 
-export async function replyOnce(thread: Thread, key: string, body: string): Promise<void> {
-  if ((await thread.find(key)).length === 0) await thread.post(key, body);
+export async function replyOnce(thread: Thread, key: string, body: string, manner?: Manner): Promise<void> {
+  if ((await thread.find(key)).length === 0) await thread.post(key, body, manner);
+}
+
+export function takenFromReview(name: string): string {
+  return `Legion has taken \`/legion ${name}\` from the review.`;
 }
 
 /** Each person is told once on each thread, however often they try. */
@@ -37,30 +48,39 @@ export function refuse(thread: Thread, personId: string): Promise<void> {
 
 /** Takes a new comment. A command for a task enters its ledger, and is answered once the task has acted on it. */
 export async function receiveComment(services: Services, venue: Venue, comment: Comment): Promise<void> {
-  const { db, clock } = services;
-  const { api, onPull, ...issue } = venue;
-  const command = parseCommand(comment.body);
   if (comment.byLegion || !comment.author || comment.author.bot) return;
-  if (!command) return receiveAnswer(services, venue, comment);
+  const command = parseCommand(comment.body);
+  return command ? receiveCommand(services, { venue, comment, command }) : receiveAnswer(services, venue, comment);
+}
 
-  const thread = onPull ? githubThread(api, Number(issue.issue_ref)) : trackerFor(services, api, issue);
-  const reply = (body: string) => replyOnce(thread, `reply:${comment.id}`, body);
-  const by = await authorise(services, { api, service: issue.service, person: comment.author });
-  if (!by) return refuse(thread, comment.author.id);
+export async function receiveCommand(
+  services: Services,
+  { venue, comment, command }: { venue: Venue; comment: Comment; command: ParsedCommand },
+): Promise<void> {
+  const { api, onPull, service, issue_ref } = venue;
+  const thread = onPull ? githubThread(api, Number(issue_ref)) : trackerFor(services, api, venue);
+  const reply = (body: string) => replyOnce(thread, `reply:${comment.id}`, body, { type: "response" });
+  const asker = { api, service, person: comment.author };
+  const by = await (STARTERS_COMMANDS.includes(command.name) ? authoriseStart : authorise)(services, asker);
+  if (!by) {
+    const isStarter = service === "linear" && (await authoriseStart(services, asker));
+    return isStarter ? reply(ONLY_APPROVERS) : refuse(thread, comment.author?.id ?? "");
+  }
   const mistake = mistakeIn(command);
   if (mistake) return reply(mistake);
   if (command.name === "help") return reply(helpText());
 
   if (command.name === "start") {
     if (onPull) return reply("Work starts from an issue or a ticket. Say `/legion start` there.");
-    if (!(await trackerFor(services, api, issue).read())?.open) return reply("Reopen this first: it is closed.");
+    if (!(await trackerFor(services, api, venue).read())?.open) return reply("Reopen this first: it is closed.");
     const fact = { kind: "start", trigger: "command", by, ...startArguments(visibleText(command.argument)) } as const;
-    const id = await startTask(db, { issue, trigger: `comment:${comment.id}`, fact, now: clock.now() });
-    if (id) await services.wake([id]);
+    await startWork(services, venue, { trigger: `comment:${comment.id}`, fact });
     return thread.react(comment.id, "accepted");
   }
 
   const task = await taskAt(services, venue);
+  const done = await carryOut(services, { venue, comment, task, by, ...command });
+  if (done) return reply(done);
   if (!task) return reply("Legion has no task here. `/legion start` on an issue begins one.");
   const forChildren = command.name === "approve" && task.view.standing?.needs !== "issue-approval";
   const approved = forChildren ? await approveChildren(services, { parent: task, comment, by }) : [];
@@ -69,14 +89,14 @@ export async function receiveComment(services: Services, venue: Venue, comment: 
 }
 
 /** A plain reply to an escalation starts the work again. Anyone else's comment is just talk, and gets no answer. */
-async function receiveAnswer(services: Services, venue: Venue, comment: Comment): Promise<void> {
+export async function receiveAnswer(services: Services, venue: Venue, comment: Comment): Promise<void> {
   const task = await taskAt(services, venue);
   if (task?.state !== "open" || !task.view.standing?.takesAnswer) return;
   const report = entries(await loadLedger(services.db, task.id), "posted").findLast(({ key }) =>
     key.startsWith("escalation:"),
   );
   if (report?.service === venue.service && comment.position < report.position) return;
-  const by = await authorise(services, { ...venue, person: comment.author });
+  const by = await authoriseStart(services, { ...venue, person: comment.author });
   if (by) await enter(services, { task, venue, comment, by, name: "answer", argument: comment.body });
 }
 
@@ -84,9 +104,16 @@ function taskAt({ db }: Services, venue: Venue): Promise<Task | undefined> {
   return venue.onPull ? taskOfPull(db, venue.repo_id, Number(venue.issue_ref)) : latestTask(db, venue);
 }
 
-async function enter(
+export async function enter(
   { db, clock, wake }: Services,
-  given: { task: Task; venue: Venue; comment: Comment; by: string; name: string; argument: string },
+  given: {
+    task: Task;
+    venue: Pick<Venue, "service" | "onPull">;
+    comment: Comment;
+    by: string;
+    name: string;
+    argument: string;
+  },
 ): Promise<void> {
   const { task, venue, comment, by, name } = given;
   const place = {
@@ -101,6 +128,7 @@ async function enter(
     by,
     commentId: comment.id,
     head: task.head_sha ?? undefined,
+    reviewedSha: comment.reviewedSha,
     ...place,
   } as const;
   await record(db, { taskId: task.id, key: commandKey(venue.service, comment), fact, now: clock.now() });

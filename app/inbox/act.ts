@@ -1,19 +1,26 @@
+import { authoriseStart } from "../commands/authority.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { receiveComment, refuse, type Venue } from "../commands/receive.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
-import { authorise, linearOf, type Services, trackerFor } from "../services.ts";
+import { type Services, trackerFor } from "../services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
 import { awaitsChecksOn } from "../store/paused.ts";
-import { findRepositoryByName, type RepositoryRef, repositoryOf, saveRepository } from "../store/repositories.ts";
-import { latestTask, startTask, type Task, taskOfPull, triggerIsUsed } from "../store/tasks.ts";
+import { saveRepository } from "../store/repositories.ts";
+import { latestTask, type Task, taskOfPull, triggerIsUsed } from "../store/tasks.ts";
+import type { Comment } from "../trackers/tracker.ts";
+import { actOnTicket } from "./linear/act.ts";
+import { ticketVenue } from "./linear/venue.ts";
 import { standAside } from "./other-pulls.ts";
+import { receiveReviewCommand } from "./reviews.ts";
 import type { Signal, Subject } from "./signal.ts";
+import { startWork } from "./start.ts";
 
 export async function actOn(services: Services, signal: Signal): Promise<void> {
   const { db, wake } = services;
   // Legion already knows what it did itself.
   if (signal.sender?.endsWith("[bot]") && signal.sender === (await services.github.login())) return;
   if ("subject" in signal) return actOnSubject(services, signal);
+  if (signal.kind === "revoked") return services.linear?.agent?.installation.checkRevocation(signal.organizationId);
   if (signal.kind === "merge-group") {
     const task = await taskOfPull(db, signal.repo.id, signal.number);
     return task?.branch ? wake([task.id]) : standAside(services, { ...signal, group: signal.sha });
@@ -38,18 +45,31 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
 }
 
 async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
-  const task = await taskAbout(services, signal.subject);
-  if (signal.kind === "changed" && signal.subject.service === "github" && signal.subject.isPull && !task?.branch) {
-    await standAside(services, signal.subject);
+  const { subject } = signal;
+  const task = await taskAbout(services, subject);
+  if (subject.service === "linear" && (await actOnTicket(services, { issueId: subject.issueId, task }, signal))) return;
+  if (signal.kind === "comment") return actOnComment(services, { subject, task, comment: signal.comment });
+  if (signal.kind === "changed" && subject.service === "github" && subject.isPull && !task?.branch) {
+    await standAside(services, subject);
   }
-  if (signal.kind !== "comment" && task?.state === "open") await services.wake([task.id]);
-  if (signal.kind === "changed") await wakeBlocked(services, signal.subject);
-  const mayBeAnswer = task?.state === "open" && task.view.standing?.takesAnswer;
-  if (signal.kind === "changed" || (signal.kind === "comment" && !mayBeAnswer && !parseCommand(signal.comment.body)))
-    return;
-  const venue = await venueOf(services, signal.subject, task);
+  if (task?.state === "open") await services.wake([task.id]);
+  if (signal.kind === "changed") await wakeBlocked(services, subject);
+  const venue = signal.kind === "labelled" && (await venueOf(services, subject, task));
+  if (venue) await startByLabel(services, venue);
+}
+
+async function actOnComment(
+  services: Services,
+  { subject, task, comment }: { subject: Subject; task: Task | undefined; comment: Comment },
+): Promise<void> {
+  const open = task?.state === "open" ? task : undefined;
+  if (!open?.view.standing?.takesAnswer && !parseCommand(comment.body)) return;
+  const venue = await venueOf(services, subject, task);
   if (!venue) return;
-  await (signal.kind === "comment" ? receiveComment(services, venue, signal.comment) : startByLabel(services, venue));
+  if (comment.reviewedSha === undefined) return receiveComment(services, venue, comment);
+  await receiveReviewCommand(services, venue, comment);
+  // Whatever became of its command, the review has a verdict of its own.
+  if (open) await services.wake([open.id]);
 }
 
 /** Any change to an issue may be the closing that another has been waiting for. */
@@ -71,47 +91,22 @@ async function venueOf(services: Services, subject: Subject, task: Task | undefi
     const api = await github.repo(await saveRepository(db, subject.repo, clock.now()));
     return { api, service: "github", repo_id: api.id, issue_ref: String(subject.number), onPull: subject.isPull };
   }
-  const repo =
-    task?.state === "open" ? await repositoryOf(db, task) : await repositoryForTicket(services, subject.issueId);
-  return (
-    repo && {
-      api: await github.repo(repo),
-      service: "linear",
-      repo_id: repo.id,
-      issue_ref: subject.issueId,
-      onPull: false,
-    }
-  );
-}
-
-/** The operator says which repository a team's tickets go to. A team with none is not Legion's business. */
-async function repositoryForTicket(services: Services, issueId: string): Promise<RepositoryRef | undefined> {
-  const { db, github, clock, settings } = services;
-  const ticket = await linearOf(services).locate(issueId);
-  const repositories = settings.linear?.repositories ?? {};
-  const fullName = ticket && (repositories[ticket.teamKey] ?? repositories["*"]);
-  if (!fullName) return undefined;
-  if (!(await findRepositoryByName(db, fullName))) {
-    for (const repo of await github.installedRepositories()) await saveRepository(db, repo, clock.now());
-  }
-  const repo = await findRepositoryByName(db, fullName);
-  if (!repo) throw new Error(`LINEAR_REPOSITORIES names ${fullName}, but the App is not installed there.`);
-  return repo;
+  return ticketVenue(services, { issueId: subject.issueId, task });
 }
 
 /** An issue form can add the label for anyone, so it counts only from a person who could have said `/legion start`. */
-async function startByLabel(services: Services, { api, onPull, ...issue }: Venue): Promise<void> {
-  const tracker = trackerFor(services, api, issue);
+async function startByLabel(services: Services, venue: Venue): Promise<void> {
+  const { api, onPull, service } = venue;
+  const tracker = trackerFor(services, api, venue);
   const [found, events] = await Promise.all([tracker.read(), tracker.labelEvents()]);
   if (onPull || !found?.open || !found.labels.includes(START_LABEL)) return;
   const added = events.findLast((event) => event.label === START_LABEL);
   if (!added) throw new Error("The issue's history does not show the label yet.");
   const trigger = `label:${added.position}`;
-  if (await triggerIsUsed(services.db, issue, trigger)) return;
+  if (await triggerIsUsed(services.db, venue, trigger)) return;
 
-  const by = await authorise(services, { api, service: issue.service, person: added.by });
+  const by = await authoriseStart(services, { api, service, person: added.by });
   if (!by) return added.by?.bot === false ? refuse(tracker, added.by.id) : undefined;
   const fact = { kind: "start", trigger: "label", by } as const;
-  const id = await startTask(services.db, { issue, trigger, fact, now: services.clock.now() });
-  if (id) await services.wake([id]);
+  await startWork(services, venue, { trigger, fact });
 }

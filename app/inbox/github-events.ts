@@ -5,6 +5,7 @@ import { labelNames, toComment } from "../github/threads.ts";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
+import { reviewCommand } from "./reviews.ts";
 import { commentLetter, type Letter, type Signal } from "./signal.ts";
 
 const User = z.object({ login: z.string(), type: z.string().optional() });
@@ -29,6 +30,17 @@ const Payload = z.object({
       user: User.nullable(),
       created_at: z.string(),
       updated_at: z.string(),
+      original_commit_id: z.string().optional(),
+    })
+    .optional(),
+  review: z
+    .object({
+      id: z.number(),
+      body: z.string().nullish(),
+      html_url: z.string(),
+      user: User.nullable(),
+      commit_id: z.string().nullish(),
+      submitted_at: z.string().nullish(),
     })
     .optional(),
   pull_request: z.object({ number: z.number() }).optional(),
@@ -61,8 +73,19 @@ export function readGitHubEvent(given: { id: string; event: string; payload: unk
       toComment(comment),
     );
   }
+  const inReview = commandInReview(given.event, payload, repo);
+  if (inReview) return inReview;
   const signal = signalOf(given.event, payload, repo);
   return signal && { id: `github:${given.id}`, signal };
+}
+
+function commandInReview(event: string, payload: Payload, repo: RepositoryRef): Letter | undefined {
+  const { action, review, comment, pull_request } = payload;
+  const command =
+    (event === "pull_request_review" && action === "submitted" && review && reviewCommand("review", review)) ||
+    (event === "pull_request_review_comment" && action === "created" && comment && reviewCommand("inline", comment));
+  if (!command || !pull_request) return undefined;
+  return commentLetter({ service: "github", repo, number: pull_request.number, isPull: true }, command);
 }
 
 function signalOf(event: string, payload: Payload, repo: RepositoryRef): Signal | undefined {

@@ -1,3 +1,4 @@
+import type { Prompt } from "../linear/workspace.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
 import type { Comment } from "../trackers/tracker.ts";
 
@@ -10,6 +11,10 @@ export type Signal = { sender?: string } & (
   | { kind: "labelled"; subject: Subject }
   | { kind: "comment"; subject: Subject; comment: Comment }
   | { kind: "changed"; subject: Subject }
+  | { kind: "delegated"; subject: Subject }
+  | { kind: "session"; subject: Subject; sessionId: string }
+  | { kind: "prompt"; subject: Subject; prompt: Prompt }
+  | { kind: "revoked"; organizationId: string }
   | { kind: "checked"; repo: RepositoryRef; sha: string }
   | { kind: "merge-group"; repo: RepositoryRef; number: number; sha: string }
   | { kind: "job-ended"; repo: RepositoryRef; title: string; runId: string }

@@ -1,41 +1,43 @@
 import { LinearClient } from "@linear/sdk";
 import { z } from "zod";
 import { type Clock, SECOND } from "../clock.ts";
-import { messageOf, RateLimited, UserError } from "../errors.ts";
-import type { LinearSettings } from "../settings.ts";
-import { explainFailure } from "./failures.ts";
-import { type Operation, operations, type Page } from "./operations.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { TrackerDown, TrackerLimited } from "../trackers/outage.ts";
+import { explainFailure, Unauthenticated } from "./failures.ts";
+import { operations } from "./operations.ts";
+import type { Operation, Page } from "./shapes.ts";
 
-const TIMEOUT = 30 * SECOND;
+export const TIMEOUT = 30 * SECOND;
 
 type Variables = Record<string, unknown>;
+type Credentials = { apiKey: string } | { accessToken: string };
 
-/** Sends operations and checks their answers. It never retries: the caller's next pass does. */
+/** Gives a current OAuth token, and never the one that Linear has just `refused`. */
+type TokenSource = (refused?: string) => Promise<string>;
+
+/** Sends operations and checks their answers. But for a refused token it never retries: the caller's next pass does. */
 export class LinearApi {
-  readonly #credentials: { apiKey: string; apiUrl: string };
+  readonly #apiUrl: string;
+  readonly #credentials: { apiKey: string } | TokenSource;
   readonly #clock: Clock;
-  #limitedUntil = 0;
+  #pause: { until: number; cause: Error } | undefined;
   #viewerId: string | undefined;
 
-  constructor({ apiKey, apiUrl }: LinearSettings, clock: Clock) {
-    this.#credentials = { apiKey, apiUrl };
-    this.#clock = clock;
+  constructor(given: { apiUrl: string; credentials: { apiKey: string } | TokenSource; clock: Clock }) {
+    this.#apiUrl = given.apiUrl;
+    this.#credentials = given.credentials;
+    this.#clock = given.clock;
     try {
-      this.#client();
+      const credentials = "apiKey" in given.credentials ? given.credentials : { accessToken: "to come" };
+      new LinearClient({ ...credentials, apiUrl: given.apiUrl });
     } catch (error) {
       throw new UserError(`Linear's API key or URL cannot be used. ${messageOf(error)}`);
     }
   }
 
   async send<Reply>({ query, reply }: Operation<Reply>, variables: Variables = {}): Promise<Reply> {
-    if (this.#clock.now() < this.#limitedUntil) throw new RateLimited("Linear", this.#limitedUntil);
-    const { data } = await this.#client()
-      .rawRequest(query, variables)
-      .catch((error: unknown) => {
-        const failure = explainFailure(error, this.#clock.now());
-        if (failure instanceof RateLimited) this.#limitedUntil = failure.until;
-        throw failure;
-      });
+    if (this.#pause && this.#clock.now() < this.#pause.until) throw this.#pause.cause;
+    const data = await this.#authenticated((credentials) => this.#request(credentials, { query, variables }));
     const parsed = reply.safeParse(data);
     if (!parsed.success) throw new Error(`Linear's answer is not as expected:\n${z.prettifyError(parsed.error)}`);
     return parsed.data;
@@ -61,14 +63,45 @@ export class LinearApi {
     }
   }
 
-  /** The user who owns the key, and so is the author of all that Legion writes. */
+  /** The app's user, or the owner of the API key: the author of all that Legion writes. */
   async viewerId(): Promise<string> {
     this.#viewerId ??= (await this.send(operations.viewer)).viewer.id;
     return this.#viewerId;
   }
 
-  // The SDK takes a signal only for a whole client, so each request has a client of its own.
-  #client() {
-    return new LinearClient({ ...this.#credentials, signal: AbortSignal.timeout(TIMEOUT) }).client;
+  async #authenticated(request: (credentials: Credentials) => Promise<unknown>): Promise<unknown> {
+    const source = this.#credentials;
+    if ("apiKey" in source) return request(source);
+    let accessToken: string | undefined;
+    for (let attempt = 0; attempt < 2; attempt++) {
+      accessToken = await source(accessToken);
+      try {
+        return await request({ accessToken });
+      } catch (error) {
+        if (!(error instanceof Unauthenticated)) throw error;
+      }
+    }
+    // Without a pause, every request would spend a refresh token.
+    const cause = new TrackerDown(
+      "Linear refused a token that it had just issued. If this lasts, install Legion again.",
+    );
+    this.#pause = { until: this.#clock.now() + TIMEOUT, cause };
+    throw cause;
+  }
+
+  async #request(credentials: Credentials, { query, variables }: { query: string; variables: Variables }) {
+    // The SDK takes a signal only for a whole client, so each request has a client of its own.
+    const signal = AbortSignal.timeout(TIMEOUT);
+    const { client } = new LinearClient({ ...credentials, apiUrl: this.#apiUrl, signal });
+    try {
+      return (await client.rawRequest(query, variables)).data;
+    } catch (error) {
+      const now = this.#clock.now();
+      const cause = explainFailure(error, now);
+      if (cause instanceof TrackerLimited) this.#pause = { until: cause.until, cause };
+      // A Linear that hangs would otherwise cost every visit a whole timeout.
+      else if (signal.aborted) this.#pause = { until: now + 2 * TIMEOUT, cause };
+      throw cause;
+    }
   }
 }

@@ -1,34 +1,40 @@
 import type { Clock } from "../clock.ts";
-import { UserError } from "../errors.ts";
-import type { LinearSettings } from "../settings.ts";
+import type { Db } from "../store/schema.ts";
+import { linearAgent } from "./agent.ts";
 import { LinearApi } from "./api.ts";
 import { CommentIds } from "./comment-ids.ts";
 import { ignore } from "./failures.ts";
+import { installationOf } from "./oauth/installation.ts";
+import { Tokens } from "./oauth/tokens.ts";
 import { operations } from "./operations.ts";
 import { toPerson } from "./people.ts";
-import { CLOSED_TYPES } from "./states.ts";
-import { linearTracker, readTicket } from "./tracker.ts";
+import { readChanges } from "./poll.ts";
+import type { LinearSettings } from "./settings.ts";
+import { readTicket } from "./ticket.ts";
+import { linearTracker } from "./tracker.ts";
 import { webhookReceiver } from "./webhook.ts";
 import type { LinearWorkspace } from "./workspace.ts";
 
 /** Makes no request until one is needed. */
-export function connectLinear({ settings, clock }: { settings: LinearSettings; clock: Clock }): LinearWorkspace {
-  if (!settings.webhookSecret) {
-    throw new UserError("LINEAR_WEBHOOK_SECRET is empty. Set it to the signing secret of the webhook in Linear.");
-  }
-  const api = new LinearApi(settings, clock);
-  const ids = new CommentIds(settings.webhookSecret);
+export function connectLinear(given: { settings: LinearSettings; clock: Clock; db: Db }): LinearWorkspace {
+  const { settings, clock, db } = given;
+  const { apiUrl, apiKey = "", oauth, webhookSecret } = settings;
+  const application = oauth && { oauth, apiUrl, clock, db };
+  const tokens = application && new Tokens(application);
+  const api = new LinearApi({ apiUrl, clock, credentials: tokens ? (refused) => tokens.current(refused) : { apiKey } });
+  const ids = new CommentIds(webhookSecret || oauth?.encryptionKey || apiKey);
   return {
-    receive: webhookReceiver(settings.webhookSecret, ids),
-    tracker: (issueId) => linearTracker({ api, ids, issueId }),
+    agent:
+      application && tokens && linearAgent({ api, ids, installation: installationOf({ ...application, tokens, api }) }),
+    receive: webhookReceiver(webhookSecret, ids),
+    tracker: (issueId) => linearTracker({ api, ids, issueId, sessions: oauth && db }),
     async locate(issueId) {
       const ticket = await readTicket(api, issueId);
-      return ticket && { id: ticket.id, teamKey: ticket.team.key };
+      if (!ticket) return undefined;
+      const { id, team, project, labels } = ticket;
+      return { id, teamKey: team.key, project: project?.name, labels: labels.map(({ name }) => name) };
     },
-    async labelled(label) {
-      const { nodes } = await api.all(operations.labelled, { label, closed: CLOSED_TYPES }, (reply) => reply.issues);
-      return nodes.map(({ id, team }) => ({ id, teamKey: team.key }));
-    },
+    changes: (watch) => readChanges({ api, ids, isAgent: Boolean(oauth) }, watch),
     async person(userId) {
       const reply = await api.send(operations.user, { id: userId }).catch(ignore("gone"));
       return reply?.user.active ? toPerson(reply.user) : undefined;

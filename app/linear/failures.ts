@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { HOUR, MINUTE, SECOND } from "../clock.ts";
-import { messageOf, RateLimited, UserError } from "../errors.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { TrackerDown, TrackerLimited } from "../trackers/outage.ts";
 
 /** Linear understood the request and would not carry it out. */
 export class Refusal extends Error {
@@ -11,6 +12,8 @@ export class Refusal extends Error {
     this.reason = reason;
   }
 }
+
+export class Unauthenticated extends UserError {}
 
 /** For `catch`: turns one kind of refusal into undefined, and throws anything else again. */
 export function ignore(reason: Refusal["reason"]): (error: unknown) => undefined {
@@ -44,15 +47,17 @@ function limitedUntil(headers: Headers, now: number): number {
 /** Replaces the SDK's error, which carries the whole request and so must not reach a log. */
 export function explainFailure(error: unknown, now: number): Error {
   const answered = Answered.safeParse(error);
-  if (!answered.success) return new Error(`Linear did not answer: ${messageOf(error)}`);
+  if (!answered.success) return new TrackerDown(`Linear did not answer: ${messageOf(error)}`);
   const { status, headers, errors } = answered.data.raw.response;
   const codes = errors.map(({ extensions }) => extensions.code);
-  if (status === 429 || codes.includes("RATELIMITED")) return new RateLimited("Linear", limitedUntil(headers, now));
+  if (status === 429 || codes.includes("RATELIMITED")) return new TrackerLimited("Linear", limitedUntil(headers, now));
   if (status === 401 || codes.includes("AUTHENTICATION_ERROR")) {
-    return new UserError("Linear refused the API key. Set LINEAR_API_KEY to a current key with read and write access.");
+    return new Unauthenticated(
+      "Linear refused the API key. Set LINEAR_API_KEY to a current key with read and write access.",
+    );
   }
   const [problem] = errors;
-  if (!problem || status >= 500) return new Error(`Linear answered with HTTP ${status} and no result.`);
+  if (!problem || status >= 500) return new TrackerDown(`Linear answered with HTTP ${status} and no result.`);
 
   const text = [...new Set([problem.message, problem.extensions.userPresentableMessage])].filter(Boolean).join(": ");
   const message = `Linear refused a request: ${text}`;

@@ -2,8 +2,9 @@ import { UserError } from "../errors.ts";
 import type { LabelEvent } from "../trackers/tracker.ts";
 import type { LinearApi } from "./api.ts";
 import { ignore } from "./failures.ts";
-import { type ChangeNode, type LabelNode, operations, type TicketNode, type UserNode } from "./operations.ts";
+import { operations } from "./operations.ts";
 import { toPerson } from "./people.ts";
+import type { ChangeNode, LabelNode, TicketNode, UserNode } from "./shapes.ts";
 
 /** History does not list the labels that a ticket was created with. Undoing every change finds them. */
 export function labelEventsOf(ticket: TicketNode, history: ChangeNode[]): LabelEvent[] {

@@ -1,104 +1,48 @@
 import { z } from "zod";
-
-/** A GraphQL document, and the shape that its answer must have. */
-export interface Operation<Reply> {
-  query: string;
-  reply: z.ZodType<Reply>;
-}
-
-export interface Page<Node> {
-  nodes: Node[];
-  pageInfo: { hasNextPage: boolean; endCursor: string | null };
-}
-
-const operation = <Reply>(query: string, reply: z.ZodType<Reply>): Operation<Reply> => ({ query, reply });
-
-const PAGE = "first: 100, after: $after";
-const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
-const page = <Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> =>
-  z.object({
-    nodes: z.array(node),
-    pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  });
-
-export const Time = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
-const Done = z.object({ result: z.object({ success: z.literal(true) }) });
-const Identified = z.object({ id: z.string() });
-
-const USER = "id name email app active";
-const User = z.object({ id: z.string(), name: z.string(), email: z.string(), app: z.boolean(), active: z.boolean() });
-export type UserNode = z.infer<typeof User>;
-
-const Label = z.object({ id: z.string(), name: z.string() });
-export type LabelNode = z.infer<typeof Label>;
-
-const STATE = "id name type position";
-const State = z.object({ id: z.string(), name: z.string(), type: z.string(), position: z.number() });
-export type StateNode = z.infer<typeof State>;
-
-const COMMENT = `id body url createdAt editedAt user { ${USER} }`;
-const Comment = z.object({
-  id: z.string(),
-  body: z.string(),
-  url: z.string(),
-  createdAt: Time,
-  editedAt: Time.nullable(),
-  user: User.nullable(),
-});
-export type CommentNode = z.infer<typeof Comment>;
-
-const Change = z.object({
-  createdAt: Time,
-  actor: User.nullable(),
-  addedLabels: z.array(Label).nullable(),
-  removedLabels: z.array(Label).nullable(),
-});
-export type ChangeNode = z.infer<typeof Change>;
-
-const Team = z.object({ id: z.string(), key: z.string() });
-const Ticket = z.object({
-  id: z.string(),
-  identifier: z.string(),
-  title: z.string(),
-  description: z.string().nullable(),
-  url: z.string(),
-  createdAt: Time,
-  archivedAt: Time.nullable(),
-  trashed: z.boolean().nullable(),
-  creator: User.nullable(),
-  team: Team,
-  state: State,
-  labels: page(Label),
-});
-export type TicketNode = Omit<z.infer<typeof Ticket>, "labels"> & { labels: LabelNode[] };
+import { agentOperations } from "./operations/agent.ts";
+import { pollOperations } from "./operations/poll.ts";
+import { relationOperations } from "./operations/relations.ts";
+import {
+  Change,
+  COMMENT,
+  Comment,
+  Done,
+  Identified,
+  operation,
+  PAGE,
+  PAGE_INFO,
+  page,
+  RELATION,
+  STATE,
+  State,
+  Ticket,
+  USER,
+  User,
+} from "./shapes.ts";
 
 /** Everything Legion sends to Linear. The tool tests validate each one against Linear's schema. */
 export const operations = {
+  ...agentOperations,
+  ...pollOperations,
+  ...relationOperations,
   viewer: operation("query Viewer { viewer { id } }", z.object({ viewer: Identified })),
   user: operation(`query User($id: String!) { user(id: $id) { ${USER} } }`, z.object({ user: User })),
   ticket: operation(
     `query Ticket($id: String!, $after: String) {
       issue(id: $id) {
-        id identifier title description url createdAt archivedAt trashed
+        id identifier title description url createdAt archivedAt trashed priority
+        delegate { isMe } project { id name } inverseRelations(first: 25) { nodes { ${RELATION} } ${PAGE_INFO} }
         creator { ${USER} } team { id key } state { ${STATE} }
         labels(${PAGE}) { nodes { id name } ${PAGE_INFO} }
       }
     }`,
     z.object({ issue: Ticket }),
   ),
-  labelled: operation(
-    `query Labelled($label: String!, $closed: [String!]!, $after: String) {
-      issues(${PAGE}, filter: { labels: { some: { name: { eqIgnoreCase: $label } } }, state: { type: { nin: $closed } } }) {
-        nodes { id team { id key } } ${PAGE_INFO}
-      }
-    }`,
-    z.object({ issues: page(z.object({ id: z.string(), team: Team })) }),
-  ),
   history: operation(
     `query History($id: String!, $after: String) {
       issue(id: $id) {
         history(first: 50, after: $after) {
-          nodes { createdAt actor { ${USER} } addedLabels { id name } removedLabels { id name } } ${PAGE_INFO}
+          nodes { createdAt actor { ${USER} } toDelegate { id } addedLabels { id name } removedLabels { id name } } ${PAGE_INFO}
         }
       }
     }`,

@@ -1,5 +1,5 @@
-import type { Stage } from "../trackers/tracker.ts";
-import type { StateNode } from "./operations.ts";
+import type { Stage, StateNames } from "../trackers/tracker.ts";
+import type { StateNode } from "./shapes.ts";
 
 export const CLOSED_TYPES = ["completed", "canceled", "duplicate"];
 
@@ -18,4 +18,20 @@ export function stateFor(stage: Stage, current: StateNode, states: StateNode[]):
     case "stopped":
       return current.type === "started" ? ofType("unstarted")[0] : undefined;
   }
+}
+
+export function isOpen({ archivedAt, state }: { archivedAt: number | null; state: { type: string } }): boolean {
+  return archivedAt === null && !CLOSED_TYPES.includes(state.type);
+}
+
+/** The team's state that the config names for this stage. A closed one serves only once the work is done. */
+export function namedState(
+  stage: Stage,
+  { names, teamKey, states }: { names: StateNames | undefined; teamKey: string; states: StateNode[] },
+): StateNode | undefined {
+  const ofTeam = Object.entries(names?.teams ?? {}).find(([key]) => key.toLowerCase() === teamKey.toLowerCase())?.[1];
+  const usable = states.filter(({ type }) => stage === "done" || !CLOSED_TYPES.includes(type));
+  return [ofTeam?.[stage], names?.states[stage]]
+    .map((wanted) => usable.find(({ name }) => name.toLowerCase() === wanted?.toLowerCase()))
+    .find(Boolean);
 }

@@ -1,32 +1,42 @@
 import { UserError } from "../errors.ts";
 import type { Tracker } from "../trackers/tracker.ts";
-import type { LinearApi } from "./api.ts";
+import { sessionOf } from "./activities.ts";
 import { ignore } from "./failures.ts";
 import { labelEventsOf, labelId } from "./labels.ts";
-import { operations, type TicketNode } from "./operations.ts";
-import { CLOSED_TYPES, stateFor } from "./states.ts";
+import { operations } from "./operations.ts";
+import { isBlocking, linearRelations } from "./relations.ts";
+import { currentSession } from "./sessions.ts";
+import { isOpen, namedState, stateFor } from "./states.ts";
 import { linearThread, type TicketOptions } from "./thread.ts";
+import { readTicket } from "./ticket.ts";
 
-/** Undefined once the ticket is in the trash, deleted, or out of the key's sight. */
-export async function readTicket(api: LinearApi, id: string): Promise<TicketNode | undefined> {
-  const all = await api.all(operations.ticket, { id }, ({ issue }) => issue.labels).catch(ignore("gone"));
-  return all && !all.reply.issue.trashed ? { ...all.reply.issue, labels: all.nodes } : undefined;
-}
-
-const isOpen = (ticket: TicketNode) => ticket.archivedAt === null && !CLOSED_TYPES.includes(ticket.state.type);
 const lower = (name: string) => name.toLowerCase();
 
 export function linearTracker(options: TicketOptions): Tracker {
-  const { api, issueId: id } = options;
+  const { api, issueId: id, sessions } = options;
+  const relations = linearRelations(options);
   return {
     ...linearThread(options),
+    relations,
+
+    async session() {
+      const row = sessions && (await currentSession(sessions, id));
+      return row && sessionOf(options, row);
+    },
 
     async read() {
       const ticket = await readTicket(api, id);
       if (!ticket) return undefined;
       const { identifier, title, description, url } = ticket;
       const labels = ticket.labels.map(({ name }) => lower(name));
-      return { key: identifier, title, body: description ?? "", url, open: isOpen(ticket), labels };
+      const { nodes, pageInfo } = ticket.inverseRelations;
+      return {
+        ...{ key: identifier, title, body: description ?? "", url, open: isOpen(ticket), labels },
+        blocked: nodes.some(isBlocking) || (pageInfo.hasNextPage && (await relations.blockers()).length > 0),
+        delegated: ticket.delegate?.isMe ?? false,
+        // Linear counts from 1, urgent, to 4, low, and has 0 for none.
+        urgency: ticket.priority && 5 - ticket.priority,
+      };
     },
 
     async labelEvents() {
@@ -50,11 +60,13 @@ export function linearTracker(options: TicketOptions): Tracker {
       if (added.size + removed.length > 0) await api.send(operations.changeLabels, { id, added: [...added], removed });
     },
 
-    async moveTo(stage) {
+    async moveTo(stage, names) {
       const ticket = await readTicket(api, id);
       if (!ticket || !isOpen(ticket)) return;
       const states = await api.all(operations.states, { teamId: ticket.team.id }, ({ team }) => team.states);
-      const target = stateFor(stage, ticket.state, states.nodes);
+      const target =
+        namedState(stage, { names, teamKey: ticket.team.key, states: states.nodes }) ??
+        stateFor(stage, ticket.state, states.nodes);
       if (!target && stage === "done") {
         throw new UserError(`The Linear team ${ticket.team.key} has no completed status. Add one to its workflow.`);
       }

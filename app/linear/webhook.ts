@@ -3,7 +3,8 @@ import { LinearWebhookClient } from "@linear/sdk/webhooks";
 import { z } from "zod";
 import { messageOf, UserError } from "../errors.ts";
 import type { CommentIds } from "./comment-ids.ts";
-import { Time } from "./operations.ts";
+import { toPrompt } from "./prompts.ts";
+import { Time } from "./shapes.ts";
 import type { LinearEvent, LinearWorkspace } from "./workspace.ts";
 
 const IssueChange = z.object({
@@ -24,11 +25,50 @@ const CommentChange = z.object({
     createdAt: Time,
     editedAt: Time.nullish(),
     userId: z.string().nullish(),
+    parentId: z.string().nullish(),
     user: z.object({ name: z.string().nullish(), email: z.string().nullish() }).nullish(),
   }),
 });
 
-const Change = z.discriminatedUnion("type", [IssueChange, CommentChange]);
+const SessionChange = z.object({
+  type: z.literal("AgentSessionEvent"),
+  action: z.enum(["created", "prompted"]),
+  agentSession: z.object({ id: z.string(), issueId: z.string() }),
+  agentActivity: z
+    .object({
+      id: z.string(),
+      createdAt: Time,
+      content: z.object({ body: z.string().nullish() }),
+      signal: z.string().nullish(),
+      sourceCommentId: z.string().nullish(),
+      userId: z.string(),
+    })
+    .nullish(),
+});
+
+const Revocation = z.object({ type: z.literal("OAuthApp"), action: z.literal("revoked"), organizationId: z.string() });
+
+const Change = z.discriminatedUnion("type", [IssueChange, CommentChange, SessionChange, Revocation]);
+
+function sessionEvent({ action, agentSession, agentActivity }: z.infer<typeof SessionChange>): LinearEvent | undefined {
+  const { id: sessionId, issueId } = agentSession;
+  if (action === "created") return { kind: "session", issueId, sessionId };
+  if (!agentActivity) return undefined;
+  return { kind: "prompt", issueId, prompt: toPrompt({ ...agentActivity, sessionId }) };
+}
+
+function eventOf(change: z.infer<typeof Change>, ids: CommentIds): LinearEvent | undefined {
+  switch (change.type) {
+    case "Issue":
+      return issueEvent(change);
+    case "Comment":
+      return commentEvent(change, ids);
+    case "AgentSessionEvent":
+      return sessionEvent(change);
+    case "OAuthApp":
+      return { kind: "revoked", organizationId: change.organizationId };
+  }
+}
 
 function issueEvent({ action, data, updatedFrom }: z.infer<typeof IssueChange>): LinearEvent {
   // `updatedFrom` names only the fields that changed.
@@ -53,13 +93,15 @@ function commentEvent({ action, url, data }: z.infer<typeof CommentChange>, ids:
       : undefined,
     byLegion: userId ? ids.isLegions(id, { issueId, authorId: userId }) : false,
     edited: typeof data.editedAt === "number",
+    parentId: data.parentId ?? undefined,
   };
   return { kind: "comment", issueId, comment };
 }
 
-export function webhookReceiver(secret: string, ids: CommentIds): LinearWorkspace["receive"] {
-  const verifier = new LinearWebhookClient(secret);
+export function webhookReceiver(secret: string | undefined, ids: CommentIds): LinearWorkspace["receive"] {
+  const verifier = secret ? new LinearWebhookClient(secret) : undefined;
   return (body, headers) => {
+    if (!verifier) throw new UserError("Legion takes no Linear webhook until LINEAR_WEBHOOK_SECRET is set.");
     const signature = headers["linear-signature"];
     if (typeof signature !== "string") throw new UserError("A Linear webhook needs one Linear-Signature header.");
     try {
@@ -73,7 +115,6 @@ export function webhookReceiver(secret: string, ids: CommentIds): LinearWorkspac
     const { webhookTimestamp: _, ...payload } = z.record(z.string(), z.unknown()).parse(JSON.parse(body.toString()));
     const id = createHash("sha256").update(JSON.stringify(payload)).digest("hex");
     const change = Change.safeParse(payload).data;
-    if (!change) return { id };
-    return { id, event: change.type === "Issue" ? issueEvent(change) : commentEvent(change, ids) };
+    return { id, event: change && eventOf(change, ids) };
   };
 }

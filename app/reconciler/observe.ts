@@ -1,36 +1,64 @@
 import { digest } from "../digest.ts";
 import { readPull } from "../github/pulls.ts";
 import { branchTip } from "../github/repository.ts";
-import { entries } from "../pipeline/ledger.ts";
+import { type Entry, entries } from "../pipeline/ledger.ts";
 import type { Pull, Snapshot } from "../pipeline/snapshot.ts";
 import { queuePlace } from "../scheduler/merge-queue.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { loadRuns } from "../store/runs.ts";
 import { visibleText } from "../text/visible.ts";
+import { isOutage } from "../trackers/outage.ts";
 import type { Issue } from "../trackers/tracker.ts";
 import { type Pass, updateTask } from "./pass.ts";
+
+/** A child adds the length of its path to its parent's priority, which must not lift it a level. */
+const PRIORITY_PER_LEVEL = 1000;
 
 /** The part of a snapshot that GitHub and the tracker hold. */
 export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & { issueIsGone: boolean };
 
 export async function observeWorld(pass: Pass): Promise<World> {
-  const { api, tracker, task } = pass;
+  const { api, task } = pass;
   const [found, repo, branch] = await Promise.all([
-    tracker.read(),
+    observeIssue(pass),
     pass.defaultBranches.read(api),
     observeBranch(pass),
   ]);
   const issue = found ?? { key: "", title: "", url: "", ...task.view.issue, body: "", open: false, labels: [] };
   // A merge closes the issue. Read side by side, the two could show it closed and the pull request still open.
   const settled = !issue.open && branch.pull?.state === "open" ? await observeBranch(pass) : branch;
-  const goal = entries(await loadLedger(pass.db, task.id), "start").findLast((start) => start.goal)?.goal;
   return {
-    issue: asSeen(goal ? { ...issue, body: `Goal: ${goal}\n\n${issue.body}`.trim() } : issue),
+    issue: asSeen(withGoal(issue, await loadLedger(pass.db, task.id))),
     issueIsGone: !found,
     repo,
     ...settled,
     facets: {},
   };
+}
+
+/** While Linear is down, the work goes on from the ticket as it was last seen. */
+async function observeIssue(pass: Pass): Promise<Issue | undefined> {
+  const { tracker, task } = pass;
+  if (task.service !== "linear") return tracker.read();
+  const { lastSeen } = task.view;
+  try {
+    const issue = await tracker.read();
+    if (!issue) return undefined;
+    const priority = task.parent_id ? task.priority : (issue.urgency ?? 0) * PRIORITY_PER_LEVEL;
+    if (digest(issue) !== digest(lastSeen)) await updateTask(pass, { priority, view: { lastSeen: { ...issue } } });
+    return issue;
+  } catch (err) {
+    if (!isOutage(err)) throw err;
+    if (!task.view.behind) await updateTask(pass, { view: { behind: true } });
+    if (!lastSeen) throw err;
+    pass.log.warn({ err }, "Going on from the ticket as it was last seen");
+    return { ...lastSeen, stale: true };
+  }
+}
+
+export function withGoal(issue: Issue, ledger: Entry[]): Issue {
+  const goal = entries(ledger, "start").findLast((start) => start.goal)?.goal;
+  return goal ? { ...issue, body: `Goal: ${goal}\n\n${issue.body}`.trim() } : issue;
 }
 
 /** Only what an approver could see is approved, and only that reaches an agent. */

@@ -1,14 +1,18 @@
 import { digest } from "../digest.ts";
-import { epochOf } from "../pipeline/ledger.ts";
+import { entries, epochOf, recorded } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
 import { escalationComment } from "../reports/escalation.ts";
 import { STATUS_KEY, statusComment } from "../reports/status.ts";
 import type { Standing, TaskState } from "../store/tasks.ts";
 import { shorten } from "../text/shorten.ts";
+import { ESCALATION_CHOICES } from "../trackers/choices.ts";
+import { isOutage } from "../trackers/outage.ts";
 import type { Stage, Tracker } from "../trackers/tracker.ts";
 import type { Outcome } from "./advance.ts";
+import { postInParts } from "./effects/comment.ts";
 import { perform } from "./outbox.ts";
-import { type Pass, updateTask } from "./pass.ts";
+import { type Pass, recordFact, updateTask } from "./pass.ts";
+import { showSession } from "./show-session.ts";
 
 // What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
 
@@ -20,10 +24,30 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   if (!standing || outcome.world.issueIsGone) return;
   const { key, title, url } = outcome.snapshot.issue;
   pass.task.view.issue = { key, title, url };
-  await showStatus(pass, { state, standing, runs: outcome.snapshot.runs });
-  await showEscalation(pass, outcome);
-  await showLabels(pass, outcome, state === "open" ? standing : undefined);
-  await showStage(pass, outcome, state);
+  const { snapshot } = outcome;
+  // A task that ends is not visited again, so its last word cannot be left for later.
+  if (snapshot.issue.stale && state === "open") return;
+  try {
+    await showStatus(pass, { state, standing, runs: snapshot.runs });
+    await postDeferred(pass, outcome);
+    await showEscalation(pass, outcome);
+    await showLabels(pass, outcome, state === "open" ? standing : undefined);
+    await showStage(pass, outcome, state);
+    await showSession(pass, { state, standing, snapshot });
+    if (pass.task.view.behind) await updateTask(pass, { view: { behind: undefined } });
+  } catch (error) {
+    if (!isOutage(error)) throw error;
+    await updateTask(pass, { view: { behind: true } });
+    if (state !== "open") throw error;
+  }
+}
+
+async function postDeferred(pass: Pass, { snapshot: { ledger } }: Pick<Outcome, "snapshot">): Promise<void> {
+  for (const { key, mark, body } of entries(ledger, "deferred")) {
+    if (recorded(ledger, `late:${key}`)) continue;
+    await postInParts(pass.tracker, mark, body);
+    await recordFact(pass, `late:${key}`, { kind: "done" });
+  }
 }
 
 export async function showStatus(pass: Pass, given: { state: TaskState; standing: Standing; runs: Run[] }) {
@@ -57,7 +81,11 @@ async function showEscalation(pass: Pass, { decision, snapshot, config }: Outcom
     steps: pass.task.view.steps ?? [],
     branch: snapshot.head && pass.task.branch,
   });
-  await perform(pass, { kind: "comment", key, thread: "issue", body }, { snapshot, config });
+  await perform(
+    pass,
+    { kind: "comment", key, thread: "issue", body, choices: ESCALATION_CHOICES },
+    { snapshot, config },
+  );
 }
 
 async function showLabels({ tracker }: Pass, { snapshot }: Outcome, standing: Standing | undefined): Promise<void> {
@@ -68,7 +96,7 @@ async function showLabels({ tracker }: Pass, { snapshot }: Outcome, standing: St
   if (add.length + remove.length > 0) await tracker.setLabels({ add, remove });
 }
 
-async function showStage(pass: Pass, { snapshot: { pull, issue } }: Outcome, state: TaskState): Promise<void> {
+async function showStage(pass: Pass, { snapshot: { pull, issue }, config }: Outcome, state: TaskState): Promise<void> {
   const { tracker, task } = pass;
   if (pull && task.view.pull?.number !== pull.number) {
     await tracker.linkPull(pull);
@@ -77,6 +105,6 @@ async function showStage(pass: Pass, { snapshot: { pull, issue } }: Outcome, sta
   const ended: Stage = state === "merged" ? "done" : "stopped";
   const stage = state === "open" ? (pull ? "review" : "started") : ended;
   if (stage === task.view.stage || !issue.open) return;
-  await tracker.moveTo(stage);
+  await tracker.moveTo(stage, config?.linear);
   await updateTask(pass, { view: { stage } });
 }

@@ -4,7 +4,6 @@ import type { RepoApi } from "../github/app.ts";
 import { labelNames, toComment } from "../github/threads.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import { commentLetter, type Letter } from "../inbox/signal.ts";
-import type { LinearWorkspace } from "../linear/workspace.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
 import type { Services } from "../services.ts";
 import { type RepositoryRow, saveRepository } from "../store/repositories.ts";
@@ -23,7 +22,7 @@ interface Cursor {
 }
 
 export async function sweep(services: Services, inbox: Inbox): Promise<void> {
-  const { db, github, linear, clock, log } = services;
+  const { db, github, clock, log } = services;
   const post = (letters: (Letter | undefined)[]) => Promise.all(letters.map((letter) => letter && inbox.add(letter)));
   const failed = (err: unknown) => log.warn({ err }, "Part of the sweep failed, and is left to the next");
 
@@ -38,7 +37,6 @@ export async function sweep(services: Services, inbox: Inbox): Promise<void> {
       })
       .catch(failed);
   }
-  if (linear) await sweepLinear(services, linear).then(post).catch(failed);
   const old = db.deleteFrom("inbox").where("received_at", "<", clock.now() - INBOX_MEMORY_MS);
   await old.where("due_at", "is", null).execute();
 }
@@ -81,30 +79,4 @@ async function sweepRepository({ octokit, repo: names, legion }: RepoApi, row: R
       commentId: comments.reduce((most, { id }) => Math.max(most, Number(id)), cursor.commentId),
     },
   };
-}
-
-async function sweepLinear({ db, clock, wake }: Services, linear: LinearWorkspace): Promise<(Letter | undefined)[]> {
-  const open = await db
-    .selectFrom("tasks")
-    .selectAll()
-    .where("service", "=", "linear")
-    .where("state", "=", "open")
-    .execute();
-  await wake(open.map(({ id }) => id));
-  const letters: (Letter | undefined)[] = [];
-  for (const { id: issueId } of await linear.labelled(START_LABEL)) {
-    if (open.some((task) => task.issue_ref === issueId)) continue;
-    letters.push({
-      id: `sweep:${issueId}:${clock.now()}`,
-      signal: { kind: "labelled", subject: { service: "linear", issueId } },
-    });
-  }
-  for (const { issue_ref: issueId, created_at } of open) {
-    const since = Math.max(created_at, clock.now() - INBOX_MEMORY_MS + DAY);
-    const fresh = (await linear.tracker(issueId).comments()).filter(
-      ({ edited, position }) => !edited && position > since,
-    );
-    letters.push(...fresh.map((comment) => commentLetter({ service: "linear", issueId }, comment)));
-  }
-  return letters;
 }

@@ -21,6 +21,12 @@ export interface Issue {
   labels: string[];
   /** An open issue blocks it. */
   blocked?: boolean;
+  /** It is delegated to Legion. */
+  delegated?: boolean;
+  /** From 0, for none, to 4, for urgent. */
+  urgency?: number;
+  /** The tracker cannot be reached, and this is the issue as it was last seen. */
+  stale?: boolean;
 }
 
 export interface Comment {
@@ -33,6 +39,10 @@ export interface Comment {
   author: Person | undefined;
   byLegion: boolean;
   edited: boolean;
+  /** The comment that it is filed under. */
+  parentId?: string;
+  /** For a pull request review or one of its inline comments: the commit that its author was looking at. */
+  reviewedSha?: string;
 }
 
 export interface LabelEvent {
@@ -70,6 +80,41 @@ export interface Relations {
 
 export type Stage = "started" | "review" | "done" | "stopped";
 
+type NamedStates = Partial<Record<Stage, string>>;
+
+/** The statuses that a repository prefers to those which their types suggest, for every team and by team key. */
+export interface StateNames {
+  states: NamedStates;
+  teams: Record<string, NamedStates>;
+}
+
+export interface Choice {
+  label: string;
+  value: string;
+}
+
+/** What a post is to its reader, for a tracker that shows questions and answers apart from other comments. */
+export type Manner = { type: "elicitation"; choices: Choice[] } | { type: "response" };
+
+export type Activity =
+  | ({ body: string } & (Manner | { type: "thought"; ephemeral?: boolean } | { type: "error" }))
+  | { type: "action"; action: string; parameter: string };
+
+export interface Outline {
+  plan: { content: string; status: "pending" | "inProgress" | "completed" | "canceled" }[];
+  links: { label: string; url: string }[];
+}
+
+/** A conversation with Legion as the tracker's agent. Every write is safe to repeat. */
+export interface Session {
+  id: string;
+  /** Questions asked from this position on were asked here. */
+  since: number;
+  /** Each key is said once on an issue, whatever the session. */
+  say(key: string, activity: Activity): Promise<void>;
+  outline(outline: Outline): Promise<void>;
+}
+
 /** A place where people and Legion write: an issue, a ticket or a pull request. */
 export interface Thread {
   readonly service: Service;
@@ -78,7 +123,7 @@ export interface Thread {
   /** All of them, oldest first. */
   comments(): Promise<Comment[]>;
   /** Posts the body with an invisible mark of `key`. */
-  post(key: string, body: string): Promise<Comment>;
+  post(key: string, body: string, manner?: Manner): Promise<Comment>;
   /** Legion's own comments that carry this key, oldest first. */
   find(key: string): Promise<Comment[]>;
   /** Returns false when someone has deleted the comment. */
@@ -90,13 +135,15 @@ export interface Thread {
 
 /** One issue in GitHub, or one ticket in Linear. Every write but `post` is safe to repeat. */
 export interface Tracker extends Thread {
-  readonly relations?: Relations;
+  readonly relations: Relations;
+  /** The one that a person who may direct Legion last joined. */
+  session?(): Promise<Session | undefined>;
   /** Undefined once it is deleted. */
   read(): Promise<Issue | undefined>;
   /** Each time a label was added, oldest first. */
   labelEvents(): Promise<LabelEvent[]>;
   setLabels(change: { add: string[]; remove: string[] }): Promise<void>;
   /** `done` closes the issue. The other stages matter only where issues have a status. */
-  moveTo(stage: Stage): Promise<void>;
+  moveTo(stage: Stage, names?: StateNames): Promise<void>;
   linkPull(pull: { url: string; title: string }): Promise<void>;
 }

@@ -36,17 +36,14 @@ test.each([
 test("a wrong key names the setting and is not repeated", async () => {
   const { connect } = await startWorld();
   const error = await connect({ apiKey: "lin_api_wrong" })
-    .labelled("legion")
+    .locate("ENG-1")
     .catch((error) => error);
   expect(error).toBeInstanceOf(UserError);
   expect(error.message).toContain("LINEAR_API_KEY");
   expect(inspect(error, { depth: null })).not.toContain("lin_api_wrong");
 });
 
-test.each([{ apiKey: "" }, { webhookSecret: "" }, { apiUrl: "not a url" }])(
-  "%j is refused at once",
-  async (setting) => {
-    const { connect } = await startWorld();
-    expect(() => connect(setting)).toThrow(UserError);
-  },
-);
+test.each([{ apiKey: "" }, { apiUrl: "not a url" }])("%j is refused at once", async (setting) => {
+  const { connect } = await startWorld();
+  expect(() => connect(setting)).toThrow(UserError);
+});

@@ -6,9 +6,18 @@ test("a ticket is read, and found by its identifier", async () => {
   const { workspace, tracker, member, ticket } = await startWorld();
   await member.label(ticket.id, "Bug");
   await member.editDescription(ticket.id, null);
-  const issue = { key: "ENG-1", title: "Round totals", body: "", url: ticket.url, open: true };
+  const issue = {
+    key: "ENG-1",
+    title: "Round totals",
+    body: "",
+    url: ticket.url,
+    open: true,
+    blocked: false,
+    delegated: false,
+    urgency: 0,
+  };
   expect(await tracker.read()).toEqual({ ...issue, labels: ["bug", "legion"] });
-  expect(await workspace.locate("ENG-1")).toEqual({ id: ticket.id, teamKey: "ENG" });
+  expect(await workspace.locate("ENG-1")).toEqual({ id: ticket.id, teamKey: "ENG", labels: ["Bug", "legion"] });
 });
 
 test("an archived ticket is closed, and a trashed or unknown one is gone", async () => {
@@ -29,15 +38,15 @@ test("an archived ticket is closed, and a trashed or unknown one is gone", async
 test("every open ticket with the label is listed, and no other", async () => {
   const { linear, workspace, member, ticket } = await startWorld();
   const { labelIds } = (await member.graphql('{ issue(id: "ENG-1") { labelIds } }')).issue;
-  const fields = Array.from({ length: 110 }, (_, n) => `i${n}: issueCreate(input: $input) { success }`);
+  const fields = Array.from({ length: 260 }, (_, n) => `i${n}: issueCreate(input: $input) { success }`);
   const input = { teamId: linear.team.id, title: "More", labelIds };
   await member.graphql(`mutation($input: IssueCreateInput!) { ${fields.join(" ")} }`, { input });
   await member.moveTo("ENG-2", "Canceled");
   await member.archiveTicket("ENG-3");
   await member.unlabel("ENG-4", "legion");
-  const found = await workspace.labelled("Legion");
-  expect(found).toHaveLength(108);
-  expect(found).toContainEqual({ id: ticket.id, teamKey: "ENG" });
+  const found = (await workspace.changes({ label: "Legion", since: 0, tickets: [], blocked: [] })).tickets;
+  expect(found).toHaveLength(258);
+  expect(found).toContainEqual(expect.objectContaining({ id: ticket.id, labelled: true }));
 });
 
 test("each labelling is credited to whoever did it, and a first label to the creator", async () => {

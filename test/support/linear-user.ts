@@ -3,7 +3,7 @@ import type { SandboxLinear } from "../../app/sandbox/linear/handle.ts";
 export type LinearUser = ReturnType<typeof linearUser>;
 
 /** Acts as a person in the sandbox's Linear, over HTTP. A ticket is named by its id or its identifier. */
-export function linearUser(linear: Pick<SandboxLinear, "apiUrl" | "tokens" | "team">, as = "member") {
+export function linearUser(linear: Pick<SandboxLinear, "apiUrl" | "tokens" | "team" | "agent">, as = "member") {
   async function graphql(query, variables = {}) {
     const response = await fetch(linear.apiUrl, {
       method: "POST",
@@ -42,13 +42,52 @@ export function linearUser(linear: Pick<SandboxLinear, "apiUrl" | "tokens" | "te
     await graphql(`mutation($id: String!) { ${mutation}(id: $id) { success } }`, { id });
   };
 
+  /** The ticket's newest agent session, with its activities oldest first. */
+  async function session(id) {
+    const bodies = ["Prompt", "Thought", "Elicitation", "Response", "Error"].map(
+      (type) => `... on AgentActivity${type}Content { type body }`,
+    );
+    const content = `content { ${bodies.join(" ")} ... on AgentActivityActionContent { type action parameter } }`;
+    const fields = `id status plan externalLinks { label url } activities(first: 250) { nodes { ephemeral signalMetadata ${content} } }`;
+    const [{ activities, ...rest }] = (await read(id, `agentSessions(first: 1) { nodes { ${fields} } }`)).agentSessions
+      .nodes;
+    return {
+      ...rest,
+      activities: activities.nodes.toReversed().map(({ content, ...more }) => ({ ...content, ...more })),
+    };
+  }
+
+  async function prompt(id, body, signal = null) {
+    const query =
+      "mutation($input: AgentActivityCreatePromptInput!) { agentActivityCreatePrompt(input: $input) { success } }";
+    await graphql(query, { input: { agentSessionId: (await session(id)).id, content: { body }, signal } });
+  }
+
   return {
     graphql,
+    update,
+    session,
+    /** Writes in the ticket's newest agent session, or presses a button there. */
+    prompt,
+    pressStop: (id) => prompt(id, "Stop", "stop"),
+    delegate: (id) => update(id, { delegateId: linear.agent.id }),
+    /** Returns `{ id }`. */
+    relate: (issueId, type, relatedIssueId) =>
+      create("issueRelation", "IssueRelation", { issueId, type, relatedIssueId }, "id"),
+    unrelate: act("issueRelationDelete"),
+    createProject: (name) => create("project", "Project", { name, teamIds: [linear.team.id] }, "id"),
+    children: (id) => list(id, "children", "id identifier title state { name }"),
+    blockers: async (id) => (await list(id, "inverseRelations", "issue { title }")).map(({ issue }) => issue.title),
     createLabel,
     /** Labelled `legion` unless `labels` says otherwise. Returns `{ id, identifier, url }`. */
-    async createTicket({ title = "A ticket", description = "", labels = ["legion"] } = {}) {
+    async createTicket({ title = "A ticket", description = "", labels = ["legion"], ...more } = {}) {
       const labelIds = await Promise.all(labels.map(labelId));
-      return create("issue", "Issue", { teamId: linear.team.id, title, description, labelIds }, "id identifier url");
+      return create(
+        "issue",
+        "Issue",
+        { teamId: linear.team.id, title, description, labelIds, ...more },
+        "id identifier url",
+      );
     },
     /** Returns `{ id }`. */
     comment: (issueId, body, input = {}) => create("comment", "Comment", { issueId, body, ...input }, "id"),

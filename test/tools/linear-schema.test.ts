@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
-import { buildClientSchema, isEnumType, isRequiredArgument, parse, validate } from "graphql";
+import { buildClientSchema, execute, isEnumType, isRequiredArgument, parse, validate } from "graphql";
 import { describe, expect, test } from "vitest";
 import { operations } from "../../app/linear/operations.ts";
 import { schema as sandbox } from "../../app/sandbox/linear/schema.ts";
+import { storyInLinear } from "../linear/agent-story.ts";
 
 function testOperations(schema) {
   test.each(Object.keys(operations))("the operation %s is valid", (name) => {
@@ -41,6 +42,28 @@ if (process.env.LINEAR_SCHEMA) {
     const theirs = declarations(published);
 
     testOperations(published);
+
+    test("every request of a story in Linear, and every reply of the sandbox's, fits the schema", async () => {
+      const exchanges = [];
+      await storyInLinear({ webhooks: false, watch: (exchange) => exchanges.push(exchange) });
+      expect(new Set(exchanges.map(({ operation }) => operation)).size).toBeGreaterThan(15);
+      for (const { query, variables, reply } of exchanges) {
+        const document = parse(query);
+        expect(validate(published, document)).toEqual([]);
+        // Running the query over the reply checks the variables, and each value against its declared type.
+        const answer = JSON.parse(JSON.stringify(reply));
+        const { data, errors } = await execute({
+          schema: published,
+          document,
+          variableValues: variables,
+          rootValue: answer.data ?? {},
+          fieldResolver: (source, _args, _context, { path }) => source[path.key],
+          typeResolver: ({ type = "prompt" }) => `AgentActivity${type[0].toUpperCase()}${type.slice(1)}Content`,
+        });
+        if (answer.errors) expect(data, query).not.toBeUndefined();
+        else expect({ data, errors }, query).toEqual({ data: answer.data });
+      }
+    });
 
     test("the sandbox declares nothing that Linear does not", () => {
       const known = new Set(theirs.map(({ line }) => line));

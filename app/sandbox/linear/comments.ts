@@ -3,6 +3,7 @@ import { type Context, type Feature, type Optional, PAYLOAD_FIELDS, payload } fr
 import { filterSdl } from "./filters.ts";
 import { issueById } from "./issues.ts";
 import { connection, connectionSdl, PAGE_ARGS } from "./paging.ts";
+import { openSession } from "./sessions.ts";
 import type { Comment, Issue, Store } from "./store.ts";
 
 type CommentInput = Optional<{ id: string; issueId: string; parentId: string; body: string }>;
@@ -39,6 +40,25 @@ function announce(context: Context, action: "create" | "update" | "remove", comm
   context.webhooks.emitChange(context, { type: "Comment", action, url, data, updatedFrom });
 }
 
+export function addComment(
+  context: Context,
+  { id, ...fields }: Pick<Comment, "issue" | "parent" | "body"> & { id?: string | null },
+): Comment {
+  const entity = context.store.newEntity("Comment", id);
+  const url = `${fields.issue.url}#comment-${entity.id.slice(0, 8)}`;
+  const comment = {
+    ...entity,
+    ...fields,
+    url,
+    user: context.viewer,
+    reactions: [],
+    isArtificialAgentSessionRoot: false,
+  };
+  fields.issue.comments.push(comment);
+  announce(context, "create", comment);
+  return comment;
+}
+
 function create(_: unknown, { input }: { input: CommentInput }, context: Context) {
   const { store, viewer } = context;
   if (!input.issueId) throw invalidArgument("issueId is required");
@@ -47,12 +67,9 @@ function create(_: unknown, { input }: { input: CommentInput }, context: Context
   if (parent && (parent.issue !== issue || parent.parent)) {
     throw inputError("The parent must be a top-level comment of the same issue");
   }
-  const body = bodyOf(input);
-  const entity = store.newEntity("Comment", input.id);
-  const url = `${issue.url}#comment-${entity.id.slice(0, 8)}`;
-  const comment = { ...entity, body, url, issue, parent, user: viewer, reactions: [] };
-  issue.comments.push(comment);
-  announce(context, "create", comment);
+  const comment = addComment(context, { id: input.id, issue, parent, body: bodyOf(input) });
+  const mentionsAgent = new RegExp(`(?:^|\\s)@${store.agent.displayName}\\b`, "i").test(comment.body);
+  if (mentionsAgent && store.oauth.installed && !viewer.app) openSession(context, issue, comment);
   return payload(store, { comment });
 }
 
@@ -84,11 +101,11 @@ export const comments: Feature = {
   sdl: `
     type Comment {
       id: ID! body: String! url: String! createdAt: DateTime! updatedAt: DateTime! editedAt: DateTime
-      user: User issue: Issue parent: Comment reactions: [Reaction!]!
+      user: User issue: Issue parent: Comment reactions: [Reaction!]! isArtificialAgentSessionRoot: Boolean!
     }
     type Reaction { id: ID! emoji: String! user: User }
     ${connectionSdl("Comment")}
-    ${filterSdl("CommentFilter", "id: IDComparator body: StringComparator")}
+    ${filterSdl("CommentFilter", "id: IDComparator body: StringComparator issue: NullableIssueFilter")}
     input CommentCreateInput { id: String issueId: String parentId: String body: String }
     input CommentUpdateInput { body: String }
     input ReactionCreateInput { id: String commentId: String emoji: String! }

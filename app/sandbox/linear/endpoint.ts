@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { json } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { type DocumentNode, execute, GraphQLError, getOperationAST, parse, validate } from "graphql";
 import { z } from "zod";
 import { messageOf } from "../../errors.ts";
@@ -52,6 +52,25 @@ async function run(document: DocumentNode, request: LinearRequest, contextValue:
   return { status: 200, body: result };
 }
 
+async function faultFor({ hooks }: Endpoint, request: LinearRequest): Promise<Fault | undefined> {
+  let fault: Fault | undefined;
+  for (const hook of [...hooks]) fault ??= await hook(request);
+  return fault;
+}
+
+/** Answers one request to `/oauth/token`. Hooks see it as the operation `OAuthToken`, with the form as its variables. */
+export async function answerToken(endpoint: Endpoint, message: IncomingMessage): Promise<Fault["answer"]> {
+  if (!message.headers["content-type"]?.startsWith("application/x-www-form-urlencoded")) {
+    return { status: 400, body: { error: "invalid_request" } };
+  }
+  const form = new URLSearchParams(await text(message));
+  const request = { caller: "app", operation: "OAuthToken", mutation: true, query: "" };
+  const fault = await faultFor(endpoint, { ...request, variables: Object.fromEntries(form) });
+  if (fault?.when === "before") return fault.answer;
+  const answer = endpoint.store.oauth.token(form);
+  return fault?.answer ?? answer;
+}
+
 /** Answers one request to `/graphql`. */
 export async function answerGraphql(endpoint: Endpoint, message: IncomingMessage): Promise<Fault["answer"]> {
   const { store, webhooks } = endpoint;
@@ -59,7 +78,9 @@ export async function answerGraphql(endpoint: Endpoint, message: IncomingMessage
   if (authorization?.startsWith("Bearer lin_api_")) {
     return refuse(400, inputError("An API key goes in the Authorization header as it is. Remove the Bearer prefix."));
   }
-  const account = store.accounts.find(({ token }) => token === authorization);
+  const account = store.oauth.accepts(authorization)
+    ? { caller: "app", user: store.agent }
+    : store.accounts.find(({ token }) => token === authorization);
   if (!account) return refuse(401, unauthenticated("Authentication required, not authenticated"));
   const parsed = await readRequest(message);
   if (parsed instanceof GraphQLError) return refuse(400, parsed);
@@ -73,8 +94,7 @@ export async function answerGraphql(endpoint: Endpoint, message: IncomingMessage
     query,
     variables,
   };
-  let fault: Fault | undefined;
-  for (const hook of [...endpoint.hooks]) fault ??= await hook(request);
+  const fault = await faultFor(endpoint, request);
   if (fault?.when === "before") return fault.answer;
 
   const answer = await run(document, request, { store, webhooks, viewer: account.user });

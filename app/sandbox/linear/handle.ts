@@ -32,6 +32,12 @@ export interface SandboxLinear {
   /** Both belong to the workspace. Stories list only `member` as an approver. */
   users: { member: SandboxUser; outsider: SandboxUser };
   team: { id: string; key: "ENG" };
+  /** An OAuth application. Following its authorise URL installs it. */
+  oauth: { clientId: string; clientSecret: string; authorizeUrl: string };
+  /** Its user, whom a ticket can be delegated to once it is installed. */
+  agent: SandboxUser;
+  /** Removes it from the workspace, as an admin can. */
+  revokeApp(): void;
   deliverTo(webhookUrl: string): void;
 
   /** Each of these returns a function that undoes it. */

@@ -3,9 +3,19 @@ import { found, inputError, invalidArgument } from "./errors.ts";
 import type { Context, Optional } from "./feature.ts";
 import { applicableLabels } from "./labels.ts";
 import { teamById } from "./organization.ts";
+import { openSession } from "./sessions.ts";
 import type { Issue, State, Store, Team } from "./store.ts";
 
-type Fields = Optional<{ title: string; description: string; priority: number; stateId: string; labelIds: string[] }>;
+type Fields = Optional<{
+  title: string;
+  description: string;
+  priority: number;
+  stateId: string;
+  labelIds: string[];
+  delegateId: string;
+  parentId: string;
+  projectId: string;
+}>;
 export type CreateInput = Fields & { id?: string | null; teamId: string };
 export type UpdateInput = Fields & Optional<{ addedLabelIds: string[]; removedLabelIds: string[] }>;
 
@@ -15,12 +25,37 @@ function checkFields({ title, priority }: { title: string; priority: number }): 
 }
 
 /** With no id, the team's first state. */
-function stateFor(store: Store, team: Team, id: string | null | undefined): State {
+function stateFor(store: Store, issue: { team: Team }, id: string | null | undefined): State {
+  const { team } = issue;
   const match = store.states.find((state) => (id ? state.id === id : state.team === team));
   const state = found("WorkflowState", match);
   if (state.team !== team) throw inputError("The state belongs to another team");
-  if (state.type === "duplicate") throw inputError("The duplicate state needs a duplicate relation");
+  const isDuplicate = store.relations.some((each) => each.issue === issue && each.type === "duplicate");
+  if (state.type === "duplicate" && !isDuplicate) throw inputError("The duplicate state needs a duplicate relation");
   return state;
+}
+
+/** An id that is left out keeps the present record, and null clears it. */
+function linked<T extends { id: string }>(id: string | null | undefined, among: T[], present: T | undefined) {
+  if (id === undefined) return present;
+  return id === null
+    ? undefined
+    : found(
+        id,
+        among.find((record) => record.id === id),
+      );
+}
+
+function linksOf(store: Store, input: Fields, issue?: Issue) {
+  return {
+    delegate: linked(
+      input.delegateId,
+      store.users.filter(({ app }) => app),
+      issue?.delegate,
+    ),
+    parent: linked(input.parentId, store.issues, issue?.parent),
+    project: linked(input.projectId, store.projects, issue?.project),
+  };
 }
 
 function webhookData(issue: Issue) {
@@ -30,6 +65,9 @@ function webhookData(issue: Issue) {
     archivedAt: issue.archivedAt ?? null,
     trashed: issue.trashed ?? null,
     creatorId: issue.creator.id,
+    delegateId: issue.delegate?.id ?? null,
+    parentId: issue.parent?.id ?? null,
+    projectId: issue.project?.id ?? null,
     teamId: team.id,
     team: { id: team.id, key: team.key, name: team.name },
     stateId: state.id,
@@ -54,11 +92,12 @@ export function createIssue(context: Context, input: CreateInput): Issue {
   const team = teamById(store, input.teamId);
   const fields = { title: input.title ?? "", description: input.description ?? null, priority: input.priority ?? 0 };
   checkFields(fields);
-  const state = stateFor(store, team, input.stateId);
+  const state = stateFor(store, { team }, input.stateId);
   const labels = applicableLabels(store, team, input.labelIds ?? []);
   const number = store.issues.filter((issue) => issue.team === team).length + 1;
   const identifier = `${team.key}-${number}`;
   const issue: Issue = {
+    ...linksOf(store, input),
     ...store.newEntity("Issue", input.id),
     ...{ ...fields, number, identifier, team, state, labels },
     url: `https://linear.example/${store.organization.urlKey}/issue/${identifier}`,
@@ -69,6 +108,7 @@ export function createIssue(context: Context, input: CreateInput): Issue {
   };
   store.issues.push(issue);
   announce(context, "create", issue);
+  if (issue.delegate) openSession(context, issue);
   return issue;
 }
 
@@ -88,10 +128,11 @@ function missingFrom<T>(others: T[], items: T[]): T[] | undefined {
 export function updateIssue(context: Context, issue: Issue, input: UpdateInput): Issue {
   const { store, viewer } = context;
   const next = {
+    ...linksOf(store, input, issue),
     title: input.title ?? issue.title,
     description: input.description === undefined ? issue.description : input.description,
     priority: input.priority ?? issue.priority,
-    state: stateFor(store, issue.team, input.stateId ?? issue.state.id),
+    state: input.stateId ? stateFor(store, issue, input.stateId) : issue.state,
     labels: applicableLabels(store, issue.team, labelIdsAfter(issue, input)),
   };
   checkFields(next);
@@ -102,6 +143,7 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
   if (oldValues.length === 0) return issue;
 
   const moved = next.state !== issue.state;
+  const toDelegate = next.delegate === issue.delegate ? undefined : next.delegate;
   issue.history.push({
     ...store.newEntity("IssueHistory"),
     actor: viewer,
@@ -109,11 +151,13 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
     removedLabels: missingFrom(next.labels, issue.labels),
     fromState: moved ? issue.state : undefined,
     toState: moved ? next.state : undefined,
+    toDelegate,
     updatedDescription: next.description !== issue.description,
   });
   const updatedFrom = { ...Object.fromEntries(oldValues), updatedAt: issue.updatedAt };
   Object.assign(issue, next, { updatedAt: store.timestamp() });
   announce(context, "update", issue, updatedFrom);
+  if (toDelegate) openSession(context, issue);
   return issue;
 }
 

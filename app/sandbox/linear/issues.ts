@@ -5,10 +5,11 @@ import { archiveIssue, type CreateInput, createIssue, type UpdateInput, updateIs
 import { connection, connectionSdl, PAGE_ARGS } from "./paging.ts";
 import type { Change, Issue, Store, Team } from "./store.ts";
 
-const FIELDS = "title: String description: String priority: Int stateId: String labelIds: [String!]";
+const FIELDS = `title: String description: String priority: Int stateId: String labelIds: [String!]
+  delegateId: String parentId: String projectId: String`;
 const ISSUE_FILTER = `id: IssueIDComparator number: NumberComparator title: StringComparator
   description: NullableStringComparator priority: NullableNumberComparator
-  team: TeamFilter state: WorkflowStateFilter labels: IssueLabelCollectionFilter`;
+  delegate: NullableUserFilter team: TeamFilter state: WorkflowStateFilter labels: IssueLabelCollectionFilter`;
 
 export function issueById(store: Store, id: string): Issue {
   const issue = store.issues.find((issue) => issue.id === id || issue.identifier === id.toUpperCase());
@@ -30,18 +31,19 @@ export const issues: Feature = {
     type Issue {
       id: ID! identifier: String! number: Float! url: String! title: String! description: String priority: Float!
       createdAt: DateTime! updatedAt: DateTime! archivedAt: DateTime trashed: Boolean
-      creator: User team: Team! state: WorkflowState! labelIds: [String!]!
+      creator: User delegate: User team: Team! state: WorkflowState! labelIds: [String!]!
       labels(${PAGE_ARGS} filter: IssueLabelFilter): IssueLabelConnection!
       history(${PAGE_ARGS}): IssueHistoryConnection!
     }
     type IssueHistory {
       id: ID! createdAt: DateTime! updatedAt: DateTime! actor: User actorId: String
       addedLabels: [IssueLabel!] addedLabelIds: [String!] removedLabels: [IssueLabel!] removedLabelIds: [String!]
-      fromState: WorkflowState toState: WorkflowState updatedDescription: Boolean
+      fromState: WorkflowState toState: WorkflowState toDelegate: User updatedDescription: Boolean
     }
     ${connectionSdl("Issue")}
     ${connectionSdl("IssueHistory")}
     ${filterSdl("IssueFilter", ISSUE_FILTER)}
+    ${filterSdl("NullableIssueFilter", "id: IssueIDComparator null: Boolean")}
     input IssueCreateInput { id: String teamId: String! ${FIELDS} }
     input IssueUpdateInput { ${FIELDS} addedLabelIds: [String!] removedLabelIds: [String!] }
     type IssuePayload { ${PAYLOAD_FIELDS} issue: Issue }

@@ -25,6 +25,7 @@ export const organization: Feature = {
     type WorkflowState { id: ID! name: String! type: String! position: Float! team: Team! }
     ${["User", "Team", "WorkflowState"].map(connectionSdl).join("\n")}
     ${filterSdl("UserFilter", "id: IDComparator name: StringComparator email: StringComparator")}
+    ${filterSdl("NullableUserFilter", "id: IDComparator null: Boolean")}
     ${filterSdl("TeamFilter", TEAM_FILTER)}
     ${filterSdl("NullableTeamFilter", `${TEAM_FILTER} null: Boolean`)}
     ${filterSdl("WorkflowStateFilter", "id: IDComparator name: StringComparator type: StringComparator team: TeamFilter")}
@@ -42,8 +43,11 @@ export const organization: Feature = {
       viewer: (_, _args, { viewer }) => viewer,
       organization: (_, _args, { store }) => store.organization,
       user: (_, { id }: { id: string }, { store }) =>
-        found("User", store.accounts.find(({ user }) => user.id === id)?.user),
-      users: connection((_, { store }) => store.accounts.map(({ user }) => user)),
+        found(
+          "User",
+          store.users.find((user) => user.id === id),
+        ),
+      users: connection((_, { store }) => store.users),
       team: (_, { id }: { id: string }, { store }) => teamById(store, id),
       teams: connection((_, { store }) => store.teams),
       workflowStates: connection((_, { store }) => store.states),

@@ -1,4 +1,5 @@
 import { buildSchema, defaultFieldResolver, type GraphQLFieldResolver } from "graphql";
+import { agents } from "./agents.ts";
 import { attachments } from "./attachments.ts";
 import { comments } from "./comments.ts";
 import type { Context } from "./feature.ts";
@@ -7,8 +8,9 @@ import { issues } from "./issues.ts";
 import { labels } from "./labels.ts";
 import { organization } from "./organization.ts";
 import { PAGING_SDL } from "./paging.ts";
+import { relations } from "./relations.ts";
 
-const FEATURES = [organization, labels, issues, comments, attachments];
+const FEATURES = [organization, labels, issues, comments, attachments, relations, agents];
 
 /** A subset of Linear's schema: a query that is valid here is valid there. */
 export const schema = buildSchema(

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Clock } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
-import { answerGraphql, type Endpoint } from "./endpoint.ts";
+import { answerGraphql, answerToken, type Endpoint } from "./endpoint.ts";
 import type { Fault, SandboxLinear, SandboxUser } from "./handle.ts";
 import { createLabel } from "./labels.ts";
 import { Store, type User } from "./store.ts";
@@ -11,8 +11,17 @@ import { Webhooks } from "./webhooks.ts";
 export type { SandboxLinear };
 
 async function route(endpoint: Endpoint, request: IncomingMessage): Promise<Fault["answer"]> {
-  if (request.method === "POST" && request.url?.split("?")[0] === "/graphql") return answerGraphql(endpoint, request);
-  return { status: 404, body: { errors: [{ message: "The sandbox's Linear answers only POST /graphql." }] } };
+  const [path, query] = (request.url ?? "").split("?");
+  switch (`${request.method} ${path}`) {
+    case "POST /graphql":
+      return answerGraphql(endpoint, request);
+    case "POST /oauth/token":
+      return answerToken(endpoint, request);
+    case "GET /oauth/authorize":
+      return endpoint.store.oauth.authorize(new URLSearchParams(query));
+    default:
+      return { status: 404, body: { errors: [{ message: "The sandbox's Linear answers POST /graphql, and OAuth." }] } };
+  }
 }
 
 function send(response: ServerResponse, answer: Fault["answer"]): void {
@@ -62,6 +71,17 @@ export async function startLinear({ clock }: { clock: Clock }): Promise<SandboxL
     tokens: { app: app.token, member: member.token, outsider: outsider.token },
     users: { member: describe(member.user), outsider: describe(outsider.user) },
     team: { id: team.id, key: "ENG" },
+    oauth: {
+      clientId: store.oauth.clientId,
+      clientSecret: store.oauth.clientSecret,
+      authorizeUrl: `http://127.0.0.1:${address.port}/oauth/authorize`,
+    },
+    agent: describe(store.agent),
+    revokeApp() {
+      store.oauth.revoke();
+      const about = { organizationId: store.organization.id, oauthClientId: store.oauth.clientId };
+      webhooks.emit("OAuthApp", { type: "OAuthApp", action: "revoked", createdAt: store.timestamp(), ...about });
+    },
     deliverTo(url) {
       webhooks.url = url;
     },

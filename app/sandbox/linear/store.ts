@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { Clock } from "../../clock.ts";
 import { inputError, invalidArgument } from "./errors.ts";
+import { OAuthApp } from "./oauth.ts";
 
 // Records use the schema's field names and point at each other, so most fields and filters need no resolver.
 export interface Entity {
@@ -47,6 +48,7 @@ export interface Change extends Entity {
   removedLabels: Label[] | undefined;
   fromState: State | undefined;
   toState: State | undefined;
+  toDelegate: User | undefined;
   updatedDescription: boolean;
 }
 
@@ -61,6 +63,9 @@ export interface Issue extends Entity {
   creator: User;
   team: Team;
   state: State;
+  delegate: User | undefined;
+  parent: Issue | undefined;
+  project: Project | undefined;
   labels: Label[];
   history: Change[];
   comments: Comment[];
@@ -71,6 +76,7 @@ export interface Comment extends Entity {
   body: string;
   url: string;
   editedAt?: string;
+  isArtificialAgentSessionRoot: boolean;
   user: User;
   issue: Issue;
   parent: Comment | undefined;
@@ -82,6 +88,37 @@ export interface Attachment extends Entity {
   title: string;
   subtitle: string | null | undefined;
   issue: Issue;
+}
+
+export interface Project extends Entity {
+  name: string;
+}
+
+export interface Relation extends Entity {
+  type: string;
+  issue: Issue;
+  relatedIssue: Issue;
+}
+
+export interface Session extends Entity {
+  status: string;
+  appUser: User;
+  creator: User;
+  issue: Issue;
+  comment: Comment;
+  sourceComment: Comment | undefined;
+  plan?: unknown;
+  externalLinks: { label: string; url: string }[];
+}
+
+export interface Activity extends Entity {
+  agentSession: Session;
+  user: User;
+  content: { type: string; body?: string };
+  /** The content's type in the schema. */
+  typeName: string;
+  signal: string | null | undefined;
+  sourceComment?: Comment;
 }
 
 const STATES = [
@@ -101,12 +138,26 @@ export class Store {
   readonly states: State[] = [];
   readonly labels: Label[] = [];
   readonly issues: Issue[] = [];
+  readonly projects: Project[] = [];
+  readonly relations: Relation[] = [];
+  readonly sessions: Session[] = [];
+  readonly activities: Activity[] = [];
+  readonly oauth: OAuthApp;
+  /** The user that the OAuth application acts as. */
+  readonly agent: User;
   readonly clock: Clock;
   readonly #usedIds = new Set<string>();
   #lastTime = 0;
 
   constructor(clock: Clock) {
     this.clock = clock;
+    this.oauth = new OAuthApp(clock);
+    const names = { name: "Legion", displayName: "legion", email: "legion@oauthapp.example.com" };
+    this.agent = { ...this.newEntity("User"), ...names, active: true, admin: false, guest: false, app: true };
+  }
+
+  get users(): User[] {
+    return [...this.accounts.map(({ user }) => user), ...(this.oauth.installed ? [this.agent] : [])];
   }
 
   /** Never the same twice, even while the clock stands still. */

@@ -1,0 +1,44 @@
+import { parseCommand } from "../commands/parse.ts";
+import { receiveComment, type Venue } from "../commands/receive.ts";
+import { githubThread, toPerson } from "../github/threads.ts";
+import type { Services } from "../services.ts";
+import type { Comment } from "../trackers/tracker.ts";
+
+interface Written {
+  id: number | bigint;
+  body?: string | null;
+  html_url: string;
+  user: { login: string; type?: string } | null;
+  commit_id?: string | null;
+  original_commit_id?: string;
+  submitted_at?: string | null;
+  created_at?: string;
+}
+
+/** A review's body or an inline comment, if it gives a command. */
+export function reviewCommand(kind: "review" | "inline", written: Written): Comment | undefined {
+  const body = written.body ?? "";
+  const at = written.submitted_at ?? written.created_at;
+  if (!at || !parseCommand(body)) return undefined;
+  return {
+    id: `${kind}-${written.id}`,
+    position: 0,
+    createdAt: Date.parse(at),
+    body,
+    url: written.html_url,
+    author: toPerson(written.user),
+    byLegion: false,
+    edited: false,
+    // An inline comment's `commit_id` follows the head.
+    reviewedSha: written.original_commit_id ?? written.commit_id ?? "",
+  };
+}
+
+/** Reviews are numbered apart from comments, so one takes its place just after the last comment before it. */
+export async function receiveReviewCommand(services: Services, venue: Venue, comment: Comment): Promise<void> {
+  const comments = await githubThread(venue.api, Number(venue.issue_ref)).comments();
+  const rejects = parseCommand(comment.body)?.name === "reject";
+  // Times go by the second. Where that leaves the order in doubt, a rejection comes last and an approval first.
+  const before = comments.findLast(({ createdAt }) => createdAt < comment.createdAt + (rejects ? 1 : 0));
+  await receiveComment(services, venue, { ...comment, position: (before?.position ?? 0) + (rejects ? 0.75 : 0.5) });
+}
