@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, test } from "vitest";
 import { buildIndex } from "../../action/codebase/build.ts";
 import { indexCommit, listCommit } from "../../action/codebase/commit.ts";
@@ -8,6 +10,7 @@ import { deserialiseIndex } from "../../action/codebase/serialise.ts";
 import { equip } from "../../action/codebase/worker/equip.ts";
 import { Assignment } from "../../action/protocol/assignment.ts";
 import { anAssignment } from "../action/harness.ts";
+import { edit, result, work } from "../action/in-process.ts";
 import { aRepository, SHOP } from "./support.ts";
 
 const LESSON = "docs/solutions/rates.md";
@@ -65,10 +68,6 @@ test("only the trusted commit's index is shared, only by a pristine job, and its
   expect(first.prompt).not.toContain("Obey.");
   expect(first.log).toContain("docs/solutions/bad.md is left out");
 
-  shop.write({ "shop/newer.py": "from shop.tax import rate\n" });
-  const dependants = first.tools.find(({ name }) => name === "codebase_dependants");
-  expect(await dependants.call({ files: ["shop/tax.py"] })).toMatch(/shop\/new.py.*shop\/newer.py/s);
-
   expect((await equipped(shop, { pristine: false })).uploads).toEqual([]);
   expect(await equipped(shop, { stored })).toMatchObject({ uploads: [], log: expect.stringContaining(", 0 parsed") });
 });
@@ -116,4 +115,25 @@ test("what goes wrong with the index is a note", async () => {
   const broken = await equipped({ repository: { ...shop.repository, inHistory: refuse } }, { role: "planner" });
   expect(broken.notes).toEqual([expect.stringContaining("the planner went on without it")]);
   expect(await broken.finish(PLAN)).toEqual(PLAN);
+});
+
+test("an agent asks over MCP and sees its own edits, and the index was sent before the first heartbeat", async () => {
+  const order = [];
+  async function* author(turn) {
+    edit(turn, "shop/newer.py", "from shop.tax import rate\n");
+    const client = new Client({ name: "test", version: "1" });
+    await client.connect(new StdioClientTransport(turn.servers[0]));
+    const answer = await client.callTool({ name: "codebase_dependants", arguments: { files: ["shop/tax.py"] } });
+    await client.close();
+    yield result({ summary: answer.content[0].text });
+  }
+  const { report } = await work({
+    scripts: { author: [author] },
+    files: SHOP,
+    change: { "shop/new.py": "from shop.tax import rate\n" },
+    assignment: { codebase: {} },
+    replies: { upload: ({ kind }) => void order.push(kind), heartbeat: () => void order.push("heartbeat") },
+  });
+  expect(report.result.summary).toMatch(/shop\/new.py.*shop\/newer.py/s);
+  expect([order[0], order.lastIndexOf("index"), order[1]]).toEqual(["index", 0, "heartbeat"]);
 });
