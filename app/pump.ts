@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { type Clock, MINUTE, SECOND } from "./clock.ts";
 import { RateLimited } from "./errors.ts";
+import { outsideFence } from "./store/fence.ts";
 
 /** Work that is queued in the store. */
 export interface Queue {
@@ -34,7 +35,7 @@ export class Pump {
   poke(): void {
     if (this.#stopped) return;
     this.#pokedAgain = this.#taking !== undefined;
-    this.#taking ??= this.#take().finally(() => {
+    this.#taking ??= outsideFence(() => this.#take()).finally(() => {
       this.#taking = undefined;
       if (this.#pokedAgain) this.poke();
     });

@@ -50,7 +50,7 @@ export async function perform(pass: Pass, effect: Effect, basis: Basis): Promise
   const { ledger } = basis.snapshot;
   if (recorded(ledger, effect.key)) return;
   const handler = handlerOf(effect);
-  const beginsWork = effect.kind === "dispatch" || handler.movesBranch;
+  const beginsWork = effect.kind === "dispatch" || (effect.kind === "readiness" ? effect.passed : handler.movesBranch);
   // A switch thrown since the decision wakes the task, and the next decision will say so.
   if (beginsWork && (await switchesFor(pass.db, pass.task)).length > 0) return;
   const row = { task_id: pass.task.id, key: effect.key, effect: JSON.stringify(effect), at: pass.clock.now() };

@@ -1,8 +1,11 @@
 import { type Queue, retryAt } from "../pump.ts";
 import { type Services, trackerFor } from "../services.ts";
+import { behindFence } from "../store/fence.ts";
 import { type Lease, LeaseLost, leaseDueTasks, nextWakeUp } from "../store/leases.ts";
+import { renewing } from "../store/replica.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { loadTask } from "../store/tasks.ts";
+import { collapseDuplicates } from "./duplicates.ts";
 import type { Pass } from "./pass.ts";
 import { Reported, reportStuck, visit } from "./visit.ts";
 
@@ -13,9 +16,21 @@ const STUCK_AFTER = 10;
 export function taskQueue(services: Services): Queue {
   const { db, clock } = services;
   return {
-    take: async (most) => (await leaseDueTasks(db, clock, most)).map((lease) => () => reconcile(services, lease)),
+    take: async (most) => (await leaseDueTasks(db, clock, most)).map((lease) => () => hold(services, lease)),
     nextDue: () => nextWakeUp(db),
   };
+}
+
+async function hold(services: Services, lease: Lease): Promise<void> {
+  const { clock, settings, log } = services;
+  const renew = () => lease.update({});
+  try {
+    await renewing({ clock, renew }, () => behindFence(settings, renew, () => reconcile(services, lease)));
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error;
+    log.warn({ task: lease.taskId }, "The visit stalled, and the task was taken over");
+    await lease.reportLoss();
+  }
 }
 
 async function reconcile(services: Services, lease: Lease): Promise<void> {
@@ -27,10 +42,12 @@ async function reconcile(services: Services, lease: Lease): Promise<void> {
     return { ...services, log, lease, task, api, tracker: trackerFor(services, api, task) };
   };
   try {
-    const sleepMs = await visit(await begin());
+    const pass = await begin();
+    await collapseDuplicates(pass);
+    const sleepMs = await visit(pass);
     await lease.release({ wakeAt: sleepMs === undefined ? undefined : clock.now() + sleepMs, failures: 0 });
   } catch (err) {
-    if (err instanceof LeaseLost) return;
+    if (err instanceof LeaseLost) throw err;
     const failures = task.failures + 1;
     log.warn({ err, failures }, "The task's visit failed, and will be tried again");
     if (failures >= STUCK_AFTER && task.state === "open" && !(err instanceof Reported)) {

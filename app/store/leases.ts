@@ -1,8 +1,7 @@
 import type { Updateable } from "kysely";
-import { type Clock, MINUTE } from "../clock.ts";
+import type { Clock } from "../clock.ts";
+import { HOLD_MS } from "./replica.ts";
 import type { Db, Tables } from "./schema.ts";
-
-const LEASE_MS = 5 * MINUTE;
 
 /** Someone else has taken the task, so whatever this holder saw is out of date. */
 export class LeaseLost extends Error {}
@@ -25,9 +24,10 @@ export class Lease {
   async update(changes: Updateable<Tables["tasks"]>, db = this.#db): Promise<void> {
     const { numUpdatedRows } = await db
       .updateTable("tasks")
-      .set({ lease_until: this.#clock.now() + LEASE_MS, ...changes })
+      .set({ lease_until: this.#clock.now() + HOLD_MS, ...changes })
       .where("id", "=", this.taskId)
       .where("fence", "=", this.#fence)
+      .where("lease_until", "is not", null)
       .executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) throw new LeaseLost(`Task ${this.taskId} has a new holder.`);
   }
@@ -38,6 +38,15 @@ export class Lease {
       await this.update({}, trx);
       return writes(trx);
     });
+  }
+
+  /** The one write that a former holder makes: a request that it had under way may have landed late. */
+  async reportLoss(): Promise<void> {
+    await this.#db
+      .updateTable("tasks")
+      .set((row) => ({ doubts: row("doubts", "+", 1), wake_at: this.#clock.now() }))
+      .where("id", "=", this.taskId)
+      .execute();
   }
 
   /** A wake-up that came during the work is kept. */
@@ -62,19 +71,25 @@ export async function leaseDueTasks(db: Db, clock: Clock, most: number): Promise
   if (ids.length === 0) return [];
   const taken = await db
     .updateTable("tasks")
-    .set((row) => ({ lease_until: now + LEASE_MS, wake_at: null, fence: row("fence", "+", 1) }))
+    .set((row) => ({ lease_until: now + HOLD_MS, wake_at: null, fence: row("fence", "+", 1) }))
     .where("id", "in", ids)
-    .where((row) => row.or([row("lease_until", "is", null), row("lease_until", "<=", now)]))
+    .where((row) => row.or([row("lease_until", "is", null).and("wake_at", "<=", now), row("lease_until", "<=", now)]))
     .returning(["id", "fence"])
     .execute();
   return taken.map(({ id, fence }) => new Lease({ db, clock, taskId: id, fence }));
 }
 
+/** When a task is next due, or a holder that has gone quiet loses one. */
 export async function nextWakeUp(db: Db): Promise<number | undefined> {
   const free = db
     .selectFrom("tasks")
     .select("wake_at")
     .where("wake_at", "is not", null)
     .where("lease_until", "is", null);
-  return (await free.orderBy("wake_at").limit(1).executeTakeFirst())?.wake_at ?? undefined;
+  const held = db.selectFrom("tasks").select("lease_until").where("lease_until", "is not", null);
+  const { wake, expiry } = await db
+    .selectNoFrom([free.orderBy("wake_at").limit(1).as("wake"), held.orderBy("lease_until").limit(1).as("expiry")])
+    .executeTakeFirstOrThrow();
+  const times = [wake, expiry].filter((time) => time !== null);
+  return times.length > 0 ? Math.min(...times) : undefined;
 }

@@ -1,8 +1,11 @@
-import { type CreateTableBuilder, type Kysely, type Migration, sql } from "kysely";
+import { type CreateTableBuilder, type Kysely, sql } from "kysely";
 import { createLessonUses } from "../memory/migration.ts";
 import { createLinearTables } from "./linear-tables.ts";
 
 // A released migration never changes: a later release adds the next one.
+
+export type Engine = "sqlite" | "postgres";
+type Migration = (db: Pick<Kysely<unknown>, "schema">, engine: Engine) => Promise<void>;
 
 type Table = CreateTableBuilder<string, string>;
 type ColumnType = "text" | "bigint" | "double precision";
@@ -18,11 +21,15 @@ export function withColumns(table: Table, columns: Record<string, `${ColumnType}
   }, table);
 }
 
-async function createSpine(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
+async function createSpine(db: Pick<Kysely<unknown>, "schema">, engine: Engine): Promise<void> {
   const keyed = (name: string, key: string, type: ColumnType = "text"): Table =>
     db.schema.createTable(name).addColumn(key, type, (column) => column.primaryKey());
   const numbered = (name: string, key = "id"): Table =>
-    db.schema.createTable(name).addColumn(key, "integer", (column) => column.primaryKey().autoIncrement());
+    engine === "sqlite"
+      ? db.schema.createTable(name).addColumn(key, "integer", (column) => column.primaryKey().autoIncrement())
+      : db.schema
+          .createTable(name)
+          .addColumn(key, "bigint", (column) => column.primaryKey().generatedByDefaultAsIdentity());
 
   const tables = [
     withColumns(keyed("meta", "key"), { value: "text" }),
@@ -31,7 +38,10 @@ async function createSpine(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
       received_at: "bigint",
       due_at: "bigint?",
       attempts: "bigint=0",
+      topic: "text?",
+      reader: "text?",
     }),
+    withColumns(keyed("duties", "name"), { holder: "text", held_until: "bigint" }),
     withColumns(keyed("repositories", "id", "bigint"), {
       owner: "text",
       name: "text",
@@ -61,6 +71,7 @@ async function createSpine(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
       failures: "bigint=0",
       lease_until: "bigint?",
       fence: "bigint=0",
+      doubts: "bigint=0",
       created_at: "bigint",
       ended_at: "bigint?",
     }).addUniqueConstraint("tasks_issue", ["service", "issue_ref", "repo_id", "attempt"]),
@@ -162,10 +173,12 @@ async function createSpine(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
     const index = db.schema.createIndex(`${table}_by_${column}`).on(table).column(column);
     await index.where(sql.ref(column), "is not", null).execute();
   }
+  const beingRead = db.schema.createIndex("inbox_by_topic").on("inbox").column("topic");
+  await beingRead.where(sql.ref("reader"), "is not", null).execute();
 }
 
 export const MIGRATIONS: Record<string, Migration> = {
-  "001-spine": { up: (db) => db.transaction().execute(createSpine) },
-  "002-linear": { up: (db) => db.transaction().execute(createLinearTables) },
-  "003-lesson-uses": { up: (db) => db.transaction().execute(createLessonUses) },
+  "001-spine": createSpine,
+  "002-linear": createLinearTables,
+  "003-lesson-uses": createLessonUses,
 };

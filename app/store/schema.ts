@@ -6,8 +6,21 @@ import type { LinearTables } from "./linear-tables.ts";
 // Times are milliseconds since the epoch. Columns that hold JSON are text, so that any SQL database will do.
 
 export interface Tables extends LinearTables {
+  migrations: { name: string };
   meta: { key: string; value: string };
-  inbox: { id: string; signal: string; received_at: number; due_at: number | null; attempts: Generated<number> };
+  inbox: {
+    id: string;
+    signal: string;
+    received_at: number;
+    due_at: number | null;
+    attempts: Generated<number>;
+    /** Letters on one topic are read in order. */
+    topic: string | null;
+    /** The replica that is reading it. */
+    reader: string | null;
+  };
+  /** Recurring work that one replica does for all. */
+  duties: { name: string; holder: string; held_until: number };
   repositories: {
     id: number;
     owner: string;
@@ -47,6 +60,8 @@ export interface Tables extends LinearTables {
     failures: Generated<number>;
     lease_until: number | null;
     fence: Generated<number>;
+    /** How many former holders have come back since it was last searched for what they may have doubled. */
+    doubts: Generated<number>;
     created_at: number;
     ended_at: number | null;
   };

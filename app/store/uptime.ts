@@ -2,6 +2,8 @@ import { type Clock, SECOND } from "../clock.ts";
 import type { Db } from "./schema.ts";
 
 const BEAT_MS = 30 * SECOND;
+/** After a shorter silence, another replica may be running. */
+const SHARED_SILENCE_MS = 1.5 * BEAT_MS;
 
 /** A clock that stands still while the App is down, so that its downtime counts toward no deadline. */
 export interface Uptime {
@@ -9,21 +11,32 @@ export interface Uptime {
   stop(): void;
 }
 
-export async function startUptime(db: Db, clock: Clock): Promise<Uptime> {
-  const last = await db.selectFrom("meta").select("value").where("key", "=", "uptime").executeTakeFirst();
-  const downtime = last ? clock.now() - Number(last.value) : 0;
-  const now = () => clock.now() - downtime;
-  const save = () => {
-    const value = String(now());
-    const upsert = db.insertInto("meta").values({ key: "uptime", value });
-    return upsert.onConflict((conflict) => conflict.column("key").doUpdateSet({ value })).execute();
+/** With `shared`, the App is down only when every replica is, and all of them read the same time. */
+export async function startUptime(db: Db, clock: Clock, { shared = false } = {}): Promise<Uptime> {
+  const save = ({ wasAway }: { wasAway: boolean }) =>
+    db.transaction().execute(async (trx) => {
+      const at = clock.now();
+      const row = await trx.selectFrom("meta").select("value").where("key", "=", "uptime").executeTakeFirst();
+      const last: { at: number; downtime: number } = row ? JSON.parse(row.value) : { at, downtime: 0 };
+      const wasDown = wasAway && (!shared || at - last.at > SHARED_SILENCE_MS);
+      const downtime = last.downtime + (wasDown ? at - last.at : 0);
+      const value = JSON.stringify({ at, downtime });
+      const upsert = trx.insertInto("meta").values({ key: "uptime", value });
+      await upsert.onConflict((conflict) => conflict.column("key").doUpdateSet({ value })).execute();
+      return downtime;
+    });
+  let downtime = await save({ wasAway: true });
+  // While the store is out of reach, no worker can be heard either.
+  let cutOff = false;
+  const beat = async () => {
+    stop = clock.after(cutOff ? 3 * SECOND : BEAT_MS, beat);
+    try {
+      downtime = await save({ wasAway: cutOff });
+      cutOff = false;
+    } catch {
+      cutOff = true;
+    }
   };
-  const beat = () => {
-    stop = clock.after(BEAT_MS, beat);
-    // A missed beat only lengthens deadlines after the next start.
-    save().catch(() => {});
-  };
-  await save();
   let stop = clock.after(BEAT_MS, beat);
-  return { now, stop: () => stop() };
+  return { now: () => clock.now() - downtime, stop: () => stop() };
 }
