@@ -1,6 +1,6 @@
 import { getIDToken } from "@actions/core";
 import { postPatiently } from "./app-client.ts";
-import { audienceFor, type Claim, Claimed, ROUTES } from "./protocol/messages.ts";
+import { audienceFor, type Claim, Claimed, type ProbeReport, ROUTES } from "./protocol/messages.ts";
 import { PROVIDER_KEYS, PROVIDERS } from "./protocol/providers.ts";
 import type { Job } from "./run/context.ts";
 import { workShift } from "./run/shift.ts";
@@ -16,10 +16,11 @@ export async function runJob(job: Job): Promise<void> {
     log.mask(name, process.env[name] ?? "");
   }
 
-  const { token, heartbeat_seconds, assignment, reason } = await claim(job);
+  const { token, heartbeat_seconds, assignment, reason, probe } = await claim(job);
   log.mask("the job's token", token);
   const app = { url: inputs.appUrl, token, heartbeatMs: heartbeat_seconds * 1000 };
   if (assignment) await workShift({ ...job, app }, assignment);
+  else if (probe) await tryKeys(job, { token, ...probe });
   else log.line(`There is nothing to do: ${reason ?? "the App gave no assignment."}`);
 }
 
@@ -37,4 +38,12 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
   throw new Error(
     `The answer from ${url} is not an assignment. Check app-url, and that the caller workflow names the App's release.`,
   );
+}
+
+async function tryKeys({ inputs, log, interrupted }: Job, probe: { token: string; gateways: string[] }): Promise<void> {
+  const { proveKeys } = await import("./probe.ts");
+  const body: ProbeReport = { job: inputs.job, keys: await proveKeys(inputs.keys, probe.gateways) };
+  for (const { provider, outcome, status } of body.keys) log.line(`The ${provider} key: ${outcome} (HTTP ${status}).`);
+  const url = inputs.appUrl + ROUTES.probe;
+  await postPatiently({ url, token: probe.token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal: interrupted }, log);
 }

@@ -37,15 +37,37 @@ export function explorerModel({ agent, explorer }: Pick<AgentContext, "agent" | 
   return served ? upstreamModel(explorer) : undefined;
 }
 
+/** Each try may read the message to its end. */
+const MOST_TRIES = 200;
+
+/** The last `json` block. A remark may follow it, but a second attempt that was cut short may not. */
+function finalBlock(text: string): string | undefined {
+  const lines = text.split(/\r?\n/);
+  let opened: number | undefined;
+  let last: { from: number; to: number } | undefined;
+  for (const [index, line] of lines.entries()) {
+    if (opened === undefined) {
+      if (/^ *`{3,}json\s*$/i.test(line)) opened = index;
+    } else if (/^ *`{3,} *$/.test(line)) {
+      last = { from: opened + 1, to: index };
+      opened = undefined;
+    }
+  }
+  if (!last || lines.slice(last.to).some((line) => line.includes("{"))) return undefined;
+  return lines.slice(last.from, last.to).join("\n");
+}
+
+function endings(text: string): string[] {
+  const unfenced = text.replace(/(?<!`)`{3,}$/, "");
+  const starts = Array.from(unfenced.matchAll(/^\{/gm), ({ index }) => index);
+  return starts.slice(-MOST_TRIES).map((index) => unfenced.slice(index));
+}
+
 /** Takes the JSON object that a message ends with. One that is only quoted on the way there does not count. */
 export function resultIn(message: string): AgentEvent {
   const text = message.trim();
-  const lastBlock = Array.from(text.matchAll(/^ *`{3,}json\s*\n(.*?)\n *`{3,} *$/gims)).at(-1)?.[1];
-  const unfenced = text.replace(/\s*`{3,}$/, "");
-  const endings = Array.from(unfenced.matchAll(/^\{/gm), ({ index }) => unfenced.slice(index));
-  // A remark may follow the block, but a second attempt that was cut short may not.
-  const closed = lastBlock !== undefined && !text.slice(text.lastIndexOf(lastBlock) + lastBlock.length).includes("{");
-  for (const candidate of closed ? [lastBlock] : endings) {
+  const block = finalBlock(text);
+  for (const candidate of block === undefined ? endings(text) : [block]) {
     const value = parseJson(candidate);
     if (value !== undefined) return { type: "result", value };
   }

@@ -80,8 +80,42 @@ program
   });
 
 program
-  .command("config")
-  .description("work with a repository's .github/legion.yml")
+  .command("init")
+  .summary("write a repository's config and workflows")
+  .description("Writes .github/legion.yml and the workflows, fitted to the repository. It overwrites nothing.")
+  .option("--repo <DIR>", "the git repository (default: this one)")
+  .option("--app-url <URL>", "the App's public address (default: LEGION_PUBLIC_URL)")
+  .option(
+    "--source <OWNER/NAME@REF>",
+    "the copy of Legion that workflows call (default: LEGION_SOURCE, or its git remote)",
+  )
+  .action(async (options) => {
+    const { init } = await import("./init.ts");
+    process.exitCode = await init(options, output);
+  });
+
+program
+  .command("doctor")
+  .summary("find what is wrong with an installation")
+  .description("Examines the App and its repositories, and gives each problem's remedy. Run it where the App runs.")
+  .argument("[OWNER/NAME]", "one repository (default: all that the App is installed on)")
+  .option("--no-probe", "start no Actions run to try the OIDC claim and the model keys")
+  .action(async (repository, options) => {
+    const { doctor } = await import("./doctor.ts");
+    process.exitCode = await doctor({ ...options, repository }, output);
+  });
+
+const config = program.command("config").description("work with a repository's .github/legion.yml");
+
+config
+  .command("schema")
+  .description("print the config's JSON Schema, for editors")
+  .action(async () => {
+    const { configJsonSchema } = await import("../config/json-schema.ts");
+    process.stdout.write(`${JSON.stringify(configJsonSchema(), null, json ? 0 : 2)}\n`);
+  });
+
+config
   .command("check")
   .description("report each error in a config, with its line")
   .argument("[FILE]", "the config (default: .github/legion.yml, or .yaml)")
@@ -118,7 +152,9 @@ program
 program
   .command("serve")
   .summary("run the App")
-  .description("Runs the App. Its settings come from the environment, and from .env if there is one.")
+  .description(
+    "Runs the App. Its settings come from the environment, and from .env if there is one. With no credentials, it serves a page that creates them.",
+  )
   .action(async () => {
     const { serve } = await import("./serve.ts");
     process.exitCode = await serve(output);

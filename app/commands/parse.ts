@@ -9,6 +9,9 @@ export type ParsedCommand = {
   sameLine: string;
 };
 
+/** The name given to a command in a comment too tangled to parse, where it may as well be a quotation. */
+export const UNREADABLE = "?";
+
 const COMMAND = /^([^\S\n]*[*_]{0,3}\\?)\/legion(?=[*_]{0,3}\\?[.!?:,]*(?:\s|$))/gim;
 const NAME = /^[*_]{0,3}:?[^\S\n]*[*_]{0,3}([\p{L}\p{N}]+(?:(?:\\?[-_]|['’/])[\p{L}\p{N}]+)*)/u;
 const AFTER_NAME = /^[*_]{0,3}(?:(?:\\?[.!…。])+(?=[\s*_]|$)|\\?[:,;]|[^\S\n]+\\?[-–—](?=\s))?[*_]{0,3}/;
@@ -90,7 +93,7 @@ export function parseCommand(body: string): ParsedCommand | undefined {
   // What follows a command's paragraph cannot change its meaning, so a tangled paste below need not be parsed.
   const paragraphEnd = text.indexOf("\n\n", first.index);
   const tree = parseMarkdown(text) ?? (paragraphEnd < 0 ? undefined : parseMarkdown(text.slice(0, paragraphEnd)));
-  if (!tree) return undefined;
+  if (!tree) return { name: UNREADABLE, argument: "", sameLine: "" };
   const isOwn = ownWords(tree);
   const given = candidates.find((match) => isOwn(match.index + match[0].length - 1));
   return given && readCommand(text.slice(given.index + given[0].length), given[1] ?? "");

@@ -1,4 +1,5 @@
 import { DAY } from "../clock.ts";
+import { doctor } from "../doctor/command.ts";
 import { costComment } from "../reports/cost-tables.ts";
 import { costReport } from "../reports/costs.ts";
 import { workInFlight } from "../reports/status.ts";
@@ -32,6 +33,7 @@ const STANDALONE: Record<string, (services: Services, given: Given) => Promise<s
   status,
   cost,
   budget,
+  doctor,
   review: startErrand,
   fix: startErrand,
 };

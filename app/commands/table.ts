@@ -1,6 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { code } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
+import { UNREADABLE } from "./parse.ts";
 
 export interface CommandSpec {
   name: string;
@@ -38,6 +39,7 @@ export const COMMANDS: CommandSpec[] = [
   { name: "fix", argument: "what", does: "Has a worker mend this pull request." },
   { name: "status", does: "Lists the repository's work in flight." },
   { name: "why", does: "Says where the task is, and why." },
+  { name: "doctor", does: "Examines the installation, tries the workflow and the model keys, and says what to mend." },
   { name: "help", does: "Lists these commands." },
 ];
 
@@ -65,6 +67,8 @@ const COURTESY = /^(?:[^\p{L}\p{N}?]|please|pls|thanks|thank you|thx|lgtm|looks 
 
 /** Why a command cannot be taken as it was typed. */
 export function mistakeIn({ name, argument, sameLine }: { name: string; argument: string; sameLine: string }) {
+  if (name === UNREADABLE)
+    return "Nothing was done: this comment is too long or too tangled to read. Give the command in a comment of its own.";
   const spec = COMMANDS.find((known) => known.name === name);
   if (!spec) {
     const nearest = closest(

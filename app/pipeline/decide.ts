@@ -5,6 +5,7 @@ import { inertLine } from "../text/inert.ts";
 import { boundRefusals, boundRounds, boundTime, type Timed } from "./bounds.ts";
 import { budgetWarning, switchedOff, withinBudget } from "./budget.ts";
 import { blockedBy, bookkeeping, type Ending, endingOf, holdOf } from "./interventions.ts";
+import { issueTooLong } from "./issue-length.ts";
 import { entries, errandOf, lineage } from "./ledger.ts";
 import { castingProblem } from "./readiness.ts";
 import { forErrand, routed, routeNameOf } from "./routes/named.ts";
@@ -98,7 +99,7 @@ function beforeTheSteps(snapshot: Snapshot, config: Config): Verdict | undefined
   const effects = [...bookkeeping(snapshot, stagesOf(config)), ...budgetWarning(snapshot)];
   if (effects.length > 0) return doing("Taking note of what changed.", effects);
   const problem = castingProblem(config, undefined);
-  if (!problem) return holdOf(snapshot, config);
+  if (!problem) return holdOf(snapshot, config) ?? issueTooLong(snapshot.issue);
   const remedy = "Change `.github/legion.yml` on the default branch. Legion then goes on by itself.";
   return { kind: "escalate", cause: problem, reason: problem, remedy };
 }

@@ -1,3 +1,4 @@
+import { isInterruption } from "../../action/protocol/messages.ts";
 import { RESULT_SCHEMAS, Requirements, type ResultOf, type Role } from "../../action/protocol/results.ts";
 import { digest } from "../digest.ts";
 import { listed } from "../text/words.ts";
@@ -64,6 +65,9 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
   const failure = last?.failure;
   if (failure && WORTH_TELLING.includes(failure.kind)) {
     request.feedback.push(`Your last attempt was not accepted. ${failure.message}`);
+  }
+  if (attempts.some((run) => run.failure && isInterruption(run.failure) && run.changedFiles > 0)) {
+    request.feedback.push("An earlier run was cut short. Its unfinished work is on the branch: go on from there.");
   }
   const reason =
     failed.length > 0 ? `The ${wanted.role} failed, and gets another try.` : `Starting the ${wanted.role}.`;

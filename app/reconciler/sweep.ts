@@ -1,9 +1,11 @@
 import { DAY, MINUTE } from "../clock.ts";
 import { digest } from "../digest.ts";
+import { finishProbes } from "../doctor/command.ts";
 import type { RepoApi } from "../github/app.ts";
 import { labelNames, toComment } from "../github/threads.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import { commentLetter, type Letter } from "../inbox/signal.ts";
+import { overdueOnboarding } from "../onboarding/letters.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
 import type { Services } from "../services.ts";
 import { type RepositoryRow, saveRepository } from "../store/repositories.ts";
@@ -28,6 +30,7 @@ export async function sweep(services: Services, inbox: Inbox): Promise<void> {
 
   for (const installed of (await github.installedRepositories().catch(failed)) ?? []) {
     const repo = await saveRepository(db, installed, clock.now());
+    await post(await overdueOnboarding(services, installed));
     await sweepRepository(await github.repo(repo), repo)
       .then(async ({ letters, cursor }) => {
         await post(letters);
@@ -37,6 +40,7 @@ export async function sweep(services: Services, inbox: Inbox): Promise<void> {
       })
       .catch(failed);
   }
+  await finishProbes(services).catch(failed);
   const old = db.deleteFrom("inbox").where("received_at", "<", clock.now() - INBOX_MEMORY_MS);
   await old.where("due_at", "is", null).execute();
 }

@@ -1,4 +1,5 @@
 import { Assignment } from "../../action/protocol/assignment.ts";
+import { isInterruption } from "../../action/protocol/messages.ts";
 import type { Provider } from "../../action/protocol/providers.ts";
 import { Plan, Requirements } from "../../action/protocol/results.ts";
 import type { Config } from "../config/schema.ts";
@@ -28,9 +29,9 @@ export function assignmentFor(
   const { request } = run;
   const agent = cast(config, providers, request);
   const tidy = request.writes && config.tidy;
-  // A crashed run saved nothing, but one that was stopped or escalated did.
-  const saved = runs.filter(
-    ({ status, failure }) => status === "succeeded" || status === "escalated" || failure?.kind === "budget",
+  // A crashed run saved nothing. One that was interrupted before its model answered may not even hold its prompt.
+  const saved = runs.filter(({ status, failure, costUsd, changedFiles }) =>
+    failure ? isInterruption(failure) && costUsd + changedFiles > 0 : status === "succeeded" || status === "escalated",
   );
   const resumed = saved.findLast((earlier) => earlier.request.role === request.resumes);
   return Assignment.parse({

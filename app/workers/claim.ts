@@ -1,6 +1,8 @@
 import type { Claim, Claimed } from "../../action/protocol/messages.ts";
 import { PROVIDERS } from "../../action/protocol/providers.ts";
 import { digest } from "../digest.ts";
+import { claimProbe } from "../doctor/probe-claim.ts";
+import { PROBE_PREFIX } from "../doctor/probes.ts";
 import { readWorkflowRun } from "../github/workflow-runs.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
 import { isActive } from "../pipeline/run.ts";
@@ -21,6 +23,7 @@ export async function claim(
 ): Promise<Claimed> {
   const { db, clock } = services;
   const claims = await given.verify(given.oidcToken, given.job);
+  if (given.job.startsWith(PROBE_PREFIX)) return claimProbe(services, { ...given, claims });
   const job = await findJob(db, given.job);
   if (!job) throw new HttpError(404, "Legion dispatched no such job. Workers cannot be started by hand.");
   const repo = await repositoryOf(db, job);

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { Claim, Download, Heartbeat, ROUTES, Upload } from "../../action/protocol/messages.ts";
+import { reportProbe } from "../doctor/probe-claim.ts";
 import type { Services } from "../services.ts";
 import { type Route, readBody, readJson } from "../web/http.ts";
 import { authenticate, bearer, type Caller } from "./caller.ts";
@@ -19,6 +20,7 @@ export function workerRoutes(services: Services, stopping: AbortSignal): Record<
   return {
     [`POST ${ROUTES.claim}`]: async (request) =>
       claim(services, { oidcToken: bearer(request), verify, ...(await readJson(request, Claim)) }),
+    [`POST ${ROUTES.probe}`]: (request) => reportProbe(services, request),
     [`POST ${ROUTES.heartbeat}`]: fromJob(async (caller, request) =>
       heartbeat(services, caller, await readJson(request, Heartbeat)),
     ),

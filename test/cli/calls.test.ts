@@ -47,7 +47,7 @@ test("config check does not pass a file that is not there", async () => {
 });
 
 test("serve names a missing setting, with no stack", async () => {
-  const run = await legion(["serve"]);
+  const run = await legion(["serve"], { env: { WEBHOOK_SECRET: "9d1c6f0b7a3e4852" } });
   expect(run.status).toBe(1);
   expect(run.stderr).toContain("APP_ID");
   expect(run.stderr).not.toMatch(/^\s+at /m);

@@ -54,7 +54,6 @@ test.each([
   "/legionnaire approve",
   "/legion/approve",
   "/legion.yml is broken",
-  `${"> ".repeat(30_000)}\n/legion approve`,
 ])("comment %# gives no command", (body) => {
   expect(parseCommand(body)).toBeUndefined();
 });

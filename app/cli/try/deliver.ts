@@ -20,7 +20,13 @@ export async function deliver(sandbox: Sandbox, to: { dir: string; title: string
   const objectsOnly = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
   await runGit(to.dir, ["fetch", ...objectsOnly, scaffold.gitDir, "refs/legion/result"]);
   await runGit(to.dir, ["branch", "--no-track", branch, tip]);
-  const summary = await runGit(scaffold.gitDir, ["log", "--format=%s", "--stat=80", `${scaffold.base}..${tip}`]);
+  const summary = await runGit(scaffold.gitDir, [
+    "log",
+    "--reverse",
+    "--format=%s",
+    "--stat=80",
+    `${scaffold.base}..${tip}`,
+  ]);
   return { branch, summary: summary.replaceAll("\n\n", "\n") };
 }
 

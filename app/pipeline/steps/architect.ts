@@ -5,7 +5,7 @@ import { count } from "../../text/words.ts";
 import { CritiqueRounds, critiqued } from "../critique.ts";
 import { graphFaults } from "../graph/faults.ts";
 import { graphLimits, standingMandate } from "../graph/mandate.ts";
-import { revise } from "../graph/scope.ts";
+import { reusedIds, revise } from "../graph/scope.ts";
 import { entries, recorded } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
 import { defineStep, type StepContext } from "../step.ts";
@@ -58,6 +58,8 @@ function faultsOf(context: StepContext, draft: Requirements): string[] {
   if (draft.criteria.length === 0) return ["There are no acceptance criteria. Write at least one."];
   if (!draft.tasks) return scope ? ["This goal already has a graph of tasks, so the answer needs `tasks`."] : [];
   if (context.head) return ["Work on this issue is already on a branch, so it cannot be split. Leave `tasks` out."];
+  const reused = scope ? reusedIds(scope, draft) : [];
+  if (reused.length > 0) return reused;
   const started = scope ? context.see("children").started : [];
   const { tasks } = scope ? revise(scope, { answer: draft, started, whole: true }) : { tasks: draft.tasks };
   return graphFaults(

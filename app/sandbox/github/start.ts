@@ -12,6 +12,7 @@ import { ISSUER_PATH, serveOidc, signOidcToken } from "./oidc.ts";
 import { PAGE_PATH, servePage } from "./pages.ts";
 import { send } from "./replies.ts";
 import { createRepository } from "./repositories.ts";
+import { isFormPage, serveFormPage } from "./routes/registration.ts";
 import { webUrl } from "./shapes/accounts.ts";
 import type { Hub, User } from "./state.ts";
 
@@ -24,6 +25,7 @@ async function serve(hub: Hub, api: Api, request: IncomingMessage, response: Ser
   if (path.startsWith(ISSUER_PATH)) send(response, await serveOidc(hub, url, request.headers.authorization));
   else if (GIT_PATH.test(path)) send(response, await serveGit(hub, url, request));
   else if (request.method === "GET" && PAGE_PATH.test(path)) send(response, servePage(hub, url));
+  else if (isFormPage(path)) send(response, await serveFormPage(hub, url, request));
   else await api.serve(url, request, response);
 }
 
