@@ -48,7 +48,7 @@ export async function startLegion({
   moreRoutes?: (services: Services) => Record<string, Route>;
 }): Promise<Legion> {
   const github = await connectGitHub({ settings, clock, log });
-  const { db, close } = await openStore(settings.dataDir, { disposable: settings.disposable });
+  const { db, close, ...replicas } = await openStore(settings.dataDir, settings);
   // Linear's SDK is large, and slow to load for those who do not use it.
   const linear =
     settings.linear &&
@@ -58,11 +58,12 @@ export async function startLegion({
         await close();
         throw error;
       }));
-  const uptime = await startUptime(db, clock);
+  const uptime = await startUptime(db, clock, { shared: Boolean(settings.databaseUrl) });
   const wake = async (ids: number[]) => {
     if (ids.length === 0) return;
     await db.updateTable("tasks").set({ wake_at: clock.now() }).where("id", "in", ids).execute();
     reconciler.poke();
+    replicas.announce();
   };
   const services: Services = {
     settings,
@@ -111,6 +112,13 @@ export async function startLegion({
   // A crash may have come between a change and the wake-up that goes with it.
   await db.updateTable("tasks").set({ wake_at: clock.now() }).where("state", "=", "open").execute();
   await inbox.resume();
+  await replicas.listen({
+    log,
+    onWakeUp() {
+      inbox.pump.poke();
+      reconciler.poke();
+    },
+  });
   reconciler.poke();
   void sweeper.run();
 

@@ -7,9 +7,13 @@ import type { Settings } from "../settings.ts";
 
 /** Copies the database as it is at one moment. It takes no lock, so the App may run meanwhile. */
 export async function backup(
-  { dataDir }: Pick<Settings, "dataDir">,
+  { dataDir, databaseUrl }: Pick<Settings, "dataDir" | "databaseUrl">,
   file: string,
 ): Promise<{ file: string; bytes: number }> {
+  if (databaseUrl)
+    throw new UserError(
+      'The data is in PostgreSQL. Back it up with `pg_dump --format=custom --file=FILE "$DATABASE_URL"`.',
+    );
   const source = join(dataDir, "legion.db");
   if (!existsSync(source))
     throw new UserError(`There is no database in ${dataDir}. Set LEGION_DATA_DIR to the folder that the App uses.`);

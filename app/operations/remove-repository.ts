@@ -10,6 +10,10 @@ export async function removeRepository(db: Db, repoId: number): Promise<void> {
     const tasks = sql`select id from tasks where repo_id = ${repoId}`;
     await sql`delete from switches where scope = ${`repo:${repoId}`}
       or scope in (select 'task:' || id from tasks where repo_id = ${repoId})`.execute(trx);
+    for (const { name } of having("issue_id")) {
+      const tickets = sql`select issue_ref from tasks where repo_id = ${repoId} and service = 'linear'`;
+      await sql`delete from ${sql.table(name)} where issue_id in (${tickets})`.execute(trx);
+    }
     for (const { name } of having("task_id"))
       await sql`delete from ${sql.table(name)} where task_id in (${tasks})`.execute(trx);
     for (const { name } of having("repo_id"))

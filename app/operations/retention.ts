@@ -1,5 +1,6 @@
 import { DAY, HOUR } from "../clock.ts";
 import type { Services } from "../services.ts";
+import { onDuty } from "../store/duties.ts";
 import type { Db } from "../store/schema.ts";
 import { endExpiredSignIns } from "../web/auth/sign-ins.ts";
 
@@ -36,8 +37,12 @@ export function startRetention({ db, clock, settings, log }: Services) {
   const run = () => {
     cancelTimer = clock.after(HOUR, run);
     running = running
-      .then(() => applyRetention(db, { now: clock.now(), days: settings.retentionDays }))
-      .then((deleted) => void (deleted > 0 && log.info({ deleted }, "Deleted expired sessions and evidence")))
+      .then(() =>
+        onDuty({ db, clock }, { name: "retention", everyMs: HOUR }, () =>
+          applyRetention(db, { now: clock.now(), days: settings.retentionDays }),
+        ),
+      )
+      .then((deleted = 0) => void (deleted > 0 && log.info({ deleted }, "Deleted expired sessions and evidence")))
       .catch((err) => log.error({ err }, "Could not delete what has expired"));
   };
   run();

@@ -30,6 +30,8 @@ export interface SandboxOptions {
   /** Legion's source as the caller workflow names it (`owner/name@ref`), for a runner that reads that file. */
   worker?: string;
   sweepSeconds?: number;
+  /** An empty PostgreSQL database, in place of SQLite. */
+  databaseUrl?: string;
   /** GitHub has no rate limits, and the App knows it. */
   unlimited?: boolean;
   log?: Logger;
@@ -122,6 +124,7 @@ function settingsFor(options: SandboxOptions, github: SandboxGitHub, linear: Lin
     host: "127.0.0.1",
     port: 0,
     dataDir: join(options.dir, "app"),
+    databaseUrl: options.databaseUrl,
     disposable: true,
     github: {
       appId: github.app.id,

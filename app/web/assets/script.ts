@@ -48,11 +48,14 @@ addEventListener("DOMContentLoaded", () => {
 
   async function refresh(version) {
     if (version === main.dataset.version) return;
+    const began = performance.now();
     const response = await fetch(location.href);
     if (response.status === 401 || response.status === 404) return location.reload();
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     show(page.querySelector("main[data-version]"));
     document.title = page.title;
+    // A page that is slow to draw is asked for less often.
+    await new Promise((resolve) => setTimeout(resolve, Math.min(10000, 5 * (performance.now() - began))));
   }
 
   const live = document.getElementById("live");

@@ -59,7 +59,7 @@ section > .heading > a { font-size: .9rem }
 .scroll { overflow-x: auto }
 .pair, .columns, .columns > div { display: grid; gap: 1.6rem 1rem; align-items: start; align-content: start }
 .pair { grid-template-columns: 1fr 1fr }
-.columns { grid-template-columns: 3fr 2fr }
+.columns { grid-template-columns: 3fr 2fr; column-gap: 1.6rem }
 .count, .badge { padding: .1rem .55rem; border-radius: 1rem; font-size: .8rem; font-weight: 600; white-space: nowrap }
 .count { background: var(--well); color: var(--muted); vertical-align: 1px }
 .badge { background: var(--wash); color: var(--tone); flex: none }
@@ -80,7 +80,7 @@ button:hover, .button:hover { border-color: var(--muted) }
 .primary:hover { background: #4338ca }
 .danger { color: var(--tone) }
 .danger.solid { border-color: #b8232b; background: #b8232b; color: #fff }
-form.row { position: relative }
+form[action="/controls"] { position: relative; margin-left: auto }
 .confirm > div { position: absolute; top: calc(100% + .4rem); right: 0; z-index: 1; width: 18rem; display: grid; gap: .7rem; box-shadow: 0 8px 28px #0004 }
 
 .rows, .cards, .timeline { padding: 0; list-style: none }
@@ -94,17 +94,20 @@ form.row { position: relative }
 .standing h2 { margin-top: .7rem; font-size: .85rem; color: var(--muted) }
 .marked > li { align-items: start; gap: .7rem; padding-block: .65rem }
 .marked .prose, .marked li p:not(.facts), .timeline li { font-size: .92rem }
+h1 + p, .row:has(> h1) + p { margin-top: .3rem }
+.marked summary { font-size: .92rem }
 .marked pre { margin-top: .5rem }
 .mark { flex: none; width: 22px; height: 22px; border-radius: 50%; background: var(--wash); color: var(--tone); font-size: 13px; font-weight: 700; line-height: 22px; text-align: center }
-.mark.ahead { border: 1.5px dashed var(--line); background: none }
-.files { flex-wrap: wrap; font-size: .85rem }
+.mark.ahead { border: 1px dashed var(--muted); background: none }
+.marked > .files { flex-wrap: wrap; align-items: end; padding: 0 1rem .75rem 3.05rem; border: 0; font-size: .85rem }
 .files img { display: block; height: 110px; max-width: 220px; object-fit: cover; object-position: top left; border: 1px solid var(--line); border-radius: 6px }
 
-.board { display: grid; grid-template-columns: repeat(auto-fill, minmax(205px, 1fr)); gap: .7rem; align-items: start }
+.board { display: grid; grid-template-columns: repeat(auto-fit, minmax(230px, 1fr)); gap: .7rem; align-items: start }
 .board > div { padding: .5rem; border-radius: 12px; background: var(--well) }
 .board h3 { display: flex; justify-content: space-between; align-items: center; padding: .1rem .3rem .5rem; font-size: .87rem }
 .board .count { background: var(--card) }
 .cards, .cards > .card { display: grid; gap: .45rem }
+.cards { grid-template-columns: repeat(auto-fill, minmax(210px, 1fr)) }
 .cards > .card { padding: .7rem; border-radius: 8px }
 .cards .title { line-height: 1.3 }
 .cards .reason { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; font-size: .85rem; line-height: 1.4 }
@@ -160,7 +163,6 @@ svg text { fill: var(--ink); font-size: 12.5px }
   .login { display: none }
   .flagged { flex-wrap: wrap }
   li.flagged > div, .standing > div { flex-basis: 100% !important }
-  main > .heading .confirm > div { right: auto; left: 0 }
   button, .button, select, nav a { padding-block: .6rem }
 }
 `;

@@ -81,7 +81,7 @@ export function taskGraph({ graph, task: shown }: Detail): Html {
       <rect x="${x}" y="${y}" width="${BOX.width}" height="${BOX.height}" rx="8"/>
       <text x="${x + 12}" y="${y + 23}">${clip(title, 28)}</text>
       <text class="state" x="${x + 12}" y="${y + 42}">${key && `${key} · `}${status.label}</text></g>`;
-    return task ? html`<a href="/tasks/${task.id}" aria-label="${title}: ${status.label}${after}">${box}</a>` : box;
+    return task ? html`<a href="/tasks/${task.id}">${box}</a>` : box;
   });
   const width = Math.max(0, ...boxes.map(({ x }) => x)) + BOX.width + 4;
   const height = Math.max(0, ...boxes.map(({ y }) => y)) + BOX.height + 4;

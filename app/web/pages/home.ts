@@ -54,7 +54,7 @@ function list(frame: Frame, tasks: ShownTask[], item: (frame: Frame, task: Shown
 }
 
 const named = (task: ShownTask) => html`<a class="title" href="/tasks/${task.id}">${task.title}</a>`;
-const where = (task: ShownTask) => `${task.repo.fullName} ${task.key}`;
+const where = ({ repos }: Frame, { repo, key }: ShownTask) => (repos.size > 1 ? `${repo.fullName} ${key}` : key);
 
 /** Approvals are given where Legion asked for them, so that they are bound to what the person saw. */
 export function answerLink({ view: { standing, pull, issue } }: ShownTask): Content {
@@ -64,18 +64,20 @@ export function answerLink({ view: { standing, pull, issue } }: ShownTask): Cont
   return issue && link(issue.url, `${verb} ${issue.key}`, "button primary");
 }
 
-function request({ now }: Frame, task: ShownTask): Html {
+function request(frame: Frame, task: ShownTask): Html {
+  const { now } = frame;
   const status = statusOf(task);
   return html`<li class="${status.tone} flagged"><div><p class="row">${named(task)}${badge(status)}</p>
     <p class="reason">${firstLine(task.view.standing?.reason ?? "")}</p>
-    ${facts(where(task), html`asked ${ago(task.changedAt, now)}`)}</div>${task.repo.canWrite && answerLink(task)}</li>`;
+    ${facts(where(frame, task), html`asked ${ago(task.changedAt, now)}`)}</div>${task.repo.canWrite && answerLink(task)}</li>`;
 }
 
-function result({ now }: Frame, task: ShownTask): Html {
+function result(frame: Frame, task: ShownTask): Html {
+  const { now } = frame;
   const { pull } = task.view;
   const endedAt = task.ended_at ?? now;
   const details = facts(
-    where(task),
+    where(frame, task),
     pull && link(pull.url, `Pull request #${pull.number}`),
     `took ${duration(endedAt - task.created_at)}`,
     task.costUsd > 0 && money(task.costUsd),
@@ -84,7 +86,8 @@ function result({ now }: Frame, task: ShownTask): Html {
   return html`<li><div>${named(task)}${details}</div>${badge(statusOf(task))}</li>`;
 }
 
-function card({ now }: Frame, task: ShownTask): Html {
+function card(frame: Frame, task: ShownTask): Html {
+  const { now } = frame;
   const steps = stepsOf(task);
   const done = steps.filter(({ kind }) => kind === "pass" || kind === "skip").length;
   const segments = steps.map(
@@ -92,8 +95,8 @@ function card({ now }: Frame, task: ShownTask): Html {
   );
   return html`<li class="card">${named(task)}
     <p class="reason">${firstLine(task.view.standing?.reason ?? "Starting.")}</p>
-    <div class="progress" role="img" aria-label="${done} of ${steps.length} steps done">${segments}</div>
-    ${facts(where(task), task.costUsd > 0 && money(task.costUsd), ago(task.changedAt, now))}</li>`;
+    ${!task.held && html`<div class="progress" role="img" aria-label="${done} of ${steps.length} steps done">${segments}</div>`}
+    ${facts(where(frame, task), task.costUsd > 0 && money(task.costUsd), ago(task.changedAt, now))}</li>`;
 }
 
 /** Pipelines differ between tasks. A step that is new to the list goes after the one that it follows in its own. */
@@ -109,7 +112,7 @@ export function stepOrder(pipelines: string[][]): string[] {
 
 function board(frame: Frame, open: ShownTask[]): Html {
   if (open.length === 0) return html`<p class="card empty">Nothing is in flight.</p>`;
-  const placeOf = (task: ShownTask) => (task.held ? "(held)" : task.view.standing?.step || "(between steps)");
+  const placeOf = (task: ShownTask) => (task.held ? "Paused or killed" : task.view.standing?.step || "At no step");
   const steps = stepOrder(open.map((task) => task.view.steps?.map(({ name }) => name) ?? []));
   const columns = [...new Set([...steps, ...open.map(placeOf)])].map((name) => ({
     name,

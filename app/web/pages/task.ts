@@ -10,24 +10,28 @@ import { type Frame, layout, scroller, section } from "./layout.ts";
 import { evidenceList, runList } from "./runs.ts";
 import { ago, badge, duration, facts, mark, money, statusOf, stepsOf, verdictOf } from "./words.ts";
 
-const LATEST_LINES = 14;
+const LATEST_LINES = 20;
 
 export function taskPage(frame: Frame, detail: Detail): Html {
   const { task, graph, runs } = detail;
-  const hasSteps = Boolean(task.view.steps?.length);
+  // No gate is judged while a switch holds the task, and they would all read as not reached.
+  const hasSteps = Boolean(task.view.steps?.length) && !task.held;
   const evidence = evidenceList(runs);
   const left = [
     receipt(detail),
     hasSteps && section("gates", { title: "Gates" }, gates(detail)),
-    evidence && section("evidence", { title: "Evidence" }, evidence),
     runs.length > 0 && section("runs", { title: "Runs" }, runList(runs, frame.now)),
+  ];
+  const right = [
+    evidence && section("evidence", { title: "Evidence" }, evidence),
+    section("timeline", { title: "Timeline" }, timeline(detail)),
   ];
   const parts = [
     heading(frame, detail),
     standing(detail),
     hasSteps && section("pipeline", { title: "Pipeline" }, scroller("The pipeline's steps", pipelineGraph(detail))),
     graph.length > 0 && section("graph", { title: "Task graph" }, scroller("What waits for what", taskGraph(detail))),
-    html`<div class="columns"><div>${left}</div>${section("timeline", { title: "Timeline" }, timeline(detail))}</div>`,
+    html`<div class="columns"><div>${left}</div><div>${right}</div></div>`,
   ];
   return layout(frame, { title: `${task.key} ${task.title}`, tab: "Tasks", parts });
 }
@@ -50,10 +54,13 @@ function heading(frame: Frame, { task, parent }: Detail): Html {
 }
 
 function standing({ task }: Detail): Content {
-  const { standing } = task.view;
+  const { standing, issue, pull } = task.view;
   if (!standing || task.state === "merged") return undefined;
+  // A remedy is written for a comment, where "here" is the issue or the pull request.
+  const onPull = standing.needs === "pull-approval" && pull;
+  const thread = onPull ? { url: pull.url, name: `#${pull.number}` } : { url: issue?.url, name: task.key };
   return html`<div class="card standing flagged ${statusOf(task).tone}"><div>${markdown(standing.reason)}
-    ${standing.remedy && html`<h2>What you can do</h2>${markdown(standing.remedy)}`}</div>
+    ${standing.remedy && html`<h2>What you can do on ${link(thread.url, thread.name)}</h2>${markdown(standing.remedy)}`}</div>
     ${task.repo.canWrite && !task.held && answerLink(task)}</div>`;
 }
 
@@ -80,14 +87,19 @@ function receipt({ task, ledger, runs }: Detail): Content {
     (record?.overrules ?? []).map(({ what, by, why }) => html`<p>${name}, by ${by}: ${what} (${why})</p>`),
   );
   const unpassed = steps.filter(({ kind }) => kind !== "pass" && kind !== "skip").map(({ name }) => name);
-  const agents = runs.flatMap(({ agent, request }) => (agent ? `${agent.name} as ${request.role}` : []));
+  const agents = [...new Map(runs.flatMap(({ agent }) => (agent ? [[agent.name, agent]] : []))).values()].map(
+    ({ name, model, family }) => {
+      const roles = runs.filter(({ agent }) => agent?.name === name).map(({ request }) => request.role);
+      return html`<p>${name} (${model ?? family}): ${names(roles)}</p>`;
+    },
+  );
   const lines: [string, Content][] = [
     ["Merged", link(task.view.pull.url, `Pull request #${task.view.pull.number}`)],
     ["Not passed", names(unpassed)],
     ["Approved by", names(steps.flatMap(({ record }) => record?.approvedBy ?? [])) || "No approval is on record"],
     ["Overruled", overrules.length > 0 ? overrules : "Nothing"],
     ["Flaky checks", names(entries(ledger, "flaky").flatMap(({ checks }) => checks))],
-    ["Agents", names(agents)],
+    ["Agents", agents.length > 0 && agents],
     ["Cost", `${money(task.costUsd)} in ${count(runs.length, "run")}`],
   ];
   const posted = entries(ledger, "posted").find(({ key }) => key === "receipt");

@@ -15,6 +15,7 @@ import { relationRoutes } from "./relations.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { reviewRoutes } from "./reviews.ts";
 import { statusRoutes } from "./statuses.ts";
+import { teamRoutes } from "./teams.ts";
 
 export const ROUTES: Route[] = [
   ...accountRoutes,
@@ -33,4 +34,5 @@ export const ROUTES: Route[] = [
   ...repositoryRoutes,
   ...reviewRoutes,
   ...statusRoutes,
+  ...teamRoutes,
 ];

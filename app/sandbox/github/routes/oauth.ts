@@ -35,7 +35,7 @@ async function chooser({ hub, url }: Call): Promise<Reply> {
   });
   const page = await html`<!doctype html><html lang="en"><meta charset="utf-8">
     <meta name="viewport" content="width=device-width, initial-scale=1"><meta name="color-scheme" content="light dark">
-    <title>Sign in to the sandbox</title>
+    <title>Sign in to the sandbox</title><link rel="icon" href="data:,">
     <style>body { font: 1.1rem/2 system-ui; max-width: 28rem; margin: 15vh auto; padding: 1rem }</style>
     <main><h1>Sign in to the sandbox</h1><p>This stands in for GitHub. Who would you like to be?</p>
     <ul>${choices}</ul></main></html>`;
