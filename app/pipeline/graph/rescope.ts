@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Requirements } from "../../../action/protocol/results.ts";
 import { wideningRequest } from "../../reports/graph.ts";
 import { critiqued } from "../critique.ts";
@@ -7,7 +8,7 @@ import type { StepContext } from "../step.ts";
 import { doing, type Verdict } from "../verdict.ts";
 import { graphFaults } from "./faults.ts";
 import { graphLimits } from "./mandate.ts";
-import { revise, widenings } from "./scope.ts";
+import { reusedIds, revise, widenings } from "./scope.ts";
 import type { Child } from "./types.ts";
 
 const ROUNDS = 3;
@@ -36,6 +37,8 @@ export function rescope(
     rounds: ROUNDS,
     needsCritics: () => false,
     faults(answer) {
+      const reused = reusedIds(scope, answer);
+      if (reused.length > 0) return reused;
       const { tasks } = revised(answer);
       const idle = corrective && tasks.every(({ id }) => merged.includes(id));
       if (idle) return ["Nothing is left to run, so nothing would be mended. Add a task, with a new id."];
@@ -57,6 +60,8 @@ export function rescope(
   }
   const approvedFiles = [...new Set([...scope.approvedFiles, ...wider.flatMap((task) => task.files)])];
   const { closed, returns, epoch } = wave;
-  const fact = { kind: "scope", from: scope.from, approvedFiles, ...graph, closed, returns, epoch } as const;
+  const fact = isDeepStrictEqual(graph.tasks, scope.tasks)
+    ? ({ kind: "stock", closed, returns, epoch } as const)
+    : ({ kind: "scope", from: scope.from, approvedFiles, ...graph, closed, returns, epoch } as const);
   return doing("Taking up the re-scoped graph.", [{ kind: "record", key: `scope:${wave.key}`, fact }]);
 }

@@ -1,10 +1,19 @@
 import type { Requirements, SubTask } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
+import { type Entry, entries } from "../ledger.ts";
 import type { Child, Dropped } from "./types.ts";
 
 export interface Graph {
   tasks: SubTask[];
   dropped: Dropped[];
+}
+
+/** The graph as it stands, with all that it has taken into account. */
+export function scopeOf(ledger: Entry[]): Entry<"scope"> | undefined {
+  const scope = entries(ledger, "scope").at(-1);
+  const latest = ledger.findLast(({ kind }) => kind === "scope" || kind === "stock");
+  if (!scope || latest?.kind !== "stock") return scope;
+  return { ...scope, closed: latest.closed, returns: latest.returns, epoch: latest.epoch };
 }
 
 /** Names what a task says, so that one returned unchanged changes nothing. */
@@ -33,13 +42,32 @@ export function revise(
   const gone = new Set(dropped.map(({ id }) => id));
   const known = graph.tasks.map((task) => (stateOf(task.id) ? task : (offered.get(task.id) ?? task)));
   const added = (answer.tasks ?? []).filter(({ id }) => !graph.tasks.some((task) => task.id === id));
-  const tasks = [...known, ...added]
+  const all = [...known, ...added];
+  const tasks = all
     .filter(({ id }) => !gone.has(id))
-    .map((task) => ({ ...task, depends_on: task.depends_on.filter((id) => !gone.has(id)) }));
+    .map((task) => ({ ...task, depends_on: prerequisitesOf(task, { all, gone }) }));
   return { tasks, dropped };
 }
 
-/** What a revised graph does beyond what was approved. Mending a failed test may add tasks, but no files. */
+/** What depended on a dropped task still comes after whatever that one depended on. */
+function prerequisitesOf(task: SubTask, { all, gone }: { all: SubTask[]; gone: Set<string> }): string[] {
+  const found = new Set(task.depends_on);
+  for (const id of found) {
+    if (gone.has(id))
+      for (const inherited of all.find((other) => other.id === id)?.depends_on ?? []) found.add(inherited);
+  }
+  return [...found].filter((id) => !gone.has(id));
+}
+
+/** A dropped task's issue is closed, so a task that took its id would never run. */
+export function reusedIds({ dropped }: Graph, answer: Pick<Requirements, "tasks">): string[] {
+  return (answer.tasks ?? [])
+    .filter(({ id }) => dropped.some((task) => task.id === id))
+    .map(({ id }) => `"${id}" was closed as obsolete. Leave it out, or give the task a new id.`);
+}
+
+/** What a revised graph does beyond what was approved. Mending a failed test may add tasks, but no files, and
+ * so no task whose own architect would choose them. */
 export function widenings(
   revised: Graph,
   { before, approvedFiles, corrective }: { before: Graph; approvedFiles: string[]; corrective: boolean },
@@ -47,7 +75,7 @@ export function widenings(
   const approved = new Set(approvedFiles);
   return revised.tasks.filter((task) => {
     const earlier = before.tasks.find(({ id }) => id === task.id);
-    const grows = earlier ? task.large && !earlier.large : !corrective;
+    const grows = earlier ? task.large && !earlier.large : task.large || !corrective;
     return grows || task.files.some((file) => !approved.has(file));
   });
 }

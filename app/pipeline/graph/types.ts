@@ -35,6 +35,8 @@ export interface GraphFacets {
 export interface GraphFacts {
   /** The graph as it now stands, and what it has taken into account. */
   scope: { from: string; tasks: SubTask[]; approvedFiles: string[]; dropped: Dropped[] } & Cause;
+  /** The graph is unchanged, and has taken this into account too. Repeating it would make a large ledger huge. */
+  stock: Cause;
   /** A re-scope has begun. Closures after this wait for the next. */
   wave: Cause & { feedback: string[] };
   /** A child's issue, as last written. `text` names the task that it was written from. */

@@ -7,14 +7,14 @@ import { type StepContext, untilDone } from "../step.ts";
 import { doing, RETRY, type Verdict } from "../verdict.ts";
 import { issueEffects, startEffects, subIssues } from "./children.ts";
 import { rescope } from "./rescope.ts";
-import { revise } from "./scope.ts";
+import { revise, scopeOf } from "./scope.ts";
 import type { Cause, Child } from "./types.ts";
 
 /** Carries out a task through its children, wave by wave. */
 export function runWaves(context: StepContext, given: { requirements: Requirements; from: string }): Verdict {
   const { ledger } = context;
   const { started, typicalMs } = context.see("children");
-  const scope = entries(ledger, "scope").at(-1);
+  const scope = scopeOf(ledger);
   if (scope?.from !== given.from) return adopt(context, { ...given, before: scope, started });
 
   const issues = subIssues(ledger);
@@ -48,8 +48,8 @@ function adopt(
 /** Closures that come while the architect is at work share the next re-scope. */
 function nextWave(context: StepContext, scope: Entry<"scope">, started: Child[]): Verdict | undefined {
   const { ledger, name, config } = context;
-  const wave = entries(ledger, "wave").at(-1);
-  if (wave && ledger.indexOf(wave) > ledger.indexOf(scope)) return rescope(context, { scope, wave, started });
+  const latest = ledger.findLast(({ kind }) => kind === "wave" || kind === "scope" || kind === "stock");
+  if (latest?.kind === "wave") return rescope(context, { scope, wave: latest, started });
 
   const now = causeNow(context, started);
   const returned = entries(ledger, "return")
@@ -61,9 +61,8 @@ function nextWave(context: StepContext, scope: Entry<"scope">, started: Child[])
   if (returned.length === 0 && !stalled && !closures) return undefined;
 
   const feedback = returned.flatMap((entry) => entry.feedback);
-  const { key: _key, ...same } = scope;
   const rescoped = config.graph.rescope || returned.length > 0 || stalled;
-  const fact = rescoped ? ({ kind: "wave", ...now, feedback } as const) : { ...same, ...now };
+  const fact = rescoped ? ({ kind: "wave", ...now, feedback } as const) : ({ kind: "stock", ...now } as const);
   return doing("Taking stock.", [{ kind: "record", key: `wave:${ledger.length}`, fact }]);
 }
 
@@ -74,7 +73,8 @@ function progressOf({ ledger }: StepContext, tasks: SubTask[], started: Child[])
     listed(some.slice(0, 20).map(({ id }) => `[${issues.get(id)?.issueKey}](${issues.get(id)?.url})`));
   const done = children.filter(({ state }) => state === "done");
   if (done.length === tasks.length) {
-    return { kind: "pass", reason: `All ${count(tasks.length, "task")} are merged.`, delivered: true };
+    const reason = ["No task is left to do.", "Its one task is merged."][tasks.length];
+    return { kind: "pass", reason: reason ?? `All ${tasks.length} tasks are merged.`, delivered: true };
   }
   const stopped = children.filter(({ state }) => state === "stopped");
   const tally = `${done.length} of ${count(tasks.length, "task")} merged.`;
