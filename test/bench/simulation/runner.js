@@ -42,7 +42,7 @@ const WELL_BEHAVED = {
  * A runner whose jobs take simulated time, and speak the real protocol to the real App. No job waits for a second run.
  * - `script.agent({ ...assignment, repo, turn })` may return `minutes` (1), `write` (text by path), `usage`,
  *   `failure`, `crash: true`, and fields of the result. What it leaves out is well behaved.
- * - `script.check({ name, gitDir, sha, read })` may return `minutes` (1) and `passed` (true).
+ * - `script.check({ name, gitDir, sha, paths, read })` may return `minutes` (1) and `passed` (true).
  * - `script.checkNames` is what CI runs.
  */
 export function simulatedRunner({ clock, appUrl, script }) {
@@ -131,8 +131,10 @@ export function simulatedRunner({ clock, appUrl, script }) {
       }
     },
     async check({ name, gitDir, sha, signal }) {
-      const read = (path) => execFileSync("git", ["--git-dir", gitDir, "show", `${sha}:${path}`], { encoding: "utf8" });
-      const { minutes = 1, passed = true } = (await script.check?.({ name, gitDir, sha, read })) ?? {};
+      const git = (...args) => execFileSync("git", ["--git-dir", gitDir, ...args], { encoding: "utf8" });
+      const read = (path) => git("show", `${sha}:${path}`);
+      const paths = () => git("ls-tree", "-r", "--name-only", sha).trimEnd().split("\n");
+      const { minutes = 1, passed = true } = (await script.check?.({ name, gitDir, sha, paths, read })) ?? {};
       const record = { name, sha, from: clock.now() };
       checks.push(record);
       await sleep(minutes * MINUTE, signal);
