@@ -23,23 +23,24 @@ export async function serveSandbox(call: SandboxCall, output: Output): Promise<n
   const source = await readSource(call.repo);
   const file = call.config === undefined ? source.config : await readConfigFile(call.config);
   const { ci, check: checks = {} } = call;
+  const { usesPython } = source;
 
   return inScratchFolder(output, async (dir) => {
     const probe = { dir: join(dir, "probe"), signal };
-    const preparation = await prepare({ file, checks, ci, probe }).catch((error: unknown): Preparation => {
+    const preparation = await prepare({ file, checks, ci, usesPython, probe }).catch((error: unknown): Preparation => {
       // The repository's own config can be mended with a push, as on GitHub.
       if (!(error instanceof InvalidConfig) || call.config !== undefined) throw error;
       return { checks: ci ? checks : {}, secrets: {}, obstacles: [error.message] };
     });
     for (const obstacle of [...preparation.obstacles, NOT_A_BOUNDARY]) output.warn(obstacle);
 
-    const progress = createProgress(output, { keys: true });
+    const progress = createProgress(output);
     const sandbox = await startLocal({ dir, source, preparation, output, onCheck: progress.check });
     try {
       announce(sandbox, output);
       while (!signal.aborted) {
         await sandbox.app.idle();
-        for (const task of await sandbox.app.tasks()) progress.task(task);
+        for (const task of await sandbox.app.tasks()) progress.task(task, { keyed: true });
         await sleep(LOOK_EVERY_MS, undefined, { signal }).catch(() => {});
       }
     } finally {
@@ -49,7 +50,7 @@ export async function serveSandbox(call: SandboxCall, output: Output): Promise<n
   });
 }
 
-function announce({ github, linear, repository, appUrl }: Sandbox, output: Output): void {
+function announce({ github, linear, repository, appUrl, dashboardUrl }: Sandbox, output: Output): void {
   const { admin, writer, reader, ci } = github.tokens;
   const tokens = { admin, writer, reader, ci, linear: linear.tokens.member };
   const places = {
@@ -61,6 +62,7 @@ function announce({ github, linear, repository, appUrl }: Sandbox, output: Outpu
   };
   output.result({ ...places, tokens });
   output.say(["bold", "The sandbox is ready. Ctrl-C stops it, and discards everything in it."]);
+  output.say("Its dashboard is at ", ["cyan", dashboardUrl]);
   if (output.json) return;
   for (const [name, value] of Object.entries(places)) output.say(`  ${name.padEnd(14)}${value}`);
   for (const [name, value] of Object.entries(tokens)) output.say(`  ${`${name} token`.padEnd(14)}${value}`);

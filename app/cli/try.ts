@@ -6,7 +6,8 @@ import { createProgress } from "./local/progress.ts";
 import { inScratchFolder, startLocal } from "./local/session.ts";
 import { indent, type Output } from "./output.ts";
 import { type Delivery, deliver } from "./try/deliver.ts";
-import { type Ending, follow } from "./try/follow.ts";
+import type { Ending } from "./try/ending.ts";
+import { follow } from "./try/follow.ts";
 import { APPROVE, askAtTerminal, personIn, type Request } from "./try/person.ts";
 import { setStage, type TryCall } from "./try/stage.ts";
 
@@ -52,15 +53,15 @@ async function runTrial(call: TryCall, context: { dir: string; output: Output; s
   const { source, preparation, issue, scripted } = await setStage(call, context);
   output.say("Legion itself is the real App, talking to a stand-in for GitHub on this machine.");
   if (scripted) output.say("The example also plays your part: it opens the issue, and approves when asked.");
-  output.say();
 
   let failedLog: string | undefined;
   const onWork = ({ conclusion, log }: JobEnd) => {
     if (conclusion !== "cancelled") failedLog = conclusion === "failure" ? log : undefined;
   };
-  const progress = createProgress(output, { keys: false });
+  const progress = createProgress(output);
   const sandbox = await startLocal({ dir, source, preparation, output, onCheck: progress.check, onWork });
   try {
+    output.say("Watch it on the dashboard while it runs: ", ["cyan", sandbox.dashboardUrl], "\n");
     const person = personIn(sandbox);
     const answer = async (request: Request) => {
       if (call.yes || scripted) return APPROVE;
@@ -106,11 +107,15 @@ function sumUp(call: TryCall, { ending, tally, delivery, failedLog }: Trial, out
   }
   output.say(["dim", `Agent runs: ${tally.runs.length}. Cost: $${tally.cost_usd.toFixed(2)}.`]);
 
+  if (call.repo !== undefined && delivery) {
+    const what = merged ? "The result" : "What was merged";
+    output.say(`\n${what} is on the new branch `, ["bold", delivery.branch], ` in ${call.repo}.`);
+  }
   if (ending.outcome === "escalated" || ending.outcome === "waiting") {
     output.say("\nThis sandbox ends here. `legion sandbox` keeps one running, so that you can answer Legion in it.");
-  } else if (call.repo !== undefined) {
-    if (delivery) output.say("\nThe result is on the new branch ", ["bold", delivery.branch], ` in ${call.repo}.`);
-  } else if (merged) {
+  } else if (merged && call.repo === undefined) {
+    if (call.goal === undefined && call.example !== "graph")
+      output.say("\n", ["cyan", "npx legion try --example graph"], " shows a larger goal, split into four tasks.");
     output.say("\nNext, with keys for two model families in your environment, give it a goal in your own repository:");
     output.say(["cyan", '  npx legion try "Add a --quiet flag" --repo ../my-project --check "test=make test"']);
     output.say("docs/cli.md has the rest.");

@@ -26,6 +26,7 @@ export interface PrepareOptions {
   checks: Record<string, string>;
   /** Whether the sandbox runs the checks. */
   ci: boolean;
+  usesPython: boolean;
   probe: Probe;
 }
 
@@ -33,11 +34,12 @@ const KEYS_HINT = "In the sandbox, model keys come from your environment.";
 
 export class InvalidConfig extends UserError {}
 
-export async function prepare({ file, checks: given, ci, probe }: PrepareOptions): Promise<Preparation> {
+export async function prepare({ file, checks: given, ci, usesPython, probe }: PrepareOptions): Promise<Preparation> {
   const original = file ?? { name: USUAL_CONFIG, text: "" };
   // The file as written is judged first, so that errors carry its own line numbers.
   validate(original);
-  const text = requireByDefault(original.text, Object.keys(given));
+  const required = requireByDefault(original.text, Object.keys(given));
+  const text = usesPython ? required : proveByDefault(required, given);
   const config = validate({ name: "--check", text });
 
   const isGiven = (required: string) => Object.keys(given).some((name) => countsAs(required, name));
@@ -71,6 +73,16 @@ function requireByDefault(text: string, names: string[]): string {
   const checks = z.record(z.string(), z.unknown()).safeParse(keys.checks).data;
   if (names.length === 0 || checks?.required) return text;
   return stringify({ ...keys, checks: { ...checks, required: names } });
+}
+
+/** Has the check named `test` prove the new tests, unless the config says how to run them. */
+function proveByDefault(text: string, checks: Record<string, string>): string {
+  const keys = keysSetIn(text);
+  const tdd = z.record(z.string(), z.unknown()).safeParse(keys.tdd).data;
+  const command = checks.test ?? checks.tests;
+  if (!command || tdd?.command || tdd?.projects) return text;
+  // Test files are appended to the command. A check takes none, so they go to a shell that ignores them.
+  return stringify({ ...keys, tdd: { ...tdd, command: `sh -c '${command.replaceAll("'", "'\\''")}' check` } });
 }
 
 function requiredChecks(config: Config): string[] {

@@ -15,18 +15,19 @@ const LABEL_WIDTH = "approve-requirements".length;
 const MARGIN = LABEL_WIDTH + 10;
 const MOST_LINES = 4;
 const MOST_CHARACTERS = 400;
+const PASSING_MS = 3 * SECOND;
+const NOTABLE = /^\W*READY | conflicts with .* at work|waiting for approval|once more|^\d+ of \d+ tasks? merged/;
 
 type Journal = TaskOverview["journal"];
 
 export interface Progress {
   line(entry: { kind: string; label: string; text: string }): void;
-  /** Tells what has happened to the task since the last call, and returns whether anything had. */
-  task(task: TaskOverview): boolean;
+  /** Tells what has happened to the task since the last call, and returns whether anything had. `keyed` names it. */
+  task(task: TaskOverview, options: { keyed: boolean }): boolean;
   check(name: string, end: JobEnd): void;
 }
 
-/** `keys` names the task on each line, for when there may be several. */
-export function createProgress(output: Output, { keys }: { keys: boolean }): Progress {
+export function createProgress(output: Output): Progress {
   const started = Date.now();
   const told = new Set<string>();
   const isNews = (id: string) => !told.has(id) && Boolean(told.add(id));
@@ -47,28 +48,36 @@ export function createProgress(output: Output, { keys }: { keys: boolean }): Pro
 
   return {
     line,
-    task(task) {
+    task(task, { keyed }) {
       const before = told.size;
-      const prefix = keys ? `${task.key}: ` : "";
+      const prefix = keyed ? `${task.key}: ` : "";
+      if (task.parent !== undefined && task.title && isNews(`start ${task.id}`))
+        line({ kind: "said", label: "graph", text: `${task.key} starts: ${plainText(task.title)}` });
       for (const [index, { step, agent, summary }] of task.runs.entries()) {
         if (summary && isNews(`run ${task.id} ${index}`))
-          line({ kind: "said", label: step, text: `${prefix}${agent}: ${plainText(summary)}` });
+          line({ kind: "said", label: step, text: `${prefix}${agent && `${agent}: `}${plainText(summary)}` });
       }
       for (const entry of task.journal) {
+        if (entry === task.journal.at(-1) && isPassing(entry)) continue;
         if (isNews(`entry ${task.id} ${entry.id}`) && isWorthTelling(entry, task.journal))
           line({ kind: entry.kind, label: entry.step || "legion", text: prefix + plainText(entry.reason) });
       }
       return told.size > before;
     },
     check(name, end) {
-      if (end.conclusion === "failure") line({ kind: "redo", label: name, text: firstComplaint(end) });
+      if (end.conclusion === "failure") line({ kind: "redo", label: "CI", text: `${name}: ${firstComplaint(end)}` });
     },
   };
 }
 
+/** A wait that may be over before anyone has read of it. */
+function isPassing({ kind, at, reason }: Journal[number]): boolean {
+  return (kind === "wait" || kind === "run") && !NOTABLE.test(reason) && Date.now() - at < PASSING_MS;
+}
+
 /** Each result is told, and where the task has come to rest, but not the bookkeeping in between. */
 function isWorthTelling(entry: Journal[number], journal: Journal): boolean {
-  if (entry.kind === "wait" || entry.kind === "run") return entry === journal.at(-1) || /^\W*READY /.test(entry.reason);
+  if (entry.kind === "wait" || entry.kind === "run") return entry === journal.at(-1) || NOTABLE.test(entry.reason);
   const previous = journal.findLast(({ id, step, kind }) => id < entry.id && step === entry.step && kind in MARKS);
   return entry.kind !== "pass" || previous?.reason !== entry.reason;
 }

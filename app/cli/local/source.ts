@@ -7,6 +7,8 @@ import { gitBytes, runGit } from "../../sandbox/run-git.ts";
 import type { ConfigFile } from "../config-file.ts";
 import { WrongCall } from "../exit.ts";
 
+const PYTHON_SIGN = /^([^/\n]+\.py|pyproject\.toml|(.*\/)?(test_[^/\n]*|[^/\n]*_test|conftest|__init__)\.py)$/m;
+
 /** The git repository that the sandbox copies. */
 export interface Source {
   dir: string;
@@ -14,6 +16,8 @@ export interface Source {
   fullName: string;
   branch: string;
   hasUncommittedChanges: boolean;
+  /** Whether pytest, which the config assumes, could be its test runner. */
+  usesPython: boolean;
   /** As committed at HEAD. */
   config?: ConfigFile;
 }
@@ -44,6 +48,7 @@ export async function readSource(given: string): Promise<Source> {
     fullName: `sandbox/${name.slice(0, 100) || "project"}`,
     branch: (await ask("branch", "--show-current")) || "main",
     hasUncommittedChanges: (await ask("status", "--porcelain")) !== "",
+    usesPython: PYTHON_SIGN.test(await ask("ls-tree", "-r", "--name-only", "HEAD")),
     config: await committedConfig(dir),
   };
 }

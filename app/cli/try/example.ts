@@ -17,15 +17,25 @@ const NODE_CHECKS = {
 // Written here because npm leaves every .gitignore out of a package.
 const IGNORED = "__pycache__/\n.pytest_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n";
 
+/** The folder of each example's issue and scripted agent. */
+const SCRIPTS = { issue: "scripted", graph: "graph" };
+
+export type ExampleName = keyof typeof SCRIPTS;
+
 export interface ExampleOptions {
+  example: ExampleName;
   dir: string;
   scripted: boolean;
   probe: Probe;
   output: Output;
 }
 
-/** Makes a git repository of the example project that this machine can check, and returns its checks. */
-export async function createExample({ dir, scripted, probe, output }: ExampleOptions): Promise<Record<string, string>> {
+async function chooseProject({ example, probe, output }: ExampleOptions) {
+  const node = { folder: "node", checks: NODE_CHECKS };
+  if (example === "graph") {
+    output.say("The project is a small Node example, judged by node --check and node --test.");
+    return node;
+  }
   const python = await usualCommands(PYTHON_CHECKS, probe);
   probe.signal.throwIfAborted();
   const missing = PYTHON_CHECKS.filter((name) => !python[name]);
@@ -35,11 +45,17 @@ export async function createExample({ dir, scripted, probe, output }: ExampleOpt
       : `The Python example needs ${listed(missing)}, which ${missing.length > 1 ? "are" : "is"} missing or ` +
           "cannot run here.\nThe project is a small Node example instead, judged by node --check and node --test.",
   );
+  return missing.length === 0 ? { folder: "python", checks: python } : node;
+}
 
-  await cp(join(EXAMPLES, missing.length === 0 ? "python" : "node"), dir, { recursive: true });
+/** Makes a git repository of the example project that this machine can check, and returns its checks. */
+export async function createExample(options: ExampleOptions): Promise<Record<string, string>> {
+  const { example, dir, scripted } = options;
+  const { folder, checks } = await chooseProject(options);
+  await cp(join(EXAMPLES, folder), dir, { recursive: true });
   await writeFile(join(dir, ".gitignore"), IGNORED);
   if (scripted) {
-    await cp(join(EXAMPLES, "scripted"), join(dir, "agents"), { recursive: true });
+    await cp(join(EXAMPLES, SCRIPTS[example]), join(dir, "agents"), { recursive: true });
     await chmod(join(dir, "agents/agent.mjs"), 0o755);
   }
   // The user's own git settings, such as signing or global ignores, have no say in the example.
@@ -47,11 +63,11 @@ export async function createExample({ dir, scripted, probe, output }: ExampleOpt
   await runGit(dir, ["init", "--quiet", "--initial-branch=main"], { env });
   await runGit(dir, ["add", "--all"], { env });
   await runGit(dir, ["commit", "--quiet", "--message", "Add a tip to a bill"], { env });
-  return missing.length === 0 ? python : NODE_CHECKS;
+  return checks;
 }
 
-export function exampleGoal(): Promise<string> {
-  return readFile(join(EXAMPLES, "scripted/issue.md"), "utf8");
+export function exampleGoal(example: ExampleName): Promise<string> {
+  return readFile(join(EXAMPLES, SCRIPTS[example], "issue.md"), "utf8");
 }
 
 /** Casts the scripted agents in a valid config that names none. */

@@ -3,18 +3,13 @@ import { MINUTE, SECOND } from "../../clock.ts";
 import type { TaskOverview } from "../../overview.ts";
 import type { Sandbox } from "../../sandbox/start.ts";
 import type { Progress } from "../local/progress.ts";
-import { plainText } from "../plain-text.ts";
+import { type Ending, endingOf, explain } from "./ending.ts";
 import type { Person, Request } from "./person.ts";
 
 const LOOK_EVERY_MS = 100;
 /** Several sweeps long. With no job under way, nothing else in the sandbox can move a task. */
 const LONGEST_SILENCE = 2 * MINUTE;
 const LAST_WORDS = 10 * SECOND;
-
-export interface Ending {
-  outcome: "merged" | "waiting" | "escalated" | "failed";
-  why: string;
-}
 
 export interface FollowOptions {
   sandbox: Sandbox;
@@ -26,28 +21,42 @@ export interface FollowOptions {
   signal: AbortSignal;
 }
 
-/** Watches the issue's task, and answers its requests, until it ends or can go no further. */
+/** Watches the issue's task and its children, and answers their requests, until it ends or can go no further. */
 export async function follow({ sandbox, person, issue, progress, answer, signal }: FollowOptions): Promise<Ending> {
   const answered = new Set<string>();
   let lastNews = Date.now();
+  let wasOver = false;
   for (;;) {
     await sleep(LOOK_EVERY_MS, undefined, { signal });
-    // Asked before the task is read, so that a standing which an event is about to change is not acted on.
+    // Asked before the tasks are read, so that a standing which an event is about to change is not acted on.
     const settled = sandbox.github.activity().deliveries === 0;
     await sandbox.app.idle();
-    const task = (await sandbox.app.tasks()).find(({ key }) => key === `#${issue}`);
-    if ((task && progress.task(task)) || sandbox.github.activity().jobs > 0) lastNews = Date.now();
+    const tasks = await sandbox.app.tasks();
+    const goal = tasks.find(({ key }) => key === `#${issue}`);
+    const news = tasks
+      .toSorted((one, other) => (one.journal.at(-1)?.id ?? 0) - (other.journal.at(-1)?.id ?? 0))
+      .map((task) => progress.task(task, { keyed: tasks.length > 1 }));
+    if (news.includes(true) || sandbox.github.activity().jobs > 0) lastNews = Date.now();
     if (Date.now() - lastNews > LONGEST_SILENCE)
-      return { outcome: "failed", why: `Nothing has happened for two minutes.\n${explain(task)}` };
-    if (!task || !settled) continue;
+      return { outcome: "failed", why: `Nothing has happened for two minutes.\n${explain(goal)}` };
+    if (!goal || !settled) continue;
 
-    const ending = endingOf(task);
-    if (ending?.outcome === "escalated") await letJobsEnd(sandbox);
-    if (ending) return ending;
-    const request = requestOf(task, issue);
-    // Legion asks again only after something has happened.
-    const asked = `${request?.of} ${task.runs.length} ${task.journal.at(-1)?.id}`;
-    if (!request || answered.has(asked)) continue;
+    // Seen twice, as a parent may not yet have heard of the child that has just merged.
+    const ending = endingOf(goal, tasks);
+    if (ending && wasOver) {
+      if (ending.outcome === "escalated") await letJobsEnd(sandbox);
+      return ending;
+    }
+    wasOver = ending !== undefined;
+
+    const [open] = tasks.flatMap((task) => {
+      const request = requestOf(task);
+      // Legion asks again only after something has happened.
+      const asked = `${task.id} ${request?.of} ${task.runs.length} ${task.journal.at(-1)?.id}`;
+      return request && !answered.has(asked) ? [{ request, asked }] : [];
+    });
+    if (!open) continue;
+    const { request, asked } = open;
     const comment = await answer(request);
     if (!comment) return { outcome: "waiting", why: `Nobody has approved the ${request.of}. --yes approves it.` };
     answered.add(asked);
@@ -63,23 +72,9 @@ async function letJobsEnd({ github }: Sandbox): Promise<void> {
   while (github.activity().jobs > 0 && Date.now() < until) await sleep(LOOK_EVERY_MS);
 }
 
-function endingOf(task: TaskOverview): Ending | undefined {
-  if (task.state === "merged") return { outcome: "merged", why: `Pull request #${task.pull} is merged.` };
-  if (task.state === "cancelled") return { outcome: "failed", why: `The task was cancelled.\n${explain(task)}` };
-  if (task.state === "finished") return { outcome: "waiting", why: "The pipeline ended without a merge." };
-  if (task.standing?.kind === "escalate") return { outcome: "escalated", why: explain(task) };
-  if (task.standing?.needs === "person") return { outcome: "waiting", why: explain(task) };
-  return undefined;
-}
-
-function requestOf({ standing, pull }: TaskOverview, issue: number): Request | undefined {
-  if (standing?.needs === "issue-approval") return { of: "requirements", number: issue };
+function requestOf({ state, standing, key, pull }: TaskOverview): Request | undefined {
+  if (state !== "open") return undefined;
+  if (standing?.needs === "issue-approval") return { of: "requirements", number: Number(key.slice(1)) };
   if (standing?.needs === "pull-approval" && pull !== undefined) return { of: "merge", number: pull };
   return undefined;
-}
-
-function explain(task: TaskOverview | undefined): string {
-  if (!task?.standing) return "Legion has not taken up the issue.";
-  const { step, reason, remedy = "" } = task.standing;
-  return `At ${step}: ${plainText(`${reason}\n\n${remedy}`)}`;
 }

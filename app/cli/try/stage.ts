@@ -6,11 +6,12 @@ import { type Preparation, prepare, validate } from "../local/prepare.ts";
 import { NOT_A_BOUNDARY } from "../local/session.ts";
 import { readSource, type Source } from "../local/source.ts";
 import type { Output } from "../output.ts";
-import { createExample, exampleGoal, withScriptedAgents } from "./example.ts";
+import { createExample, type ExampleName, exampleGoal, withScriptedAgents } from "./example.ts";
 import { issueFor } from "./issue.ts";
 
 export interface TryCall {
   goal?: string;
+  example?: ExampleName;
   repo?: string;
   config?: string;
   check?: Record<string, string>;
@@ -30,6 +31,8 @@ export async function setStage(
   { dir, output, signal }: { dir: string; output: Output; signal: AbortSignal },
 ): Promise<Stage> {
   if (call.goal?.trim() === "") throw new WrongCall("The goal is empty. Say what to build, or give none.");
+  if (call.example && (call.goal ?? call.repo) !== undefined)
+    throw new WrongCall("--example brings its own goal and project. Leave out GOAL and --repo, or --example.");
   if (call.goal === undefined && call.repo !== undefined)
     throw new WrongCall('--repo needs a goal, as in: legion try "Add a --quiet flag" --repo .');
   const given = call.config === undefined ? undefined : await readConfigFile(call.config);
@@ -38,14 +41,17 @@ export async function setStage(
 
   const probe = { dir: join(dir, "probe"), signal };
   const repo = call.repo ?? join(dir, "bill");
-  const exampleChecks = call.repo === undefined ? await createExample({ dir: repo, scripted, probe, output }) : {};
+  const { example = "issue" } = call;
+  const exampleChecks =
+    call.repo === undefined ? await createExample({ example, dir: repo, scripted, probe, output }) : {};
   const source = await readSource(repo);
   const file = scripted ? await withScriptedAgents(given) : (given ?? source.config);
-  const preparation = await prepare({ file, checks: { ...exampleChecks, ...call.check }, ci: true, probe });
+  const checks = { ...exampleChecks, ...call.check };
+  const preparation = await prepare({ file, checks, ci: true, usesPython: source.usesPython, probe });
   signal.throwIfAborted();
   if (preparation.obstacles.length > 0) throw new UserError(preparation.obstacles.join("\n"));
 
   if (scripted) output.say("The agents are scripted: no model is called, and no key is needed.");
   else output.warn(NOT_A_BOUNDARY);
-  return { source, preparation, scripted, issue: issueFor(call.goal ?? (await exampleGoal())) };
+  return { source, preparation, scripted, issue: issueFor(call.goal ?? (await exampleGoal(example))) };
 }
