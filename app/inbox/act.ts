@@ -1,6 +1,11 @@
 import { authoriseStart } from "../commands/authority.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { receiveComment, refuse, type Venue } from "../commands/receive.ts";
+import { finishProbes } from "../doctor/command.ts";
+import { PROBE_PREFIX } from "../doctor/probes.ts";
+import { checkConfigChange } from "../onboarding/config-check.ts";
+import { onboard } from "../onboarding/onboard.ts";
+import { removeUninstalled } from "../operations/remove-repository.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
 import { type Services, trackerFor } from "../services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
@@ -19,8 +24,11 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
   const { db, wake } = services;
   // Legion already knows what it did itself.
   if (signal.sender?.endsWith("[bot]") && signal.sender === (await services.github.login())) return;
+  if (signal.kind === "uninstalled") return removeUninstalled(services, signal);
   if ("subject" in signal) return actOnSubject(services, signal);
   if (signal.kind === "revoked") return services.linear?.agent?.installation.checkRevocation(signal.organizationId);
+  if (signal.kind === "installed") return onboard(services, signal.repo);
+  if (signal.kind === "job-ended" && signal.title.includes(PROBE_PREFIX)) return finishProbes(services);
   if (signal.kind === "merge-group") {
     const task = await taskOfPull(db, signal.repo.id, signal.number);
     return task?.branch ? wake([task.id]) : standAside(services, { ...signal, group: signal.sha });
@@ -51,6 +59,7 @@ async function actOnSubject(services: Services, signal: Extract<Signal, { subjec
   if (signal.kind === "comment") return actOnComment(services, { subject, task, comment: signal.comment });
   if (signal.kind === "changed" && subject.service === "github" && subject.isPull && !task?.branch) {
     await standAside(services, subject);
+    await checkConfigChange(services, subject);
   }
   if (task?.state === "open") await services.wake([task.id]);
   if (signal.kind === "changed") await wakeBlocked(services, subject);

@@ -57,6 +57,8 @@ type Payload = z.infer<typeof Payload>;
 
 /** Undefined for an event that Legion has no use for. */
 export function readGitHubEvent(given: { id: string; event: string; payload: unknown }): Letter | undefined {
+  const removal = removalOf(given);
+  if (removal) return { id: `github:${given.id}`, signal: removal };
   const payload = Payload.safeParse(given.payload).data;
   if (!payload) return undefined;
   const { repository, installation, issue, comment, action } = payload;
@@ -124,4 +126,19 @@ function mayChangeConfig({ ref, repository, forced, commits = [] }: Payload): bo
   const paths = commits.flatMap(({ added = [], modified = [], removed = [] }) => [...added, ...modified, ...removed]);
   const touched = forced || paths.length === 0 || paths.some((path) => CONFIG_PATHS.includes(path));
   return ref === `refs/heads/${repository.default_branch}` && touched;
+}
+
+const Removal = z.object({
+  action: z.string(),
+  installation: z.object({ id: z.number() }),
+  repositories_removed: z.array(z.object({ id: z.number() })).default([]),
+});
+
+function removalOf({ event, payload }: { event: string; payload: unknown }): Signal | undefined {
+  const removal = event.startsWith("installation") ? Removal.safeParse(payload).data : undefined;
+  if (!removal) return undefined;
+  const signal = { kind: "uninstalled", installationId: removal.installation.id } as const;
+  if (event === "installation") return removal.action === "deleted" ? signal : undefined;
+  const repoIds = removal.repositories_removed.map(({ id }) => id);
+  return removal.action === "removed" && repoIds.length > 0 ? { ...signal, repoIds } : undefined;
 }

@@ -1,14 +1,14 @@
-import { MINUTE } from "../clock.ts";
 import { isRefusal } from "../github/errors.ts";
 import { Pump, type Queue, retryAt } from "../pump.ts";
 import type { Services } from "../services.ts";
+import { behindFence } from "../store/fence.ts";
+import { heldLetter, nextLetterDue, renewLetter, takeLetters } from "../store/letters.ts";
+import { renewing } from "../store/replica.ts";
 import { actOn } from "./act.ts";
 import type { Letter, Signal } from "./signal.ts";
 
 const WIDTH = 8;
 const MOST_PER_INSERT = 500;
-/** How long a letter that is being read stays hidden from other readers. */
-const HOLD_MS = 5 * MINUTE;
 /** With the pauses between them, about a day. */
 const MOST_ATTEMPTS = 300;
 
@@ -33,9 +33,11 @@ export class Inbox {
     return this.#batch.stored;
   }
 
-  /** After a restart, what the last process was reading is due at once. */
+  /** After a restart, what the last process was reading is due at once. A replica leaves the others' letters alone. */
   async resume(): Promise<void> {
-    await this.#services.db.updateTable("inbox").set({ due_at: 0 }).where("due_at", "is not", null).execute();
+    const { db, settings } = this.#services;
+    if (!settings.databaseUrl)
+      await db.updateTable("inbox").set({ due_at: 0 }).where("due_at", "is not", null).execute();
     this.pump.poke();
   }
 
@@ -44,47 +46,53 @@ export class Inbox {
     const now = this.#services.clock.now();
     await this.#services.db
       .insertInto("inbox")
-      .values(letters.map(({ id, signal }) => ({ id, signal: JSON.stringify(signal), received_at: now, due_at: now })))
+      .values(
+        letters.map(({ id, signal }) => ({
+          id,
+          signal: JSON.stringify(signal),
+          topic: topicOf(signal),
+          received_at: now,
+          due_at: now,
+        })),
+      )
       .onConflict((conflict) => conflict.doNothing())
       .execute();
     this.pump.poke();
   }
 }
 
+function topicOf(signal: Signal): string | null {
+  return "subject" in signal ? JSON.stringify(signal.subject) : null;
+}
+
 function letterQueue(services: Services): Queue {
-  const { db, clock } = services;
-  const pending = db.selectFrom("inbox").where("due_at", "is not", null).orderBy("due_at");
+  const { db, clock, settings } = services;
   const inTurn = turnTaker();
   return {
     async take(most) {
-      const now = clock.now();
-      const rows = await pending.selectAll().where("due_at", "<=", now).limit(most).execute();
-      if (rows.length === 0) return [];
-      const held = db.updateTable("inbox").set({ due_at: now + HOLD_MS });
-      await held
-        .where(
-          "id",
-          "in",
-          rows.map(({ id }) => id),
-        )
-        .execute();
-      return rows.map(({ id, attempts, ...row }) => {
-        const signal: Signal = JSON.parse(row.signal);
-        const topic = "subject" in signal ? JSON.stringify(signal.subject) : id;
-        return () => inTurn(topic, () => read(services, { id, signal, attempts }));
+      return (await takeLetters(db, { now: clock.now(), most })).map(({ id, attempts, topic, signal }) => {
+        const renew = () => renewLetter(services, id);
+        const work = () =>
+          behindFence(settings, renew, () => read(services, { id, signal: JSON.parse(signal), attempts }));
+        return () => renewing({ clock, renew }, () => inTurn(topic ?? id, work));
       });
     },
-    nextDue: async () => (await pending.select("due_at").limit(1).executeTakeFirst())?.due_at ?? undefined,
+    nextDue: () => nextLetterDue(db, clock.now()),
   };
 }
 
 async function read(services: Services, { id, signal, attempts }: Letter & { attempts: number }): Promise<void> {
   const { db, clock, log } = services;
-  const letter = db.updateTable("inbox").where("id", "=", id);
+  const letter = heldLetter(db, id).set({ reader: null });
   try {
-    await actOn(services, signal);
+    const delivery = id.replace(/^(github|linear):/, "");
+    const wake = (tasks: number[]) => {
+      if (tasks.length > 0) log.info({ delivery, tasks }, "An event woke tasks");
+      return services.wake(tasks);
+    };
+    await actOn({ ...services, wake }, signal);
     // The id stays, to know a repeat by.
-    await letter.set({ due_at: null, signal: "" }).execute();
+    await letter.set({ due_at: null, signal: "", topic: null }).execute();
   } catch (err) {
     const failures = attempts + 1;
     const hopeless = failures >= (isRefusal(err) ? 3 : MOST_ATTEMPTS);

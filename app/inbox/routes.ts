@@ -1,3 +1,4 @@
+import { installationLetters } from "../onboarding/letters.ts";
 import type { Services } from "../services.ts";
 import { HttpError, header, parseJson, type Route, readBody } from "../web/http.ts";
 import { readGitHubEvent } from "./github-events.ts";
@@ -20,8 +21,10 @@ export function webhookRoutes(services: Services, inbox: Inbox): Record<string, 
       if (!body || !(await github.verify(body, signature))) {
         throw new HttpError(401, "The signature is wrong. WEBHOOK_SECRET must be the App's webhook secret.");
       }
-      const letter = readGitHubEvent({ id, event, payload: parseJson(body) });
-      if (letter) await inbox.add(letter);
+      const payload = parseJson(body);
+      const letter = readGitHubEvent({ id, event, payload });
+      const letters = letter ? [letter] : installationLetters({ event, payload, now: services.clock.now() });
+      await Promise.all(letters.map((each) => inbox.add(each)));
       return { ok: true };
     },
   };

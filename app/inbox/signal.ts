@@ -19,6 +19,8 @@ export type Signal = { sender?: string } & (
   | { kind: "merge-group"; repo: RepositoryRef; number: number; sha: string }
   | { kind: "job-ended"; repo: RepositoryRef; title: string; runId: string }
   | { kind: "config-changed"; repo: RepositoryRef }
+  | { kind: "installed"; repo: RepositoryRef }
+  | { kind: "uninstalled"; installationId: number; repoIds?: number[] }
 );
 
 /** A signal whose id is already in the inbox is dropped. */

@@ -2,6 +2,7 @@ import { LinearClient } from "@linear/sdk";
 import { z } from "zod";
 import { type Clock, SECOND } from "../clock.ts";
 import { messageOf, UserError } from "../errors.ts";
+import { passFence } from "../store/fence.ts";
 import { TrackerDown, TrackerLimited } from "../trackers/outage.ts";
 import { explainFailure, Unauthenticated } from "./failures.ts";
 import { operations } from "./operations.ts";
@@ -90,6 +91,7 @@ export class LinearApi {
   }
 
   async #request(credentials: Credentials, { query, variables }: { query: string; variables: Variables }) {
+    if (/^\s*mutation\b/.test(query)) await passFence();
     // The SDK takes a signal only for a whole client, so each request has a client of its own.
     const signal = AbortSignal.timeout(TIMEOUT);
     const { client } = new LinearClient({ ...credentials, apiUrl: this.#apiUrl, signal });

@@ -81,6 +81,8 @@ export interface LinearWorkspace {
    * `event` is undefined for what Legion ignores. `id` is the same for a repeat of the same delivery.
    */
   receive(body: Buffer, headers: Record<string, string | string[] | undefined>): { id: string; event?: LinearEvent };
+  /** Makes one request, and throws what is wrong with the connection. */
+  check(): Promise<void>;
   tracker(issueId: string): Tracker;
   locate(issueId: string): Promise<TicketRef | undefined>;
   changes(watch: Watch): Promise<Changes>;

@@ -9,6 +9,7 @@ import { loadRuns } from "../store/runs.ts";
 import { visibleText } from "../text/visible.ts";
 import { isOutage } from "../trackers/outage.ts";
 import type { Issue } from "../trackers/tracker.ts";
+import { postDeferred } from "./deferred.ts";
 import { type Pass, updateTask } from "./pass.ts";
 
 /** A child adds the length of its path to its parent's priority, which must not lift it a level. */
@@ -44,6 +45,8 @@ async function observeIssue(pass: Pass): Promise<Issue | undefined> {
   try {
     const issue = await tracker.read();
     if (!issue) return undefined;
+    // Before any step can ask for approval of what they say.
+    await postDeferred(pass);
     const priority = task.parent_id ? task.priority : (issue.urgency ?? 0) * PRIORITY_PER_LEVEL;
     if (digest(issue) !== digest(lastSeen)) await updateTask(pass, { priority, view: { lastSeen: { ...issue } } });
     return issue;

@@ -1,5 +1,5 @@
 import { digest } from "../digest.ts";
-import { entries, epochOf, recorded } from "../pipeline/ledger.ts";
+import { epochOf } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
 import { escalationComment } from "../reports/escalation.ts";
 import { STATUS_KEY, statusComment } from "../reports/status.ts";
@@ -9,9 +9,9 @@ import { ESCALATION_CHOICES } from "../trackers/choices.ts";
 import { isOutage } from "../trackers/outage.ts";
 import type { Stage, Tracker } from "../trackers/tracker.ts";
 import type { Outcome } from "./advance.ts";
-import { postInParts } from "./effects/comment.ts";
+import { postDeferred } from "./deferred.ts";
 import { perform } from "./outbox.ts";
-import { type Pass, recordFact, updateTask } from "./pass.ts";
+import { type Pass, updateTask } from "./pass.ts";
 import { showSession } from "./show-session.ts";
 
 // What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
@@ -28,8 +28,8 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   // A task that ends is not visited again, so its last word cannot be left for later.
   if (snapshot.issue.stale && state === "open") return;
   try {
+    await postDeferred(pass);
     await showStatus(pass, { state, standing, runs: snapshot.runs });
-    await postDeferred(pass, outcome);
     await showEscalation(pass, outcome);
     await showLabels(pass, outcome, state === "open" ? standing : undefined);
     await showStage(pass, outcome, state);
@@ -39,14 +39,6 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
     if (!isOutage(error)) throw error;
     await updateTask(pass, { view: { behind: true } });
     if (state !== "open") throw error;
-  }
-}
-
-async function postDeferred(pass: Pass, { snapshot: { ledger } }: Pick<Outcome, "snapshot">): Promise<void> {
-  for (const { key, mark, body } of entries(ledger, "deferred")) {
-    if (recorded(ledger, `late:${key}`)) continue;
-    await postInParts(pass.tracker, mark, body);
-    await recordFact(pass, `late:${key}`, { kind: "done" });
   }
 }
 

@@ -3,6 +3,7 @@ import type { Inbox } from "../inbox/inbox.ts";
 import { pollLinear } from "../inbox/linear/poll.ts";
 import { linearInstallUrl } from "../inbox/linear/routes.ts";
 import type { Services } from "../services.ts";
+import { onDuty } from "../store/duties.ts";
 import { sweep } from "./sweep.ts";
 
 const POLL_SECONDS = 30;
@@ -21,8 +22,8 @@ class Round {
   run(): Promise<void> {
     const { services, name, seconds, job } = this.#given;
     const running = (this.running ?? Promise.resolve())
-      .then(job)
-      .catch((err) => services.log.warn({ err }, `${name} failed, and is left to the next`))
+      .then(() => onDuty(services, { name, everyMs: seconds * SECOND }, job))
+      .catch((err) => services.log.warn({ err, duty: name }, "A round failed, and is left to the next"))
       .finally(() => {
         if (this.running === running) this.running = undefined;
         this.cancelTimer();
@@ -40,7 +41,7 @@ export class Sweeper {
   constructor(services: Services, inbox: Inbox) {
     const { settings, linear } = services;
     const seconds = settings.sweepSeconds;
-    this.#rounds = [new Round({ services, name: "The sweep", seconds, job: () => sweep(services, inbox) })];
+    this.#rounds = [new Round({ services, name: "sweep", seconds, job: () => sweep(services, inbox) })];
     if (!linear) return;
     const alone = settings.linear?.poll || !settings.linear?.webhookSecret;
     const isInstalled = installationCheck(services);
@@ -48,7 +49,7 @@ export class Sweeper {
       if (await isInstalled()) await pollLinear(services, linear, inbox);
     };
     const pace = alone ? Math.min(seconds, POLL_SECONDS) : seconds;
-    this.#rounds.push(new Round({ services, name: "A poll of Linear", seconds: pace, job }));
+    this.#rounds.push(new Round({ services, name: "linear-poll", seconds: pace, job }));
   }
 
   get busy(): boolean {

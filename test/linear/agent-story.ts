@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { ROUTES } from "../../action/protocol/messages.ts";
 import { agentWorld } from "./agent-world.ts";
 
 const pipeline = ["architect", "approve-requirements", "implement", "approve-merge", "merge"];
@@ -17,10 +18,12 @@ export async function storyInLinear({ webhooks, watch = () => {} }) {
   linear.onExchange(watch);
   if (!webhooks) linear.filterDeliveries(() => false);
   const pass = () => (webhooks ? world.settle() : world.wait(0.5));
+  const heard = [];
   const gate = world.hold();
-  world.script.agents.implementer = async ({ turn, worker }) => {
+  world.script.agents.implementer = async ({ turn, worker, run, token }) => {
     if (turn === 1) return { summary: "Stuck.", escalation };
-    if (turn === 2) await gate.wait(worker.job.signal);
+    await gate.wait(worker.job.signal);
+    heard.push(...(await worker.call(ROUTES.heartbeat, token, { run, usage: {}, steered: [] })).body.steering);
   };
   const { id } = await member.createTicket({ title: "Greet people", description: "Unlike ENG-7.", labels: [] });
   const say = async (words) => {
@@ -51,7 +54,7 @@ export async function storyInLinear({ webhooks, watch = () => {} }) {
   await say("Keep it formal.");
   gate.release();
   await world.settle();
-  expect(JSON.stringify(world.runs("implementer").at(-1))).toContain("Keep it formal.");
+  expect(heard.map(({ text }) => text)).toEqual(["Member says: Keep it formal."]);
   const [pull] = await world.pulls();
   session = await say("Yes, once I have read it");
   expect(session.activities.at(-1).body).toContain("not a plain yes");

@@ -1,3 +1,4 @@
+import { LinearClient } from "@linear/sdk";
 import { buildClientSchema, getIntrospectionQuery } from "graphql";
 import { expect, test } from "vitest";
 import { startWorld } from "./world.ts";
@@ -69,4 +70,23 @@ test("a client can learn the schema by introspection", async () => {
   const { member } = await startWorld();
   const schema = buildClientSchema(await member.graphql(getIntrospectionQuery()));
   expect(schema.getMutationType().getFields()).toHaveProperty("issueCreate");
+});
+
+test("the models of Linear's SDK work as they are", async () => {
+  const { linear } = await startWorld();
+  const client = new LinearClient({ apiKey: linear.tokens.member, apiUrl: linear.apiUrl });
+  expect((await client.viewer).name).toBe("Member");
+  expect((await client.organization).urlKey).toBe("sandbox");
+  const [team] = (await client.teams()).nodes;
+  const [label] = (await client.issueLabels()).nodes;
+  const created = await client.createIssue({ teamId: team.id, title: "From the SDK", labelIds: [label.id] });
+  const issue = await client.issue((await created.issue).identifier);
+  expect([issue.title, (await issue.state).name]).toEqual(["From the SDK", "Backlog"]);
+  expect((await issue.labels()).nodes.map(({ name }) => name)).toEqual(["legion"]);
+  await client.createComment({ issueId: issue.id, body: "Hello" });
+  expect((await issue.comments()).nodes.map(({ body }) => body)).toEqual(["Hello"]);
+  expect((await client.comments()).nodes).toHaveLength(1);
+  expect((await client.issues()).nodes).toHaveLength(2);
+  expect((await issue.attachments()).nodes).toEqual([]);
+  expect((await issue.update({ title: "Renamed" })).success).toBe(true);
 });

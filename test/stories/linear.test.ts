@@ -39,6 +39,8 @@ test("priority orders the queue, relations hold work back, and a poll costs the 
   world.script.agents.implementer = ({ worker }) => gate.wait(worker.job.signal);
   const member = linearUser(world.linear);
   const requestsOfAPoll = async () => {
+    // The second of these hears of what Legion itself changed after the first.
+    await world.sweep();
     await world.sweep();
     let requests = 0;
     const stop = world.linear.onExchange(() => requests++);

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { json, text } from "node:stream/consumers";
 import { type DocumentNode, execute, GraphQLError, getOperationAST, parse, validate } from "graphql";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { messageOf } from "../../errors.ts";
 import { complexity, MAX_COMPLEXITY } from "./complexity.ts";
@@ -8,6 +9,7 @@ import { inputError, linearError, unauthenticated } from "./errors.ts";
 import type { Context } from "./feature.ts";
 import type { Fault, LinearExchange, LinearRequest } from "./handle.ts";
 import { fieldResolver, schema } from "./schema.ts";
+import { withinSchema } from "./stock-queries.ts";
 import type { Store } from "./store.ts";
 import type { Webhooks } from "./webhooks.ts";
 
@@ -29,10 +31,19 @@ const Body = z.object({
 const refuse = (status: number, ...errors: GraphQLError[]): Answer => ({ status, body: { errors } });
 const graphqlError = (code: string) => (error: unknown) => linearError(messageOf(error), code, "graphql error");
 
+/** Clients send the same few queries again and again, and checking one costs more than running it. */
+const documents = new LRUCache<string, { document: DocumentNode; invalid: readonly GraphQLError[] }>({
+  max: 200,
+  memoMethod(query) {
+    const document = withinSchema(parse(query));
+    return { document, invalid: validate(schema, document) };
+  },
+});
+
 async function readRequest(message: IncomingMessage) {
   try {
     const { query, variables, operationName } = Body.parse(await json(message));
-    return { query, variables: variables ?? {}, operationName, document: parse(query) };
+    return { query, variables: variables ?? {}, operationName, document: documents.memo(query).document };
   } catch (error) {
     if (error instanceof GraphQLError) return graphqlError("GRAPHQL_PARSE_FAILED")(error);
     return graphqlError("BAD_REQUEST")('The body must be JSON of the form {"query": "...", "variables": {...}}');
@@ -40,7 +51,7 @@ async function readRequest(message: IncomingMessage) {
 }
 
 async function run(document: DocumentNode, request: LinearRequest, contextValue: Context): Promise<Answer> {
-  const invalid = validate(schema, document);
+  const { invalid } = documents.memo(request.query);
   if (invalid.length > 0) return refuse(400, ...invalid.map(graphqlError("GRAPHQL_VALIDATION_FAILED")));
   const { operation: operationName, variables: variableValues } = request;
   const operation = getOperationAST(document, operationName);

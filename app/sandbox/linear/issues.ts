@@ -34,7 +34,9 @@ export const issues: Feature = {
       creator: User delegate: User team: Team! state: WorkflowState! labelIds: [String!]!
       labels(${PAGE_ARGS} filter: IssueLabelFilter): IssueLabelConnection!
       history(${PAGE_ARGS}): IssueHistoryConnection!
+      reactions: [Reaction!]! sharedAccess: IssueSharedAccess!
     }
+    type IssueSharedAccess { isShared: Boolean! sharedWithUsers: [User!]! }
     type IssueHistory {
       id: ID! createdAt: DateTime! updatedAt: DateTime! actor: User actorId: String
       addedLabels: [IssueLabel!] addedLabelIds: [String!] removedLabels: [IssueLabel!] removedLabelIds: [String!]
@@ -68,6 +70,8 @@ export const issues: Feature = {
     },
     Team: { issues: connection((team: Team, { store }) => store.issues.filter((issue) => issue.team === team)) },
     Issue: {
+      reactions: () => [],
+      sharedAccess: () => ({ isShared: false, sharedWithUsers: [] }),
       labelIds: (issue: Issue) => issue.labels.map(({ id }) => id),
       labels: connection((issue: Issue) => issue.labels),
       history: connection((issue: Issue) => issue.history),

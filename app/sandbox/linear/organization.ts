@@ -13,13 +13,14 @@ export function teamById(store: Store, id: string): Team {
 
 export const organization: Feature = {
   sdl: `
-    type Organization { id: ID! name: String! urlKey: String! }
+    type Organization { id: ID! name: String! urlKey: String! facets: [Facet!]! }
+    type Facet { id: ID! }
     type User {
       id: ID! name: String! displayName: String! email: String!
       active: Boolean! admin: Boolean! guest: Boolean! app: Boolean! isMe: Boolean!
     }
     type Team {
-      id: ID! key: String! name: String!
+      id: ID! key: String! name: String! facets: [Facet!]!
       states(${PAGE_ARGS} filter: WorkflowStateFilter): WorkflowStateConnection!
     }
     type WorkflowState { id: ID! name: String! type: String! position: Float! team: Team! }
@@ -35,6 +36,7 @@ export const organization: Feature = {
       user(id: String!): User!
       users(${PAGE_ARGS} filter: UserFilter): UserConnection!
       team(id: String!): Team!
+      workflowState(id: String!): WorkflowState!
       teams(${PAGE_ARGS} filter: TeamFilter): TeamConnection!
       workflowStates(${PAGE_ARGS} filter: WorkflowStateFilter): WorkflowStateConnection!
     }`,
@@ -50,9 +52,18 @@ export const organization: Feature = {
       users: connection((_, { store }) => store.users),
       team: (_, { id }: { id: string }, { store }) => teamById(store, id),
       teams: connection((_, { store }) => store.teams),
+      workflowState: (_, { id }: { id: string }, { store }) =>
+        found(
+          "WorkflowState",
+          store.states.find((state) => state.id === id),
+        ),
       workflowStates: connection((_, { store }) => store.states),
     },
     User: { isMe: (user: User, _args, { viewer }) => user === viewer },
-    Team: { states: connection((team: Team, { store }) => store.states.filter((state) => state.team === team)) },
+    Organization: { facets: () => [] },
+    Team: {
+      facets: () => [],
+      states: connection((team: Team, { store }) => store.states.filter((state) => state.team === team)),
+    },
   },
 };
