@@ -14,6 +14,7 @@ export interface Tokens {
 
 const LARGEST_BODY = 16 * 1024 * 1024;
 const BYTES_PER_TOKEN = 4;
+const LAST_EVENT = /^(message_stop|response\.(completed|incomplete|failed))$/;
 
 const Fields = z.record(z.string(), z.unknown()).catch({});
 
@@ -98,7 +99,7 @@ export class Meter {
       }
       const error = event.error ?? inner.error ?? (event.type === "error" ? event : undefined);
       if (error) this.error = JSON.stringify({ error });
-      if (/^(message_stop|response\.(completed|incomplete|failed))$/.test(String(event.type))) this.complete = true;
+      if (typeof event.type === "string" && LAST_EVENT.test(event.type)) this.complete = true;
     }
   }
 }
