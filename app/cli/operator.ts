@@ -1,0 +1,15 @@
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { sourceOfCheckout } from "../onboarding/source.ts";
+import { PACKAGE_ROOT } from "../sandbox/package-root.ts";
+import { type Env, withSaved } from "../web/setup/saved.ts";
+
+/** The environment, over `.env`, over what the set-up page saved. */
+export function operatorEnv(): Env {
+  if (existsSync(".env")) process.loadEnvFile(".env");
+  return withSaved(process.env);
+}
+
+export function ownSource(): Promise<string | undefined> {
+  return sourceOfCheckout(fileURLToPath(PACKAGE_ROOT));
+}

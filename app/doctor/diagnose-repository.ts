@@ -1,0 +1,131 @@
+import type { Config } from "../config/schema.ts";
+import { mergeMethod } from "../pipeline/branch-rules.ts";
+import { named } from "../pipeline/checks/names.ts";
+import type { BranchRules, Check } from "../pipeline/checks/types.ts";
+import { castingProblem } from "../pipeline/readiness.ts";
+import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../pipeline/required-checks.ts";
+import type { Repository } from "../pipeline/snapshot.ts";
+import { stagesOf } from "../pipeline/stages.ts";
+import type { LoadedConfig } from "../reconciler/default-branch.ts";
+import { code, inertLine } from "../text/inert.ts";
+import { count } from "../text/words.ts";
+import { type Grants, lacking, namedPermissions } from "./diagnose-app.ts";
+import { diagnoseWorkflow, type WorkflowFacts } from "./diagnose-workflow.ts";
+import { type Finding, findingsOn, orElse } from "./finding.ts";
+
+export interface RepositoryFacts {
+  repo: Repository;
+  /** What the installation has accepted of the App's permissions. */
+  granted: Grants;
+  workflow: WorkflowFacts;
+  config: LoadedConfig;
+  /** What reported on the latest pull requests. */
+  checks: Check[];
+  rules: BranchRules;
+}
+
+export function diagnoseInstallation({ asked, granted }: { asked: Grants; granted: Grants }): Finding[] {
+  const pending = lacking(granted).filter((permission) => !lacking(asked).includes(permission));
+  if (pending.length === 0) return [];
+  const says = `The installation has not accepted ${namedPermissions(pending)}.`;
+  return [findingsOn("Permissions").failure(says, "Accept the request in the account's settings, under GitHub Apps.")];
+}
+
+export function diagnoseRepository(facts: RepositoryFacts): Finding[] {
+  const loaded = facts.config;
+  return [
+    ...diagnoseWorkflow(facts.workflow),
+    ...diagnoseConfig(loaded),
+    ...(loaded.ok ? [...diagnoseChecks(loaded.config, facts.checks), ...diagnoseRules(loaded.config, facts)] : []),
+  ];
+}
+
+function diagnoseConfig(loaded: LoadedConfig): Finding[] {
+  const { ok, failure } = findingsOn("Config");
+  const remedy = "Correct it on the default branch. `legion config check` tries a change.";
+  if (!loaded.ok)
+    return loaded.errors.map(({ line, message }) =>
+      failure(`${code(`${loaded.path}:${line}`)}: ${inertLine(message)}`, remedy),
+    );
+  const problem = castingProblem(loaded.config, undefined);
+  if (problem) return [failure(`No task could finish. ${problem}`, remedy)];
+  return [ok(loaded.path ? `${code(loaded.path)} is valid.` : "There is no config, so the defaults apply.")];
+}
+
+const hasStep = (config: Config, step: string) => stagesOf(config).some(({ name }) => name === step);
+
+function diagnoseChecks(config: Config, checks: Check[]): Finding[] {
+  const { ok, warning, failure } = findingsOn("Checks");
+  if (!hasStep(config, "checks"))
+    return [warning("No CI gates a merge.", "Add `checks` to `pipeline`, and your jobs' names to `checks.required`.")];
+  const required = configuredChecks(config);
+  if (checks.length === 0) {
+    const remedy = "Check that CI runs on `pull_request`, open any pull request, and ask again.";
+    return [warning(`No check has reported on a recent pull request, and ${named(required)} must.`, remedy)];
+  }
+  const { absent, foreign } = judgeChecks(required, checks);
+  const problems = absent.map(({ name, paths }) => {
+    const { app, user } = foreign.find((check) => countsAs(name, check.name))?.by ?? {};
+    if (app || user) {
+      const entry = code(`{ name: ${name}, ${app ? `app: ${app}` : `user: ${user}`} }`);
+      const says = `${code(name)} is reported by ${code(app ?? user ?? "")}, whose word does not count for it.`;
+      return failure(says, `If that is your CI, write ${entry} in \`checks.required\`.`);
+    }
+    // A check that is scoped to some paths may rightly have had nothing to do.
+    return (paths ? warning : failure)(
+      `${code(name)} is required, and has not reported on recent pull requests.`,
+      `Add such a job, or set \`checks.required\` to what does report: ${named(checks)}.`,
+    );
+  });
+  return orElse(problems, ok(`Recent pull requests have ${named(required)}.`));
+}
+
+function diagnoseRules(config: Config, { repo, rules, checks, granted }: RepositoryFacts): Finding[] {
+  const { ok, warning, failure } = findingsOn("Branch rules");
+  const ofOthers = rules.checks.filter(({ name }) => !isLegionCheck(name)).map((rule) => ({ ...rule, exact: true }));
+  const silent = checks.length > 0 ? judgeChecks(ofOthers, checks).absent : [];
+  const switchedOff = rules.checks.filter(
+    ({ name }) =>
+      name === "legion/config" ||
+      (name === "legion/ready" && !config.checks.ready_check) ||
+      (name === "legion/review" && !hasStep(config, "review")),
+  );
+  const reviews = rules.codeOwners ? "a code owner's review" : count(rules.approvals, "approving review");
+  const method = config.merge.method;
+  return orElse(
+    [
+      !rules.mergeQueue &&
+        !mergeMethod(config, repo, rules) &&
+        failure(
+          method
+            ? `\`merge.method\` is ${code(method)}, which the branch does not allow.`
+            : "No merge method is allowed.",
+          "Allow it in the repository's settings and rules, or change `merge.method`.",
+        ),
+      silent.length > 0 &&
+        failure(
+          `The branch requires ${named(silent)}, which nothing reports.`,
+          "Correct the name in the branch's rules.",
+        ),
+      switchedOff.length > 0 &&
+        failure(
+          `The branch requires ${named(switchedOff)}, which Legion does not report on every pull request.`,
+          "Take it out of the branch's rules.",
+        ),
+      rules.mergeQueue &&
+        !granted.merge_queues &&
+        failure(
+          "The branch has a merge queue, which the App cannot see.",
+          "Grant it Merge queues (read), with the event `merge_group`.",
+        ),
+      (rules.approvals > 0 || rules.codeOwners) &&
+        warning(
+          `The branch requires ${reviews}, which \`/legion approve\` cannot give.`,
+          "Approve with a GitHub review, which counts for both.",
+        ),
+      rules.resolvedThreads &&
+        warning("The branch requires resolved threads.", "Resolve any that the review leaves open before you approve."),
+    ],
+    ok(`No rule that Legion can read keeps it from merging into ${code(repo.defaultBranch)}.`),
+  );
+}

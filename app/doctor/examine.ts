@@ -1,0 +1,87 @@
+import { messageOf } from "../errors.ts";
+import type { RepoApi } from "../github/app.ts";
+import { statusOf, unless } from "../github/errors.ts";
+import { readFile } from "../github/repository.ts";
+import { readRules } from "../github/rules.ts";
+import { CALLER_FILE } from "../github/workflow-runs.ts";
+import { recentChecks } from "../onboarding/survey.ts";
+import { CALLER_PATH } from "../onboarding/workflows.ts";
+import { START_LABEL } from "../pipeline/interventions.ts";
+import type { Services } from "../services.ts";
+import { code } from "../text/inert.ts";
+import { diagnoseApp, diagnoseCredentials, diagnoseLinear, type Grants } from "./diagnose-app.ts";
+import { diagnoseInstallation, diagnoseRepository } from "./diagnose-repository.ts";
+import { type Finding, findingsOn } from "./finding.ts";
+
+// Gathers the facts. What they mean is decided in the `diagnose-` files.
+
+export type Patient = Pick<Services, "settings" | "github" | "defaultBranches">;
+
+const DELIVERIES = 30;
+
+/** `asked` is what the App asks of its installations, and is unset when GitHub would not say who the App is. */
+export async function examineApp({ settings, github }: Patient): Promise<{ findings: Finding[]; asked?: Grants }> {
+  const { apps } = (await github.asApp()).rest;
+  try {
+    const app = (await apps.getAuthenticated()).data;
+    const hook = (await unless([404], apps.getWebhookConfigForApp()))?.data;
+    const deliveries = (await unless([404], apps.listWebhookDeliveries({ per_page: DELIVERIES })))?.data ?? [];
+    const asked = app?.permissions ?? {};
+    const findings = diagnoseApp({
+      name: app?.slug ?? "",
+      permissions: asked,
+      events: app?.events ?? [],
+      hook: hook && { url: hook.url ?? "", contentType: hook.content_type ?? "json" },
+      deliveries: deliveries.map(({ status_code }) => status_code),
+      publicUrl: settings.publicUrl,
+      canSignIn: Boolean(settings.github.clientId && settings.github.clientSecret),
+    });
+    return { findings, asked };
+  } catch (error) {
+    return { findings: [diagnoseCredentials({ status: statusOf(error), message: messageOf(error) })] };
+  }
+}
+
+export async function examineRepository(patient: Patient, api: RepoApi, asked: Grants): Promise<Finding[]> {
+  const { settings, github, defaultBranches } = patient;
+  const findings: Finding[] = [];
+  try {
+    const granted = (await (await github.asApp()).rest.apps.getRepoInstallation(api.repo)).data.permissions;
+    findings.push(...diagnoseInstallation({ asked, granted }));
+    defaultBranches.forget(api.id);
+    const repo = await defaultBranches.read(api);
+    const [text, known, config, pulls, rules] = await Promise.all([
+      readFile(api, CALLER_PATH, repo.sha),
+      unless([404], api.octokit.rest.actions.getWorkflow({ ...api.repo, workflow_id: CALLER_FILE })),
+      defaultBranches.config(api, repo.sha),
+      recentChecks(api),
+      readRules(api, repo.defaultBranch),
+    ]);
+    const workflow = { text, state: known?.data.state, publicUrl: settings.publicUrl, source: settings.source };
+    const checks = pulls.flatMap((pull) => pull.checks);
+    return [...findings, ...diagnoseRepository({ repo, granted, workflow, config, checks, rules })];
+  } catch (error) {
+    const remedy = "Mend any permission named above, give the default branch a commit if it has none, and ask again.";
+    return [...findings, findingsOn("Repository").failure(`It cannot be read: ${code(messageOf(error))}`, remedy)];
+  }
+}
+
+/** Without `installed`, other repositories go unnamed, as they must in a comment. */
+export async function examineLinear(
+  { settings, linear, clock }: Pick<Services, "settings" | "linear" | "clock">,
+  installed?: string[],
+): Promise<Finding[]> {
+  if (!linear || !settings.linear) return diagnoseLinear(undefined);
+  const awaitsInstallation = (await linear.agent?.installation.isInstalled()) === false;
+  const watch = { since: clock.now(), label: START_LABEL, tickets: [], blocked: [] };
+  const error = awaitsInstallation ? undefined : await linear.changes(watch).then(() => undefined, messageOf);
+  const isInstalled = (name: string) => installed?.some((one) => one.toLowerCase() === name.toLowerCase()) ?? true;
+  const targets = new Set(Object.values(settings.linear.repositories).flatMap((names) => names.split("|")));
+  const uninstalled = [...targets].filter((name) => !isInstalled(name));
+  return diagnoseLinear({ awaitsInstallation, error, uninstalled, approvers: settings.linear.approvers.length });
+}
+
+/** A probe would only repeat what is known to be wrong with these. */
+export function canProbe(findings: Finding[]): boolean {
+  return !findings.some(({ level, topic }) => level === "failure" && ["Workflow", "Repository"].includes(topic));
+}

@@ -1,0 +1,22 @@
+/** One thing that the doctor looked at. Its texts are Markdown. */
+export type Finding =
+  | { level: "ok"; topic: string; says: string }
+  | { level: "warning" | "failure"; topic: string; says: string; remedy: string };
+
+export function findingsOn(topic: string) {
+  return {
+    ok: (says: string): Finding => ({ level: "ok", topic, says }),
+    warning: (says: string, remedy: string): Finding => ({ level: "warning", topic, says, remedy }),
+    failure: (says: string, remedy: string): Finding => ({ level: "failure", topic, says, remedy }),
+  };
+}
+
+/** The problems, or with none the word that all is well. */
+export function orElse(problems: (Finding | false | undefined)[], well: Finding): Finding[] {
+  const found = problems.filter((problem) => problem !== false && problem !== undefined);
+  return found.length > 0 ? found : [well];
+}
+
+export function hasFailure(findings: Finding[]): boolean {
+  return findings.some(({ level }) => level === "failure");
+}

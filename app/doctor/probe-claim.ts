@@ -1,0 +1,46 @@
+import type { IncomingMessage } from "node:http";
+import type { JWTPayload } from "jose";
+import { type Claim, type Claimed, ProbeReport } from "../../action/protocol/messages.ts";
+import { digest } from "../digest.ts";
+import type { Services } from "../services.ts";
+import { repositoryOf } from "../store/repositories.ts";
+import { HttpError, readJson } from "../web/http.ts";
+import { bearer } from "../workers/caller.ts";
+import { wrongClaim } from "../workers/identity.ts";
+import { findProbe, noteOnProbe } from "./probes.ts";
+
+/** Holds a probe's token to the same checks as any job's. It is given no assignment, so none of the repository's code runs. */
+export async function claimProbe(
+  { db, github, defaultBranches }: Services,
+  given: Claim & { oidcToken: string; claims: JWTPayload },
+): Promise<Claimed> {
+  const probe = await findProbe(db, given.job);
+  if (!probe) throw new HttpError(404, "Nobody is waiting for that probe. Ask the doctor again.");
+  const repo = await repositoryOf(db, probe);
+  const api = await github.repo(repo);
+  const { defaultBranch, sha } = await defaultBranches.read(api);
+  const names = { repoId: repo.id, fullName: `${repo.owner}/${repo.name}`, legion: api.legion };
+  const wrong = wrongClaim(given.claims, { ...names, defaultBranch, runId: probe.runId ?? null });
+  if (wrong) {
+    // Anyone's run can mint a token for this audience. Only the probe's own may speak for it.
+    if (given.claims.run_id === probe.runId) await noteOnProbe(db, probe.id, { wrongClaim: wrong });
+    throw new HttpError(403, `The OIDC token's ${wrong} is not that of the dispatched job.`);
+  }
+
+  const token = digest("probe token", given.oidcToken);
+  const claim = { tokenHash: digest(token), providers: given.providers, runId: String(given.claims.run_id) };
+  if ((await noteOnProbe(db, probe.id, claim))?.tokenHash !== claim.tokenHash)
+    throw new HttpError(409, "Another run has claimed this job.");
+  const loaded = await defaultBranches.config(api, sha);
+  const gateways = loaded.ok ? Object.values(loaded.config.agents).flatMap((agent) => agent.base_url ?? []) : [];
+  const reason = "This is the doctor's probe.";
+  return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { gateways: [...new Set(gateways)] } };
+}
+
+export async function reportProbe({ db }: Services, request: IncomingMessage): Promise<object> {
+  const tokenHash = digest(bearer(request));
+  const { job, keys } = await readJson(request, ProbeReport);
+  if ((await findProbe(db, job))?.tokenHash !== tokenHash) throw new HttpError(401, "That is no probe's token.");
+  await noteOnProbe(db, job, { keys });
+  return {};
+}
