@@ -55,6 +55,8 @@ export interface AgentSession {
   turn(turn: Turn): AsyncIterable<AgentEvent>;
   /** Gives the running turn a message. False if this CLI cannot take it before its next turn. */
   steer(text: string): boolean;
+  /** For a CLI that reports a tool call only once it has ended. */
+  runsUnreportedTool?(): boolean;
   /** Compressed, or undefined if there is nothing to keep. Works after an aborted turn too. */
   save(): Promise<Buffer | undefined>;
   /** Call it before the first turn. False if it could not be restored; the session is then fresh. */

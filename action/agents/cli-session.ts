@@ -27,7 +27,7 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
   const priced = pricer(context);
   const proxy = await startProxy({
     upstream,
-    admit: () => new Promise((answer) => mailbox.put({ type: "request", answer })),
+    admit: (body) => new Promise((answer) => mailbox.put({ type: "request", body, answer })),
     onUsage: (model, tokens) => mailbox.put(priced(model, tokens)),
     onRefusal: (refusal, final) => mailbox.put({ type: "refusal", refusal, final }),
   });
@@ -57,6 +57,8 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
     converses: true,
     turn: (turn) => conversation.turn(turn),
     steer: (text) => conversation.steer(text),
+    // Once the model has answered, a CLI that neither asks it again nor ends is carrying out its tool calls.
+    runsUnreportedTool: () => driver.reportsToolsLate === true && conversation.answered && !proxy.busy(),
     async save() {
       const { id } = conversation;
       if (!id || (await driver.transfer?.out(setting, id, subcommand)) === false) return undefined;

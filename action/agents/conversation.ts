@@ -21,7 +21,7 @@ const SETTLE_MS = 1000;
 /** What the proxy and the process have to tell, in the order in which it happened. */
 export type Happening =
   | Extract<AgentEvent, { type: "usage" }>
-  | { type: "request"; answer(admitted: boolean): void }
+  | { type: "request"; body: Buffer; answer(admitted: boolean): void }
   | { type: "refusal"; refusal: Refusal; final: boolean }
   /** The next line is read only once `taken` is called, which bounds memory. */
   | { type: "output"; event: ProcessEvent; taken(): void };
@@ -45,6 +45,8 @@ interface Sitting {
 /** Takes turns with a CLI. A turn is one process, or more if the CLI must be interrupted to be steered. */
 export class Conversation {
   id: string | undefined;
+  /** The model has answered the process that is running now. */
+  answered = false;
   readonly #parts: Parts;
   /** Steering that the model has not seen yet. */
   #unheard: string[] = [];
@@ -97,6 +99,7 @@ export class Conversation {
       return yield* this.#follow(this.#sitting);
     } finally {
       this.#sitting = undefined;
+      this.answered = false;
       over.abort();
       await Promise.all([exited, proxy.interrupt()]);
       await started();
@@ -108,7 +111,6 @@ export class Conversation {
   async *#follow({ turn, stdin, started, end }: Sitting): AsyncGenerator<AgentEvent, AgentEvent | undefined> {
     const { driver, mailbox } = this.#parts;
     const read = driver.reader();
-    let answered = false;
     let interrupted = false;
     let brokenOff: Refusal | undefined;
     let ending: AgentEvent | undefined;
@@ -117,15 +119,19 @@ export class Conversation {
     for (;;) {
       const next = await mailbox.take();
       if (next.type === "usage") {
-        answered = true;
+        this.answered = true;
         brokenOff = undefined;
         yield next;
       } else if (next.type === "refusal") {
         if (next.final) return { type: "error", ...next.refusal };
         brokenOff = next.refusal;
       } else if (next.type === "request") {
+        if (driver.readsRequests) {
+          const learnt = read({ type: "request", body: parseJson(String(next.body)) });
+          yield* learnt.filter((event) => event.type === "tool-result");
+        }
         // Between two requests no tool is running, so nothing is lost by stopping here and resuming.
-        interrupted ||= !driver.listens && answered && this.id !== undefined && this.#unheard.length > 0;
+        interrupted ||= !driver.listens && this.answered && this.id !== undefined && this.#unheard.length > 0;
         if (interrupted) {
           setTimeout(end, SETTLE_MS).unref();
           continue;

@@ -47,6 +47,10 @@ export interface Driver {
   encode?(message: string): string;
   /** Whether it goes on reading messages while it works. */
   listens?: boolean;
+  /** It prints a tool call only when the call has ended. */
+  reportsToolsLate?: boolean;
+  /** Its reader is also given each request to the model, as `{ type: "request", body }`. */
+  readsRequests?: boolean;
   /** Makes a reader for one process's lines of JSON. */
   reader(): (json: unknown) => CliEvent[];
   /** The files that hold a conversation: a folder of the home, and the paths within it. */

@@ -5,12 +5,14 @@ import { stringify } from "smol-toml";
 import { z } from "zod";
 import type { Turn } from "./agent.ts";
 import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
+import { Exits } from "./gemini-exits.ts";
 import { instructionsToHide } from "./hide.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 
 const Failed = z.object({ message: z.string() }).optional();
 
 const Line = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("request"), body: z.unknown() }),
   z.object({ type: z.literal("init"), session_id: z.string() }),
   z.object({ type: z.literal("message"), role: z.literal("assistant"), content: z.string() }),
   z.object({ type: z.literal("tool_use"), tool_id: z.string(), tool_name: z.string(), parameters: z.unknown() }),
@@ -28,18 +30,25 @@ const LONGEST_MESSAGE = 4 * 1024 * 1024;
 
 function reader() {
   let message = "";
+  const commands = new Set<string>();
+  const exits = new Exits();
   return reading(Line, (line): CliEvent[] => {
+    if (line.type === "request") return exits.requested(line.body);
     if (line.type === "init") return [{ type: "session", id: line.session_id }];
     if (line.type === "message") {
       if (message.length < LONGEST_MESSAGE) message += line.content;
-      return [];
+      return exits.flush();
     }
     if (line.type === "tool_result") {
+      if (commands.delete(line.tool_id) && line.status === "success")
+        return exits.printed(line.tool_id, line.output ?? "");
       return [toolResult(line.tool_id, line.status === "success", line.output ?? line.error?.message ?? "")];
     }
     const text = message;
     message = "";
-    const said: CliEvent[] = text ? [{ type: "text", text }] : [];
+    const said = exits.flush();
+    if (text) said.push({ type: "text", text });
+    if (line.type === "tool_use" && line.tool_name === "run_shell_command") commands.add(line.tool_id);
     if (line.type === "tool_use") return [...said, toolCall(line.tool_id, line.tool_name, line.parameters)];
     if (line.status === "success") return [...said, { type: "finished", message: text }];
     return [...said, { type: "failed", message: line.error?.message ?? line.status }];
@@ -111,6 +120,7 @@ export const driver: Driver = {
   cli: { package: "@google/gemini-cli", version: "0.72.0", program: "gemini" },
   encode,
   reader,
+  readsRequests: true,
   transcripts: { folder: CHATS, pattern: /^[\w-]+\/chats\/session-[\w-]+\.jsonl$/ },
 
   async invoke(setting, turn, id) {

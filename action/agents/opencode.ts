@@ -114,6 +114,7 @@ export const driver: Driver = {
   title: "OpenCode",
   cli: { package: "@opencode/cli", version: "2.2.5", program: "opencode" },
   reader,
+  reportsToolsLate: true,
   transcripts: { folder: "exported", pattern: /^session\.json$/ },
   transfer: {
     async out({ home }, id, run) {

@@ -15,7 +15,7 @@ const LARGEST_REQUEST = 32 * 1024 * 1024;
 export interface ProxyOptions {
   upstream: Upstream;
   /** Awaited before each request that costs money. False turns the request away. */
-  admit(): Promise<boolean>;
+  admit(body: Buffer): Promise<boolean>;
   /** Called before the client sees the end of the answer, and so before its next request. */
   onUsage(model: string, tokens: Tokens): void;
   /** Not `final` when it broke off a stream, which the CLI will ask for again. */
@@ -26,6 +26,8 @@ export interface KeyProxy {
   url: string;
   /** What the agent is given in place of a key. It is worth nothing anywhere else. */
   dummyKey: string;
+  /** Whether a request is under way. */
+  busy(): boolean;
   /** Ends the requests that are under way, and waits until they are metered. */
   interrupt(): Promise<void>;
   close(): Promise<void>;
@@ -47,7 +49,7 @@ export async function startProxy(options: ProxyOptions): Promise<KeyProxy> {
     const left = new AbortController();
     response.on("close", () => left.abort());
     const body = await buffer(bounded(request));
-    if (route.billed && !(await Promise.race([options.admit(), once(left.signal, "abort").then(() => false)]))) {
+    if (route.billed && !(await Promise.race([options.admit(body), once(left.signal, "abort").then(() => false)]))) {
       return turnAway(response, 400, "Legion has ended this turn.");
     }
     const sent = { route, headers, body, signal: left.signal };
@@ -77,6 +79,7 @@ export async function startProxy(options: ProxyOptions): Promise<KeyProxy> {
   return {
     url: `http://127.0.0.1:${port}`,
     dummyKey,
+    busy: () => underWay.size > 0,
     interrupt,
     async close() {
       server.close();

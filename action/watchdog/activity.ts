@@ -64,9 +64,17 @@ export function remember<Value>(map: Map<string, Value>, entry: [string, Value],
 export class Calls {
   readonly #open = new Map<string, { call: Call; startedAt: number }>();
   #doubted = false;
+  #unreported: { since: number; sinceLastTick: boolean } | undefined;
 
-  get running(): boolean {
-    return this.#open.size > 0;
+  unreported(now: number): void {
+    this.#unreported = { since: this.#unreported?.since ?? now, sinceLastTick: true };
+  }
+
+  /** Whether a tool is running. */
+  tick(): boolean {
+    if (this.#unreported?.sinceLastTick) this.#unreported.sinceLastTick = false;
+    else this.#unreported = undefined;
+    return this.#open.size > 0 || this.#unreported !== undefined;
   }
 
   /** The turn may be cut short, and then the open calls never finish. They count until the agent makes another. */
@@ -79,7 +87,10 @@ export class Calls {
       this.#open.clear();
       this.#doubted = false;
     }
-    if (event.type === "tool") remember(this.#open, [event.id, { call: event, startedAt: now }], OPEN_CALLS);
+    if (event.type === "tool") {
+      remember(this.#open, [event.id, { call: event, startedAt: this.#unreported?.since ?? now }], OPEN_CALLS);
+      this.#unreported = undefined;
+    }
     if (event.type === "result" || event.type === "error") this.#open.clear();
     if (event.type !== "tool-result") return event;
 

@@ -17,7 +17,7 @@ interface Given extends Watched {
 
 /**
  * Watches one run, across its turns and its one restart. It does no I/O, and times are milliseconds. What it writes
- * quotes the agent's commands and their output, so the caller redacts secrets from it.
+ * quotes the agent's commands and their output, so the caller redacts secrets from each event first.
  */
 export class Watchdog {
   readonly #given: Given;
@@ -36,8 +36,13 @@ export class Watchdog {
     return activity && this.#judge(activity, now);
   }
 
+  /** Say this before a tick, if a tool is running that the CLI will report only when it ends. */
+  unreportedTool(now: number): void {
+    this.#calls.unreported(now);
+  }
+
   tick(now: number, workspace: { changedLines: number } | undefined): Intervention | undefined {
-    return this.#judge({ type: "tick", toolRunning: this.#calls.running, changedLines: workspace?.changedLines }, now);
+    return this.#judge({ type: "tick", toolRunning: this.#calls.tick(), changedLines: workspace?.changedLines }, now);
   }
 
   #judge(activity: Activity, now: number): Intervention | undefined {

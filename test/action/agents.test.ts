@@ -1,42 +1,14 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { driver as claude } from "../../action/agents/claude.ts";
-import { openSession } from "../../action/agents/cli-session.ts";
+import { driver as gemini } from "../../action/agents/gemini.ts";
 import { explorerModel } from "../../action/agents/model-cli.ts";
 import { toolResult } from "../../action/agents/tool-events.ts";
 import { packTranscripts, unpackTranscripts } from "../../action/agents/transcripts.ts";
-import { openAgent } from "../support/agent-session.ts";
 import { temporaryFolder } from "./harness.ts";
-
-const finish = `console.log(JSON.stringify({ type: "finished", message: '{"summary":"Done."}' }))`;
-
-/** A CLI that is a Node script, and prints its events as they are. */
-function openScripted(script) {
-  const version = execFileSync("node", ["--version"], { encoding: "utf8" }).trim().slice(1);
-  const driver = {
-    ...claude,
-    cli: { package: "node", program: "node", version },
-    reader: () => (event) => [event],
-    invoke: ({ proxy }) => ({ args: ["-e", script], env: { URL: proxy.url, KEY: proxy.dummyKey } }),
-  };
-  // No request is ever permitted, so nothing is sent to this address.
-  const agent = { name: "scripted", cli: "claude", base_url: "http://model.invalid" };
-  return openAgent({ agent, prepare: (context) => openSession(driver, context) });
-}
-
-test("a CLI that prints its result and never exits is ended, and the result is taken", async () => {
-  const { take } = await openScripted(`${finish}; setInterval(() => {}, 1000)`);
-  expect(await take("Go.")).toEqual([{ type: "result", value: { summary: "Done." } }]);
-});
-
-test("a command that writes its result and hangs is ended too", async () => {
-  const run = `echo '{"summary":"Done."}' > "$LEGION_RESULT"; sleep 600`;
-  const { take } = await openAgent({ agent: { name: "slow", cli: "command", run } });
-  expect((await take("Go.")).at(-1)).toEqual({ type: "result", value: { summary: "Done." } });
-});
+import { openScripted } from "./scripted-cli.ts";
 
 test("a refused permit stops the turn before the request is sent", async () => {
   const ask = `fetch(process.env.URL + "/v1/messages", { method: "POST", headers: { "x-api-key": process.env.KEY } })`;
@@ -93,4 +65,23 @@ test("a long tool result keeps whole lines of its head and tail", () => {
   const { output } = toolResult("1", true, `first\n${"middle\n".repeat(9999)}last`);
   expect(output).toMatch(/^first\n(middle\n)+\[…\]\n(middle\n)+last$/);
   expect(output.length).toBeLessThan(8100);
+});
+
+test.each([
+  { told: "Output: no\nExit Code: 3\nProcess Group PGID: 17", ok: false },
+  { told: "Output: no\nSignal: 9", ok: false, requestFirst: true },
+  { told: "Output: a log\nExit Code: 3\nof another day\nProcess Group PGID: 17", ok: true },
+  { told: undefined, ok: true },
+])("a command of which Gemini CLI tells its model $told is ok: $ok", ({ told, ok, requestFirst }) => {
+  const parts = [{ functionResponse: { id: "1", response: { output: told } } }];
+  const pair = [
+    { type: "tool_result", tool_id: "run_shell_command__1", status: "success", output: "no" },
+    { type: "request", body: { contents: [{ parts }] } },
+  ];
+  const lines = [
+    { type: "tool_use", tool_id: "run_shell_command__1", tool_name: "run_shell_command", parameters: {} },
+    ...(requestFirst ? pair.reverse() : pair),
+    { type: "result", status: "success" },
+  ];
+  expect(lines.flatMap(gemini.reader())).toMatchObject([{ type: "tool" }, { ok, output: "no" }, { type: "finished" }]);
 });

@@ -128,6 +128,7 @@ describe.each([
     expect(events).toContainEqual(
       expect.objectContaining({ ok: true, output: expect.stringContaining("MEASURED-42") }),
     );
+    expect(events.filter(({ type }) => type === "tool-result").map(({ ok }) => ok)).toEqual([true, true, false, true]);
     const used = events.filter(({ type }) => type === "usage");
     expect(used).toMatchObject(
       Array(5).fill({ usage: { input_tokens: 1000, output_tokens: 100 }, contextTokens: 1000 }),
@@ -181,6 +182,22 @@ describe.each([
       expect(text.includes(seen), JSON.stringify(events)).toBe(true);
     for (const unseen of ["NOT_FOR_THE_MODEL", RULES]) expect(text.includes(unseen), unseen).toBe(false);
   });
+
+  if (cli === "opencode") {
+    test("is known to be running a tool before it says so", async () => {
+      const { take, session, workspace } = await open([
+        shell("touch began; until test -e seen; do sleep 0.1; done"),
+        handsBack({ summary: "Waited." }),
+      ]);
+      const asking = [];
+      const turn = take("Wait.", { permit: async () => void asking.push(session.runsUnreportedTool()) });
+      await vi.waitUntil(() => existsSync(join(workspace, "began")), { timeout: 60_000 });
+      await vi.waitUntil(session.runsUnreportedTool, { timeout: 10_000 });
+      writeFileSync(join(workspace, "seen"), "");
+      await turn;
+      expect([...asking, session.runsUnreportedTool()]).toEqual([false, false, false]);
+    });
+  }
 
   if (explore) {
     test("explores with a sub-agent on the cheaper model", async () => {
