@@ -20,6 +20,9 @@ export interface Merge {
 /** Merges a commit into the workspace's files. Set-up's edits to tracked files are undone first. */
 export async function mergeIn(repository: Repository, commit: string): Promise<Merge> {
   const { inWorkspace } = repository;
+  // Git will not merge over an untracked file, such as a lock file that set-up made and the other side has committed.
+  // Going to that side and back removes just those.
+  await inWorkspace(["read-tree", "--reset", "-u", commit]);
   await inWorkspace(["reset", "--quiet", "--hard"]);
   const identity = ["-c", "user.name=Legion", "-c", "user.email=legion@localhost"];
   const merge = [...identity, "-c", "merge.conflictStyle=diff3", "merge", "--no-commit", "--no-ff", commit];

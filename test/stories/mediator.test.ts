@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
 import { configWith, startWorld } from "../support/world.ts";
 
 const MARKED = "<<<<<<< HEAD\ncoupon\n=======\ntax\n>>>>>>> main\n";
@@ -71,4 +72,45 @@ test("a conflict is seen before any wait for checks; the mediator can be off, an
   expect(await issue.status()).toMatch(/has had 2 tries.*`rates.py` is left out/s);
   expect(world.runs("mediator")).toHaveLength(2);
   expect(await pull.head()).toBe(head);
+});
+
+const AGENT = `set -e
+if grep -q '"role": "mediator"' "$LEGION_ASSIGNMENT"; then
+  grep -q '^<<<<<<< ' total.py && test -e rates.py
+  echo 'coupon then tax' > total.py
+else
+  echo coupon | tee total.py > coupon.py
+  sed -i.old 's/^first/ours/' shared.txt && rm shared.txt.old
+fi
+echo '{"summary": "Take coupons off."}' > "$LEGION_RESULT"
+`;
+
+test("the real action resolves a conflict, and keeps all else that the base did", async () => {
+  const world = await startWorld({
+    config: {
+      agents: { author: { cli: "command", run: "sh ./agent.sh", family: "north" } },
+      pipeline: ["implement", "approve-merge", "merge"],
+      setup: ["echo generated > deps.lock"],
+    },
+    files: { "agent.sh": AGENT, "total.py": "plain\n", "old.py": "old\n", "shared.txt": "first\n2\n3\n4\nlast\n" },
+    runner: (context) => processRunner({ ...context, checks: {}, secrets: {} }),
+  });
+  const { issue, pull } = await world.start();
+  const before = await pull.head();
+  const base = await world.push("main", {
+    "total.py": "tax\n",
+    "rates.py": "RATE = 1\n",
+    "old.py": null,
+    "shared.txt": "first\n2\n3\n4\ntheirs\n",
+    "deps.lock": "committed\n",
+    ".github/CODEOWNERS": "* @admin\n",
+  });
+  await pull.say("/legion approve");
+
+  expect(await issue.status()).toContain("waiting for approval at `approve-merge`");
+  const head = await pull.head();
+  expect(world.git("log", "-1", "--format=%P", head).trim()).toBe(`${before} ${base}`);
+  await pull.say("/legion approve");
+  expect(world.git("diff", "--name-status", base, "main")).toBe("A\tcoupon.py\nM\tshared.txt\nM\ttotal.py\n");
+  expect(world.git("show", "main:total.py", "main:shared.txt")).toBe("coupon then tax\nours\n2\n3\n4\ntheirs\n");
 });
