@@ -2,12 +2,13 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentSession, McpServer } from "./agents/agent.ts";
 import { agentEnvironment, type Environment } from "./environment.ts";
-import { type Equipment, equip } from "./equipment.ts";
+import { type Equipment, equip, type Section } from "./equipment.ts";
 import { messageOf, RunFailure } from "./failure.ts";
 import { gatherBriefing } from "./prompt/briefing.ts";
+import { brokenSetupSection } from "./prompt/messages.ts";
 import { renderPrompt } from "./prompt/prompt.ts";
 import type { Agent } from "./protocol/assignment.ts";
-import type { FileChange } from "./protocol/messages.ts";
+import { type FileChange, isInterruption } from "./protocol/messages.ts";
 import type { Run } from "./run/context.ts";
 import { Conversation, type Setting } from "./run/conversation.ts";
 import { workUntilFit } from "./run/polish.ts";
@@ -18,7 +19,7 @@ import { type Baseline, collectChanges, countChangedLines } from "./workspace/ch
 import type { Repository } from "./workspace/checkout.ts";
 import { mergeIn } from "./workspace/merge.ts";
 
-/** A run that the App stopped has a failure and still has changes. Any other failure is thrown. */
+/** A run that was interrupted has a failure and still has changes. Any other failure is thrown. */
 export type Outcome = ({ result: unknown } | { failure: RunFailure }) & { changes: FileChange[] };
 
 interface Bench {
@@ -28,13 +29,14 @@ interface Bench {
 }
 
 export async function performRun(run: Run): Promise<Outcome> {
-  const { assignment, site, pulse, log, signal } = run;
+  const { assignment, site, pulse, log } = run;
   const [repository, folder] = await Promise.all([site.checkOut(run), site.newFolder()]);
   const equipment = await equip({ ...run, repository, folder, pristine: site.pristine });
   pulse.start();
   const bench = { repository, folder, equipment };
   if (assignment.role === "prover") {
     const [{ env }, { prove }] = await Promise.all([setUp(run, bench), import("./proof/prove.ts")]);
+    const signal = pulse.working;
     const proof = await prove({ assignment, repository, workspace: repository.workspace, env, folder, log, signal });
     return { result: await finish(run, { equipment, result: proof, env }), changes: [] };
   }
@@ -53,11 +55,21 @@ export async function performRun(run: Run): Promise<Outcome> {
   }
 }
 
-async function setUp(run: Run, { repository, folder }: Bench): Promise<{ env: Environment; baseline: Baseline }> {
-  const { exported, baseline } = await run.site.setUp(run, repository);
+async function setUp(
+  run: Run,
+  { repository, folder }: Bench,
+): Promise<{ env: Environment; baseline: Baseline; sections: Section[] }> {
+  const { exported, baseline, broken } = await run.site.setUp(run, repository);
   const home = join(folder, "home");
   await mkdir(home);
-  return { env: agentEnvironment({ assignment: run.assignment, exported, home }), baseline };
+  const env = agentEnvironment({ assignment: run.assignment, exported, home });
+  if (!broken) return { env, baseline, sections: [] };
+  run.note(`Set-up failed on the branch, and the ${run.assignment.role} was given its output.`);
+  return {
+    env,
+    baseline,
+    sections: [brokenSetupSection(run.secrets.redact(broken.failure.message), broken.unfinished)],
+  };
 }
 
 async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session: AgentSession }): Promise<Outcome> {
@@ -67,13 +79,17 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
     gatherBriefing({ assignment, repository, folder }),
     resume(run, session),
   ]);
-  const { env: plain, baseline: afterSetup } = await setUp(run, bench);
+  const { env: plain, baseline: afterSetup, sections: aboutSetup } = await setUp(run, bench);
   let env = plain;
   for (const piece of equipment) env = (await piece.ready?.({ env, baseline: afterSetup })) ?? env;
   const merge = assignment.checkout.merge ? await mergeIn(repository, assignment.checkout.merge) : undefined;
   const baseline = { ...afterSetup, tree: merge?.tree ?? afterSetup.tree };
 
-  const given = [...equipment.flatMap(({ sections }) => sections ?? []), ...(merge ? [merge.section] : [])];
+  const given = [
+    ...aboutSetup,
+    ...equipment.flatMap(({ sections }) => sections ?? []),
+    ...(merge ? [merge.section] : []),
+  ];
   const { role, writes, setup } = assignment;
   const { servers, advisers } = await toolsFor(run, { ...bench, env });
   const setting: Setting = {
@@ -93,9 +109,9 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
   const conversation = new Conversation({ run, setting, session, resumed });
   const work = { conversation, repository, baseline, merge, advisers, folder, env };
   const ending = await workUntilFit(run, work).catch((error) => {
-    const reason: unknown = pulse.working.reason;
-    if (!run.signal.aborted && reason instanceof RunFailure) return { kind: "stopped" as const, failure: reason };
-    throw error;
+    const failure: unknown = pulse.working.reason ?? error;
+    if (run.signal.aborted || !(failure instanceof RunFailure) || !isInterruption(failure)) throw error;
+    return { kind: "stopped" as const, failure };
   });
 
   const collect = async () =>

@@ -33,6 +33,11 @@ export class Secrets {
     return this.#known.reduce((redacted, secret) => redacted.replaceAll(secret.text, "***"), text);
   }
 
+  /** A copy of some JSON data, with every string in it redacted. */
+  redactAll<T>(data: T): T {
+    return JSON.parse(JSON.stringify(data, (_, part) => (typeof part === "string" ? this.redact(part) : part)));
+  }
+
   /** The name of a secret that `content` holds. */
   foundIn(content: string | Buffer): string | undefined {
     return this.#known.find(({ text }) => text.length >= DISTINCTIVE_LENGTH && content.includes(text))?.name;

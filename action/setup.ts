@@ -6,6 +6,7 @@ import { RunFailure } from "./failure.ts";
 import { type Log, Tail } from "./log.ts";
 import { runProcess, SHELL } from "./process.ts";
 import type { Assignment } from "./protocol/assignment.ts";
+import { runLasting } from "./proxy/lasting.ts";
 import type { Command } from "./run/scope.ts";
 import { spellingsOf } from "./secrets.ts";
 
@@ -14,6 +15,8 @@ interface SetupOptions {
   /** Those of the config's commands that this work needs. */
   commands: Command[];
   setupSecrets: Map<string, string>;
+  /** The workspace holds commits that the default branch lacks, which an agent may have written. */
+  onBranch: boolean;
   workspace: string;
   folder: string;
   log: Log;
@@ -21,38 +24,69 @@ interface SetupOptions {
   signal: AbortSignal;
 }
 
-/** Runs the config's `setup`, and returns what it exported through $GITHUB_ENV and $GITHUB_PATH for the agent. */
-export async function runSetup(options: SetupOptions): Promise<Environment> {
-  const { assignment, commands, setupSecrets, workspace, folder, log, signal } = options;
+export interface SetupOutcome {
+  /** Through $GITHUB_ENV and $GITHUB_PATH, for the agent. */
+  exported: Environment;
+  /** The command that failed and those after it, with what went wrong. */
+  broken?: { failure: RunFailure; unfinished: Command[] };
+}
+
+/** Confinement takes `sudo` away. Playwright calls it for `--with-deps` and `install-deps`. */
+export const needsRoot = (command: string) => /(?:^|[\s;&|(/])(?:sudo|--with-deps|install-deps)(?:\s|$)/.test(command);
+
+const CONFINED = "It ran confined, as it does on a branch, so it could not use `sudo` without naming it.";
+
+/** Runs the config's `setup` up to the first command that fails. Throws if a secret is missing. */
+export async function runSetup(options: SetupOptions): Promise<SetupOutcome> {
+  const { assignment, commands, setupSecrets, workspace, folder, log } = options;
   const { setup } = assignment;
-  if (!setup || commands.length === 0) return {};
+  if (!setup || commands.length === 0) return { exported: {} };
   const secrets = pickSecrets(setup.secrets, setupSecrets);
   const files = { GITHUB_ENV: join(folder, "setup.env"), GITHUB_PATH: join(folder, "setup.path") };
   await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
 
   const shared = { ...inheritedEnvironment(), ...assignment.env };
   const base = { ...shared, GITHUB_WORKSPACE: workspace, RUNNER_TEMP: folder, ...setup.env, ...secrets };
-  const args = SHELL.endsWith("bash") ? ["-eo", "pipefail", "-c"] : ["-ec"];
   let exported: Environment = {};
-  for (const { run: command, directory = "." } of commands) {
-    const cwd = join(workspace, directory);
-    if (!existsSync(cwd)) {
-      const remedy = "Correct its `directory` in .github/legion.yml.";
-      throw new RunFailure("setup", `\`${command}\` is to run in ${directory}, which does not exist. ${remedy}`);
+  let broken: SetupOutcome["broken"];
+  for (const [index, command] of commands.entries()) {
+    try {
+      await runCommand(command, { ...base, ...exported, ...files }, options);
+      exported = await readExports(files, shared.PATH);
+    } catch (failure) {
+      if (!(failure instanceof RunFailure)) throw failure;
+      broken = { failure, unfinished: commands.slice(index) };
+      break;
     }
-    const env = { ...base, ...exported, ...files };
-    await log.group(`Set-up: ${command.trim().split("\n")[0]}`, async () => {
-      const tail = new Tail();
-      for await (const event of runProcess({ command: SHELL, args: [...args, command], cwd, env, signal })) {
-        await log.drained(signal);
-        if (event.type !== "exit") tail.add(log.line(event.line));
-        else if (!event.ok)
-          throw new RunFailure("setup", tail.after(`The set-up command \`${command}\` ${event.how}.`));
-      }
-    });
-    exported = await readExports(files, shared.PATH);
   }
-  return withoutSecrets(exported, Object.values(secrets), log);
+  return { exported: withoutSecrets(exported, Object.values(secrets), log), broken };
+}
+
+async function runCommand(
+  { run: command, directory = "." }: Command,
+  env: Environment,
+  { onBranch, workspace, log, signal }: SetupOptions,
+): Promise<void> {
+  const cwd = join(workspace, directory);
+  if (!existsSync(cwd)) {
+    const remedy = "Correct its `directory` in .github/legion.yml.";
+    throw new RunFailure("setup", `\`${command}\` is to run in ${directory}, which does not exist. ${remedy}`);
+  }
+  const args = [...(SHELL.endsWith("bash") ? ["-eo", "pipefail", "-c"] : ["-ec"]), command];
+  const launch = { command: SHELL, args, cwd, env, signal };
+  const confined = onBranch && !needsRoot(command);
+  await log.group(`Set-up: ${command.trim().split("\n")[0]}`, async () => {
+    if (onBranch && !confined) log.line("This command needs `sudo`, so it runs unconfined on the branch's files.");
+    const tail = new Tail();
+    for await (const event of confined ? runLasting(launch, log) : runProcess(launch)) {
+      await log.drained(signal);
+      if (event.type !== "exit") tail.add(log.line(event.line));
+      else if (!event.ok) {
+        const hint = confined && /\bsudo\b/.test(tail.after("")) ? ` ${CONFINED}` : "";
+        throw new RunFailure("setup", tail.after(`The set-up command \`${command}\` ${event.how}.${hint}`));
+      }
+    }
+  });
 }
 
 function pickSecrets(names: string[], given: Map<string, string>): Environment {

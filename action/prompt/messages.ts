@@ -1,3 +1,4 @@
+import type { Command } from "../run/scope.ts";
 import { fence, untrusted } from "./prompt.ts";
 
 const RESULT_AGAIN = "hand back your whole result again, in the same way as before";
@@ -43,4 +44,18 @@ export function restartSection(handoff: string): [title: string, text: string] {
     "Another session began this work, got stuck and was stopped. Its edits are in the working directory: look at " +
     "them first, keep what is sound and undo the rest. Find the cause for yourself, since its approach did not work.";
   return ["You are taking over", `${lead}\n\n${untrusted(handoff)}`];
+}
+
+export function brokenSetupSection(output: string, unfinished: Command[]): [title: string, text: string] {
+  const commands = unfinished.map(({ run, directory }) => (directory ? `# in ${directory}\n${run}` : run));
+  const parts = [
+    "The repository's set-up failed on this branch, so tools or dependencies may be missing:",
+    untrusted(output),
+    "These commands have not succeeded:",
+    fence("sh", commands.join("\n")),
+    "Look first at what the branch changed. If that is the cause and your role may change it, mend it, and run the " +
+      "commands yourself where you can: you lack set-up's secrets and variables. If the cause lies elsewhere and it " +
+      "keeps you from your work, escalate.",
+  ];
+  return ["Set-up failed", parts.join("\n\n")];
 }

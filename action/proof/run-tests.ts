@@ -3,6 +3,7 @@ import type { Environment } from "../environment.ts";
 import { type Log, Tail } from "../log.ts";
 import { runProcess, SHELL } from "../process.ts";
 import type { TestRun } from "../protocol/proof.ts";
+import { confine } from "../proxy/isolation.ts";
 import type { Invocation } from "./runners.ts";
 
 export interface Bench {
@@ -36,6 +37,8 @@ export function outcomeOf({
   // A test's captured output can quote anything, but then the runner did start.
   const ran = /\b\d+ (failed|passed|failing)\b|^# fail \d/m.test(output);
   if (!ran && NOT_STARTED.test(output)) return "broken";
+  // Under confinement, a signal shows as a status of 128 and its number.
+  if (!ran && status > 128 && status < 160) return "broken";
   const isPytest = /\bpytest\b/.test(command);
   if (isPytest && status === 3) return "broken";
   return (isPytest && status === 5) || (!ran && NO_TESTS.test(output)) ? "empty" : "failed";
@@ -49,6 +52,9 @@ export async function runTests({ command, directory, tests }: Invocation, bench:
     posix.relative(join(workspace, directory), join(workspace, test)).replace(/^[-@+]/, "./$&"),
   );
   const shown = [command, ...files].join(" ").slice(0, 2000);
+  const args = ["-c", files.length > 0 ? `${command} "$@"` : command, "tests", ...files];
+  // An agent wrote these tests, so they get no more reach than it had.
+  const launch = await confine({ command: SHELL, args, env: environmentFor(directory, bench) }, log);
   const ended = new AbortController();
   const timeout = AbortSignal.timeout(Math.ceil(bench.timeoutMs));
   const tail = new Tail();
@@ -56,10 +62,8 @@ export async function runTests({ command, directory, tests }: Invocation, bench:
   log.line(`$ ${shown}`);
   try {
     const events = runProcess({
-      command: SHELL,
-      args: ["-c", files.length > 0 ? `${command} "$@"` : command, "tests", ...files],
+      ...launch,
       cwd: join(workspace, directory),
-      env: environmentFor(directory, bench),
       signal: AbortSignal.any([signal, timeout, ended.signal]),
     });
     for await (const event of events) {

@@ -56,6 +56,8 @@ export const HeartbeatReply = z.object({
   cancel: z.boolean(),
   /** Why the run must end now and hand back its unfinished work, as a `budget` failure. */
   stop: z.string().optional(),
+  /** What the run may spend beyond this heartbeat's usage if no later one is answered. */
+  allowance_usd: z.number().min(0).optional(),
   /** Sent again with each reply until a heartbeat or the report names them in `steered`. */
   steering: z.array(z.object({ id: z.string(), text: z.string() })).default([]),
 });
@@ -78,9 +80,11 @@ export const Failure = z.object({
     "quota",
     /** The provider said to slow down, or is overloaded. */
     "rate-limit",
-    /** The App said `stop`. */
+    /** The App said `stop`, or could not be reached and the allowance ran out. */
     "budget",
-    /** The agent crashed or ran out of time. */
+    /** The run reached its time limit. */
+    "timeout",
+    /** The agent crashed, or the job was stopped. */
     "agent",
     /** The agent ended without a usable result. */
     "result",
@@ -92,6 +96,10 @@ export const Failure = z.object({
 });
 export type Failure = z.infer<typeof Failure>;
 
+/** Whether a failure cut sound work short, so that its changes and its session are worth keeping. */
+export const isInterruption = ({ kind }: { kind: string }): boolean =>
+  ["budget", "quota", "rate-limit", "timeout"].includes(kind);
+
 const Reported = Heartbeat.extend({
   /** The stronger helper took over, and so is an author too. */
   stepped_up: z.boolean().default(false),
@@ -101,7 +109,7 @@ const Reported = Heartbeat.extend({
   will_wait: z.boolean().default(false),
 });
 
-/** With an escalation or a `budget` failure, `changes` is the unfinished work. */
+/** With an escalation or an interruption, `changes` is the unfinished work. */
 export const Report = z.discriminatedUnion("outcome", [
   Reported.extend({ outcome: z.literal("finished"), result: z.unknown(), changes: z.array(FileChange) }),
   Reported.extend({ outcome: z.literal("failed"), failure: Failure, changes: z.array(FileChange).default([]) }),

@@ -1,6 +1,6 @@
 import type { AgentSession, Turn } from "../agents/agent.ts";
 import type { Section } from "../equipment.ts";
-import { messageOf, parseJson } from "../failure.ts";
+import { messageOf } from "../failure.ts";
 import { restartSection, steeringMessage } from "../prompt/messages.ts";
 import type { Agent } from "../protocol/assignment.ts";
 import type { Escalation } from "../protocol/results.ts";
@@ -98,7 +98,7 @@ export class Conversation {
   }
 
   async #watch(turn: Omit<Turn, "permit">, scope: AbortController): Promise<Answer | Intervention> {
-    const { assignment, log, pulse } = this.#run;
+    const { assignment, log, pulse, secrets } = this.#run;
     const { session } = this;
     let interruption: Intervention | undefined;
     const announce = (intervention: Intervention) => {
@@ -113,6 +113,7 @@ export class Conversation {
       scope.abort();
     };
     const ticker = setInterval(async () => {
+      if (session.runsUnreportedTool?.()) this.#watchdog.unreportedTool(Date.now());
       const changedLines = assignment.writes ? await this.#setting.changedLines().catch(() => undefined) : undefined;
       const workspace = changedLines === undefined ? undefined : { changedLines };
       if (!scope.signal.aborted) intervene(this.#watchdog.tick(Date.now(), workspace));
@@ -129,7 +130,9 @@ export class Conversation {
       const answer = await takeTurn(this.#run, {
         session,
         turn,
-        observe: (event) => scope.signal.aborted || intervene(this.#watchdog.observe(event, Date.now())),
+        // Redacted on the way in: the watchdog shortens what it quotes, and half a secret would no longer be found.
+        observe: (event) =>
+          scope.signal.aborted || intervene(this.#watchdog.observe(secrets.redactAll(event), Date.now())),
       });
       if (interruption) return interruption;
       const doubt =
@@ -147,14 +150,7 @@ export class Conversation {
 
   #giveUp(signal: string, escalation: Escalation): Answer {
     this.givenUp = true;
-    // The watchdog quotes commands and their output.
-    const redacted = JSON.stringify(escalation, (_, part) =>
-      typeof part === "string" ? this.#run.secrets.redact(part) : part,
-    );
-    return {
-      kind: "result",
-      value: { summary: `The watchdog stopped this run (${signal}).`, escalation: parseJson(redacted) },
-    };
+    return { kind: "result", value: { summary: `The watchdog stopped this run (${signal}).`, escalation } };
   }
 
   #heard(steering: { id: string; text: string }): void {
@@ -183,7 +179,7 @@ export class Conversation {
     // What people said to the first agent holds for the second.
     const steering: Section[] =
       this.#steeredWith.length > 0 ? [["Steering so far", this.#steeredWith.join("\n\n")]] : [];
-    this.#opening = { sections: [restartSection(this.#run.secrets.redact(handoff)), ...steering], resumed: false };
+    this.#opening = { sections: [restartSection(handoff), ...steering], resumed: false };
     this.#said.length = 0;
     stepUp();
     note(`The watchdog saw ${signal}, so ${stronger.name} took over from a handoff.`);

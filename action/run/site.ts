@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../environment.ts";
 import { parseSetupSecrets } from "../secrets.ts";
-import { runSetup } from "../setup.ts";
+import { runSetup, type SetupOutcome } from "../setup.ts";
 import { type Baseline, takeBaseline } from "../workspace/changes.ts";
 import { checkOut, type Repository } from "../workspace/checkout.ts";
 import { fields } from "../workspace/git.ts";
@@ -58,8 +58,11 @@ export class Site {
     return checkOut(options);
   }
 
-  /** Runs set-up, unless this job's earlier run did. Gives what it exported, and the workspace as it left it. */
-  async setUp(run: Run, repository: Repository): Promise<{ exported: Environment; baseline: Baseline }> {
+  /**
+   * Runs set-up, unless this job's earlier run did, and gives the workspace as it left it. A failure is thrown, unless
+   * the branch may be its cause and this run can change the branch.
+   */
+  async setUp(run: Run, repository: Repository): Promise<SetupOutcome & { baseline: Baseline }> {
     const { assignment, inputs, log } = run;
     this.pristine = false;
     if (this.#installed) {
@@ -70,6 +73,7 @@ export class Site {
     const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
     for (const [name, value] of setupSecrets) log.mask(name, value);
     const commands = await neededCommands(run, repository);
+    const onBranch = commands.length > 0 && (await hasOwnCommits(repository));
 
     // Services outlive the run, but a run that ends during set-up must end set-up.
     const services = within(new AbortController().signal);
@@ -77,14 +81,23 @@ export class Site {
     const stop = () => services.abort();
     run.pulse.working.throwIfAborted();
     run.pulse.working.addEventListener("abort", stop);
-    const place = { workspace: inputs.workspace, folder: await this.newFolder() };
-    const exported = await runSetup({ assignment, commands, setupSecrets, ...place, log, signal: services.signal });
+    const place = { workspace: inputs.workspace, folder: await this.newFolder(), onBranch };
+    const { exported, broken } = await runSetup({
+      assignment,
+      commands,
+      setupSecrets,
+      ...place,
+      log,
+      signal: services.signal,
+    });
     run.pulse.working.removeEventListener("abort", stop);
+    run.pulse.working.throwIfAborted();
+    if (broken && !(onBranch && assignment.writes)) throw broken.failure;
 
     const matters = assignment.writes || commands.length > 0;
     const baseline = matters ? await takeBaseline(repository) : { tree: repository.sha, leftovers: [] };
-    this.#installed = { settings: settingsOf(run), commands, exported, leftovers: baseline.leftovers };
-    return { exported, baseline };
+    if (!broken) this.#installed = { settings: settingsOf(run), commands, exported, leftovers: baseline.leftovers };
+    return { exported, broken, baseline };
   }
 
   async close(): Promise<void> {
@@ -92,6 +105,10 @@ export class Site {
     // The runner clears its temporary folder too, so what cannot be removed here does no harm.
     await rm(this.#folder, { recursive: true, force: true }).catch(() => undefined);
   }
+}
+
+async function hasOwnCommits({ inHistory, trusted, sha }: Repository): Promise<boolean> {
+  return sha !== trusted && (await inHistory(["rev-list", "-1", `${trusted}..${sha}`])).length > 0;
 }
 
 async function neededCommands({ assignment }: Run, { inHistory, trusted, sha }: Repository): Promise<Command[]> {

@@ -6,12 +6,14 @@ import { type Outcome, performRun } from "../run.ts";
 import { blobsOf } from "./blobs.ts";
 import type { ClaimedJob, Run } from "./context.ts";
 import { Cancelled, Pulse } from "./pulse.ts";
-import { abortAfter, scoped } from "./signals.ts";
+import { abortAfter, scoped, within } from "./signals.ts";
 import type { Site } from "./site.ts";
 
 const MESSAGE_CHARACTERS = 16_000;
 const NOTE_CHARACTERS = 1000;
 const MOST_NOTES = 20;
+/** To read the change and save the session after the time limit. The App waits longer than this. */
+const WIND_UP_MS = 3 * 60_000;
 
 /** Carries an assignment out until it ends or something ends it. There is no report when the App cancelled it. */
 export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): Promise<Report | undefined> {
@@ -19,9 +21,11 @@ export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): 
   const { run: id, timeout_minutes, idle_seconds } = assignment;
   return scoped(job.interrupted, async (lifetime) => {
     const { signal } = lifetime;
-    const timeout = new RunFailure("agent", `The run was stopped at its time limit of ${timeout_minutes} minutes.`);
-    abortAfter(lifetime, timeout_minutes * 60_000, timeout);
-    const pulse = new Pulse({ app, run: id, lifetime });
+    const timeout = new RunFailure("timeout", `The run was stopped at its time limit of ${timeout_minutes} minutes.`);
+    const working = within(signal);
+    abortAfter(working, timeout_minutes * 60_000, timeout);
+    abortAfter(lifetime, timeout_minutes * 60_000 + WIND_UP_MS, timeout);
+    const pulse = new Pulse({ app, run: id, lifetime, working });
     const notes = new Set<string>();
     let steppedUp = false;
     const run: Run = {

@@ -1,6 +1,6 @@
 import type { Heartbeat, HeartbeatReply } from "../../action/protocol/messages.ts";
 import type { Config } from "../config/schema.ts";
-import { reached } from "../pipeline/budget.ts";
+import { type Budget, reached } from "../pipeline/budget.ts";
 import { isActive } from "../pipeline/run.ts";
 import { budgetOf, slowDown } from "../scheduler/governor.ts";
 import { switchesFor } from "../scheduler/switches.ts";
@@ -59,15 +59,32 @@ export async function heartbeat(services: Services, caller: Caller, beat: Heartb
   const run = runNamed({ ...caller, runs }, beat.run);
   const [held] = await switchesFor(db, task);
   if (!isActive(run) || held?.state === "killed") return { cancel: true, steering: [] };
-  const stop = await governSpending(services, { task, run, config: await configOf(services, caller, run) });
-  return { cancel: false, stop, steering: messagesFor(run, { runs, ledger: await loadLedger(db, task.id) }) };
+  const { stop, budget } = await governSpending(services, { task, run, config: await configOf(services, caller, run) });
+  const working = await db
+    .selectFrom("jobs")
+    .select("id")
+    .where("repo_id", "=", task.repo_id)
+    .where("state", "=", "claimed")
+    .execute();
+  return {
+    cancel: false,
+    stop,
+    allowance_usd: allowanceOf(budget, { spent: run.costUsd, workers: working.length }),
+    steering: messagesFor(run, { runs, ledger: await loadLedger(db, task.id) }),
+  };
 }
 
-/** Slows the repository down past its hourly limit. Returns why the run must stop, if it must. */
+/** What a run may still spend unasked. An outage cuts every worker off at once, so each gets a share of a common limit. */
+export function allowanceOf({ limits, spent }: Budget, run: { spent: number; workers: number }): number {
+  const common = Math.min(limits.issue - spent.issue, limits.day - spent.day, limits.month - spent.month);
+  return Math.max(0, Math.min(limits.run - run.spent, common / Math.max(1, run.workers)));
+}
+
+/** Slows the repository down past its hourly limit. `stop` is why the run must stop, if it must. */
 export async function governSpending(services: Services, given: { task: Task; run: StoredRun; config: Config }) {
   const { task, run, config } = given;
   const budget = await budgetOf(services, task, config);
   if (budget.spent.hour > budget.limits.hour) await slowDown(services, { task, config, by: "spending" });
   const period = run.costUsd >= budget.limits.run ? "run" : reached(budget);
-  return period && `The limit of ${dollars(budget.limits[period])} for one ${period} is reached.`;
+  return { budget, stop: period && `The limit of ${dollars(budget.limits[period])} for one ${period} is reached.` };
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from "../../action/protocol/limits.ts";
-import type { FileChange, Report } from "../../action/protocol/messages.ts";
+import { type FileChange, isInterruption, type Report } from "../../action/protocol/messages.ts";
 import { parseResult } from "../../action/protocol/results.ts";
 import type { RunFailure, RunRequest } from "../pipeline/run.ts";
 import type { RunOutcome } from "../store/runs.ts";
@@ -37,7 +37,7 @@ async function judgeFailure({ failure, changes }: Report & { outcome: "failed" }
   const withheld = "The message held a secret, and is withheld. See the log.";
   const message = (await findSecret(failure.message)) ? withheld : failure.message;
   const judged: Judged = { status: "failed", outcome: { failure: { ...failure, message } }, changes: [] };
-  return failure.kind === "budget" ? withUnfinished(judged, changes, judge) : judged;
+  return isInterruption(failure) ? withUnfinished(judged, changes, judge) : judged;
 }
 
 async function judgeResult(report: Report & { outcome: "finished" }, judge: Judge): Promise<Judged> {

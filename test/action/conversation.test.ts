@@ -31,6 +31,43 @@ test("each model request is preceded by the spend so far, and `stop` hands back 
   expect(calls.upload.map(({ body }) => body)).toMatchObject([{ kind: "session", name: "run-1" }]);
 });
 
+test("with the App out of reach, no turn starts before its first answer, and the last allowance is the limit", async () => {
+  async function* spendthrift(turn) {
+    edit(turn, "half.txt", "half");
+    for (;;) {
+      yield spends(1);
+      await turn.permit();
+    }
+  }
+  const heartbeat = ({ usage }, count) =>
+    count < 4 || usage.cost_usd > 1 ? [503, {}] : beat({ allowance_usd: usage.cost_usd === 0 ? 0.5 : 2.5 });
+  const { report, changes } = await work({ scripts: { author: [spendthrift] }, replies: { heartbeat } });
+  expect(report).toMatchObject({
+    failure: { kind: "budget", message: expect.stringContaining("could not be reached") },
+    usage: { cost_usd: 4 },
+  });
+  expect(changes).toEqual({ "half.txt": "half" });
+});
+
+test.each([
+  { kind: "rate-limit", kept: true },
+  { kind: "quota", kept: true },
+  { kind: "timeout", kept: true },
+  { kind: "agent", kept: false },
+])("after a failure of kind $kind, the change and the session are kept: $kept", async ({ kind, kept }) => {
+  onTestFinished(() => vi.useRealTimers());
+  if (kind === "timeout") vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  async function* cutShort(turn) {
+    edit(turn, "half.txt", "half");
+    if (kind !== "timeout") yield { type: "error", kind, message: "No more." };
+    vi.advanceTimersByTime(60_000);
+    await untilAborted(turn);
+  }
+  const { report, changes, calls } = await work({ scripts: { author: [cutShort] } });
+  expect(report.failure.kind).toBe(kind);
+  expect([changes, calls.upload.length]).toEqual(kept ? [{ "half.txt": "half" }, 1] : [{}, 0]);
+});
+
 test.each([
   { last: result(), report: { outcome: "finished" } },
   { last: result({}), report: { failure: { kind: "result" } } },
@@ -102,10 +139,13 @@ test("a command agent gets the steering that came before it started, and no othe
   expect(report.steered).toEqual(["s1"]);
 });
 
+/** The watchdog quotes the first 160 characters of a command, which here end inside the secret. */
+const LEAKY_COMMAND = `pytest ${"a".repeat(136)} ${GITHUB_TOKEN}`;
+
 async function* stuck(turn) {
   edit(turn, "half.txt", "half");
   for (let id = 0; !turn.signal.aborted && id < 100; id++) {
-    yield { type: "tool", id: `${id}`, name: "Bash", kind: "shell", input: {}, command: "pytest" };
+    yield { type: "tool", id: `${id}`, name: "Bash", kind: "shell", input: {}, command: LEAKY_COMMAND };
     yield { type: "tool-result", id: `${id}`, ok: false, output: `FAILED test_a.py::test_a - ${GITHUB_TOKEN}` };
   }
   turn.signal.throwIfAborted();
@@ -119,7 +159,7 @@ test("a stuck agent is nudged, then replaced by a stronger one, and then a perso
   expect(turns[1]).toMatchObject({ agent: "author", prompt: expect.stringMatching(/^Legion's watchdog/) });
   expect(turns.find(({ agent }) => agent === "strong").prompt).toMatch(/Say hello.*taking over.*pytest/s);
   expect(report).toMatchObject({ stepped_up: true, result: { escalation: { blocker: expect.any(String) } } });
-  expect(JSON.stringify([report, turns.map(({ prompt }) => prompt)])).not.toContain(GITHUB_TOKEN);
+  expect(JSON.stringify([report, turns.map(({ prompt }) => prompt)])).not.toContain(GITHUB_TOKEN.slice(0, 12));
   expect(changes).toEqual({ "half.txt": "half" });
 });
 
@@ -137,18 +177,25 @@ test("a nudge that can be steered interrupts nothing, and a stronger agent that 
   expect(changes).toEqual({ "half.txt": "half" });
 });
 
-test("an agent that falls silent is woken", async () => {
-  onTestFinished(() => vi.useRealTimers());
-  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "Date"] });
-  async function* silent(turn) {
-    yield { type: "text", text: "Thinking." };
-    vi.advanceTimersByTime(11 * 60_000);
-    await untilAborted(turn);
-  }
-  const { report, turns } = await work({ scripts: { author: [silent, [result()]] }, assignment: READER });
-  expect(turns[1].prompt).toMatch(/^Legion's watchdog/);
-  expect(report.outcome).toBe("finished");
-});
+test.each([false, true])(
+  "a silent agent is woken, unless it runs a tool that it has yet to report (%s)",
+  async (busy) => {
+    onTestFinished(() => vi.useRealTimers());
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval", "Date"] });
+    async function* silent(turn, session) {
+      session.runsUnreportedTool = () => busy;
+      yield { type: "text", text: "Thinking." };
+      vi.advanceTimersByTime(11 * 60_000);
+      turn.signal.throwIfAborted();
+      yield result();
+    }
+    const { report, turns } = await work({ scripts: { author: [silent, [result()]] }, assignment: READER });
+    expect(turns.slice(1).map(({ prompt }) => prompt)).toEqual(
+      busy ? [] : [expect.stringMatching(/^Legion's watchdog/)],
+    );
+    expect(report.outcome).toBe("finished");
+  },
+);
 
 test.each([
   { saved: "memory of yesterday", restored: "memory of yesterday", notes: [] },

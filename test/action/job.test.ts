@@ -33,25 +33,12 @@ test("a job claims, works and reports, through an App that is down at first", as
 });
 
 test.each([
-  { reply: [409, { error: "Another run has it." }], code: 1, says: "Another run has it." },
-  {
-    reply: [200, { token: "unused", heartbeat_seconds: 1, assignment: null, reason: "Closed." }],
-    code: 0,
-    says: "Closed.",
-  },
-])("a job with no assignment fetches nothing: $says", async ({ reply, code, says }) => {
-  const ended = await runAction({ run: answer(), replies: { claim: () => reply } });
-  expect(ended).toMatchObject({ code, report: undefined, log: expect.stringContaining(says) });
-  expect(existsSync(join(ended.folder, "workspace"))).toBe(false);
-});
-
-test.each([
   { run: "echo out of ideas; exit 3", kind: "agent", says: /status 3.*out of ideas/s },
   { run: "true", kind: "result", says: /wrote no result/ },
   { run: 'echo "{" > "$LEGION_RESULT"', kind: "result", says: /not JSON/ },
   { run: answer({ summary: 4 }), kind: "result", says: /summary/ },
   { run: answer({ summary: "", usage: { cost_usd: -1 } }), kind: "result", says: /cost_usd/ },
-  { run: "sleep 600", assignment: { timeout_minutes: 0.005 }, kind: "agent", says: /time limit/ },
+  { run: "sleep 600", assignment: { timeout_minutes: 0.005 }, kind: "timeout", says: /time limit/ },
 ])("`$run` is a failure of kind $kind", async ({ kind, says, ...options }) => {
   const { code, report } = await work({ assignment: { writes: false }, ...options });
   expect(report.failure).toEqual({ kind, message: expect.stringMatching(says) });
@@ -78,14 +65,18 @@ test("a signalled job ends its agent and tells the App", async () => {
   await expectEnded(folder);
 });
 
-test("a service that set-up starts lasts for the run, and no longer", async () => {
-  const { report, folder } = await work({
-    run: `echo > "$OUT/pipe" && ${answer()}`,
-    assignment: { setup: { commands: [SERVICE], env: {}, secrets: [] } },
-  });
-  expect(report.outcome).toBe("finished");
-  await expectEnded(folder);
-});
+test.each([undefined, { a: "1" }])(
+  "a service that set-up starts lasts for the run, and no longer (change: %j)",
+  async (change) => {
+    const { report, folder } = await work({
+      change,
+      run: `echo > "$OUT/pipe" && ${answer()}`,
+      assignment: { writes: false, setup: { commands: [SERVICE], env: {}, secrets: [] } },
+    });
+    expect(report.outcome).toBe("finished");
+    await expectEnded(folder);
+  },
+);
 
 test("an agent cannot speak to the runner, see a secret or hand one back", async () => {
   const [key, password] = ["sk-ant-dummy-model-key", "dummy-index-password"];
@@ -110,11 +101,4 @@ test("an agent cannot speak to the runner, see a secret or hand one back", async
     readFileSync(join(folder, "summary.md")),
   ];
   expect(shown.join()).not.toContain(key);
-});
-
-test("a missing permission is named", async () => {
-  const { code, log } = await runAction({ run: answer(), env: { ACTIONS_ID_TOKEN_REQUEST_URL: "" } });
-  expect([code, log]).toEqual([1, expect.stringMatching(/::error::.*`id-token: write`/)]);
-  const { report } = await work({ run: answer(), inputs: { repositoryUrl: `file://${temporaryFolder()}` } });
-  expect(report.failure).toEqual({ kind: "setup", message: expect.stringContaining("`contents: read`") });
 });

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { needsRoot } from "../../action/setup.ts";
 import { answer, GITHUB_TOKEN, runAction } from "./harness.ts";
-import { work } from "./in-process.ts";
+import { edit, result, work } from "./in-process.ts";
 
 const SECRET = "index-p@ssword-42";
 const setup = (commands, secrets = []) => ({ commands, env: { ONLY_SETUP: "yes" }, secrets });
@@ -72,6 +73,50 @@ test.each([
   const { report, folder } = await work({ run: "touch started", inputs, assignment: { setup } });
   expect(report.failure).toEqual({ kind: "setup", message: expect.stringMatching(says) });
   expect(existsSync(join(folder, "workspace/started"))).toBe(false);
+});
+
+const BROKEN = { files: { "needs.txt": "sound" }, change: { "needs.txt": "broken" } };
+const INSTALL = ['echo A=1 >> "$GITHUB_ENV"', 'printf "with $INDEX"; grep sound needs.txt', "touch later"];
+
+test("an implementer whose branch breaks set-up is told, and its job's next run sets up again", async () => {
+  function* mend(turn) {
+    edit(turn, "needs.txt", "sound");
+    yield result();
+  }
+  const { reports, turns, log } = await work({
+    ...BROKEN,
+    inputs: { setupSecrets: `INDEX=${SECRET}` },
+    scripts: { author: [mend, [result()]] },
+    assignment: { setup: setup(INSTALL, ["INDEX"]), idle_seconds: 600 },
+    replies: (first) => ({
+      next: (_, count) => (count === 1 ? [200, { assignment: { ...first, run: "run-2" } }] : undefined),
+    }),
+  });
+  expect(turns[0].prompt).toMatch(/# Set-up failed.*status 1.*with \*\*\*.*not succeeded.*grep sound.*touch later/s);
+  expect(turns[0].env.A).toBe("1");
+  expect(reports[0]).toMatchObject({
+    changes: [{ path: "needs.txt" }],
+    notes: [expect.stringContaining("Set-up failed")],
+  });
+  expect(log.match(/^with \*\*\*$/gm)).toHaveLength(2);
+});
+
+test.each([
+  { when: "the run cannot write", writes: false, secrets: [], says: /status 1/ },
+  { when: "a secret is missing", writes: true, secrets: ["INDEX"], says: /needs INDEX/ },
+])("set-up that fails on a branch still starts no agent when $when", async ({ writes, secrets, says }) => {
+  const assignment = { writes, setup: setup(INSTALL, secrets) };
+  const { report, turns } = await work({ ...BROKEN, scripts: { author: [] }, assignment });
+  expect([report.failure, turns]).toEqual([{ kind: "setup", message: expect.stringMatching(says) }, []]);
+});
+
+test.each([
+  ["sudo apt-get install -y libpq-dev", true],
+  ["make&&/usr/bin/sudo make install", true],
+  ["npx playwright install --with-deps", true],
+  ["pip install pseudo sudoku", false],
+])("whether `%s` needs root is %s", (command, needs) => {
+  expect(needsRoot(command)).toBe(needs);
 });
 
 test("a missing model key is named", async () => {

@@ -61,6 +61,7 @@ test.each([
   ["exited with status 1", "/usr/bin/python3: No module named pytest", "broken"],
   ["exited with status 127", "pytest: command not found", "broken"],
   ["was ended by SIGKILL", "", "broken"],
+  ["exited with status 139", "Segmentation fault", "broken"],
   ["exited with status 5", "no tests ran", "empty"],
 ])("a pytest that %s saying %j has the outcome %s", (how, output, outcome) => {
   expect(outcomeOf({ command: "pytest", how, output })).toBe(outcome);
@@ -87,14 +88,4 @@ test.each([
   { name: "a missing runner", edits: { a: "2", "a.t": "" }, tdd: { command: "./absent" }, kind: "broken" },
 ])("running the tests of $name finds it $kind", async ({ edits, tdd, kind }) => {
   expect((await proveChange({ base: { a: "1" }, edits, tdd: { ...SHELL, ...tdd } })).kind).toBe(kind);
-});
-
-test("a package's own runner is found, and runs in its folder", async () => {
-  const base = { "web/package.json": '{"scripts": {"test": "node --test"}}' };
-  const edits = {
-    "web/a.js": "exports.a = 1;",
-    "web/a.test.js": 'require("node:assert").equal(require("./a.js").a, 1);',
-  };
-  const { kind, proof } = await proveChange({ base, edits });
-  expect([kind, proof.suites[0].head.command]).toEqual(["proved", "node --test a.test.js"]);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { ROUTES } from "../../action/protocol/messages.ts";
+import { allowanceOf } from "../../app/workers/heartbeat.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
 const greet = (text) => [{ path: "greet.py", mode: "100644", base64: Buffer.from(text).toString("base64") }];
@@ -180,6 +181,52 @@ test("a rate limit backs off, a spent quota pauses, a wrong key escalates, and n
   expect(await issue.status()).toMatch(/could not start.*ANTHROPIC_API_KEY/s);
   await issue.say("/legion retry");
   expect(await world.pulls()).toHaveLength(1);
+});
+
+test("an interrupted run's work and session are kept, unless the change policy refuses the work", async () => {
+  const cutShort = (kind, files, cost_usd = 1) => ({
+    failure: { kind, message: "Cut short." },
+    files,
+    usage: { cost_usd },
+  });
+  const turns = [
+    cutShort("timeout", { "one.py": "1\n" }),
+    cutShort("rate-limit", { "two.py": "2\n" }),
+    cutShort("quota", { "three.py": "3\n", ".github/workflows/ci.yml": "on: push\n" }),
+    cutShort("rate-limit", {}, 0),
+    { summary: "It was all there." },
+  ];
+  const allowances = [];
+  const world = await startWorld({
+    config: { pipeline: ["implement"], limits: { max_dollars_per_run: 5 } },
+    checkNames: [],
+    agents: {
+      async implementer({ turn, run, worker, token }) {
+        const usage = { cost_usd: 1 };
+        if (turn === 1)
+          allowances.push((await worker.call(ROUTES.heartbeat, token, { run, usage })).body.allowance_usd);
+        return turns[turn - 1];
+      },
+    },
+  });
+  await world.start();
+  for (const minutes of [1, 61, 2]) await world.wait(minutes);
+  const runs = world.runs();
+  expect(runs.map(({ resume }) => resume)).toEqual([undefined, ...[0, 1, 2, 2].map((index) => runs[index].run)]);
+  expect(runs[1].feedback).toEqual([expect.stringContaining("cut short")]);
+  const [pull] = await world.pulls();
+  expect(world.git("diff", "--name-only", "main", await pull.head())).toBe("one.py\ntwo.py\n");
+  expect(allowances).toEqual([4]);
+});
+
+test.each([
+  { spent: { issue: 0, day: 0, month: 0 }, workers: 1, allowance: 9 },
+  { spent: { issue: 21, day: 21, month: 21 }, workers: 1, allowance: 4 },
+  { spent: { issue: 1, day: 92, month: 92 }, workers: 4, allowance: 2 },
+  { spent: { issue: 1, day: 1, month: 1001 }, workers: 1, allowance: 0 },
+])("with $spent spent, each of $workers workers may spend $allowance unasked", ({ spent, workers, allowance }) => {
+  const limits = { run: 10, issue: 25, day: 100, month: 1000 };
+  expect(allowanceOf({ limits, spent }, { spent: 1, workers })).toBe(allowance);
 });
 
 test("critics judge a plan side by side, for three rounds at most", async () => {
