@@ -1,0 +1,158 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { bundledCommand } from "../support/build.js";
+import { freePort, query, startPostgres } from "../support/postgres.ts";
+import { startWorld } from "../support/world.ts";
+
+const eventually = (assertions) => vi.waitFor(assertions, { timeout: 150_000, interval: 500 });
+
+let server: Awaited<ReturnType<typeof startPostgres>>;
+beforeAll(async () => {
+  server = await startPostgres();
+});
+afterAll(() => server?.stop());
+
+/** Passes each request on to the loopback port that `route` gives, even if its sender has gone by then. */
+async function startRelay(port, route) {
+  const relay = createServer(async (incoming, response) => {
+    const body = await buffer(incoming).catch(() => undefined);
+    if (!body) return;
+    const { method, url: path, headers } = incoming;
+    const target = await route({ method, path, body: String(body), response });
+    request({ host: "127.0.0.1", method, path, headers, agent: false, port: target }, (answer) => {
+      answer.on("error", () => response.destroy()).pipe(response.writeHead(answer.statusCode, answer.headers));
+    })
+      .on("error", () => response.destroy())
+      .end(body);
+  });
+  await once(relay.listen(port, "127.0.0.1"), "listening");
+  onTestFinished(() => void relay.close().closeAllConnections());
+  return relay.address().port;
+}
+
+/** Three `legion serve` processes in the App's place, taking turns. `beforeGitHub` sees, and may delay, what each sends. */
+async function startReplicas({ sandbox }, beforeGitHub) {
+  await sandbox.stopApp();
+  const { port, dataDir, databaseUrl, github } = sandbox.settings;
+  const startOne = async () => {
+    const replica = { port: await freePort(), healthy: true, calls: new Set(), served: 0 };
+    const relay = await startRelay(0, async (sent) => {
+      await beforeGitHub(replica, sent);
+      return new URL(github.apiUrl).port;
+    });
+    const env = {
+      HOST: "127.0.0.1",
+      PORT: String(replica.port),
+      DATABASE_URL: databaseUrl,
+      LEGION_PUBLIC_URL: sandbox.appUrl,
+      LEGION_SWEEP_SECONDS: "3",
+      LOG_LEVEL: process.env.LEGION_TEST_LOG ?? "silent",
+      APP_ID: String(github.appId),
+      PRIVATE_KEY: github.privateKey,
+      WEBHOOK_SECRET: github.webhookSecret,
+      GITHUB_API_URL: github.apiUrl.replace(new URL(github.apiUrl).port, relay),
+      GITHUB_OIDC_ISSUER: github.oidcIssuer,
+    };
+    const child = spawn(process.execPath, [await bundledCommand(), "serve"], { env, cwd: dataDir, stdio: "inherit" });
+    onTestFinished(async () => void (child.kill("SIGKILL") && (await once(child, "exit"))));
+    replica.signal = (signal) => {
+      child.kill(signal);
+      replica.healthy = signal === "SIGCONT";
+      for (const call of replica.calls) call.destroy();
+    };
+    replica.answers = () => fetch(`http://127.0.0.1:${replica.port}/ping`);
+    await eventually(replica.answers);
+    return replica;
+  };
+  const replicas = await Promise.all([startOne(), startOne(), startOne()]);
+  let turn = 0;
+  await startRelay(port, ({ response }) => {
+    const healthy = replicas.filter((replica) => replica.healthy);
+    const replica = healthy[turn++ % healthy.length];
+    replica.served++;
+    replica.calls.add(response.on("close", () => replica.calls.delete(response)));
+    return replica.port;
+  });
+  return replicas;
+}
+
+test("with one of three replicas killed and one frozen in mid-request, every task is done once", async () => {
+  const databaseUrl = await server.createDatabase();
+  const workers = { now: 0, most: 0 };
+  const world = await startWorld({
+    databaseUrl,
+    config: { limits: { workers: 2 } },
+    agents: {
+      async implementer({ issue }) {
+        workers.most = Math.max(workers.most, ++workers.now);
+        await new Promise((resolve) => setTimeout(resolve, 1000));
+        workers.now--;
+        return { summary: "Add a file.", files: { [`${issue.title}.py`]: "GREETING = 1\n" } };
+      },
+    },
+  });
+  const faults = {};
+  const replicas = await startReplicas(world, async (replica, { method, path, body }) => {
+    if (method !== "POST" || !replica.healthy) return;
+    if (!faults.killed && path.endsWith("/pulls")) {
+      faults.killed = replica;
+      replica.signal("SIGKILL");
+    } else if (!faults.frozen && body.includes("legion:ask")) {
+      faults.frozen = replica;
+      replica.signal("SIGSTOP");
+      faults.pull = Number(/issues\/(\d+)/.exec(path)[1]);
+      await new Promise((resolve) => {
+        faults.land = resolve;
+      });
+    }
+  });
+
+  const issues = [];
+  for (const title of ["one", "two", "three", "four"]) issues.push(await world.openIssue({ title }));
+  for (const issue of issues) await eventually(async () => expect(await issue.labels()).toContain("needs-approval"));
+  expect(replicas.filter(({ healthy }) => healthy)).toHaveLength(1);
+
+  const pulls = await world.pulls();
+  const asks = async (pull) => (await pull.fromLegion()).filter((body) => body.includes("legion:ask"));
+  const doubled = pulls.find(({ number }) => number === faults.pull);
+  faults.land();
+  await eventually(async () => expect(await asks(doubled)).toHaveLength(2));
+  faults.frozen.signal("SIGCONT");
+  await eventually(async () => expect(await asks(doubled)).toHaveLength(1));
+
+  for (const pull of pulls) await pull.comment("/legion approve");
+  for (const issue of issues) await eventually(async () => expect(await issue.status()).toContain("Legion: merged"));
+  expect(await world.pulls()).toHaveLength(4);
+  for (const pull of pulls) expect([await pull.merged(), (await pull.reviews()).length]).toEqual([true, 1]);
+  for (const issue of issues) expect(await issue.fromLegion()).toHaveLength(1);
+  expect(world.runs("implementer")).toHaveLength(4);
+  expect(world.git("log", "--format=%s", "main", "--", "*.py").trim().split("\n")).toHaveLength(4);
+  expect(workers.most).toBeLessThanOrEqual(2);
+  expect(replicas.every(({ served }) => served > 0)).toBe(true);
+  expect((await faults.frozen.answers()).ok).toBe(true);
+});
+
+test("a replica that loses a task while it looks for the status comment does not go on to post one", async () => {
+  const databaseUrl = await server.createDatabase();
+  const world = await startWorld({ databaseUrl });
+  const writes = [];
+  let takenOver = false;
+  const undo = world.github.intercept(async ({ caller, method, route }) => {
+    if (caller !== "app" || !route.includes("/repos/")) return;
+    if (method !== "GET") writes.push(route.split("/").at(-1));
+    else if (!takenOver && writes.includes("dispatches") && route.endsWith("{issue_number}/comments")) {
+      takenOver = true;
+      await query(databaseUrl, "update tasks set fence = fence + 1");
+    }
+  });
+  const { issue } = await world.start();
+  expect({ takenOver, writes }).toEqual({ takenOver: true, writes: ["dispatches"] });
+
+  undo();
+  await world.wait(1);
+  expect(await issue.fromLegion()).toEqual([expect.stringContaining("legion:status")]);
+  expect(await issue.labels()).toContain("needs-approval");
+});
