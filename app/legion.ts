@@ -3,6 +3,7 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import { type Clock, SECOND } from "./clock.ts";
+import { SCHEMA_PATH, schemaResponse } from "./config/json-schema.ts";
 import { messageOf, UserError } from "./errors.ts";
 import { connectGitHub } from "./github/app.ts";
 import { Inbox } from "./inbox/inbox.ts";
@@ -87,6 +88,7 @@ export async function startLegion({
   const retention = startRetention(services);
   const routes = {
     "GET /ping": async () => "PONG",
+    [`GET ${SCHEMA_PATH}`]: async () => schemaResponse(),
     ...operationsRoutes(services, { metrics, stopping: stopping.signal }),
     ...dashboardRoutes(services, stopping.signal),
     ...moreRoutes?.(services),

@@ -160,7 +160,7 @@ svg text { fill: var(--ink); font-size: 12.5px }
   .top > div, main { padding-inline: 12px }
   .top nav { order: 1; width: 100% }
   .top nav a { flex: 1; text-align: center }
-  .login { display: none }
+  .login, .share { display: none }
   .flagged { flex-wrap: wrap }
   li.flagged > div, .standing > div { flex-basis: 100% !important }
   button, .button, select, nav a { padding-block: .6rem }

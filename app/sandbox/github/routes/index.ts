@@ -7,10 +7,12 @@ import { commitRoutes } from "./commits.ts";
 import { contentRoutes } from "./contents.ts";
 import { gitDataRoutes } from "./git-data.ts";
 import { graphqlRoutes } from "./graphql.ts";
+import { hookRoutes } from "./hooks.ts";
 import { issueRoutes } from "./issues.ts";
 import { labelRoutes } from "./labels.ts";
 import { oauthRoutes } from "./oauth.ts";
 import { pullRoutes } from "./pulls.ts";
+import { registrationRoutes } from "./registration.ts";
 import { relationRoutes } from "./relations.ts";
 import { repositoryRoutes } from "./repositories.ts";
 import { reviewRoutes } from "./reviews.ts";
@@ -26,7 +28,9 @@ export const ROUTES: Route[] = [
   ...contentRoutes,
   ...gitDataRoutes,
   ...graphqlRoutes,
+  ...hookRoutes,
   ...issueRoutes,
+  ...registrationRoutes,
   ...labelRoutes,
   ...oauthRoutes,
   ...pullRoutes,
