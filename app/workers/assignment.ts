@@ -33,7 +33,9 @@ export function assignmentFor(
   const saved = runs.filter(({ status, failure, costUsd, changedFiles }) =>
     failure ? isInterruption(failure) && costUsd + changedFiles > 0 : status === "succeeded" || status === "escalated",
   );
-  const resumed = saved.findLast((earlier) => earlier.request.role === request.resumes);
+  const resumed = saved.findLast(
+    (earlier) => earlier.request.role === request.resumes && !earlier.request.brief?.skill,
+  );
   return Assignment.parse({
     run: run.id,
     step: run.step,
