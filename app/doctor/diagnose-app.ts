@@ -51,8 +51,8 @@ export function namedPermissions(permissions: Permission[]): string {
 
 function diagnosePermissions({ permissions, events }: AppFacts): Finding[] {
   const { ok, warning, failure } = findingsOn("Permissions");
-  const missing = lacking(permissions).filter(({ forQueue }) => !forQueue);
-  const needed = PERMISSIONS.filter(({ forQueue }) => !forQueue).flatMap((permission) => permission.events);
+  const missing = lacking(permissions).filter(({ optional }) => !optional);
+  const needed = PERMISSIONS.filter(({ optional }) => !optional).flatMap((permission) => permission.events);
   const unheard = needed.filter((event) => !events.includes(event));
   const spare = Object.keys(permissions).filter((name) => !PERMISSIONS.some((known) => known.name === name));
   const where = `under "Permissions & events" in ${PAGE}`;

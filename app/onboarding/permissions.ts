@@ -6,8 +6,8 @@ export interface Permission {
   purpose: string;
   /** The webhook events that it opens, of those which Legion reads. */
   events: string[];
-  /** Needed only where a branch has a merge queue. */
-  forQueue?: boolean;
+  /** Needed only for the purpose given, which many do without. */
+  optional?: boolean;
 }
 
 /** All that the App asks for. The manifest, the set-up page, the doctor and the manual follow this table. */
@@ -42,12 +42,20 @@ export const PERMISSIONS: Permission[] = [
     events: ["issues", "issue_comment"],
   },
   {
+    name: "members",
+    title: "Members",
+    access: "read",
+    purpose: "An organisation's teams, where the config lets a team approve",
+    events: [],
+    optional: true,
+  },
+  {
     name: "merge_queues",
     title: "Merge queues",
     access: "read",
     purpose: "Merge groups, where the branch has a queue",
     events: ["merge_group"],
-    forQueue: true,
+    optional: true,
   },
   {
     name: "metadata",

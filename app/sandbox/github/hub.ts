@@ -18,7 +18,8 @@ function withBot(app: Omit<App, "bot">, botId: number): App {
 }
 
 export function createHub(url: string, { clock, runner, unlimited = false }: GitHubOptions): Hub {
-  const app = withBot({ id: 101, slug: "legion", name: "Legion", grants: LEAST_GRANTS }, 102);
+  const grants: Grants = { ...LEAST_GRANTS, members: "read", merge_queues: "read" };
+  const app = withBot({ id: 101, slug: "legion", name: "Legion", grants }, 102);
   const actions = withBot(
     { id: 15368, slug: "github-actions", name: "GitHub Actions", grants: { ...LEAST_GRANTS, statuses: "write" } },
     41898282,

@@ -5,7 +5,9 @@ import type { Webhooks } from "./webhooks.ts";
 
 export type Permission = "none" | "read" | "write" | "admin";
 export type Scope = "metadata" | "contents" | "issues" | "pull_requests" | "checks" | "actions" | "statuses";
-export type Grants = Partial<Record<Scope | "administration" | "workflows", "read" | "write">>;
+export type Grants = Partial<
+  Record<Scope | "members" | "merge_queues" | "administration" | "workflows", "read" | "write">
+>;
 
 export interface User {
   id: number;

@@ -8,7 +8,7 @@ import { appShape, installationShape, profileShape, repoShape } from "../shapes/
 import { type Grants, isoSeconds } from "../state.ts";
 
 const SCOPES = ["metadata", "contents", "issues", "pull_requests", "checks", "actions", "statuses"] as const;
-const ALL_SCOPES = [...SCOPES, "administration", "workflows"] as const;
+const ALL_SCOPES = [...SCOPES, "members", "merge_queues", "administration", "workflows"] as const;
 
 const TokenRequest = z.object({
   repository_ids: z.array(z.int()).optional(),
