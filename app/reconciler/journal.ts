@@ -26,7 +26,9 @@ export async function noteProgress(
       record: verdict && "record" in verdict ? verdict.record : undefined,
     }),
   );
-  const view = { standing, steps: summaries };
+  // A pause or a draft stops the walk before any step, and says nothing new about them.
+  const held = steps.length > 0 && steps.every(({ verdict }) => !verdict);
+  const view = { standing, steps: (held && before.steps) || summaries };
   if (JSON.stringify({ ...before, ...view }) === JSON.stringify(before)) return;
 
   const passed = summaries.flatMap(({ name, kind, reason }) =>
