@@ -4,9 +4,7 @@ import { agentWorld } from "../linear/agent-world.ts";
 
 const pipeline = ["implement", "approve-merge", "merge"];
 
-test.each([true, false])("a story happens wholly in Linear, with webhooks: %s", (webhooks) =>
-  storyInLinear({ webhooks }),
-);
+test("a story happens wholly in Linear", () => storyInLinear({ webhooks: true }));
 
 test("a mention asks first; strangers and starters have only their due; a stop beats a merge", async () => {
   const world = await agentWorld({ config: { pipeline } });

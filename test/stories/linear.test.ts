@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { rateLimitFault } from "../../app/sandbox/linear/errors.ts";
+import { storyOfAnOutage } from "../linear/outage-story.ts";
 import { linearUser } from "../support/linear-user.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
@@ -33,76 +33,8 @@ test("a goal becomes sub-issues with blocking relations, which merge in order", 
   expect((await first.read()).body).toMatch(/^skip ENG-2$.*^skip ENG-3$/ms);
 });
 
-test("priority orders the queue, relations hold work back, and a poll costs the same for any number", async () => {
-  const world = await startWorld({ config: { pipeline: ["implement"], limits: { workers: 1 } }, checkNames: [] });
-  const gate = world.hold();
-  world.script.agents.implementer = ({ worker }) => gate.wait(worker.job.signal);
-  const member = linearUser(world.linear);
-  const requestsOfAPoll = async () => {
-    // The second of these hears of what Legion itself changed after the first.
-    await world.sweep();
-    await world.sweep();
-    let requests = 0;
-    const stop = world.linear.onExchange(() => requests++);
-    await world.sweep();
-    stop();
-    return requests;
-  };
-  const first = await member.createTicket({ title: "first" });
-  const blocked = await member.createTicket({ title: "blocked", labels: [], priority: 1 });
-  const relation = await member.relate(first.id, "blocks", blocked.id);
-  await member.label(blocked.id, "legion");
-  const few = await requestsOfAPoll();
-  await member.createTicket({ title: "none" });
-  await member.createTicket({ title: "low", priority: 4 });
-  await member.createTicket({ title: "high", priority: 2 });
-  expect([few, await requestsOfAPoll()]).toEqual([3, 3]);
-  expect((await member.comments(blocked.id))[0].body).toContain("Blocked by [ENG-1]");
-
-  await member.unrelate(relation.id);
-  await world.sweep();
-  await member.relate(first.id, "duplicate", blocked.id);
-  await member.moveTo(first.id, "Duplicate");
-  world.script.agents.implementer = implementer;
-  await world.settle();
-  expect(built(world)).toEqual(["first", "blocked", "high", "low", "none"]);
-  expect((await member.comments(first.id))[0].body).toContain("Legion: stopped");
-});
-
-test.each([
-  { trouble: "is down", fault: () => ({ when: "before", answer: { status: 503 } }) },
-  { trouble: "limits requests", fault: () => rateLimitFault({ retryAfterSeconds: 600 }) },
-])("while Linear $trouble for an hour GitHub's side goes on, short of the merge", async ({ fault }) => {
-  const config = { pipeline: ["plan", "implement", "checks", "approve-merge", "merge"] };
-  const check = ({ read }) => !read("greet.py").includes("version 1");
-  const world = await startWorld({ config, checkNames: ["ruff", "pyright", "pytest"], check });
-  const gate = world.hold();
-  world.script.agents.planner = ({ worker }) => gate.wait(worker.job.signal);
-  const member = linearUser(world.linear);
-  const { id } = await member.createTicket();
-  await world.settle();
-
-  const mend = world.linear.intercept(({ caller }) => (caller === "app" ? fault() : undefined));
-  await member.comment(id, "/legion why");
-  gate.release();
-  await world.settle();
-  const [pull] = await world.pulls();
-  expect(world.runs("implementer")).toHaveLength(2);
-  await pull.say("/legion approve");
-  await world.sandbox.restartApp();
-  await world.wait(60);
-  expect(await pull.merged()).toBe(false);
-
-  mend();
-  await world.wait(11);
-  await world.sweep();
-  expect(await pull.merged()).toBe(true);
-  expect(await member.state(id)).toBe("Done");
-  const openings = (await member.comments(id)).map(({ body }) => body.split("\n")[0]);
-  expect(openings).toEqual([...new Set(openings)]);
-  expect(openings).toEqual(expect.arrayContaining(["### Legion: merged", "### Plan"]));
-  expect(openings).toHaveLength(4);
-});
+test("while Linear is down for an hour GitHub's side goes on, short of the merge", () =>
+  storyOfAnOutage(() => ({ when: "before", answer: { status: 503 } })));
 
 test("commands work in a review and in an inline comment, and approve only the commit that was reviewed", async () => {
   const world = await startWorld({ config: { pipeline: ["implement", "approve-merge", "merge"] }, checkNames: [] });

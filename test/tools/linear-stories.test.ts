@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { rateLimitFault } from "../../app/sandbox/linear/errors.ts";
+import { storyInLinear } from "../linear/agent-story.ts";
+import { storyOfAnOutage } from "../linear/outage-story.ts";
+import { linearUser } from "../support/linear-user.ts";
+import { startWorld } from "../support/world.ts";
+
+const implementer = ({ issue }) => ({ summary: "Goes with ENG-3.", files: { [`${issue.key}.py`]: "1\n" } });
+const built = (world) => world.runs("implementer").map(({ issue }) => issue.title);
+
+test("a story happens wholly in Linear, with webhooks switched off", () => storyInLinear({ webhooks: false }));
+
+test("while Linear limits requests for an hour GitHub's side goes on, short of the merge", () =>
+  storyOfAnOutage(() => rateLimitFault({ retryAfterSeconds: 600 })));
+
+test("priority orders the queue, relations hold work back, and a poll costs the same for any number", async () => {
+  const world = await startWorld({ config: { pipeline: ["implement"], limits: { workers: 1 } }, checkNames: [] });
+  const gate = world.hold();
+  world.script.agents.implementer = ({ worker }) => gate.wait(worker.job.signal);
+  const member = linearUser(world.linear);
+  const requestsOfAPoll = async () => {
+    // The second of these hears of what Legion itself changed after the first.
+    await world.sweep();
+    await world.sweep();
+    let requests = 0;
+    const stop = world.linear.onExchange(() => requests++);
+    await world.sweep();
+    stop();
+    return requests;
+  };
+  const first = await member.createTicket({ title: "first" });
+  const blocked = await member.createTicket({ title: "blocked", labels: [], priority: 1 });
+  const relation = await member.relate(first.id, "blocks", blocked.id);
+  await member.label(blocked.id, "legion");
+  const few = await requestsOfAPoll();
+  await member.createTicket({ title: "none" });
+  await member.createTicket({ title: "low", priority: 4 });
+  await member.createTicket({ title: "high", priority: 2 });
+  expect([few, await requestsOfAPoll()]).toEqual([3, 3]);
+  expect((await member.comments(blocked.id))[0].body).toContain("Blocked by [ENG-1]");
+
+  await member.unrelate(relation.id);
+  await world.sweep();
+  await member.relate(first.id, "duplicate", blocked.id);
+  await member.moveTo(first.id, "Duplicate");
+  world.script.agents.implementer = implementer;
+  await world.settle();
+  expect(built(world)).toEqual(["first", "blocked", "high", "low", "none"]);
+  expect((await member.comments(first.id))[0].body).toContain("Legion: stopped");
+});
