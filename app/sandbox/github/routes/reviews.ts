@@ -2,7 +2,7 @@ import { z } from "zod";
 import { read, takePart, write } from "../auth.ts";
 import { type PullAct, requestReview } from "../pulls/lifecycle.ts";
 import { Anchor, addReview, type DraftComment, dismiss, locate, unprocessable } from "../pulls/reviews.ts";
-import { created, found, list, ok, Refusal } from "../replies.ts";
+import { created, found, list, noContent, ok, Refusal } from "../replies.ts";
 import { BodyText, input, type RepoCall, repoRoute } from "../router.ts";
 import { userShape } from "../shapes/accounts.ts";
 import { pullSummaryShape, reviewCommentShape, reviewShape } from "../shapes/pulls.ts";
@@ -58,6 +58,18 @@ export const reviewRoutes = [
   repoRoute("GET /pulls/{pull_number}/reviews/{review_id}", read("pull_requests"), (call) =>
     ok(reviewShape(call.repo, pullOf(call), reviewOf(call))),
   ),
+
+  repoRoute("PUT /pulls/{pull_number}/reviews/{review_id}", write("pull_requests"), (call) => {
+    const review = Object.assign(reviewOf(call), input(call, z.object({ body: BodyText })));
+    return ok(reviewShape(call.repo, pullOf(call), review));
+  }),
+
+  repoRoute("DELETE /pulls/comments/{comment_id}", write("pull_requests"), (call) => {
+    const named = ({ id }: { id: number }) => id === Number(call.param("comment_id"));
+    const { comments } = found([...call.repo.pulls.values()].find((pull) => pull.comments.some(named)));
+    comments.splice(comments.findIndex(named), 1);
+    return noContent;
+  }),
 
   repoRoute("GET /pulls/{pull_number}/reviews/{review_id}/comments", read("pull_requests"), (call) => {
     const [pull, review] = [pullOf(call), reviewOf(call)];
