@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { bundledCommand } from "../support/build.js";
 import { freePort, query, startPostgres } from "../support/postgres.ts";
-import { startWorld } from "../support/world.ts";
+import { REPO, startWorld } from "../support/world.ts";
 
 const eventually = (assertions) => vi.waitFor(assertions, { timeout: 150_000, interval: 500 });
 
@@ -155,4 +155,34 @@ test("a replica that loses a task while it looks for the status comment does not
   await world.wait(1);
   expect(await issue.fromLegion()).toEqual([expect.stringContaining("legion:status")]);
   expect(await issue.labels()).toContain("needs-approval");
+});
+
+test.each(["dispatches", "pulls", "reviews"])("a late request to %s does nothing twice", async (late) => {
+  const databaseUrl = await server.createDatabase();
+  const finding = { severity: "warning", title: "Name it", body: "The name says little.", path: "greet.py", line: 2 };
+  const agents = { reviewer: () => ({ summary: "One remark.", findings: [finding] }) };
+  const world = await startWorld({ databaseUrl, agents });
+  let land: (() => void) | undefined;
+  world.github.intercept(async ({ method, route }) => {
+    if (land || method !== "POST" || !route.endsWith(`/${late}`)) return;
+    await new Promise((resolve) => {
+      land = resolve;
+    });
+  });
+  const issue = await world.openIssue();
+  await eventually(() => expect(land).toBeDefined());
+  await query(databaseUrl, "update tasks set fence = fence + 1, lease_until = 0");
+  await world.client().rest.issues.addLabels({ ...REPO, issue_number: issue.number, labels: ["bug"] });
+  await eventually(async () => expect(await issue.labels()).toContain("needs-approval"));
+  land();
+  await world.settle();
+
+  const [pull, ...more] = await world.pulls();
+  expect(more).toEqual([]);
+  expect(world.runs().map(({ role }) => role)).toEqual(["implementer", "reviewer"]);
+  const [review, ...repeats] = await pull.reviews();
+  expect(repeats.map(({ body }) => body)).toEqual(late === "reviews" ? [`A repeat of ${review.html_url}.`] : []);
+  const inline = await world.client().rest.pulls.listReviewComments({ ...REPO, pull_number: pull.number });
+  expect(inline.data.map((comment) => comment.pull_request_review_id)).toEqual([review.id]);
+  expect(await issue.fromLegion()).toHaveLength(1);
 });
