@@ -5,7 +5,7 @@ import type { Delivery, Exchange } from "../../app/sandbox/github/handle.ts";
 import { requireFile } from "./tools.ts";
 
 /** GitHub can give these on any route, and its description mostly leaves them out. */
-const ANYWHERE = [304, 401, 403, 404, 429];
+const ANYWHERE = [304, 401, 403, 404, 429, 500, 502, 503, 504];
 
 /** Turns OpenAPI 3.0's `nullable` into plain JSON Schema. */
 function toJsonSchema(_key, node) {
@@ -14,7 +14,7 @@ function toJsonSchema(_key, node) {
   return nullable ? { anyOf: [{ type: "null" }, schema] } : schema;
 }
 
-/** Checks exchanges against GitHub's published description. GraphQL is not part of it, and passes unchecked. */
+/** Checks exchanges against GitHub's published description. GraphQL and signing in are not in it, and pass unchecked. */
 export function loadOpenApi(): {
   problems(exchange: Exchange): string[];
   deliveryProblems(delivery: Delivery): string[];
@@ -24,7 +24,14 @@ export function loadOpenApi(): {
   const { paths, components } = JSON.parse(text.replaceAll('"oneOf":', '"anyOf":'), toJsonSchema);
   // An installation's account is described as a user and an enterprise at once. It is one or the other.
   components.schemas.installation.properties.account = { $ref: "#/components/schemas/nullable-simple-user" };
-  const ajv = new Ajv({ strict: false, allErrors: true, validateSchema: false, inlineRefs: false, logger: false });
+  const ajv = new Ajv({
+    strict: false,
+    allErrors: true,
+    validateSchema: false,
+    inlineRefs: false,
+    logger: false,
+    code: { optimize: false },
+  });
   addFormats(ajv);
   // A bot's address holds `[bot]`, which the strict format refuses.
   ajv.addFormat("email", /@/);
@@ -72,7 +79,7 @@ export function loadOpenApi(): {
       return schema ? mismatches(`${name}: `, schema, payload) : [`${name}: no such event`];
     },
     problems(exchange) {
-      if (exchange.route === "POST /graphql") return [];
+      if (/^\w+ \/(graphql|login\/)/.test(exchange.route)) return [];
       const [method, path] = exchange.route.split(" ");
       const operation = paths[path]?.[method.toLowerCase()];
       if (!operation) return [`${exchange.route}: no such route`];

@@ -8,6 +8,7 @@ import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
 import { startSandbox } from "../../app/sandbox/start.ts";
+import { databaseForStories } from "./postgres.ts";
 import { scriptedRunner } from "./scripted-runner.ts";
 
 export const REPO = { owner: "acme", repo: "shop" };
@@ -54,26 +55,29 @@ function watchedClock() {
  * The real App on the sandbox, for one test. `config` is keys for `configWith`, or a file's whole text.
  * `runner` replaces the scripted one; the other options are its script. Set LEGION_TEST_LOG=warn for the App's log.
  */
-export async function startWorld({ config, files, repository, runner, worker, ...given } = {}) {
+export async function startWorld({ config, files, repository, runner, worker, log, ...given } = {}) {
   const dir = await mkdtemp(join(tmpdir(), "legion-story-"));
   const clock = watchedClock();
   const script = { agents: {}, checkNames: ["ruff", "pyright", "pytest"], ...given };
   const scripted = scriptedRunner(script, () => sandbox.appUrl);
   const sandbox = await startSandbox({
     dir,
+    databaseUrl: given.databaseUrl ?? (await databaseForStories()),
     clock,
     worker,
     runner: runner ?? (() => scripted),
     config: typeof config === "string" ? config : configWith(config),
     repository: { fullName: "acme/shop", from: { files: { "README.md": "# Shop\n", ...files } }, ...repository },
     sweepSeconds: 1e6,
-    log: pino({ level: process.env.LEGION_TEST_LOG ?? "silent" }),
+    log: log ?? pino({ level: process.env.LEGION_TEST_LOG ?? "silent" }),
   });
   onTestFinished(async () => {
     await sandbox.stop();
     await rm(dir, { recursive: true, force: true, maxRetries: 3 });
   });
   const { github, linear } = sandbox;
+  // Loaded only when asked for: `npm test` runs without GitHub's description.
+  if (process.env.LEGION_CONFORMANCE) (await import("./conformance.ts")).holdToDescription(github);
   const quiet = { debug() {}, info() {}, warn() {}, error() {} };
   const client = (who = "writer") =>
     new Octokit({ baseUrl: github.apiUrl, auth: github.tokens[who] ?? who, log: quiet });

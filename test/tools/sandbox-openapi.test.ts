@@ -113,6 +113,8 @@ async function pulls(world) {
   const review = { ...pull, review_id: data.id };
   const comment = await writer.pulls.createReviewComment({ ...pull, ...anchor, commit_id: sha });
   await app.pulls.createReplyForReviewComment({ ...pull, comment_id: comment.data.id, body: "Done" });
+  await writer.pulls.deleteReviewComment({ ...at, comment_id: comment.data.id });
+  await writer.pulls.updateReview({ ...review, body: "Edited" });
   await app.pulls.getReview(review);
   await app.pulls.listCommentsForReview(review);
   await admin.pulls.dismissReview({ ...review, message: "Stale" });
@@ -142,6 +144,44 @@ async function workers({ app }) {
   await app.actions.listWorkflowRuns({ ...workflow, created: ">=2020-01-01" });
 }
 
+async function relations({ app, writer }) {
+  const parent = (await writer.issues.create({ ...at, title: "Whole" })).data;
+  const child = (await writer.issues.create({ ...at, title: "Part" })).data;
+  const on = ({ number }, route, fields) =>
+    app.request(route.replace(" ", " /repos/{owner}/{repo}/issues/{issue_number}/"), {
+      ...at,
+      issue_number: number,
+      ...fields,
+    });
+  await on(parent, "POST sub_issues", { sub_issue_id: child.id });
+  await on(parent, "GET sub_issues");
+  await on(child, "GET parent");
+  await on(parent, "POST dependencies/blocked_by", { issue_id: child.id });
+  await on(parent, "GET dependencies/blocked_by");
+  await on(child, "GET dependencies/blocking");
+  await on(parent, "DELETE dependencies/blocked_by/{issue_id}", { issue_id: child.id });
+}
+
+async function people({ app, admin, writer, installation_id }) {
+  const membership = { org: "acme", team_slug: "owners", username: "writer" };
+  await admin.teams.addOrUpdateMembershipForUserInOrg(membership);
+  await app.teams.getMembershipForUserInOrg(membership);
+  await writer.apps.listInstallationsForAuthenticatedUser();
+  await writer.apps.listInstallationReposForAuthenticatedUser({ installation_id });
+}
+
+/** Comes last, since the App is new afterwards. */
+async function registration({ github, jwt, client }) {
+  const url = `${github.apiUrl}/nowhere`;
+  const manifest = JSON.stringify({ url, hook_attributes: { url }, redirect_url: url });
+  const form = { method: "POST", body: new URLSearchParams({ manifest, confirmed: "" }), redirect: "manual" };
+  const { headers } = await fetch(`${github.apiUrl}/settings/apps/new`, form);
+  await client().apps.createFromManifest({ code: new URL(headers.get("location")).searchParams.get("code") });
+  await jwt.apps.getWebhookConfigForApp();
+  await jwt.apps.listWebhookDeliveries();
+  await fetch(`${github.apiUrl}/apps/legion/installations/new`, { method: "POST" });
+}
+
 test("every route of the sandbox answers as GitHub's description says", async () => {
   const exchanges = [];
   const world = await aGitHub({
@@ -153,10 +193,7 @@ test("every route of the sandbox answers as GitHub's description says", async ()
       work: untilAborted,
     },
   });
-  for (const tour of [accounts, contents, issues, pulls, workers]) await tour(world);
-  const asWriter = { headers: { authorization: `Bearer ${world.github.tokens.writer}` } };
-  const { installations } = await (await fetch(`${world.github.apiUrl}/user/installations`, asWriter)).json();
-  await fetch(`${world.github.apiUrl}/user/installations/${installations[0].id}/repositories`, asWriter);
+  for (const tour of [accounts, contents, issues, pulls, workers, relations, people, registration]) await tour(world);
 
   expect.soft(exchanges.flatMap(openApi.problems)).toEqual([]);
   expect.soft([...new Set(world.github.deliveries.flatMap(openApi.deliveryProblems))]).toEqual([]);
