@@ -79,7 +79,7 @@ function logOf({ url }: Run): string | undefined {
 function askedForHelp(run: Run): Verdict {
   const blocker = inertLine(clip(run.escalation?.blocker ?? "", 4000));
   const reason = paragraphs(`The ${run.request.role} needs a person: ${blocker}`, logOf(run));
-  const remedy = "Reply here with your answer, and the worker goes on from where it stopped.";
+  const remedy = `Reply here with your answer, or remove the obstacle and say ${RETRY}. The worker goes on from where it stopped.`;
   return { kind: "escalate", cause: run.id, reason, remedy, report: run.escalation, takesAnswer: true };
 }
 
