@@ -154,11 +154,8 @@ test("the config can limit approval to named people and teams, and forbid approv
   });
   const lead = world.github.addUser({ login: "lead", permission: "write" });
   const other = world.github.addUser({ login: "other", permission: "write" });
-  world.github.intercept(({ url }) =>
-    url === "/orgs/acme/teams/leads/memberships/lead"
-      ? { when: "before", answer: { status: 200, body: { state: "active" } } }
-      : undefined,
-  );
+  const membership = { org: "acme", team_slug: "leads", username: "lead" };
+  await world.client("admin").rest.teams.addOrUpdateMembershipForUserInOrg(membership);
   const { issue } = await world.start();
   await issue.say("/legion approve");
   await issue.say("/legion approve", { as: other });
