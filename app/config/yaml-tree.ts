@@ -34,6 +34,16 @@ const SYNTAX: Partial<Record<YAMLError["code"], string>> = {
   TAG_RESOLVE_FAILED: "YAML reads a value that starts with `!` as a tag. Put the value in quotes.",
 };
 
+/** What comes with text that is copied from a page, and which YAML's own errors do not name. */
+const PASTED: [RegExp, string][] = [
+  [/^ *[\u00a0\u2000-\u200b\u3000]/m, "This line is indented with an unusual space. Retype it."],
+  [
+    /^ *(?:-|(?:- )?[\w-]+:)[\u00a0\u2000-\u200b\u3000]/m,
+    "The space after the `:` or `-` here is an unusual one. Retype it.",
+  ],
+  [/^```/m, "This line is a Markdown fence. Remove it, and its twin."],
+];
+
 export const quoted = (text: string): string => `\`${clip(oneLine(printable(text)).replaceAll("`", "'"), 60)}\``;
 
 class Malformed extends Error {
@@ -110,7 +120,6 @@ export function parseYaml(text: string): Located | LineError {
   if (Buffer.byteLength(text) > MAX_BYTES) return { line: 1, message: "The file is larger than 256 KB. Shorten it." };
   const lineCounter = new LineCounter();
   const source = text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-  const oddSpace = /^ *[\u00a0\u2000-\u200b\u3000]/m.exec(source);
   try {
     // Some editors end a file with a separator, which starts no second document that anyone meant.
     const document = parseDocument(source.replace(/\n---\s*$/, "\n"), {
@@ -124,8 +133,10 @@ export function parseYaml(text: string): Located | LineError {
     const error = document.errors[0] ?? document.warnings.find((warning) => warning.code === "TAG_RESOLVE_FAILED");
     if (!error) return locate(document.contents, lineCounter);
     const lineAt = (offset: number) => lineCounter.linePos(offset).line || 1;
-    if (oddSpace)
-      return { line: lineAt(oddSpace.index), message: "This line is indented with an unusual space. Retype it." };
+    for (const [pattern, message] of PASTED) {
+      const found = pattern.exec(source);
+      if (found) return { line: lineAt(found.index), message };
+    }
     const message = SYNTAX[error.code] ?? `This is not valid YAML: ${clip(oneLine(error.message), 200)}.`;
     return { line: lineAt(Math.min(error.pos[0], source.trimEnd().length)), message };
   } catch (error) {

@@ -54,7 +54,8 @@ function diagnosePermissions({ permissions, events }: AppFacts): Finding[] {
   const missing = lacking(permissions).filter(({ optional }) => !optional);
   const needed = PERMISSIONS.filter(({ optional }) => !optional).flatMap((permission) => permission.events);
   const unheard = needed.filter((event) => !events.includes(event));
-  const spare = Object.keys(permissions).filter((name) => !PERMISSIONS.some((known) => known.name === name));
+  const used = PERMISSIONS.map(({ name }) => name);
+  const spare = Object.keys(permissions).filter((name) => !used.includes(name));
   const where = `under "Permissions & events" in ${PAGE}`;
   return orElse(
     [

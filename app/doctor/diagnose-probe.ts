@@ -30,7 +30,8 @@ export function diagnoseProbe(facts: ProbeFacts): Finding[] {
   const proved = ok("A runner reached the App, and its OIDC token was accepted.");
   const { warning: unsure, failure: lacking } = findingsOn("Model keys");
   const known = PROVIDERS.filter((provider) => providers.includes(provider));
-  const problem = facts.config && castingProblem(facts.config, known);
+  // What the config alone shows has been said of the config.
+  const problem = facts.config && !castingProblem(facts.config, undefined) && castingProblem(facts.config, known);
   const secrets = "Keys are Actions secrets of the repository, which the workflow passes on by name.";
   return [
     proved,

@@ -25,7 +25,7 @@ export interface RepositoryFacts {
 }
 
 export function diagnoseInstallation({ asked, granted }: { asked: Grants; granted: Grants }): Finding[] {
-  const pending = lacking(granted).filter((permission) => !lacking(asked).includes(permission));
+  const pending = lacking(granted).filter((permission) => !permission.optional && !lacking(asked).includes(permission));
   if (pending.length === 0) return [];
   const says = `The installation has not accepted ${namedPermissions(pending)}.`;
   return [findingsOn("Permissions").failure(says, "Accept the request in the account's settings, under GitHub Apps.")];
@@ -35,12 +35,12 @@ export function diagnoseRepository(facts: RepositoryFacts): Finding[] {
   const loaded = facts.config;
   return [
     ...diagnoseWorkflow(facts.workflow),
-    ...diagnoseConfig(loaded),
+    ...diagnoseConfig(loaded, facts.granted),
     ...(loaded.ok ? [...diagnoseChecks(loaded.config, facts.checks), ...diagnoseRules(loaded.config, facts)] : []),
   ];
 }
 
-function diagnoseConfig(loaded: LoadedConfig): Finding[] {
+function diagnoseConfig(loaded: LoadedConfig, granted: Grants): Finding[] {
   const { ok, failure } = findingsOn("Config");
   const remedy = "Correct it on the default branch. `legion config check` tries a change.";
   if (!loaded.ok)
@@ -49,6 +49,10 @@ function diagnoseConfig(loaded: LoadedConfig): Finding[] {
     );
   const problem = castingProblem(loaded.config, undefined);
   if (problem) return [failure(`No task could finish. ${problem}`, remedy)];
+  if (loaded.config.approvals.allowed?.some((name) => name.includes("/")) && !granted.members) {
+    const says = "`approvals.allowed` names a team, whose members the App cannot see.";
+    return [failure(says, "Grant the App the organisation permission Members (read), or list logins.")];
+  }
   return [ok(loaded.path ? `${code(loaded.path)} is valid.` : "There is no config, so the defaults apply.")];
 }
 

@@ -23,7 +23,8 @@ export async function checkConfigChange(services: Services, given: { repo: Repos
 
   const head_sha = pull.head.sha;
   const { data } = await checks.listForRef({ ...api.repo, ref: head_sha, check_name: CONFIG_CHECK });
-  if (data.check_runs.some((run) => `${run.app?.slug}[bot]` === api.legion)) return;
+  // A neutral one only says that the pull request is not Legion's.
+  if (data.check_runs.some((run) => `${run.app?.slug}[bot]` === api.legion && run.conclusion !== "neutral")) return;
   const verdict = configVerdict(await services.defaultBranches.config(api, head_sha));
   await checks.create({ ...api.repo, name: CONFIG_CHECK, head_sha, ...verdict });
 }

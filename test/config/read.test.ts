@@ -72,6 +72,8 @@ test.each([
   ["setup: [a]\n\nsetup: [b]", 3, "already set on line 1"],
   ["limits:\n\tworkers: 2", 2, "tab"],
   ["setup: [a]\n---\nsetup: [b]", 2, "second YAML document"],
+  ["limits:\n  workers:\u00a02\n  other: 1", 2, "an unusual one"],
+  ["```yaml\nsetup: [a]\n```", 1, "Markdown fence"],
   ["setup: [a\n", 1, "not valid YAML"],
   ["setup:\n  - *.py", 2, "put it in quotes"],
   ["setup: &a [*a]", 1, "contains itself"],

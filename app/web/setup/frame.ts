@@ -22,6 +22,8 @@ main.setup { max-width: 46rem; gap: 1.3rem; padding-top: 2.2rem }
 .field input[aria-invalid=true] { border-color: var(--tone) }
 .field .error { color: var(--tone); font-weight: 500 }
 .setup details > :not(summary) { margin-top: .7rem }
+.setup details .fields { font-size: 1rem }
+.setup details[open] + form .primary { border-color: var(--line); background: var(--card); color: inherit }
 .setup th, .setup td { text-align: left; vertical-align: top }
 .setup .prose li + li { margin-top: .3rem }
 `;

@@ -124,7 +124,7 @@ export function linearPage(given: {
     lead: "Legion takes work from GitHub issues as it is. It can take Linear tickets too, now or later.",
     body: html`${error ? notice("bad", error) : notice("good", `Legion is installed on ${count(repositories.length, "repository", "repositories")}.`)}
       <details ${error && "open"}><summary>Connect a Linear workspace</summary>${form({ action: "/setup/linear", token }, fields)}</details>
-      ${form({ action: "/setup/finish", token }, html`<div class="row"><button class="${!error && "primary"}">Finish without Linear</button></div>`)}`,
+      ${form({ action: "/setup/finish", token }, html`<div class="row"><button class="primary">Finish without Linear</button></div>`)}`,
   };
 }
 

@@ -1,0 +1,146 @@
+import { expect, test } from "vitest";
+import { parseConfig } from "../../app/config/parse.ts";
+import { diagnoseApp, diagnoseCredentials, diagnoseLinear } from "../../app/doctor/diagnose-app.ts";
+import { diagnoseProbe } from "../../app/doctor/diagnose-probe.ts";
+import { diagnoseInstallation, diagnoseRepository } from "../../app/doctor/diagnose-repository.ts";
+import { callerWorkflow } from "../../app/onboarding/caller-workflow.ts";
+import { PERMISSIONS } from "../../app/onboarding/permissions.ts";
+
+const publicUrl = "https://legion.example.com";
+const source = "acme/legion@v2";
+const CALLER = callerWorkflow({ appUrl: publicUrl, worker: source });
+const GRANTS = Object.fromEntries(PERMISSIONS.map(({ name, access }) => [name, access]));
+const aCheck = (name, app = "github-actions") => ({
+  id: 1,
+  kind: "run",
+  name,
+  source: app,
+  by: { app },
+  conclusion: "success",
+});
+
+/** Every diagnosis of a sound installation, with these facts changed. */
+function findingsWith({
+  app,
+  granted = GRANTS,
+  workflow,
+  edit = ["", ""],
+  config = "",
+  checks,
+  rules,
+  linear,
+  probe,
+  run,
+}) {
+  const loaded = { ...parseConfig(config), path: ".github/legion.yml" };
+  const asked = app?.permissions ?? GRANTS;
+  return [
+    ...diagnoseApp({
+      name: "legion",
+      permissions: asked,
+      events: PERMISSIONS.flatMap(({ events }) => events),
+      hook: { url: `${publicUrl}/api/github/webhooks`, contentType: "json" },
+      deliveries: [200, 200],
+      publicUrl,
+      canSignIn: true,
+      ...app,
+    }),
+    ...diagnoseInstallation({ asked, granted }),
+    ...diagnoseRepository({
+      repo: { defaultBranch: "main", mergeMethods: ["squash", "merge"] },
+      granted,
+      workflow: { text: CALLER.replace(...edit), state: "active", publicUrl, source, ...workflow },
+      config: loaded,
+      checks: checks ?? ["ci / ruff", "ci / pyright", "pytest (3.13)"].map((name) => aCheck(name)),
+      rules: { approvals: 0, checks: [], ...rules },
+    }),
+    ...diagnoseLinear({ awaitsInstallation: false, uninstalled: [], approvers: 1, ...linear }),
+    ...diagnoseProbe({
+      probe: { providers: ["anthropic", "openai"], keys: [], ...probe },
+      errors: "",
+      config: loaded.config,
+      ...run,
+    }),
+  ].filter(({ level }) => level !== "ok");
+}
+
+test("a sound installation has nothing to mend", () => {
+  expect(findingsWith({})).toEqual([]);
+});
+
+const unclaimed = { providers: undefined, keys: undefined };
+const key = (outcome, status) => ({ probe: { keys: [{ provider: "openai", outcome, status }] } });
+
+test.each([
+  ["failure", "lacks Actions (write)", "Grant that", { app: { permissions: { ...GRANTS, actions: "read" } } }],
+  ["failure", "not accepted Checks (write)", "Accept the request", { granted: { ...GRANTS, checks: "read" } }],
+  ["failure", "`issue_comment`", "Subscribe", { app: { events: ["push"] } }],
+  ["warning", "`workflows`", "Take that away", { app: { permissions: { ...GRANTS, workflows: "write" } } }],
+  ["warning", "sign in", "GITHUB_CLIENT_ID", { app: { canSignIn: false } }],
+  ["failure", "no active webhook", `${publicUrl}/api/github/webhooks`, { app: { hook: undefined } }],
+  ["failure", "signature", "WEBHOOK_SECRET", { app: { deliveries: [401, 200] } }],
+  ["failure", "got no answer", "Legion is running", { app: { deliveries: [0] } }],
+  [
+    "failure",
+    "HTTP 404",
+    "Set the webhook URL",
+    { app: { deliveries: [404], hook: { url: publicUrl, contentType: "json" } } },
+  ],
+  ["warning", "1 of the latest 2", "sweep", { app: { deliveries: [200, 502] } }],
+  ["failure", "has no `.github/workflows/legion.yml`", "legion init", { workflow: { text: undefined } }],
+  ["failure", "not a valid workflow", "legion init", { workflow: { text: "on: [" } }],
+  ["failure", "is disabled", "Actions tab", { workflow: { state: "disabled_manually" } }],
+  ["failure", "prove who it is", "id-token: write", { edit: [/ +id-token.*\n/, ""] }],
+  ["failure", "the inputs", "legion init", { edit: ["      runner:\n", "      label:\n"] }],
+  ["warning", "`acme/legion@v1`", "`uses` line", { edit: ["@v2", "@v1"] }],
+  ["warning", "old.example.com", publicUrl, { edit: ["legion.example", "old.example"] }],
+  ["warning", "no model key", "under `secrets`", { edit: [/ {4}secrets:.*/s, ""] }],
+  ["failure", ".github/legion.yml:2", "legion config check", { config: "limits:\n  worker: 2" }],
+  ["failure", "second model family", "default branch", { config: "agents: {a: {cli: command, run: a, family: x}}" }],
+  [
+    "failure",
+    "names a team",
+    "Members (read)",
+    { config: "approvals: {allowed: acme/leads}", granted: { ...GRANTS, members: undefined } },
+  ],
+  ["failure", "`test` is required", "`pytest (3.13)`", { config: "checks: {required: test}" }],
+  [
+    "failure",
+    "reported by `circleci`",
+    "app: circleci",
+    { config: "checks: {required: test}", checks: [aCheck("test", "circleci")] },
+  ],
+  ["warning", "No check has reported", "pull_request", { checks: [] }],
+  ["failure", "requires `build`", "branch's rules", { rules: { checks: [{ name: "build" }] } }],
+  ["failure", "`legion/config`", "Take it out", { rules: { checks: [{ name: "legion/config" }] } }],
+  ["failure", "does not allow", "merge.method", { config: "merge: {method: merge}", rules: { linearHistory: true } }],
+  ["warning", "2 approving reviews", "GitHub review", { rules: { approvals: 2 } }],
+  ["failure", "Authentication required", "credentials", { linear: { error: "Authentication required" } }],
+  ["failure", "`acme/web`", "LINEAR_REPOSITORIES", { linear: { uninstalled: ["acme/web"] } }],
+  ["failure", "refused to start", "Switch Actions on", { probe: { refusal: "Actions is disabled" } }],
+  ["failure", "could not start", "`uses` line", { probe: unclaimed, run: { conclusion: "startup_failure" } }],
+  ["failure", "No runner", "label", { probe: unclaimed }],
+  [
+    "failure",
+    "iss",
+    "GITHUB_OIDC_ISSUER",
+    { probe: unclaimed, run: { conclusion: "failure", errors: "The OIDC token is not valid: iss" } },
+  ],
+  ["failure", "`workflow_ref`", "default branch", { probe: { wrongClaim: "workflow_ref" } }],
+  ["failure", "No model key", "Actions secrets", { probe: { providers: [] } }],
+  ["failure", "`OPENAI_API_KEY` was refused", "Replace", key("refused", 401)],
+  ["warning", "could not be proved", "again", key("unproved", 503)],
+  ["warning", "did not try its keys", "version", { probe: { keys: undefined } }],
+])("%s: %s", (level, says, remedy, broken) => {
+  expect(findingsWith(broken)).toMatchObject([
+    { level, says: expect.stringContaining(says), remedy: expect.stringContaining(remedy) },
+  ]);
+});
+
+test.each([
+  [401, "A JSON web token could not be decoded", "APP_ID"],
+  [401, "'Expiration time' claim ('exp') is too far in the future", "clock"],
+  [500, "connect ECONNREFUSED", "GITHUB_API_URL"],
+])("GitHub's answer %i, %s, points to %s", (status, message, remedy) => {
+  expect(diagnoseCredentials({ status, message }).remedy).toContain(remedy);
+});

@@ -1,0 +1,115 @@
+import { statSync } from "node:fs";
+import { pino } from "pino";
+import { expect, onTestFinished, test } from "vitest";
+import { systemClock } from "../../app/clock.ts";
+import { readSettings } from "../../app/read-settings.ts";
+import { savedFile, withSaved } from "../../app/web/setup/saved.ts";
+import { startSetup } from "../../app/web/setup/server.ts";
+import { eventually } from "../cli/legion.ts";
+import { freshGitHub, newFileLinks } from "../onboarding/fresh.ts";
+import { REPO, startWorld } from "../support/world.ts";
+
+const attribute = (page, pattern) => pattern.exec(page)[1].replaceAll("&quot;", '"').replaceAll("&amp;", "&");
+const post = (url, fields = {}, headers = {}) =>
+  fetch(url, { method: "POST", body: new URLSearchParams(fields), headers, redirect: "manual" });
+
+test("from no credentials to a merge, in a repository with no tests and no CI", async () => {
+  const { github, env, admin } = await freshGitHub({ files: { "README.md": "# Shop\n" }, appUrl: () => setup.url });
+  const setup = await startSetup({
+    env,
+    clock: systemClock,
+    log: pino({ level: process.env.LEGION_TEST_LOG ?? "silent" }),
+  });
+  onTestFinished(() => setup.stop());
+  const { url } = setup;
+
+  // Only the first to bring the token gets in, and no webhook is taken meanwhile.
+  expect((await fetch(`${url}/setup?token=guess`)).status).toBe(403);
+  expect((await post(`${url}/api/github/webhooks`)).status).toBe(503);
+  const entered = await fetch(setup.setupUrl, { redirect: "manual" });
+  const headers = { cookie: entered.headers.get("set-cookie").split(";")[0] };
+  expect((await fetch(setup.setupUrl)).status).toBe(403);
+  const read = async (path = "/setup") => (await fetch(url + path, { headers })).text();
+  const token = attribute(await read(), /name="token" value="(.*?)"/);
+  const answers = { token, publicUrl: url, source: "acme/legion@v1", organization: "acme" };
+  expect((await post(`${url}/setup/address`, answers)).status).toBe(403);
+  expect((await post(`${url}/setup/address`, { ...answers, token: "" }, headers)).status).toBe(403);
+  const misled = await post(`${url}/setup/address`, { ...answers, publicUrl: github.apiUrl }, headers);
+  expect(await misled.text()).toContain("Something else answers there");
+  await post(`${url}/setup/address`, answers, headers);
+
+  const form = await read();
+  const manifest = attribute(form, /name="manifest" value="(.*?)"/);
+  expect(JSON.parse(manifest).public).toBe(false);
+  const registered = await post(attribute(form, /action="(.*?organizations\/acme.*?)"/), { manifest, confirmed: "" });
+  const back = registered.headers.get("location").slice(url.length);
+  expect(await read(back.replace("state=", "state=x"))).toContain("not asked for");
+  expect(await read(back.replace("code=", "code=x"))).toContain("GitHub did not hand over the App");
+  const created = await read(back);
+  expect(statSync(savedFile(env)).mode & 0o777).toBe(0o600);
+  expect(readSettings(withSaved(env))).toMatchObject({ publicUrl: url, github: { appId: github.app.id } });
+  expect(await read("/setup?looked")).toContain("no installation yet");
+  expect((await fetch(`${url}/setup`)).status).toBe(403);
+
+  await setup.app.idle();
+  await post(attribute(created, /href="(.*?installations\/new)"/));
+  const pulls = async () => (await admin.pulls.list({ ...REPO, state: "all", direction: "asc" })).data;
+  await eventually(pulls).toHaveLength(1);
+  const refused = await post(`${url}/setup/linear`, { token, LINEAR_API_KEY: "lin_dummy" }, headers);
+  expect(await refused.text()).toContain("LINEAR_APPROVERS is not set");
+  expect(withSaved(env).LINEAR_API_KEY).toBeUndefined();
+  await post(`${url}/setup/finish`, { token }, headers);
+  expect((await fetch(`${url}/setup`, { headers })).status).toBe(404);
+  expect((await post(`${url}/setup/linear`, { token }, headers)).status).toBe(404);
+  expect((await (await fetch(`${url}/schema/legion.json`)).json()).properties).toHaveProperty("pipeline");
+
+  const [proposed] = await pulls();
+  expect(proposed.body).toContain("Required checks: **none**");
+  for (const link of newFileLinks(proposed.body)) await post(link);
+  await admin.pulls.merge({ ...REPO, pull_number: proposed.number });
+  const issue = {
+    ...REPO,
+    issue_number: (await admin.issues.create({ ...REPO, title: "Greet", labels: ["legion"] })).data.number,
+  };
+  const needs = async () => (await setup.app.tasks())[0]?.standing?.needs;
+  await eventually(needs).toBe("issue-approval");
+  await admin.issues.createComment({ ...issue, body: "/legion approve" });
+  await eventually(needs).toBe("pull-approval");
+  await admin.issues.createComment({ ...issue, issue_number: (await pulls())[1].number, body: "/legion approve" });
+  await eventually(async () => (await pulls())[1].merged_at).toBeTruthy();
+});
+
+test("a lost installation is made up for once, and a change to the config is checked", async () => {
+  const world = await startWorld();
+  const { github, sandbox } = world;
+  const { pulls, checks, git } = world.client("admin").rest;
+  const api = { owner: "acme", repo: "api" };
+  await github.createRepository({ fullName: "acme/api", from: { files: { "uv.lock": "", "pyproject.toml": "" } } });
+  sandbox.settings.source = "acme/legion@v1";
+  await sandbox.restartApp();
+  await world.settle();
+  const [proposed, ...others] = (await pulls.list(api)).data;
+  expect([others, await world.pulls()]).toEqual([[], []]);
+  expect(newFileLinks(proposed.body)).toHaveLength(2);
+  const checkOn = async (repo, ref) =>
+    (await checks.listForRef({ ...repo, ref, check_name: "legion/config" })).data.check_runs;
+  expect(await checkOn(api, proposed.head.sha)).toMatchObject([{ conclusion: "success" }]);
+  await pulls.update({ ...api, pull_number: proposed.number, state: "closed" });
+  await world.wait(61);
+  await world.sweep();
+  expect((await pulls.list({ ...api, state: "all" })).data).toHaveLength(1);
+
+  await git.createRef({ ...REPO, ref: "refs/heads/tune", sha: world.git("rev-parse", "main").trim() });
+  const unrelated = await world.push("tune", { "a.txt": "a" });
+  await pulls.create({ ...REPO, title: "Tune", head: "tune", base: "main" });
+  await world.settle();
+  expect(await checkOn(REPO, unrelated)).toEqual([]);
+  const broken = await world.push("tune", { ".github/legion.yml": "limits:\n  worker: 2\n" });
+  await world.settle();
+  await world.sweep();
+  const failed = await checkOn(REPO, broken);
+  expect(failed).toMatchObject([{ conclusion: "failure" }]);
+  expect((await checks.listAnnotations({ ...REPO, check_run_id: failed[0].id })).data).toMatchObject([
+    { path: ".github/legion.yml", start_line: 2, message: expect.stringContaining("`workers`") },
+  ]);
+});
