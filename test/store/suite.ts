@@ -1,6 +1,8 @@
 import { sql } from "kysely";
 import { expect, test, vi } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../app/clock.ts";
+import { removeRepository } from "../../app/operations/remove-repository.ts";
+import { applyRetention } from "../../app/operations/retention.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
 import { admitRuns } from "../../app/scheduler/admission.ts";
 import { joinQueue } from "../../app/scheduler/merge-queue.ts";
@@ -12,6 +14,7 @@ import { saveRepository } from "../../app/store/repositories.ts";
 import { addSpend, spentOn, spentSince } from "../../app/store/spend.ts";
 import { loadTask, startTask } from "../../app/store/tasks.ts";
 import { startUptime } from "../../app/store/uptime.ts";
+import { contentsOf } from "./places.ts";
 
 const REPO = { id: 9_000_000_001, owner: "acme", name: "shop", installation_id: 1 };
 
@@ -152,6 +155,24 @@ export function storeSuite(create) {
     expect(await db.selectFrom("meta").selectAll().execute()).toEqual([
       { key: "'; --", value: expect.stringMatching(/^log/) },
     ]);
+  });
+
+  test("retention takes an ended task's blobs, and removing its repository takes the rest", async () => {
+    const { db } = await withTasks(2);
+    const blobs = [1, 2].map((id) => ({
+      key: `${id}`,
+      kind: "session",
+      repo_id: REPO.id,
+      task_id: id,
+      base64: "",
+      at: 1,
+    }));
+    await db.insertInto("blobs").values(blobs).execute();
+    await db.updateTable("tasks").set({ state: "merged", ended_at: 1 }).where("id", "=", 1).execute();
+    await applyRetention(db, { now: Date.now(), days: 30 });
+    expect(await db.selectFrom("blobs").select("task_id").execute()).toEqual([{ task_id: 2 }]);
+    await removeRepository(db, REPO.id);
+    expect(Object.values(await contentsOf(db)).flat()).toEqual([]);
   });
 
   test("an older release refuses a newer database", async () => {
