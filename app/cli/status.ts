@@ -1,7 +1,7 @@
 import { DAY } from "../clock.ts";
 import { COST_HEADINGS, costCells } from "../reports/cost-tables.ts";
-import { type CostReport, costReport, GROUPINGS, type Grouping } from "../reports/costs.ts";
 import { listSwitches } from "../scheduler/switches.ts";
+import { type CostReport, costReport, GROUPINGS, type Grouping } from "../store/costs.ts";
 import type { Db } from "../store/schema.ts";
 import { toTask } from "../store/tasks.ts";
 import { withStore } from "./data-folder.ts";

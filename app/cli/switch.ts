@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { systemClock } from "../clock.ts";
 import { UserError } from "../errors.ts";
-import { type Switch, setSwitch } from "../scheduler/switches.ts";
+import { OPERATOR, type Switch, setSwitch } from "../scheduler/switches.ts";
 import { findRepositoryByName } from "../store/repositories.ts";
 import { wakeTasks } from "../store/tasks.ts";
 import { withStore } from "./data-folder.ts";
@@ -19,7 +19,11 @@ export async function throwSwitch(
     if (repo !== undefined && !found)
       throw new UserError(`Legion knows no repository ${repo}. Write it as owner/name.`);
     const services = { db, clock: systemClock, wake: (ids: number[]) => wakeTasks(db, ids, Date.now()) };
-    await setSwitch(services, { scope: found ? { repoId: found.id } : "all", state, by: userInfo().username });
+    await setSwitch(services, {
+      scope: found ? { repoId: found.id } : "all",
+      state,
+      by: OPERATOR + userInfo().username,
+    });
     announce();
   });
   output.say(`${repo ?? "Everything"} is ${state === "on" ? "resumed" : state}.`);

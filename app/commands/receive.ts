@@ -61,7 +61,12 @@ export async function receiveCommand(
   const thread = onPull ? githubThread(api, Number(issue_ref)) : trackerFor(services, api, venue);
   const reply = (body: string) => replyOnce(thread, `reply:${comment.id}`, body, { type: "response" });
   const asker = { api, service, person: comment.author };
-  const by = await (STARTERS_COMMANDS.includes(command.name) ? authoriseStart : authorise)(services, asker);
+  // A route may leave out an approval, so picking one is an approver's right.
+  const picksRoute = command.name === "start" && startArguments(visibleText(command.argument)).route !== undefined;
+  const by = await (STARTERS_COMMANDS.includes(command.name) && !picksRoute ? authoriseStart : authorise)(
+    services,
+    asker,
+  );
   if (!by) {
     const isStarter = service === "linear" && (await authoriseStart(services, asker));
     return isStarter ? reply(ONLY_APPROVERS) : refuse(thread, comment.author?.id ?? "");

@@ -1,14 +1,16 @@
 import { DAY } from "../clock.ts";
 import { doctor } from "../doctor/command.ts";
 import { costComment } from "../reports/cost-tables.ts";
-import { costReport } from "../reports/costs.ts";
 import { workInFlight } from "../reports/status.ts";
 import { budgetOf } from "../scheduler/governor.ts";
 import { setSwitch } from "../scheduler/switches.ts";
 import type { Services } from "../services.ts";
+import { costReport } from "../store/costs.ts";
+import { isLastWord, momentOf } from "../store/order.ts";
 import { wholeIssue } from "../store/spend.ts";
 import { type Task, toTask } from "../store/tasks.ts";
-import { dollars } from "../text/words.ts";
+import { code } from "../text/inert.ts";
+import { dollars, listed } from "../text/words.ts";
 import type { Comment } from "../trackers/tracker.ts";
 import { startErrand } from "./errands.ts";
 import type { Venue } from "./receive.ts";
@@ -40,7 +42,11 @@ const STANDALONE: Record<string, (services: Services, given: Given) => Promise<s
 
 /** Undefined when the command is for the task's ledger instead. */
 export async function carryOut(services: Services, given: Given): Promise<string | undefined> {
-  return Object.hasOwn(STANDALONE, given.name) ? STANDALONE[given.name]?.(services, given) : undefined;
+  if (!Object.hasOwn(STANDALONE, given.name)) return undefined;
+  const { choices = [] } = given.venue;
+  if (choices.length > 1)
+    return `This ticket could belong to ${listed(choices.map(code))}. Say that on one whose repository is known.`;
+  return STANDALONE[given.name]?.(services, given);
 }
 
 const DONE = {
@@ -51,14 +57,16 @@ const DONE = {
 
 async function throwSwitch(
   services: Services,
-  { venue, task, argument, by }: Given,
+  { venue, task, argument, by, comment }: Given,
   state: keyof typeof DONE,
 ): Promise<string> {
   const wholeRepo = /^repo(sitory)?\b/i.test(argument);
   if (!wholeRepo && /^(all|everything)\b/i.test(argument))
     return "Only the operator can do that for everything. `repo` covers this repository.";
   if (!wholeRepo && task?.state !== "open") return `${NO_TASK} Add \`repo\` to mean the whole repository.`;
-  await setSwitch(services, { scope: !wholeRepo && task ? { taskId: task.id } : { repoId: venue.repo_id }, state, by });
+  const scope = !wholeRepo && task ? { taskId: task.id } : { repoId: venue.repo_id };
+  const refusal = await setSwitch(services, { scope, state, by, said: momentOf(comment) });
+  if (refusal) return refusal;
   const undo = state === "on" ? "" : ` \`/legion resume${wholeRepo ? " repo" : ""}\` undoes it.`;
   return `${DONE[state]} for this ${wholeRepo ? "repository" : "task"}.${undo}`;
 }
@@ -76,7 +84,11 @@ async function budgetNow(services: Services, { api }: Venue, task: Task) {
 async function cost(services: Services, { venue, task, argument }: Given): Promise<string> {
   const { db, clock } = services;
   if (!task || /^repo/i.test(argument)) {
-    const report = await costReport(db, { repoIds: [venue.repo_id], since: clock.now() - 30 * DAY });
+    const report = await costReport(db, {
+      repoIds: [venue.repo_id],
+      since: clock.now() - 30 * DAY,
+      labelsFrom: venue.service,
+    });
     return costComment({ title: "This repository's last 30 days", report, groupings: ["step", "model", "label"] });
   }
   const report = await costReport(db, { taskIds: (await wholeIssue(db, task)).all });
@@ -89,7 +101,7 @@ async function cost(services: Services, { venue, task, argument }: Given): Promi
   });
 }
 
-async function budget(services: Services, { venue, task, argument }: Given): Promise<string> {
+async function budget(services: Services, { venue, task, argument, comment }: Given): Promise<string> {
   const { db, wake } = services;
   const amount = Number(
     /^\$?\s*(\d{1,3}(?:,\d{3})+|\d+)(\.\d+)?\s*(?:dollars|usd|\$)?[.!]?$/im
@@ -100,14 +112,14 @@ async function budget(services: Services, { venue, task, argument }: Given): Pro
   );
   if (!(amount > 0)) return "Give the issue's whole budget in dollars, as in `/legion budget 40`.";
   if (task?.state !== "open") return NO_TASK;
-  await db
-    .updateTable("tasks")
-    .set({ budget_usd: amount })
-    .where("id", "=", task.root_id ?? task.id)
-    .execute();
+  const root = task.root_id ?? task.id;
+  await db.transaction().execute(async (trx) => {
+    if (!(await isLastWord(trx, `budget:${root}`, momentOf(comment)))) return;
+    await trx.updateTable("tasks").set({ budget_usd: amount }).where("id", "=", root).execute();
+  });
   await wake((await wholeIssue(db, task)).all);
-  const cap = services.settings.caps?.dollars?.issue ?? amount;
-  const now = await budgetNow(services, venue, { ...task, budget_usd: amount });
-  const capped = amount > cap ? ", which is the operator's cap" : "";
-  return `The issue's budget is now ${dollars(Math.min(amount, cap))}${capped}.${now ? ` It has spent ${dollars(now.spent.issue)}.` : ""}`;
+  const now = await budgetNow(services, venue, task);
+  if (!now) return "The budget is noted. The config must be mended before work goes on.";
+  const capped = amount > now.ceiling ? ", which is the operator's cap" : "";
+  return `The issue's budget is now ${dollars(now.limits.issue)}${capped}. It has spent ${dollars(now.spent.issue)}.`;
 }

@@ -86,3 +86,6 @@ export function mistakeIn({ name, argument, sameLine }: { name: string; argument
   const plain = sameLine.length < 200 && COURTESY.test(sameLine);
   return plain ? undefined : `Nothing was done: put ${usageOf(spec)} on a line of its own.`;
 }
+
+/** The commands that must not lose to a merge, even when their webhook is late. */
+export const OBJECTIONS = ["reject", "fix", "cancel", "pause", "kill"];

@@ -1,5 +1,6 @@
 import { parseCommand } from "../commands/parse.ts";
 import { commandKey } from "../commands/receive.ts";
+import { OBJECTIONS } from "../commands/table.ts";
 import { listReviewComments, listReviews } from "../github/reviews.ts";
 import { recorded } from "../pipeline/ledger.ts";
 import type { Snapshot } from "../pipeline/snapshot.ts";
@@ -8,8 +9,6 @@ import type { Pass } from "../reconciler/pass.ts";
 import { receivePrompt } from "./linear/sessions.ts";
 import { commandFor } from "./linear/words.ts";
 import { receiveReviewCommand, reviewCommand } from "./reviews.ts";
-
-const OBJECTIONS = ["reject", "cancel", "pause", "kill"];
 
 /**
  * A last look before a merge, at what the threads' comments do not show: objections in reviews and in agent sessions,
@@ -67,7 +66,7 @@ async function takePrompts(pass: Pass, ledger: Snapshot["ledger"]): Promise<void
   }
 }
 
-async function isRead({ db }: Pass, letterId: string): Promise<boolean> {
+export async function isRead({ db }: Pass, letterId: string): Promise<boolean> {
   const letter = await db.selectFrom("inbox").select("due_at").where("id", "=", letterId).executeTakeFirst();
   return letter?.due_at === null;
 }

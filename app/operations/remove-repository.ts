@@ -1,5 +1,8 @@
 import { sql } from "kysely";
+import { DAY } from "../clock.ts";
+import { unless } from "../github/errors.ts";
 import type { Services } from "../services.ts";
+import type { RepositoryRow } from "../store/repositories.ts";
 import type { Db } from "../store/schema.ts";
 
 /** Deletes all that Legion holds of a repository. Tables are found by their columns, so that a new one is not missed. */
@@ -29,16 +32,44 @@ export async function removeUninstalled(
   { db, github, log }: Pick<Services, "db" | "github" | "log">,
   { installationId, repoIds }: { installationId: number; repoIds?: number[] },
 ): Promise<void> {
-  const known = await db
-    .selectFrom("repositories")
-    .select("id")
-    .where("installation_id", "=", installationId)
+  const known = await db.selectFrom("repositories").selectAll().where("installation_id", "=", installationId).execute();
+  for (const repo of known.filter(({ id }) => repoIds?.includes(id) ?? true))
+    await removeIfGone({ db, github, log }, repo);
+}
+
+/** For an uninstall whose webhook was lost. It waits a week, so that a wrong `APP_ID` for a day deletes nothing. */
+export async function removeLongGone(
+  services: Pick<Services, "db" | "github" | "log" | "clock">,
+  installed: { id: number }[],
+): Promise<void> {
+  const { db, clock } = services;
+  const ids = [-1, ...installed.map(({ id }) => id)];
+  await db
+    .updateTable("repositories")
+    .set({ missing_since: null })
+    .where("id", "in", ids)
+    .where("missing_since", "is not", null)
     .execute();
-  const named = known.filter(({ id }) => repoIds?.includes(id) ?? true);
-  if (named.length === 0) return;
-  const installed = new Set((await github.installedRepositories()).map(({ id }) => id));
-  for (const { id } of named.filter(({ id }) => !installed.has(id))) {
-    await removeRepository(db, id);
-    log.info({ repo: id }, "Removed the data of an uninstalled repository");
-  }
+  await db
+    .updateTable("repositories")
+    .set({ missing_since: clock.now() })
+    .where("id", "not in", ids)
+    .where("missing_since", "is", null)
+    .execute();
+  const overdue = db
+    .selectFrom("repositories")
+    .selectAll()
+    .where("missing_since", "<", clock.now() - 7 * DAY);
+  for (const repo of await overdue.execute()) await removeIfGone(services, repo);
+}
+
+/** An archived repository, or a suspended installation, is in no list and yet still installed. */
+async function removeIfGone(
+  { db, github, log }: Pick<Services, "db" | "github" | "log">,
+  { id, owner, name }: RepositoryRow,
+) {
+  if ((await github.installedRepositories()).some((repo) => repo.id === id)) return;
+  if (await unless([404], (await github.asApp()).rest.apps.getRepoInstallation({ owner, repo: name }))) return;
+  await removeRepository(db, id);
+  log.info({ repo: id }, "Removed the data of an uninstalled repository");
 }

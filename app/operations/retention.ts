@@ -7,7 +7,7 @@ import { endExpiredSignIns } from "../web/auth/sign-ins.ts";
 /** Each statement holds up the store, and a blob can run to megabytes. */
 const BLOBS_AT_ONCE = 50;
 
-/** Deletes the bulky remains of tasks that ended long ago. Their journals, runs and spend stay. Returns how many blobs went. */
+/** Deletes what tasks that ended long ago left behind, but for a short row each. Returns how many blobs went. */
 export async function applyRetention(db: Db, { now, days }: { now: number; days: number }): Promise<number> {
   const cutoff = Math.floor(now - days * DAY);
   const longEnded = db.selectFrom("tasks").select("id").where("state", "!=", "open").where("ended_at", "<", cutoff);
@@ -25,7 +25,23 @@ export async function applyRetention(db: Db, { now, days }: { now: number; days:
       .execute();
     await new Promise(setImmediate);
   }
-  await db.deleteFrom("changes").where("task_id", "in", longEnded).execute();
+  for (const table of ["changes", "journal", "jobs", "runs"] as const) {
+    await db.deleteFrom(table).where("task_id", "in", longEnded).execute();
+  }
+  // A start is remembered for good, or a label that is still there would begin the work again.
+  await db
+    .deleteFrom("ledger")
+    .where("task_id", "in", longEnded)
+    .where("key", "not like", "start:%")
+    .where("key", "<>", "mandate")
+    .execute();
+  // The monthly limit looks back 30 days, and an open graph's budget covers its ended children.
+  const settled = longEnded.where((task) => task.or([task("root_id", "is", null), task("root_id", "in", longEnded)]));
+  await db
+    .deleteFrom("spend")
+    .where("task_id", "in", settled)
+    .where("at", "<", now - 31 * DAY)
+    .execute();
   await endExpiredSignIns(db, now);
   return keys.length;
 }

@@ -2,10 +2,13 @@ import { DAY, MINUTE } from "../clock.ts";
 import { digest } from "../digest.ts";
 import { finishProbes } from "../doctor/command.ts";
 import type { RepoApi } from "../github/app.ts";
+import { listReviews } from "../github/reviews.ts";
 import { labelNames, toComment } from "../github/threads.ts";
 import type { Inbox } from "../inbox/inbox.ts";
+import { reviewCommand } from "../inbox/reviews.ts";
 import { commentLetter, type Letter } from "../inbox/signal.ts";
 import { overdueOnboarding } from "../onboarding/letters.ts";
+import { removeLongGone } from "../operations/remove-repository.ts";
 import { START_LABEL } from "../pipeline/interventions.ts";
 import type { Services } from "../services.ts";
 import { type RepositoryRow, saveRepository } from "../store/repositories.ts";
@@ -28,7 +31,9 @@ export async function sweep(services: Services, inbox: Inbox): Promise<void> {
   const post = (letters: (Letter | undefined)[]) => Promise.all(letters.map((letter) => letter && inbox.add(letter)));
   const failed = (err: unknown) => log.warn({ err }, "Part of the sweep failed, and is left to the next");
 
-  for (const installed of (await github.installedRepositories().catch(failed)) ?? []) {
+  const repositories = await github.installedRepositories().catch(failed);
+  if (repositories) await removeLongGone(services, repositories).catch(failed);
+  for (const installed of repositories ?? []) {
     const repo = await saveRepository(db, installed, clock.now());
     await post(await overdueOnboarding(services, installed));
     await sweepRepository(await github.repo(repo), repo)
@@ -45,7 +50,8 @@ export async function sweep(services: Services, inbox: Inbox): Promise<void> {
   await old.where("due_at", "is", null).execute();
 }
 
-async function sweepRepository({ octokit, repo: names, legion }: RepoApi, row: RepositoryRow) {
+async function sweepRepository(api: RepoApi, row: RepositoryRow) {
+  const { octokit, repo: names, legion } = api;
   const { cursor: saved, known_since, ...repo } = row;
   const start = new Date(known_since - MINUTE).toISOString().replace(/\.\d+/, "");
   const cursor: Cursor = saved ? JSON.parse(saved) : { issues: start, comments: start, commentId: 0 };
@@ -73,6 +79,14 @@ async function sweepRepository({ octokit, repo: names, legion }: RepoApi, row: R
     // An edited comment no longer shows what its author first wrote.
     return comment.edited || comment.position <= cursor.commentId ? undefined : commentLetter(subject, comment);
   });
+  for (const { number } of changed.filter((issue) => issue.pull_request && issue.state === "open")) {
+    const reviews = (await listReviews(api, number)).filter(
+      ({ submitted_at }) => submitted_at && submitted_at >= cursor.issues,
+    );
+    const subject = { service: "github", repo, number, isPull: true } as const;
+    const given = reviews.flatMap((review) => reviewCommand("review", review) ?? []);
+    commentLetters.push(...given.map((comment) => commentLetter(subject, comment)));
+  }
   const newest = (since: string, items: { updated_at: string }[]) =>
     [since, ...items.map((item) => item.updated_at)].sort().at(-1) ?? since;
   return {

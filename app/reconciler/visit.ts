@@ -2,6 +2,7 @@ import { HOUR } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
 import { messageOf } from "../errors.ts";
 import { unless } from "../github/errors.ts";
+import { standAside } from "../inbox/other-pulls.ts";
 import type { Progress } from "../pipeline/decide.ts";
 import { BLOCKED, type Ending } from "../pipeline/interventions.ts";
 import { errandOf } from "../pipeline/ledger.ts";
@@ -11,6 +12,7 @@ import { nextInLine } from "../scheduler/admission.ts";
 import { leaveQueue } from "../scheduler/merge-queue.ts";
 import { retireJobs } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
+import { repositoryOf } from "../store/repositories.ts";
 import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "../workers/watch.ts";
 import { advance, type Outcome } from "./advance.ts";
 import { stopChildren } from "./effects/graph.ts";
@@ -100,6 +102,12 @@ async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Pro
   if (state === "merged" && task.branch) {
     await afterMerge(pass, outcome);
     await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
+  }
+
+  if (task.branch && pull && errandOf(outcome.snapshot.ledger)) {
+    // The branch is its author's again, and its new head needs the neutral checks that any of theirs gets.
+    await updateTask(pass, { branch: null });
+    await standAside(pass, { repo: await repositoryOf(pass.db, task), number: pull.number });
   }
 
   const kept = task.branch ? ` The work so far is on the branch \`${task.branch}\`.` : "";

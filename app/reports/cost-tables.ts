@@ -1,7 +1,7 @@
 import type { Budget } from "../pipeline/budget.ts";
+import type { CostReport, CostRow, Grouping } from "../store/costs.ts";
 import { inertLine } from "../text/inert.ts";
 import { dollars, paragraphs } from "../text/words.ts";
-import type { CostReport, CostRow, Grouping } from "./costs.ts";
 
 const MOST_ROWS = 15;
 

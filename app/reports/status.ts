@@ -68,12 +68,13 @@ export function stuck(step: string, error: string): Standing {
   return { step, kind: "escalate", reason, remedy: "Ask Legion's operator to look at its log. It keeps trying." };
 }
 
-/** For `/legion status`. A Linear ticket's title is shown only in Linear, which may have fewer readers than GitHub. */
+/** For `/legion status`. A title, and a link that may hold it, are shown only in the task's own tracker. */
 export function workInFlight(tasks: Task[], audience: Service): string {
   if (tasks.length === 0) return "No task is in flight in this repository.";
   const rows = tasks.slice(0, 100).map(({ view: { issue, standing }, service }) => {
-    const title = service === audience ? inertLine(clip(issue?.title ?? "", 80)) : "";
-    return `| [${inertLine(issue?.key ?? "new")}](${issue?.url}) ${title} | ${standing ? headline(standing) : "starting"} |`;
+    const key = inertLine(issue?.key ?? "new");
+    const name = service === audience ? `[${key}](${issue?.url}) ${inertLine(clip(issue?.title ?? "", 80))}` : key;
+    return `| ${name} | ${standing ? headline(standing) : "starting"} |`;
   });
   return paragraphs(
     `### ${count(tasks.length, "task")} in flight`,

@@ -1,4 +1,5 @@
 import type { Services } from "../services.ts";
+import { isLastWord, type Moment, momentOf } from "../store/order.ts";
 import type { Db, Tables } from "../store/schema.ts";
 import type { Task } from "../store/tasks.ts";
 
@@ -12,16 +13,30 @@ function nameOf(scope: Scope): string {
   return "repoId" in scope ? `repo:${scope.repoId}` : `task:${scope.taskId}`;
 }
 
-/** It is in the store before any task is told, so it survives a restart, and holds against a visit already under way. */
+/** Starts the name of whoever throws a switch from the command line. No GitHub login has a space. */
+export const OPERATOR = "operator ";
+
+/**
+ * It is in the store before any task is told, so it survives a restart, and holds against a visit already under way.
+ * Returns why nothing was changed, if so.
+ */
 export async function setSwitch(
   { db, clock, wake }: Pick<Services, "db" | "clock" | "wake">,
-  { scope, state, by }: { scope: Scope; state: Switch["state"] | "on"; by: string },
-): Promise<void> {
+  { scope, state, by, said }: { scope: Scope; state: Switch["state"] | "on"; by: string; said?: Moment },
+): Promise<string | undefined> {
   const name = nameOf(scope);
-  await db.transaction().execute(async (trx) => {
+  const refusal = await db.transaction().execute(async (trx) => {
+    const held = await trx.selectFrom("switches").select("set_by").where("scope", "=", name).executeTakeFirst();
+    if (scope !== "all" && held?.set_by.startsWith(OPERATOR) && !by.startsWith(OPERATOR)) {
+      return "Legion's operator holds that switch, and only they can change it.";
+    }
+    if (!(await isLastWord(trx, name, said ?? momentOf({ createdAt: clock.now(), position: 0 }))) && said) {
+      return "A later command has already decided that.";
+    }
     await trx.deleteFrom("switches").where("scope", "=", name).execute();
     if (state !== "on")
       await trx.insertInto("switches").values({ scope: name, state, set_by: by, at: clock.now() }).execute();
+    return undefined;
   });
   const open = await db
     .selectFrom("tasks")
@@ -29,6 +44,7 @@ export async function setSwitch(
     .where("state", "=", "open")
     .execute();
   await wake(open.filter((task) => scopesOf(task).includes(name)).map(({ id }) => id));
+  return refusal;
 }
 
 type Scoped = Pick<Task, "id" | "repo_id" | "parent_id" | "root_id">;

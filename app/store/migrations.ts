@@ -48,6 +48,7 @@ async function createSpine(db: Pick<Kysely<unknown>, "schema">, engine: Engine):
       installation_id: "bigint",
       cursor: "text?",
       known_since: "bigint",
+      missing_since: "bigint?",
       throttle: "text?",
       worker_limit: "bigint=0",
     }),

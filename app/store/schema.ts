@@ -29,6 +29,8 @@ export interface Tables extends LinearTables {
     /** How far the sweep has read. */
     cursor: string | null;
     known_since: number;
+    /** When the sweep first found the App no longer installed there. */
+    missing_since: number | null;
     /** How its worker limit was last cut, and that limit as last used. */
     throttle: string | null;
     worker_limit: Generated<number>;

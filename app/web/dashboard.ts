@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { DAY } from "../clock.ts";
-import { costReport } from "../reports/costs.ts";
 import type { Services } from "../services.ts";
+import { costReport } from "../store/costs.ts";
 import { assetRoutes } from "./assets/routes.ts";
 import { localPath, readForm } from "./auth/forms.ts";
 import { signInRoutes } from "./auth/routes.ts";

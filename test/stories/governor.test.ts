@@ -222,3 +222,15 @@ test("a kill whose webhook was lost still comes before the merge, as does a late
   await pull.say("/legion resume");
   expect(await pull.merged()).toBe(true);
 });
+
+test("a resume that is read late does not undo a later kill", async () => {
+  const world = await startWorld({ config: { pipeline: ["implement"] }, checkNames: [] });
+  const { issue } = await world.start({ labels: [] });
+  const undo = world.github.filterDeliveries(() => false);
+  await issue.say("/legion resume repo");
+  undo();
+  await issue.say("/legion kill repo");
+  await world.sweep();
+  await issue.say("/legion start");
+  expect([world.runs(), (await issue.fromLegion()).join()]).toEqual([[], expect.stringContaining("A later command")]);
+});

@@ -1,11 +1,12 @@
 import { SECOND } from "../../clock.ts";
 import { parseCommand } from "../../commands/parse.ts";
 import { commandKey, receiveComment } from "../../commands/receive.ts";
+import { OBJECTIONS } from "../../commands/table.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { statusOf } from "../../github/errors.ts";
 import { readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
-import { lookBeforeMerging } from "../../inbox/missed.ts";
+import { isRead, lookBeforeMerging } from "../../inbox/missed.ts";
 import { recorded } from "../../pipeline/ledger.ts";
 import type { Snapshot } from "../../pipeline/snapshot.ts";
 import { switchesFor } from "../../scheduler/switches.ts";
@@ -15,8 +16,6 @@ import type { Handler } from "./handler.ts";
 
 /** GitHub also answers 405 for passing reasons, so it takes this many failures in a row to be believed. */
 const REFUSED_AFTER = 8;
-
-const STOPS = ["reject", "fix", "cancel", "pause", "kill"];
 
 /** Needs no `find`: it names its sha, and a merged pull request is seen before any step is asked again. */
 export const merge: Handler<"merge"> = {
@@ -69,15 +68,8 @@ async function takeMissedCommands(pass: Pass, ledger: Snapshot["ledger"]): Promi
       const earlier = comment.createdAt < task.created_at - SECOND;
       if (earlier || comment.edited || comment.byLegion || recorded(ledger, commandKey(thread.service, comment)))
         continue;
-      if (!STOPS.includes(parseCommand(comment.body)?.name ?? "")) continue;
-      // A pause that was read, and perhaps undone since, leaves no trace in the ledger.
-      const letter = pass.db
-        .selectFrom("inbox")
-        .select("due_at")
-        .where("id", "=", `comment:${thread.service}:${comment.id}`);
-      const answered =
-        (await letter.executeTakeFirst())?.due_at === null || (await thread.find(`reply:${comment.id}`)).length > 0;
-      if (!answered) await receiveComment(pass, venue, comment);
+      if (!OBJECTIONS.includes(parseCommand(comment.body)?.name ?? "")) continue;
+      if (!(await isRead(pass, `comment:${thread.service}:${comment.id}`))) await receiveComment(pass, venue, comment);
     }
   }
 }

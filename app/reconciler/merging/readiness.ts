@@ -1,4 +1,6 @@
+import { Config } from "../../config/schema.ts";
 import type { Effect } from "../../pipeline/effects.ts";
+import { errandOf } from "../../pipeline/ledger.ts";
 import { isCleared, readinessEffects, standingRequest } from "../../pipeline/merging/ready.ts";
 import { stagesOf } from "../../pipeline/stages.ts";
 import type { Outcome } from "../advance.ts";
@@ -9,11 +11,13 @@ import type { Pass } from "../pass.ts";
  * Others merge on Legion's word, so it takes that word back when a gate stops passing for the same commit.
  * It also gives `legion/ready` to a pipeline that has no step to merge with.
  */
-export async function showReadiness(pass: Pass, { decision, snapshot, config }: Outcome): Promise<void> {
+export async function showReadiness(pass: Pass, { decision, snapshot, config: loaded }: Outcome): Promise<void> {
   const { pull, ledger } = snapshot;
-  if (!pull || !config || !pass.task.branch || decision.kind === "end") return;
+  if (!pull || !pass.task.branch || errandOf(ledger) || decision.kind === "end") return;
+  // With a broken config no gate has passed, and taking the word back needs none of its settings.
+  const config = loaded ?? Config.parse({});
   const merging = stagesOf(config).find(({ step }) => step.last)?.name;
-  const gates = decision.steps.filter(({ name }) => name !== merging);
+  const gates = (loaded ? decision.steps : [{ name: "config" }]).filter(({ name }) => name !== merging);
   const cleared = gates.every(isCleared);
   if (cleared && merging) return;
 

@@ -1,5 +1,5 @@
 import { MINUTE } from "../../clock.ts";
-import { type CostReport, type CostRow, GROUPINGS } from "../../reports/costs.ts";
+import { type CostReport, type CostRow, GROUPINGS } from "../../store/costs.ts";
 import type { Day } from "../data/days.ts";
 import { type Html, html } from "../html.ts";
 import { charts } from "./charts.ts";

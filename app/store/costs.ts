@@ -1,6 +1,7 @@
 import { MINUTE } from "../clock.ts";
-import type { Db } from "../store/schema.ts";
-import { toTask } from "../store/tasks.ts";
+import type { Service } from "../trackers/tracker.ts";
+import type { Db } from "./schema.ts";
+import { toTask } from "./tasks.ts";
 
 export interface CostRow {
   name: string;
@@ -26,10 +27,15 @@ interface Line extends Pick<CostRow, "input_tokens" | "output_tokens" | "usd" | 
   task: { id: number; mergedInMs: number | undefined; returns: number };
 }
 
-export async function costReport(
-  db: Db,
-  scope: { repoIds?: number[]; taskIds?: number[]; since?: number } = {},
-): Promise<CostReport> {
+interface Scope {
+  repoIds?: number[];
+  taskIds?: number[];
+  since?: number;
+  /** The other tracker's labels are left out, as it may have other readers. */
+  labelsFrom?: Service;
+}
+
+export async function costReport(db: Db, scope: Scope = {}): Promise<CostReport> {
   const lines = await readLines(db, scope);
   const by = (grouping: Grouping) => {
     const groups = new Map<string, Line[]>();
@@ -47,10 +53,7 @@ export async function costReport(
   };
 }
 
-async function readLines(
-  db: Db,
-  { repoIds, taskIds, since = 0 }: Parameters<typeof costReport>[1] & object,
-): Promise<Line[]> {
+async function readLines(db: Db, { repoIds, taskIds, since = 0, labelsFrom }: Scope): Promise<Line[]> {
   let runs = db.selectFrom("runs").where("runs.created_at", ">=", since).where("started_at", "is not", null);
   if (repoIds) runs = runs.where("runs.repo_id", "in", [-1, ...repoIds]);
   if (taskIds) runs = runs.where("runs.task_id", "in", [-1, ...taskIds]);
@@ -85,7 +88,7 @@ async function readLines(
       const mergedInMs = state === "merged" && pull_number && ended_at ? ended_at - created_at : undefined;
       const names = {
         task: [`${owner}/${name} ${view.issue?.key ?? id}`],
-        label: view.labels?.length ? view.labels : ["(no label)"],
+        label: view.labels?.length && (labelsFrom ?? row.service) === row.service ? view.labels : ["(no label)"],
       };
       return [id, { names, task: { id, mergedInMs, returns: Number(returns) } }];
     }),
