@@ -9,6 +9,11 @@ import { PROJECTS } from "../onboarding/projects.ts";
 import { requireProgram } from "../support/tools.ts";
 import { REPO } from "../support/world.ts";
 
+const CHANGE = {
+  "greet.py": 'def greet(name):\n    return f"Hello, {name}"\n',
+  "tests/test_greet.py": 'from greet import greet\n\n\ndef test_greet():\n    assert greet("Ada") == "Hello, Ada"\n',
+};
+
 /** Set LEGION_SCREENSHOTS to a folder to keep a picture of each page. */
 const pictures = process.env.LEGION_SCREENSHOTS;
 
@@ -36,15 +41,16 @@ async function inspect(page, name) {
 test("in a browser, from an empty data folder to a merged pull request on the dashboard", async () => {
   const fresh = await freshGitHub({
     files: PROJECTS.uv,
+    agents: { implementer: () => ({ summary: "Add greet.", files: CHANGE }) },
     checkNames: ["ruff", "pyright", "pytest"],
     appUrl: () => appUrl,
   });
   const { admin } = fresh;
   const linear = await startLinear({ clock: systemClock });
   onTestFinished(() => linear.stop());
-  const env = { ...fresh.env, LINEAR_API_URL: linear.apiUrl };
+  const env = { ...fresh.env, LINEAR_API_URL: linear.apiUrl, LINEAR_AUTHORIZE_URL: linear.apiUrl };
   const server = start(["serve", "--json"], { env, asInstalled: true });
-  onTestFailed(() => console.error(server.seen.stderr));
+  onTestFailed(() => console.error(server.seen.stderr.slice(-4000)));
   await eventually(() => server.seen.stdout).toContain("\n");
   const { app_url: appUrl, setup_url: setupUrl } = jsonOf(server.seen);
   expect(server.seen.stderr).toContain(setupUrl);
@@ -82,11 +88,20 @@ test("in a browser, from an empty data folder to a merged pull request on the da
   await follow("I have installed it");
   await page.getByText("Connect a Linear workspace").click();
   await inspect(page, "linear");
-  await page.getByLabel("Or a personal API key").fill(linear.tokens.app);
-  await page.getByLabel("Who may start and approve work").fill("lead@example.com");
-  await press("Connect Linear");
-  await eventually(() => server.seen.stderr.split("Legion is ready")).toHaveLength(3);
-  await follow("Go on");
+  async function connectLinear(fields) {
+    const starts = () => server.seen.stderr.split("Legion is ready").length;
+    const before = starts();
+    for (const [label, value] of Object.entries(fields)) await page.getByLabel(label).fill(value);
+    await page.getByLabel("Who may start and approve work").fill("lead@example.com");
+    await press("Connect Linear");
+    await eventually(starts).toBe(before + 1);
+    await follow("Go on");
+  }
+  await connectLinear({ "Client ID": "dummy-id", "Client secret": "dummy-secret" });
+  expect(await page.getByRole("link", { name: "Install in Linear" }).getAttribute("href")).toContain("dummy-id");
+  await follow("Change the settings");
+  await page.getByText("Connect a Linear workspace").click();
+  await connectLinear({ "Or a personal API key": linear.tokens.app });
   await see("Linear is connected");
   await press("Finish");
   await see("Legion is set up");
