@@ -37,7 +37,7 @@ function inertProse(text: string): string {
       .replace(CLOSING, breakWord)
       .replace(CLOSING_TICKET, breakWord)
       .replace(CLOSING_LINK, breakWord)
-      .replace(/(?<![a-z\d])\/(?=legion\b)/gi, `/${BREAK}`)
+      .replace(/(?<![a-z\d])\/(?=legion(?![a-z\d]))/gi, `/${BREAK}`)
       // Linear turns a profile's address into a mention.
       .replace(/(?<=linear\.app\/[\w-]{1,100}\/)profiles/gi, breakWord)
   );

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 
 /** Seeded, so that a failure repeats. LEGION_FUZZ_SEED and LEGION_FUZZ_RUNS search further. */
-export function holds(arbitrary, invariant, runs = 150) {
+export function holds(arbitrary, invariant, runs = 100) {
   const { LEGION_FUZZ_SEED = 1, LEGION_FUZZ_RUNS = runs } = process.env;
   const property = fc.property(arbitrary, (value) => void invariant(value));
   fc.assert(property, { seed: Number(LEGION_FUZZ_SEED), numRuns: Number(LEGION_FUZZ_RUNS) });

@@ -102,3 +102,8 @@ test("a patch's anchorable lines are those that it shows of the new file", () =>
     expect(anchorableLines(patch).size).toBeLessThan(patch.split("\n").length);
   });
 });
+
+test("a command with emphasis after its first word is disarmed too", () => {
+  expect(parseCommand("/legion_ approve")?.name).toBe("approve");
+  expect(parseCommand(inertBlock("/legion_ approve"))).toBeUndefined();
+});
