@@ -1,6 +1,6 @@
 import { HOUR } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
-import { messageOf } from "../errors.ts";
+import { messageOf, RateLimited } from "../errors.ts";
 import { unless } from "../github/errors.ts";
 import { standAside } from "../inbox/other-pulls.ts";
 import type { Progress } from "../pipeline/decide.ts";
@@ -49,8 +49,19 @@ export async function visit(pass: Pass): Promise<number | undefined> {
   pass.task.view.labels = outcome.snapshot.issue.labels.filter((label) => !OWN_LABELS.includes(label));
   const sleepMs = decision.kind === "end" ? await end(pass, outcome, decision) : await carryOn(pass, outcome, decision);
   await tellParent(pass);
-  await acknowledgeCommands(pass, outcome.snapshot.ledger);
-  return sleepMs;
+  const limitedMs = await unlessLimited(pass, acknowledgeCommands(pass, outcome.snapshot.ledger));
+  return limitedMs === undefined ? sleepMs : Math.min(limitedMs, sleepMs ?? limitedMs);
+}
+
+/** What people see can wait for a rate limit while the work goes on. Returns how long, if it must. */
+async function unlessLimited({ clock }: Pass, showing: Promise<void>): Promise<number | undefined> {
+  try {
+    await showing;
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof RateLimited)) throw error;
+    return error.until - clock.now();
+  }
 }
 
 async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, wakeInMs }: Progress): Promise<number> {
@@ -73,13 +84,13 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
     throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
   }
   await showReadiness(pass, outcome);
-  await show(pass, outcome, "open");
+  const limitedMs = await unlessLimited(pass, show(pass, outcome, "open"));
   const active = outcome.snapshot.runs.filter(isActive);
   const hasJobs =
     (await yieldToChecks(pass, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");
   // A queued run's task is woken when a worker is free, so a long queue need not keep asking.
   const patience = active.length > 0 ? QUEUED_SLEEP_MS : LONGEST_SLEEP_MS;
-  return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience);
+  return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience, limitedMs ?? Infinity);
 }
 
 /** The state is saved last, so that a crash on the way has all of this done again. */

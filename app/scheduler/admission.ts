@@ -23,7 +23,10 @@ function queuedRuns(db: Db, task: Task) {
     .where((row) => row.or([row("tasks.failures", "=", 0), row("tasks.id", "=", task.id)]));
 }
 
-/** A parent's run goes first: it is short, and every task that it has not started waits for it. */
+/**
+ * A parent's run goes first: it is short, and every task that it has not started waits for it.
+ * Among equals the older task goes first, so that work is finished, and merged, before more is begun.
+ */
 function nextRuns(db: Db, { task, repoId, most }: { task: Task; repoId: number; most: number }) {
   return queuedRuns(db, task)
     .select(["runs.id", "runs.task_id", "runs.spec"])
@@ -34,6 +37,7 @@ function nextRuns(db: Db, { task, repoId, most }: { task: Task; repoId: number; 
       "desc",
     )
     .orderBy("tasks.priority", "desc")
+    .orderBy("runs.task_id")
     .orderBy("seq")
     .limit(most)
     .execute();

@@ -12,7 +12,7 @@ export async function agentWorld({ settings = {}, ...options } = {}) {
   await sandbox.stopApp();
   const extra = typeof settings === "function" ? settings(linear) : settings;
   Object.assign(sandbox.settings.linear, { oauth: oauthFor(linear) }, extra);
-  const store = await openStore(sandbox.settings.dataDir, { disposable: true });
+  const store = await openStore(sandbox.settings.dataDir, sandbox.settings);
   const { agent } = connectLinear({ settings: sandbox.settings.linear, clock, db: store.db });
   const link = await agent.installation.begin(`${sandbox.appUrl}/api/linear/callback`);
   await store.close();

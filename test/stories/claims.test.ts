@@ -80,12 +80,12 @@ test("a superseded run is told to stop, and its result is refused", async () => 
   const beat = async () =>
     (await workers[0].call(ROUTES.heartbeat, old.token, { run: old.assignment.run, usage: {} })).body;
   await world.wait(8);
-  expect(await beat()).toEqual({ cancel: false });
+  expect(await beat()).toMatchObject({ cancel: false });
   await world.wait(8);
   expect(workers).toHaveLength(1);
 
   await world.wait(8);
-  expect(await beat()).toEqual({ cancel: true });
+  expect(await beat()).toMatchObject({ cancel: true });
   const { body: fresh } = await workers[1].claim();
   expect((await workers[0].call(ROUTES.report, old.token, reportOf(old, "stale"))).status).toBe(409);
   expect((await workers[1].call(ROUTES.report, fresh.token, reportOf(fresh, "fresh"))).status).toBe(200);

@@ -83,7 +83,7 @@ function parseLesson(path: string, text: string): Lesson {
   const [, head, rest = ""] = /^\s*---[ \t]*\n(.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|$)(.*)/s.exec(text) ?? [];
   if (head === undefined) throw new Error("it must start with `title` and `files` between two lines of ---");
   // With the failsafe schema, a title such as 404 stays text.
-  const document = parseDocument(forgiving(head), { schema: "failsafe" });
+  const document = parseDocument(forgiving(head), { schema: "failsafe", logLevel: "error" });
   const [error] = document.errors;
   if (error) throw new Error(`its front matter is not valid YAML (${error.message.split(/ at line|\n/)[0]})`);
   const { data } = FrontMatter.safeParse(document.toJS());

@@ -78,7 +78,7 @@ function readyLine(context: StepContext): string {
 function announce(context: StepContext): Verdict | undefined {
   const body = readyLine(context);
   const key = `ready:${pullOf(context).head}`;
-  return untilDone(context, `${body}.`, [{ kind: "comment", key, thread: "pull", body }]);
+  return untilDone(context, "Announcing that it is ready.", [{ kind: "comment", key, thread: "pull", body }]);
 }
 
 function leaveToOthers(context: StepContext): Verdict {
