@@ -104,7 +104,7 @@ type Answers = LRUCache<string, { etag: string; response: string }>;
 function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: Answers; pacer: Pacer }) {
   octokit.hook.wrap("request", async (request, options) => {
     const { method, url } = octokit.request.endpoint.parse(options);
-    pacer.admit(method, url);
+    pacer.admit(method, url, typeof options.body === "string" ? options.body : undefined);
     if (method !== "GET") await passFence();
     const key = `${id} ${url}`;
     const known = method === "GET" ? answers.get(key) : undefined;

@@ -14,6 +14,8 @@ const RESERVED = 0.2;
 const CREATES_CONTENT =
   /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merges|dispatches)$/;
 const URGENT = /\/(pulls|merge|merges|dispatches)$/;
+/** The one comment that a merge waits for. */
+const READY = /^<!-- legion:ready:/;
 
 /** Keeps one installation within GitHub's limits. It throws rather than sleeps, so that no task's lease is held up. */
 export class Pacer {
@@ -27,13 +29,14 @@ export class Pacer {
     this.#windows = unlimited ? [] : WINDOWS;
   }
 
-  admit(method: string, path: string): void {
+  admit(method: string, path: string, text = ""): void {
     const now = this.#clock.now();
     if (now < this.#pausedUntil) throw new RateLimited("GitHub", this.#pausedUntil);
     if (method === "GET" || !CREATES_CONTENT.test(path)) return;
     this.#writes = this.#writes.filter((at) => at > now - HOUR);
+    const share = URGENT.test(path) || READY.test(text) ? 1 : 1 - RESERVED;
     for (const { ms, most } of this.#windows) {
-      const oldest = this.#writes.at(-(URGENT.test(path) ? most : most * (1 - RESERVED)));
+      const oldest = this.#writes.at(-most * share);
       if (oldest !== undefined && oldest > now - ms) throw new RateLimited("GitHub", oldest + ms);
     }
     this.#writes.push(now);
@@ -43,8 +46,9 @@ export class Pacer {
   interpret(error: unknown): unknown {
     const until = limitedUntil(error, this.#clock.now());
     if (until === undefined) return error;
-    this.#pausedUntil = until;
-    return new RateLimited("GitHub", until);
+    // Requests that were out together may be told different waits.
+    this.#pausedUntil = Math.max(this.#pausedUntil, until);
+    return new RateLimited("GitHub", this.#pausedUntil);
   }
 }
 

@@ -1,5 +1,6 @@
 import { MINUTE } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
+import { RateLimited } from "../errors.ts";
 import { type Decision, decide, type Progress } from "../pipeline/decide.ts";
 import { endingOf } from "../pipeline/interventions.ts";
 import { recorded } from "../pipeline/ledger.ts";
@@ -90,7 +91,13 @@ async function apply(pass: Pass, { step, verdict, cancel }: Progress, basis: Bas
     return true;
   }
   const effects = verdict.effects?.filter(({ key }) => !recorded(basis.snapshot.ledger, key)) ?? [];
-  for (const effect of effects) await perform(pass, effect, basis);
+  try {
+    for (const effect of effects) await perform(pass, effect, basis);
+  } catch (error) {
+    // The pacer keeps room for dispatches when it has none left for comments.
+    if (error instanceof RateLimited) await dispatchRuns(pass, basis);
+    throw error;
+  }
   return (await dispatchRuns(pass, basis)) || effects.length > 0;
 }
 

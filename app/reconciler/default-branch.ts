@@ -23,8 +23,10 @@ export class DefaultBranches {
   }
 
   async read(api: RepoApi): Promise<Repository> {
-    const settings = await this.#settingsOf(api);
-    const sha = await branchTip(api, settings.defaultBranch);
+    // The name seldom changes, so its tip is read while it is being confirmed.
+    const lastName = this.#settings.get(api.id)?.value.defaultBranch;
+    const [settings, tip] = await Promise.all([this.#settingsOf(api), lastName && branchTip(api, lastName)]);
+    const sha = lastName === settings.defaultBranch ? tip : await branchTip(api, settings.defaultBranch);
     if (!sha) throw new Error(`The default branch, ${settings.defaultBranch}, has no commit.`);
     return { ...settings, sha };
   }
