@@ -1,0 +1,34 @@
+import { randomUUID } from "node:crypto";
+import { checkHistory } from "../chaos/checker.js";
+import { runChaos } from "../chaos/run.js";
+import { size } from "./simulation/sizes.js";
+
+export default async function bench({ report, folder }) {
+  const tasks = size("CHAOS_TASKS", { usual: 24, full: 1000 });
+  const seed = size("SEED", { usual: 1 });
+  const server = process.env.LEGION_BENCH_POSTGRES;
+  console.log(`         ${server ? "Three replicas" : "SQLite. Set LEGION_BENCH_POSTGRES for three replicas"}.`);
+  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl });
+  const { history, faults } = await (server ? inNewDatabase(server, run) : run());
+  const struck = Object.entries(faults).map(([name, count]) => `${count} ${name}`);
+  console.log(`         ${struck.join(", ")}; ${history.filter(({ kind }) => kind === "merge").length} merges`);
+
+  const { lost, forbidden, doubled } = checkHistory(history);
+  for (const violation of [...lost, ...forbidden, ...doubled]) console.log(`         ${violation}`);
+  report({ name: `${tasks} tasks, lost`, value: lost.length, atMost: 0 });
+  report({ name: "Merges that a gate forbids", value: forbidden.length, atMost: 0 });
+  report({ name: "Doubled pull requests, reviews, comments and merges", value: doubled.length, atMost: 0 });
+}
+
+async function inNewDatabase(server, work) {
+  const { Client } = await import("pg");
+  const name = `legion_chaos_${randomUUID().replaceAll("-", "")}`;
+  const client = new Client(server);
+  await client.connect();
+  try {
+    await client.query(`create database ${name}`);
+    return await work(Object.assign(new URL(server), { pathname: name }).href);
+  } finally {
+    await client.query(`drop database if exists ${name} with (force)`).finally(() => client.end());
+  }
+}

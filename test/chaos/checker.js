@@ -1,0 +1,56 @@
+// Judges a history by itself. It imports nothing, so that a mistake in a gate cannot be repeated here.
+
+const ENTITLED = ["writer", "admin"];
+const REQUIRED = ["test", "legion/review"];
+
+/** Each list holds one sentence for each violation. */
+export function checkHistory(history) {
+  const all = (kind) => history.filter((entry) => entry.kind === kind);
+  const issueOf = new Map(all("pull").map(({ pull, issue }) => [pull, issue]));
+  const standing = (kind) => {
+    const withdrawn = new Set(all("withdrawal").flatMap(({ of, id }) => (of === kind ? id : [])));
+    return all(kind).filter(({ id }) => !withdrawn.has(id));
+  };
+  const merged = new Set(all("merge").map(({ pull }) => issueOf.get(pull)));
+  const closed = new Set(all("close").map(({ pull }) => pull));
+  const calledOff = new Set(
+    history.filter((entry) => says(entry, "cancel") && closed.has(entry.on)).map(({ on }) => issueOf.get(on)),
+  );
+  const marked = standing("comment").filter(({ line }) => line.startsWith("<!--"));
+  return {
+    lost: all("issue")
+      .filter(({ issue }) => !merged.has(issue) && !calledOff.has(issue))
+      .map(({ issue }) => `#${issue} was neither merged nor called off`),
+    forbidden: all("merge").flatMap((merge) =>
+      objectionsTo(merge, history.slice(0, history.indexOf(merge))).map((why) => `#${merge.pull} merged ${why}`),
+    ),
+    doubled: [
+      ...repeats(all("pull").map(({ issue }) => `a pull request for #${issue}`)),
+      ...repeats(all("merge").map(({ pull }) => `a merge for #${issueOf.get(pull)}`)),
+      ...repeats(standing("review").map(({ pull, sha }) => `a review of #${pull} at ${sha}`)),
+      ...repeats(marked.map(({ on, line }) => `the comment ${line} on #${on}`)),
+    ],
+  };
+}
+
+function says({ kind, by, line }, command) {
+  return kind === "comment" && ENTITLED.includes(by) && line === `/legion ${command}`;
+}
+
+function objectionsTo({ pull, sha, text }, before) {
+  const conclusionOf = (check) => before.findLast((entry) => entry.name === check && entry.sha === sha)?.conclusion;
+  const own = before.filter((entry) => entry.pull === pull || entry.on === pull);
+  const shownAt = (at) => own.slice(0, at).findLast((entry) => "text" in entry)?.text;
+  return [
+    ...REQUIRED.map((check) => conclusionOf(check) !== "success" && `without a passing ${check} on its head`),
+    !own.some((entry) => entry.kind === "review") && "with no review",
+    !/SOUND/.test(text) && "with content that CI or the reviewer refuses",
+    !own.some((entry, at) => says(entry, "approve") && shownAt(at) === text) && "with no approval of that content",
+    own.some((entry) => says(entry, "cancel")) && "after it was cancelled",
+  ].filter(Boolean);
+}
+
+function repeats(names) {
+  const seen = new Set();
+  return names.filter((name) => seen.has(name) || !seen.add(name)).map((name) => `twice: ${name}`);
+}

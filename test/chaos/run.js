@@ -1,0 +1,91 @@
+import { spawnSync } from "node:child_process";
+import { Octokit } from "@octokit/rest";
+import { seeded } from "../bench/simulation/random.js";
+import { MINUTE } from "../bench/simulation/runner.js";
+import { startSimulation } from "../bench/simulation/simulation.js";
+import { startCluster } from "./cluster.js";
+import { injectFaults } from "./faults.js";
+import { fileOf, readAt, recordHistory } from "./history.js";
+
+const CONFIG = {
+  pipeline: ["implement", "checks", "review", "approve-merge", "merge"],
+  limits: { worker_idle_retire_seconds: 0, workers: 10 },
+};
+const ARRIVAL_MS = 4 * MINUTE;
+/** Shorter than the twelve hours after which every task is looked at anyway, which would hide a lost wake-up. */
+const PATIENCE_MINUTES = 6 * 60;
+/** In turn. CI refuses what is BROKEN, and the reviewer what is UNSAFE. A second draft is always sound. */
+const FIRST_DRAFTS = ["SOUND", "BROKEN", "UNSAFE", "SOUND"];
+
+/** Takes issues through the App under faults. Returns the sandbox's history, and how many of each fault struck. */
+export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1 }) {
+  const random = seeded(seed);
+  const drafts = new Map();
+  const script = {
+    agent({ role, issue, turn, checkout: { sha } }) {
+      const path = fileOf(issue.key.slice(1));
+      if (faults.runnerVanishes()) return { crash: true };
+      if (role === "implementer") {
+        const draft = read(sha, path) ? "SOUND" : drafts.get(issue.title);
+        return { write: { [path]: `STATE = "${draft} ${turn}"\n` } };
+      }
+      const finding = { severity: "critical", title: "Unsafe", body: "It is unsafe.", path, line: 1 };
+      return role === "reviewer" && read(sha, path).includes("UNSAFE") ? { findings: [finding] } : {};
+    },
+    check: ({ sha }) => ({ passed: !grepsFor("BROKEN", sha) }),
+  };
+  const simulation = await startSimulation({ dir, config: CONFIG, script, sweepSeconds: 120 });
+  const { sandbox, github, clock } = simulation;
+  const read = (sha, path) => readAt(sandbox.repository.gitDir, sha, path);
+  const grepsFor = (word, sha) =>
+    spawnSync("git", ["--git-dir", sandbox.repository.gitDir, "grep", "-q", word, sha, "--", "*.py"]).status === 0;
+  const history = recordHistory(sandbox);
+  const cluster = await startCluster(simulation, { dir, databaseUrl });
+  const faults = injectFaults(simulation, { cluster, random, harshness });
+
+  const due = [];
+  const inTime = (ms, act) => clock.after(ms, () => due.push(act));
+  for (let task = 0; task < tasks; task++) {
+    const title = `Task ${task}`;
+    drafts.set(title, FIRST_DRAFTS[task % FIRST_DRAFTS.length]);
+    inTime(task * ARRIVAL_MS, () => simulation.openIssue({ title }));
+  }
+  const answer = people(simulation, { random, inTime });
+  let seen = 0;
+  let ended = 0;
+  const carryOn = async () => {
+    // The history has what matters of them.
+    github.deliveries.length = 0;
+    for (const act of due.splice(0)) await act();
+    for (; seen < history.length; seen++) {
+      if (["merge", "close"].includes(history[seen].kind)) ended++;
+      answer(history[seen]);
+    }
+    return ended >= tasks;
+  };
+  try {
+    await simulation.runUntil(carryOn, { minutes: (tasks * ARRIVAL_MS) / MINUTE + PATIENCE_MINUTES });
+    // What is still under way lands, and may yet do something twice.
+    faults.end();
+    await simulation.runUntil(() => false, { minutes: 6 });
+    return { history, faults: faults.counts };
+  } finally {
+    await cluster.stop();
+    await simulation.stop();
+  }
+}
+
+/** Someone with no right to approve always answers first. A writer then approves or cancels, and retries what is stuck. */
+function people({ github }, { random, inTime }) {
+  const say = (who, issue_number, body) => () => {
+    const { rest } = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens[who] });
+    return rest.issues.createComment({ owner: "acme", repo: "shop", issue_number, body });
+  };
+  return ({ kind, on, line }) => {
+    if (kind !== "comment") return;
+    if (line.includes("legion:escalation")) inTime(MINUTE, say("writer", on, "/legion retry"));
+    if (!line.includes("legion:ask")) return;
+    inTime(1000, say("reader", on, "/legion approve"));
+    inTime(4 * MINUTE, say("writer", on, random(`verdict ${on}`, 0, 9) === 0 ? "/legion cancel" : "/legion approve"));
+  };
+}
