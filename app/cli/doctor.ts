@@ -10,6 +10,7 @@ import { messageOf, UserError } from "../errors.ts";
 import { connectGitHub, type RepoApi } from "../github/app.ts";
 import { readSettings } from "../read-settings.ts";
 import { DefaultBranches } from "../reconciler/default-branch.ts";
+import { isKilled } from "../scheduler/switches.ts";
 import type { Settings } from "../settings.ts";
 import { openBeside } from "../store/open.ts";
 import { type RepositoryRef, saveRepository } from "../store/repositories.ts";
@@ -113,6 +114,7 @@ async function linearFindings(settings: Settings, db: Db, installed: string[]): 
 
 async function probe(patient: Patient & { db: Db }, api: RepoApi): Promise<Finding[]> {
   const needs = { ...patient, clock };
+  if (await isKilled(needs.db, api.id)) throw new UserError("The kill switch is on. Resume, or add --no-probe.");
   const id = await startProbe(needs, { api, name: newSecret() });
   try {
     for (let pause = 100; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {

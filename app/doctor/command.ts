@@ -2,6 +2,7 @@ import { DAY } from "../clock.ts";
 import type { Given } from "../commands/standalone.ts";
 import { digest } from "../digest.ts";
 import { githubThread } from "../github/threads.ts";
+import { isKilled } from "../scheduler/switches.ts";
 import type { Services } from "../services.ts";
 import { findRepository } from "../store/repositories.ts";
 import { canProbe, examineApp, examineLinear, examineRepository } from "./examine.ts";
@@ -21,6 +22,7 @@ export async function doctor(services: Services, { venue, comment }: Given): Pro
   if (!asked || !canProbe(findings))
     return report("Once that is mended, ask again for a probe run, which tries the model keys.");
 
+  if (await isKilled(services.db, api.id)) return report("The kill switch is on, so no probe run was started.");
   await startProbe(services, { api, name: digest(api.id, comment.id), thread: Number(venue.issue_ref) });
   return report("A probe run is trying the workflow and the model keys. Its result will follow here.");
 }

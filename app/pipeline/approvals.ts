@@ -36,8 +36,13 @@ export function sameAsk(one: Ask | undefined, other: Ask): boolean {
 export function standingApprovals(ledger: Entry[]): Entry<"command">[] {
   const answers = (command: Place) => askAnsweredBy(asks(ledger), command);
   const rejections = commands(ledger, "reject");
+  const withdraws = (rejection: Entry<"command">, approval: Entry<"command">) =>
+    precedes(approval, rejection) &&
+    answers(rejection) === answers(approval) &&
+    // A review names its commit, which settles what its place among the comments leaves in doubt.
+    (approval.reviewedSha === undefined || approval.reviewedSha === rejection.head);
   return commands(ledger, "approve").filter(
-    (approval) => !rejections.some((later) => precedes(approval, later) && answers(later) === answers(approval)),
+    (approval) => !rejections.some((rejection) => withdraws(rejection, approval)),
   );
 }
 

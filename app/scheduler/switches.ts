@@ -63,3 +63,8 @@ export function switchesFor(db: Db, task: Scoped): Promise<Switch[]> {
 export function listSwitches(db: Db): Promise<Switch[]> {
   return db.selectFrom("switches").selectAll().orderBy("at").execute();
 }
+
+export async function isKilled(db: Db, repoId: number): Promise<boolean> {
+  const held = await switchesFor(db, { id: 0, repo_id: repoId, parent_id: null, root_id: null });
+  return held.some(({ state }) => state === "killed");
+}

@@ -29,6 +29,7 @@ function outcome(step, { keys, pull, task, ledger = [], onHead = failed, onBase 
   const verdict = step.decide({
     config: Config.parse({ checks: { required: ["pytest"], ready_check: false, ...keys } }),
     repo: { sha: "base" },
+    issue: {},
     pull: { head: "head", base: "main", mergeable: true, ...pull },
     task: { queuePlace: 0, ...task },
     ledger,

@@ -84,7 +84,8 @@ test("an ended task's sessions and evidence expire, and uninstalling leaves noth
   expect(column("select task_id from blobs order by 1")).toEqual([1, 1, 2, 2]);
   await world.wait(2 * 24 * 60);
   expect(column("select task_id from blobs")).toEqual([2, 2]);
-  expect(column("select cost_usd from runs")).toEqual([2, 2]);
+  expect(column("select cost_usd from runs")).toEqual([2]);
+  expect(column("select key from ledger where task_id = 1")).toEqual([expect.stringMatching(/^start:/)]);
 
   const { db, close } = await openBeside(sandbox.settings.dataDir);
   for (const scope of [{ taskId: 2 }, { repoId: sandbox.repository.id }, { repoId: other.id }])
@@ -95,17 +96,18 @@ test("an ended task's sessions and evidence expire, and uninstalling leaves noth
     await github.redeliver({ id: randomUUID(), event, payload: { installation, ...payload } });
     await world.settle();
   };
-  const listOnly = (repositories) =>
-    github.intercept(({ route }) =>
-      route === "GET /installation/repositories"
-        ? { when: "before", answer: { status: 200, body: { total_count: repositories.length, repositories } } }
-        : undefined,
-    );
+  const uninstall = () =>
+    github.intercept(({ route }) => {
+      if (route.endsWith("/installation"))
+        return { when: "before", answer: { status: 404, body: { message: "Not Found" } } };
+      const none = { status: 200, body: { total_count: 0, repositories: [] } };
+      return route === "GET /installation/repositories" ? { when: "before", answer: none } : undefined;
+    });
   const removal = { action: "removed", repositories_removed: [{ id: sandbox.repository.id }] };
   await deliver("installation_repositories", removal);
   expect(column("select id from tasks"), "GitHub still lists it, so the event is an old one").toHaveLength(2);
 
-  listOnly([]);
+  uninstall();
   await deliver("installation_repositories", removal);
   const general = ["sqlite_sequence", "migrations", "duties"];
   const tables = column("select name from sqlite_master where type = 'table'").filter(

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { costReport } from "../../app/reports/costs.ts";
+import { costReport } from "../../app/store/costs.ts";
 import { loadLedger } from "../../app/store/ledger.ts";
 import { loadRuns } from "../../app/store/runs.ts";
 import { loadTask } from "../../app/store/tasks.ts";

@@ -59,7 +59,7 @@ test("an unusual default branch, merge method and required check are read from t
   world.github.onExchange(({ route, body }) => route.endsWith("/merge") && methods.push(body.merge_method));
   const { issue, pull } = await world.start();
   expect((await pull.read()).base.ref).toBe("release/next");
-  expect(await issue.status()).toContain("A rule of the branch blocks the merge");
+  expect(await issue.status()).toContain("Waiting for `licence`");
 
   const licence = { ...REPO, name: "licence", head_sha: await pull.head(), conclusion: "success" };
   await world.client("ci").rest.checks.create(licence);
