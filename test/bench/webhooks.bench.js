@@ -7,6 +7,7 @@ import { startSimulation } from "./simulation/simulation.js";
 import { percentile, size } from "./simulation/sizes.js";
 
 const CONNECTIONS = 64;
+const ISSUES = 100;
 const ROUNDS = 3;
 const CHILD = new URL("simulation/app-child.js", import.meta.url);
 
@@ -19,9 +20,13 @@ export default async function bench({ report, folder }) {
     await simulation.openIssue({ title: "Greet people", body: "Say hello by name. ".repeat(100), labels: [] });
     await simulation.settle();
     await sandbox.stopApp();
-    const body = Buffer.from(JSON.stringify(github.deliveries.find(({ event }) => event === "issues").payload));
+    const { payload } = github.deliveries.find(({ event }) => event === "issues");
+    const events = Array.from({ length: ISSUES }, (_, at) => {
+      const body = Buffer.from(JSON.stringify({ ...payload, issue: { ...payload.issue, number: at + 1 } }));
+      return { body, signature: `sha256=${createHmac("sha256", github.app.webhookSecret).update(body).digest("hex")}` };
+    });
     const settings = { ...sandbox.settings, linear: undefined, disposable: false };
-    const load = { body, count, secret: settings.github.webhookSecret };
+    const load = { events, count };
     const urls = {
       legion: await legion.ask("start", { settings }),
       bare: await bare.ask("startBareProbot", settings.github),
@@ -40,7 +45,7 @@ export default async function bench({ report, folder }) {
 
     const median = (side) => percentile(rates[side].slice(1), 0.5);
     report({
-      name: `Webhooks of ${body.length} bytes, stored and acknowledged`,
+      name: `Webhooks of ${events[0].body.length} bytes, stored and acknowledged`,
       ...{ value: median("legion"), unit: "a second", atLeast: 0.7 * median("bare") },
       baseline: { name: "bare Probot", value: median("bare") },
     });
@@ -52,16 +57,12 @@ export default async function bench({ report, folder }) {
 }
 
 /** Returns deliveries a second. */
-async function deliver(url, { body, count, secret }) {
+async function deliver(url, { events, count }) {
   const agent = new Agent({ keepAlive: true });
-  const signed = {
-    "content-type": "application/json",
-    "x-github-event": "issues",
-    "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`,
-  };
-  const post = () =>
+  const common = { "content-type": "application/json", "x-github-event": "issues" };
+  const post = ({ body, signature }) =>
     new Promise((resolve, reject) => {
-      const headers = { ...signed, "x-github-delivery": `bench-${randomUUID()}` };
+      const headers = { ...common, "x-hub-signature-256": signature, "x-github-delivery": `bench-${randomUUID()}` };
       const answered = (response) =>
         response.resume().statusCode === 200
           ? response.on("end", resolve)
@@ -71,7 +72,7 @@ async function deliver(url, { body, count, secret }) {
   let left = count;
   const start = performance.now();
   const connection = async () => {
-    while (left-- > 0) await post();
+    while (left-- > 0) await post(events[left % events.length]);
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, connection)).finally(() => agent.destroy());
   return (1000 * count) / (performance.now() - start);
