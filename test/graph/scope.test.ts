@@ -30,3 +30,10 @@ test("parallel tasks collide on a file however they spell its path", () => {
   const tasks = [task("a", [], { files: ["src/a.py"] }), task("b", [], { files: ["./src/a.py"] })];
   expect(graphFaults(tasks, { tasks: 9, filesPerTask: 9, deeper: false })).toEqual([expect.stringMatching(/parallel/)]);
 });
+
+test("a task whose criteria are rewritten widens the scope, and one whose spec is reworded does not", () => {
+  const task = { id: "a", title: "A", spec: "Build it.", depends_on: [], files: [], criteria: ["It adds"] };
+  const given = { before: { tasks: [task], dropped: [] }, approvedFiles: [], corrective: false };
+  const wider = (change) => widenings({ tasks: [{ ...task, ...change }], dropped: [] }, given).length;
+  expect([wider({ criteria: ["It also pays out"] }), wider({ spec: "Use the helper." })]).toEqual([1, 0]);
+});

@@ -75,7 +75,8 @@ export function widenings(
   const approved = new Set(approvedFiles);
   return revised.tasks.filter((task) => {
     const earlier = before.tasks.find(({ id }) => id === task.id);
-    const grows = earlier ? task.large && !earlier.large : task.large || !corrective;
+    const otherPromise = earlier && digest(earlier.criteria ?? []) !== digest(task.criteria ?? []);
+    const grows = earlier ? otherPromise || (task.large && !earlier.large) : task.large || !corrective;
     return grows || task.files.some((file) => !approved.has(file));
   });
 }
