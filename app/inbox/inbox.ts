@@ -2,7 +2,7 @@ import { isRefusal } from "../github/errors.ts";
 import { Pump, type Queue, retryAt } from "../pump.ts";
 import type { Services } from "../services.ts";
 import { behindFence } from "../store/fence.ts";
-import { heldLetter, nextLetterDue, renewLetter, takeLetters } from "../store/letters.ts";
+import { heldLetter, letterFiler, nextLetterDue, renewLetter, takeLetters } from "../store/letters.ts";
 import { renewing } from "../store/replica.ts";
 import { actOn } from "./act.ts";
 import type { Letter, Signal } from "./signal.ts";
@@ -68,12 +68,13 @@ function topicOf(signal: Signal): string | null {
 function letterQueue(services: Services): Queue {
   const { db, clock, settings } = services;
   const inTurn = turnTaker();
+  const file = letterFiler(db);
   return {
     async take(most) {
       return (await takeLetters(db, { now: clock.now(), most })).map(({ id, attempts, topic, signal }) => {
         const renew = () => renewLetter(services, id);
         const work = () =>
-          behindFence(settings, renew, () => read(services, { id, signal: JSON.parse(signal), attempts }));
+          behindFence(settings, renew, () => read(services, { id, signal: JSON.parse(signal), attempts }, file));
         return () => renewing({ clock, renew }, () => inTurn(topic ?? id, work));
       });
     },
@@ -81,7 +82,11 @@ function letterQueue(services: Services): Queue {
   };
 }
 
-async function read(services: Services, { id, signal, attempts }: Letter & { attempts: number }): Promise<void> {
+async function read(
+  services: Services,
+  { id, signal, attempts }: Letter & { attempts: number },
+  file: (id: string) => Promise<void>,
+): Promise<void> {
   const { db, clock, log } = services;
   const letter = heldLetter(db, id).set({ reader: null });
   try {
@@ -91,8 +96,7 @@ async function read(services: Services, { id, signal, attempts }: Letter & { att
       return services.wake(tasks);
     };
     await actOn({ ...services, wake }, signal);
-    // The id stays, to know a repeat by.
-    await letter.set({ due_at: null, signal: "", topic: null }).execute();
+    await file(id);
   } catch (err) {
     const failures = attempts + 1;
     const hopeless = failures >= (isRefusal(err) ? 3 : MOST_ATTEMPTS);

@@ -53,3 +53,19 @@ export async function renewLetter({ db, clock }: { db: Db; clock: Clock }, id: s
   const { numUpdatedRows } = await renewal.executeTakeFirstOrThrow();
   if (numUpdatedRows === 0n) throw new LeaseLost(`The event ${id} has a new reader.`);
 }
+
+/** Marks letters as read. Those that finish together share one commit. The id stays, to know a repeat by. */
+export function letterFiler(db: Db): (id: string) => Promise<void> {
+  let batch: { ids: string[]; filed: Promise<void> } | undefined;
+  const file = async (ids: string[]) => {
+    batch = undefined;
+    const held = db.updateTable("inbox").where("id", "in", ids).where("reader", "=", replicaOf(db));
+    await held.set({ reader: null, due_at: null, signal: "", topic: null }).execute();
+  };
+  return (id) => {
+    const ids: string[] = [];
+    batch ??= { ids, filed: new Promise(setImmediate).then(() => file(ids)) };
+    batch.ids.push(id);
+    return batch.filed;
+  };
+}
