@@ -3,8 +3,6 @@ import { defineConfig } from "vitest/config";
 const stories = {
   // Loading the App anew for each file would take longer than its stories do.
   isolate: false,
-  // In a run this short, V8's optimising compiler costs more than it saves.
-  execArgv: ["--no-opt"],
   experimental: { fsModuleCache: true },
   testTimeout: 120_000,
   hookTimeout: 60_000,
