@@ -2,8 +2,7 @@ import type { Check } from "../pipeline/checks/types.ts";
 import { logExcerpt } from "../text/log-excerpt.ts";
 import { clip } from "../text/shorten.ts";
 import type { RepoApi } from "./app.ts";
-import { unless } from "./errors.ts";
-import { CALLER_FILE } from "./workflow-runs.ts";
+import { CALLER_FILE, readJobLog } from "./workflow-runs.ts";
 
 const STATUS_CONCLUSIONS: Record<string, string> = { success: "success", failure: "failure", error: "failure" };
 
@@ -58,19 +57,19 @@ async function readStatuses({ octokit, repo }: RepoApi, ref: string): Promise<Ch
 }
 
 /** What an implementer needs to mend a failed check. The log may have expired, or not be Actions' at all. */
-export async function readCheckFailure({ octokit, repo }: RepoApi, id: number): Promise<string> {
+export async function readCheckFailure(api: RepoApi, id: number): Promise<string> {
+  const { octokit, repo } = api;
   const [{ data: check }, { data: annotations }, log] = await Promise.all([
     octokit.rest.checks.get({ ...repo, check_run_id: id }),
     octokit.rest.checks.listAnnotations({ ...repo, check_run_id: id, per_page: 50 }),
-    unless([403, 404, 410], octokit.rest.actions.downloadJobLogsForWorkflowRun({ ...repo, job_id: id })),
+    readJobLog(api, id),
   ]);
   const output = [check.output.title, check.output.summary, check.output.text].filter(Boolean).join("\n");
   const notes = annotations.map((note) => `${note.path}:${note.start_line}: ${clip(note.message ?? "", 500)}`);
-  const text = log?.data instanceof ArrayBuffer ? Buffer.from(log.data).toString() : String(log?.data ?? "");
   return [
     output && logExcerpt(output),
     notes.length > 0 && `Annotations:\n${notes.join("\n")}`,
-    text && `Log:\n${logExcerpt(text)}`,
+    log && `Log:\n${logExcerpt(log)}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -9,8 +9,6 @@ export const MAX_BODY = 60_000;
 
 const REACTIONS = { accepted: "+1", confused: "confused" } as const;
 
-export { marker };
-
 type User = { login: string; type?: string } | null | undefined;
 
 export function toPerson(user: User): Person | undefined {

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline/promises";
 import { Octokit } from "@octokit/rest";
-import { marker } from "../../github/threads.ts";
+import { marker } from "../../github/marker.ts";
 import { STATUS_KEY } from "../../reports/status.ts";
 import { runGit } from "../../sandbox/run-git.ts";
 import type { Sandbox } from "../../sandbox/start.ts";

@@ -1,6 +1,7 @@
 import { unless } from "../../github/errors.ts";
+import { marker } from "../../github/marker.ts";
 import { listReviewComments, resolveThreads } from "../../github/reviews.ts";
-import { MAX_BODY, marker } from "../../github/threads.ts";
+import { MAX_BODY } from "../../github/threads.ts";
 import { shorten } from "../../text/shorten.ts";
 import type { Handler } from "./handler.ts";
 

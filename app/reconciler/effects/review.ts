@@ -1,6 +1,7 @@
 import { statusOf } from "../../github/errors.ts";
+import { marker } from "../../github/marker.ts";
 import { listReviews } from "../../github/reviews.ts";
-import { MAX_BODY, marker } from "../../github/threads.ts";
+import { MAX_BODY } from "../../github/threads.ts";
 import type { Effect } from "../../pipeline/effects.ts";
 import type { Fact } from "../../pipeline/ledger.ts";
 import { bySeverity } from "../../pipeline/review/findings.ts";
