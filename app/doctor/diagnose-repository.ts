@@ -1,9 +1,9 @@
 import type { Config } from "../config/schema.ts";
-import { mergeMethod } from "../pipeline/branch-rules.ts";
 import { named } from "../pipeline/checks/names.ts";
+import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../pipeline/checks/required.ts";
 import type { BranchRules, Check } from "../pipeline/checks/types.ts";
+import { mergeMethod } from "../pipeline/merging/branch-rules.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
-import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../pipeline/required-checks.ts";
 import type { Repository } from "../pipeline/snapshot.ts";
 import { stagesOf } from "../pipeline/stages.ts";
 import type { LoadedConfig } from "../reconciler/default-branch.ts";

@@ -1,7 +1,7 @@
 import type { RepoApi } from "../github/app.ts";
 import { unless } from "../github/errors.ts";
 import { readRules } from "../github/rules.ts";
-import { isLegionCheck } from "../pipeline/required-checks.ts";
+import { isLegionCheck } from "../pipeline/checks/required.ts";
 import type { Services } from "../services.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
 

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { SCHEMA_PATH } from "../config/json-schema.ts";
 import { CONFIG_PATHS } from "../config/parse.ts";
-import { isLegionCheck } from "../pipeline/required-checks.ts";
+import { isLegionCheck } from "../pipeline/checks/required.ts";
 import { STEPS } from "../pipeline/steps/index.ts";
 import { code } from "../text/inert.ts";
 import { listed } from "../text/words.ts";
@@ -9,8 +9,8 @@ import { callerWorkflow } from "./caller-workflow.ts";
 import { type FoundCheck, type Survey, type Toolchain, toolchainsOf } from "./project.ts";
 import { CALLER_PATH, declaredChecks, PYTHON_CHECKS, pythonChecksWorkflow } from "./workflows.ts";
 
-export const CONFIG_PATH = ".github/legion.yml";
-export const CHECKS_PATH = ".github/workflows/legion-checks.yml";
+const CONFIG_PATH = ".github/legion.yml";
+const CHECKS_PATH = ".github/workflows/legion-checks.yml";
 const ACTIONS = "github-actions";
 
 export interface ProposedFile {

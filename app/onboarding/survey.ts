@@ -1,8 +1,8 @@
 import type { RepoApi } from "../github/app.ts";
 import { readChecks } from "../github/checks.ts";
 import { readFile } from "../github/repository.ts";
+import { isLegionCheck, newestAttempts } from "../pipeline/checks/required.ts";
 import type { Check } from "../pipeline/checks/types.ts";
-import { isLegionCheck, newestAttempts } from "../pipeline/required-checks.ts";
 import { type FoundCheck, isTelling, type Survey } from "./project.ts";
 import { withoutMatrix } from "./workflows.ts";
 

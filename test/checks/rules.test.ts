@@ -3,7 +3,7 @@ import { parseConfig } from "../../app/config/parse.ts";
 import { Config } from "../../app/config/schema.ts";
 import { readChecks } from "../../app/github/checks.ts";
 import { toldToMend } from "../../app/pipeline/checks/base-failure.ts";
-import { judgeChecks, requirementsOf } from "../../app/pipeline/required-checks.ts";
+import { judgeChecks, requirementsOf } from "../../app/pipeline/checks/required.ts";
 import { receiptComment } from "../../app/reports/receipt.ts";
 
 const ACTIONS = { app: "github-actions", appId: 15368 };

@@ -4,8 +4,8 @@ import { PROVIDER_KEYS, providersWithKeys } from "../../../action/protocol/provi
 import { parseConfig } from "../../config/parse.ts";
 import type { Config } from "../../config/schema.ts";
 import { UserError } from "../../errors.ts";
+import { configuredChecks, countsAs } from "../../pipeline/checks/required.ts";
 import { castingProblem } from "../../pipeline/readiness.ts";
-import { configuredChecks, countsAs } from "../../pipeline/required-checks.ts";
 import { stagesOf } from "../../pipeline/stages.ts";
 import { type ConfigFile, keysSetIn, listErrors, USUAL_CONFIG } from "../config-file.ts";
 import { plainText } from "../plain-text.ts";

@@ -4,11 +4,11 @@ import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
 import { type Entry, entries } from "../ledger.ts";
 import { bringInBase } from "../merging/turn.ts";
-import { judgeChecks, type Requirement } from "../required-checks.ts";
 import { pullOf, type StepContext, untilDone } from "../step.ts";
 import { RETRY, type Verdict } from "../verdict.ts";
 import { named, namesOf } from "./names.ts";
 import { hasWaited } from "./patience.ts";
+import { judgeChecks, type Requirement } from "./required.ts";
 import type { Check } from "./types.ts";
 
 /** The checks that a person told this task to mend, by saying `/legion retry` while it was paused for them. */

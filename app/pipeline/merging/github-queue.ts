@@ -1,8 +1,8 @@
 import { fenced } from "../../text/inert.ts";
 import { paragraphs } from "../../text/words.ts";
+import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../checks/required.ts";
 import type { Effect } from "../effects.ts";
 import { entries, epochOf } from "../ledger.ts";
-import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../required-checks.ts";
 import { pullOf, type StepContext, untilDone } from "../step.ts";
 import { doing, RETRY, type Verdict } from "../verdict.ts";
 import { gateSummary, READY_CHECK, standingRequest } from "./ready.ts";

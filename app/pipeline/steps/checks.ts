@@ -2,11 +2,11 @@ import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
 import { awaitBase, toldToMend, wasPausedOnHead } from "../checks/base-failure.ts";
 import { MOST_NAMES, named, namesOf } from "../checks/names.ts";
+import { type Judged, judgeChecks, type Requirement, requirementsOf } from "../checks/required.ts";
 import { flakyAmong, rerunCancelled, rerunFailed } from "../checks/rerun.ts";
 import type { Check } from "../checks/types.ts";
 import { resolveConflict } from "../merging/mediator.ts";
 import { gateOptions } from "../options.ts";
-import { type Judged, judgeChecks, type Requirement, requirementsOf } from "../required-checks.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
 import { pass, RETRY, type Verdict } from "../verdict.ts";
 

@@ -1,9 +1,9 @@
-import type { Config } from "../config/schema.ts";
-import { code } from "../text/inert.ts";
-import { count, listed } from "../text/words.ts";
-import type { BranchRules } from "./checks/types.ts";
-import type { MergeMethod, Repository } from "./snapshot.ts";
-import { pullOf, type StepContext } from "./step.ts";
+import type { Config } from "../../config/schema.ts";
+import { code } from "../../text/inert.ts";
+import { count, listed } from "../../text/words.ts";
+import type { BranchRules } from "../checks/types.ts";
+import type { MergeMethod, Repository } from "../snapshot.ts";
+import { pullOf, type StepContext } from "../step.ts";
 
 const MOST_THREADS = 10;
 

@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
-import type { Config } from "../config/schema.ts";
-import type { BranchRules, Check } from "./checks/types.ts";
+import type { Config } from "../../config/schema.ts";
+import type { BranchRules, Check } from "./types.ts";
 
 /** A check that must pass, and whose word counts for it. With no producer named, anyone's does. */
 export interface Requirement {
