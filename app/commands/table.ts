@@ -43,7 +43,7 @@ export const COMMANDS: CommandSpec[] = [
   { name: "help", does: "Lists these commands." },
 ];
 
-export function usageOf({ name, argument, optional }: CommandSpec): string {
+function usageOf({ name, argument, optional }: CommandSpec): string {
   return `\`/legion ${name}${argument ? ` <${argument}>` : ""}${optional ? ` [${optional}]` : ""}\``;
 }
 

@@ -8,7 +8,7 @@ import type { RepositoryRef } from "../store/repositories.ts";
 import { code, fenced } from "../text/inert.ts";
 import { count } from "../text/words.ts";
 
-export const CONFIG_CHECK = "legion/config";
+const CONFIG_CHECK = "legion/config";
 
 /** Judges the config of a pull request that changes it. That config is only read: it rules nothing until it is merged. */
 export async function checkConfigChange(services: Services, given: { repo: RepositoryRef; number: number }) {

@@ -6,7 +6,7 @@ import type { Proposal, ProposedFile } from "./proposal.ts";
 /** With no slash, so that GitHub's address for a new file has only one reading. */
 export const SETUP_BRANCH = "legion-set-up";
 
-export function newFileLink({ repoUrl, branch }: { repoUrl: string; branch: string }, file: ProposedFile): string {
+function newFileLink({ repoUrl, branch }: { repoUrl: string; branch: string }, file: ProposedFile): string {
   // Unlike encodeURIComponent, this escapes the brackets that would end a Markdown link.
   return `${repoUrl}/new/${branch}?${new URLSearchParams({ filename: file.path, value: file.text })}`;
 }

@@ -15,7 +15,7 @@ type LabelInput = { name: string } & Optional<{
 
 const LABEL_FILTER = "id: IDComparator name: StringComparator isGroup: BooleanComparator team: NullableTeamFilter";
 
-export function labelById(store: Store, id: string): Label {
+function labelById(store: Store, id: string): Label {
   const label = store.labels.find((label) => label.id === id);
   return found("IssueLabel", label);
 }

@@ -26,7 +26,7 @@ export function fixedAnswers(env: Env): Partial<Answers> {
   return Object.fromEntries(Object.entries(given).filter(([, value]) => value));
 }
 
-export function apiUrlOf(webUrl: string): string {
+function apiUrlOf(webUrl: string): string {
   const { hostname } = new URL(webUrl);
   return hostname === "github.com" || hostname.endsWith(".ghe.com") ? `https://api.${hostname}` : `${webUrl}/api/v3`;
 }
