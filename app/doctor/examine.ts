@@ -6,7 +6,7 @@ import { readRules } from "../github/rules.ts";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
 import { recentChecks } from "../onboarding/survey.ts";
 import { CALLER_PATH } from "../onboarding/workflows.ts";
-import { START_LABEL } from "../pipeline/interventions.ts";
+import { START_LABEL } from "../pipeline/labels.ts";
 import type { Services } from "../services.ts";
 import { code } from "../text/inert.ts";
 import { diagnoseApp, diagnoseCredentials, diagnoseLinear, type Grants } from "./diagnose-app.ts";

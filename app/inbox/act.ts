@@ -6,7 +6,7 @@ import { PROBE_PREFIX } from "../doctor/probes.ts";
 import { checkConfigChange } from "../onboarding/config-check.ts";
 import { onboard } from "../onboarding/onboard.ts";
 import { removeUninstalled } from "../operations/remove-repository.ts";
-import { START_LABEL } from "../pipeline/interventions.ts";
+import { START_LABEL } from "../pipeline/labels.ts";
 import { type Services, trackerFor } from "../services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
 import { awaitsChecksOn } from "../store/paused.ts";

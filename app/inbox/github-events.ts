@@ -3,7 +3,7 @@ import { CONFIG_PATHS } from "../config/parse.ts";
 import { pullOfGroup } from "../github/merge-queue.ts";
 import { labelNames, toComment } from "../github/threads.ts";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
-import { START_LABEL } from "../pipeline/interventions.ts";
+import { START_LABEL } from "../pipeline/labels.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
 import { reviewCommand } from "./reviews.ts";
 import { commentLetter, type Letter, type Signal } from "./signal.ts";

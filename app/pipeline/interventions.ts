@@ -3,6 +3,7 @@ import { code, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { listed } from "../text/words.ts";
 import type { Effect } from "./effects.ts";
+import { START_LABEL } from "./labels.ts";
 import { commands, entries, epochOf, errandOf, recorded } from "./ledger.ts";
 import { routeNameOf, routeNames } from "./routes/named.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -11,8 +12,6 @@ import type { StepContext } from "./step.ts";
 import { RETRY, type Verdict, waitForPerson } from "./verdict.ts";
 
 // What people have done outside the pipeline. Each of these comes before any step is asked.
-
-export const START_LABEL = "legion";
 
 /** Ends the key of the wait of a task that other issues block. */
 export const BLOCKED = "blocked-by-issues";

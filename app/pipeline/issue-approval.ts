@@ -3,12 +3,11 @@ import { paragraphs } from "../text/words.ts";
 import { type Asked, askAnsweredBy, asks, presentAsk, sameAsk, standingApprovals } from "./approvals.ts";
 import { mayApprove, whoMayApprove } from "./approvers.ts";
 import { budgetLine } from "./budget.ts";
+import { APPROVED_LABEL } from "./labels.ts";
 import { type Ask, entries } from "./ledger.ts";
 import { awaitTicket } from "./stale-ticket.ts";
 import type { StepContext } from "./step.ts";
 import { doing, pass, type Verdict } from "./verdict.ts";
-
-const APPROVED_LABEL = "approved";
 
 /** Asks on the issue for approval of `revision`, and passes once a person has given it after that. */
 export function issueApproval(

@@ -1,4 +1,5 @@
 import { digest } from "../digest.ts";
+import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
 import { escalationComment } from "../reports/escalation.ts";
@@ -15,9 +16,6 @@ import { type Pass, updateTask } from "./pass.ts";
 import { showSession } from "./show-session.ts";
 
 // What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
-
-const NEEDS_APPROVAL = "needs-approval";
-const NEEDS_INPUT = "user-input-needed";
 
 export async function show(pass: Pass, outcome: Outcome, state: TaskState): Promise<void> {
   const { standing } = pass.task.view;

@@ -9,7 +9,7 @@ import { reviewCommand } from "../inbox/reviews.ts";
 import { commentLetter, type Letter } from "../inbox/signal.ts";
 import { overdueOnboarding } from "../onboarding/letters.ts";
 import { removeLongGone } from "../operations/remove-repository.ts";
-import { START_LABEL } from "../pipeline/interventions.ts";
+import { START_LABEL } from "../pipeline/labels.ts";
 import type { Services } from "../services.ts";
 import { type RepositoryRow, saveRepository } from "../store/repositories.ts";
 

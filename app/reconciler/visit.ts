@@ -1,36 +1,27 @@
 import { HOUR } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
 import { messageOf, RateLimited } from "../errors.ts";
-import { unless } from "../github/errors.ts";
-import { standAside } from "../inbox/other-pulls.ts";
 import type { Progress } from "../pipeline/decide.ts";
-import { BLOCKED, type Ending } from "../pipeline/interventions.ts";
-import { errandOf } from "../pipeline/ledger.ts";
+import { BLOCKED } from "../pipeline/interventions.ts";
+import { OWN_LABELS } from "../pipeline/labels.ts";
 import { isActive } from "../pipeline/run.ts";
 import { stuck } from "../reports/status.ts";
-import { nextInLine } from "../scheduler/admission.ts";
-import { leaveQueue } from "../scheduler/merge-queue.ts";
-import { retireJobs } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
-import { repositoryOf } from "../store/repositories.ts";
 import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "../workers/watch.ts";
 import { advance, type Outcome } from "./advance.ts";
-import { stopChildren } from "./effects/graph.ts";
+import { end } from "./end.ts";
 import { childView } from "./facets/graph.ts";
+import { giveWay, passOnFreeWorkers } from "./give-way.ts";
 import { journal } from "./journal.ts";
-import { afterMerge } from "./merging/after-merge.ts";
 import { showReadiness } from "./merging/readiness.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
-import { askerOf, cancelRuns } from "./runs.ts";
 import { show, showStatus } from "./show.ts";
 
 /** Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it. */
 const LONGEST_SLEEP_MS = 12 * HOUR;
 
 const QUEUED_SLEEP_MS = HOUR / 4;
-
-const OWN_LABELS = ["legion", "approved", "needs-approval", "user-input-needed"];
 
 /** A failure that came after the task's status was brought up to date. */
 export class Reported extends Error {}
@@ -93,57 +84,6 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience, limitedMs ?? Infinity);
 }
 
-/** The state is saved last, so that a crash on the way has all of this done again. */
-async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Promise<undefined> {
-  const { api, task, lease, clock } = pass;
-  const { pull, runs } = outcome.snapshot;
-  await cancelRuns(
-    pass,
-    runs.filter(isActive).map((run) => run.id),
-  );
-  await retireJobs(pass.db, { task_id: task.id, now: clock.now() });
-  pass.doorbell.emit(String(task.id));
-  await watchJobs(pass);
-  await giveWay(pass);
-  await passOnFreeWorkers(pass, outcome);
-  if (pull?.state === "open" && !errandOf(outcome.snapshot.ledger))
-    await api.octokit.rest.pulls.update({ ...api.repo, pull_number: pull.number, state: "closed" });
-  if (state === "cancelled")
-    await stopChildren(pass, { ledger: outcome.snapshot.ledger, parent: outcome.snapshot.issue.key });
-  if (state === "merged" && task.branch) {
-    await afterMerge(pass, outcome);
-    await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
-  }
-
-  if (task.branch && pull && errandOf(outcome.snapshot.ledger)) {
-    // The branch is its author's again, and its new head needs the neutral checks that any of theirs gets.
-    await updateTask(pass, { branch: null });
-    await standAside(pass, { repo: await repositoryOf(pass.db, task), number: pull.number });
-  }
-
-  const kept = task.branch ? ` The work so far is on the branch \`${task.branch}\`.` : "";
-  const remedy = state === "cancelled" ? `\`/legion start\` on the open issue begins afresh.${kept}` : undefined;
-  const standing = { step: "", kind: state === "cancelled" ? "skip" : "pass", reason, remedy } as const;
-  const steps = task.view.steps?.map((step) => {
-    if (step.kind === undefined || step.kind === "pass" || step.kind === "skip") return step;
-    return state === "merged" && step === task.view.steps?.at(-1) ? { ...step, ...standing } : { name: step.name };
-  });
-  await journal(pass, [standing]);
-  await updateTask(pass, { view: { standing, steps, waiting: undefined } });
-  await show(pass, outcome, state);
-  await lease.write((trx) => trx.deleteFrom("changes").where("task_id", "=", task.id).execute());
-  await updateTask(pass, { state, ended_at: clock.now(), blocked: 0 });
-  // Legion takes no notice of its own events, so what this issue blocked would not hear that it has closed.
-  const blocked = await pass.db
-    .selectFrom("tasks")
-    .select("id")
-    .where("blocked", "=", 1)
-    .where("repo_id", "=", task.repo_id)
-    .execute();
-  await pass.wake(blocked.map(({ id }) => id));
-  return undefined;
-}
-
 /** For a task that cannot even be observed: it holds up no other, and people are told, if they can be reached. */
 export async function reportStuck(pass: Pass, error: unknown): Promise<void> {
   await giveWay(pass);
@@ -160,14 +100,4 @@ async function tellParent(pass: Pass): Promise<void> {
   if (!parent_id || shownToParent === view.shownToParent) return;
   await pass.wake([parent_id]);
   await updateTask(pass, { view: { shownToParent } });
-}
-
-async function giveWay({ lease, task, clock }: Pass): Promise<void> {
-  if (task.queue_rank === null) return;
-  await lease.write((trx) => leaveQueue(trx, task, clock.now()));
-  task.queue_rank = null;
-}
-
-async function passOnFreeWorkers(pass: Pass, { config }: Outcome): Promise<void> {
-  if (config) await pass.wake(await nextInLine(pass.db, await askerOf(pass, config)));
 }

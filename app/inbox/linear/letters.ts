@@ -1,5 +1,5 @@
 import type { LinearEvent } from "../../linear/workspace.ts";
-import { START_LABEL } from "../../pipeline/interventions.ts";
+import { START_LABEL } from "../../pipeline/labels.ts";
 import { commentLetter, type Letter } from "../signal.ts";
 
 /** What has an id of its own is known by that, so that it counts once whether a webhook or a poll brings it. */

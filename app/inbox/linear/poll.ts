@@ -1,6 +1,6 @@
 import { MINUTE } from "../../clock.ts";
 import type { Changes, LinearWorkspace } from "../../linear/workspace.ts";
-import { START_LABEL } from "../../pipeline/interventions.ts";
+import { START_LABEL } from "../../pipeline/labels.ts";
 import type { Services } from "../../services.ts";
 import { toTask } from "../../store/tasks.ts";
 import type { Inbox } from "../inbox.ts";
