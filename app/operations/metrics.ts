@@ -80,7 +80,11 @@ export function createMetrics({ db, clock }: Services) {
   gauge("legion_inbox_events", "Events that are stored and not yet acted on", one(unread.select(value)));
   gauge("legion_inbox_lag_seconds", "The age of the oldest such event", overdue(oldestUnread));
   gauge("legion_outbox_effects", "Writes that are not yet confirmed", one(db.selectFrom("outbox").select(value)));
-  gauge("legion_spend_dollars", "What all runs have cost", one(runs.select(db.fn.sum("cost_usd").as("value"))));
+  gauge(
+    "legion_spend_dollars",
+    "What the runs still kept have cost",
+    one(runs.select(db.fn.sum("cost_usd").as("value"))),
+  );
 
   const requests = new Histogram({
     name: "legion_http_request_seconds",
