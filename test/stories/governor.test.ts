@@ -234,3 +234,22 @@ test("a resume that is read late does not undo a later kill", async () => {
   await issue.say("/legion start");
   expect([world.runs(), (await issue.fromLegion()).join()]).toEqual([[], expect.stringContaining("A later command")]);
 });
+
+test("the operator's caps hold over the config and over a person's budget", async () => {
+  const world = await startWorld({ config: { pipeline: ["architect", "plan"], limits: free } });
+  world.sandbox.settings.caps = { workers: 1, dollars: { issue: 3 } };
+  await world.sandbox.restartApp();
+  const gate = world.hold();
+  world.script.agents.architect = async ({ worker }) => {
+    await gate.wait(worker.job.signal);
+    return { summary: "Greet.", criteria: ["It greets"], usage: { cost_usd: 3 } };
+  };
+  const { issue } = await world.start();
+  await world.start({ title: "Another" });
+  expect(world.runs()).toHaveLength(1);
+  gate.release();
+  await world.settle();
+  await issue.say("/legion budget 50");
+  expect((await issue.fromLegion()).at(-1)).toContain("now $3.00, which is the operator's cap");
+  expect(world.runs().map(({ role }) => role)).toEqual(["architect", "architect"]);
+});
