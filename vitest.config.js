@@ -11,13 +11,23 @@ const stories = {
 /** Every world then holds its traffic to GitHub's published description. */
 const env = { LEGION_CONFORMANCE: "1" };
 
+/** These run with all the other stories in the conformance project, which keeps `npm test` under three minutes. */
+const LONG_STORIES = "test/stories/{governor,impact,lessons,mediator,panel,proof,queue,sessions}.test.ts";
+
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.js",
     // Stories spend much of their time waiting on child processes and sockets.
     maxWorkers: "150%",
     projects: [
-      { test: { ...stories, name: "main", include: ["test/**/*.test.ts"], exclude: ["test/{tools,live}/**"] } },
+      {
+        test: {
+          ...stories,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/{tools,live}/**", LONG_STORIES],
+        },
+      },
       {
         test: { name: "tools", include: ["test/tools/**/*.test.ts"], env, testTimeout: 300_000, hookTimeout: 300_000 },
       },
