@@ -1,13 +1,13 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
-import { runProcess, SHELL } from "../process.ts";
-import { confine } from "../proxy/isolation.ts";
+import { confine } from "../process/confine.ts";
+import { runProcess, SHELL } from "../process/spawn.ts";
 import type { Tokens } from "../proxy/meter.ts";
 import { priceOf } from "../proxy/prices.ts";
 import { startProxy } from "../proxy/proxy.ts";
 import type { AgentContext, AgentEvent, AgentSession } from "./agent.ts";
-import { Conversation, type Happening } from "./conversation.ts";
+import { CliConversation, type Happening } from "./cli-conversation.ts";
 import type { Driver, Subcommand } from "./driver.ts";
 import { findOrInstall } from "./install.ts";
 import { Mailbox } from "./mailbox.ts";
@@ -32,7 +32,7 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
     onRefusal: (refusal, final) => mailbox.put({ type: "refusal", refusal, final }),
   });
   const setting = { context, home, proxy, explorer: explorerModel(context) };
-  const conversation = new Conversation({ driver, setting, command, proxy, mailbox });
+  const conversation = new CliConversation({ driver, setting, command, proxy, mailbox });
 
   // Not under the run's signal: a run that was stopped still saves its session.
   const subcommand: Subcommand = async ({ args, env, stdout = "/dev/null" }) => {

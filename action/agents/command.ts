@@ -4,10 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { parseJson, RunFailure } from "../failure.ts";
-import { runProcess, SHELL } from "../process.ts";
+import { confine } from "../process/confine.ts";
+import { runProcess, SHELL } from "../process/spawn.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { Usage } from "../protocol/messages.ts";
-import { confine } from "../proxy/isolation.ts";
 import type { Adapter, AgentEvent } from "./agent.ts";
 
 const POLL_MS = 1000;

@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
 import { Tail } from "../log.ts";
-import { runProcess } from "../process.ts";
+import { runProcess } from "../process/spawn.ts";
 import type { AgentContext } from "./agent.ts";
 
 /** An agent CLI at the one version whose flags and events its adapter was tested with. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RunFailure } from "../failure.ts";
 import { Tail } from "../log.ts";
+import { within } from "../process/signals.ts";
 import type { E2eSettings } from "../protocol/assignment.ts";
-import { within } from "../run/signals.ts";
 import { type Ending, type Place, runBounded, runScript } from "./shell.ts";
 
 const POLL_MS = 100;

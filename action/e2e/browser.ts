@@ -6,7 +6,7 @@ import { findOrInstall } from "../agents/install.ts";
 import { inheritedEnvironment } from "../environment.ts";
 import type { Workbench } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
-import { SHELL } from "../process.ts";
+import { SHELL } from "../process/spawn.ts";
 import { shippedRoot } from "../prompt/skills.ts";
 import { runBounded } from "./shell.ts";
 

@@ -1,8 +1,8 @@
 import type { Environment } from "../environment.ts";
 import { type Log, Tail } from "../log.ts";
-import { runProcess, SHELL } from "../process.ts";
-import { confine } from "../proxy/isolation.ts";
-import { abortAfter, scoped } from "../run/signals.ts";
+import { confine } from "../process/confine.ts";
+import { abortAfter, scoped } from "../process/signals.ts";
+import { runProcess, SHELL } from "../process/spawn.ts";
 
 /** Where the application and the commands that test it run. */
 export interface Place {

@@ -1,9 +1,9 @@
 import { delimiter, join, posix } from "node:path";
 import type { Environment } from "../environment.ts";
 import { type Log, Tail } from "../log.ts";
-import { runProcess, SHELL } from "../process.ts";
+import { confine } from "../process/confine.ts";
+import { runProcess, SHELL } from "../process/spawn.ts";
 import type { TestRun } from "../protocol/proof.ts";
-import { confine } from "../proxy/isolation.ts";
 import type { Invocation } from "./runners.ts";
 
 export interface Bench {

@@ -1,8 +1,8 @@
 import { type AppLink, postPatiently, routeOf } from "../app-client.ts";
 import type { Log } from "../log.ts";
+import { abortAfter, scoped } from "../process/signals.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { type Download, Downloaded, type Upload } from "../protocol/messages.ts";
-import { abortAfter, scoped } from "./signals.ts";
 
 /** A run can do without any of these, so it waits for them far less long than to report. */
 const PATIENCE_MS = 120_000;

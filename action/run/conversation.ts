@@ -1,12 +1,12 @@
 import type { AgentSession, Turn } from "../agents/agent.ts";
 import type { Section } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
+import { scoped } from "../process/signals.ts";
 import { restartSection, steeringMessage } from "../prompt/messages.ts";
 import type { Agent } from "../protocol/assignment.ts";
 import type { Escalation } from "../protocol/results.ts";
 import { type Intervention, Watchdog } from "../watchdog/watchdog.ts";
 import type { Run } from "./context.ts";
-import { scoped } from "./signals.ts";
 import { type Answer, takeTurn } from "./turn.ts";
 
 const TICK_MS = 30_000;

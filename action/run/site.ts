@@ -2,14 +2,14 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../environment.ts";
+import { within } from "../process/signals.ts";
 import { parseSetupSecrets } from "../secrets.ts";
-import { runSetup, type SetupOutcome } from "../setup.ts";
 import { type Baseline, takeBaseline } from "../workspace/changes.ts";
 import { checkOut, type Repository } from "../workspace/checkout.ts";
 import { fields } from "../workspace/git.ts";
 import type { Run } from "./context.ts";
 import { type Command, commandsFor, spelledOut } from "./scope.ts";
-import { within } from "./signals.ts";
+import { runSetup, type SetupOutcome } from "./setup.ts";
 
 interface Installed {
   /** The settings that set-up ran with. */

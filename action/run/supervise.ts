@@ -1,12 +1,12 @@
 import { Refused } from "../app-client.ts";
 import { messageOf, RunFailure } from "../failure.ts";
+import { abortAfter, scoped, within } from "../process/signals.ts";
 import type { Assignment } from "../protocol/assignment.ts";
 import type { Failure, Report } from "../protocol/messages.ts";
-import { type Outcome, performRun } from "../run.ts";
 import { blobsOf } from "./blobs.ts";
 import type { ClaimedJob, Run } from "./context.ts";
+import { type Outcome, performRun } from "./perform.ts";
 import { Cancelled, Pulse } from "./pulse.ts";
-import { abortAfter, scoped, within } from "./signals.ts";
 import type { Site } from "./site.ts";
 
 const MESSAGE_CHARACTERS = 16_000;

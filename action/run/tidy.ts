@@ -2,13 +2,13 @@ import { writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Environment } from "../environment.ts";
 import { Tail } from "../log.ts";
-import { runProcess, SHELL } from "../process.ts";
-import { confine } from "../proxy/isolation.ts";
+import { confine } from "../process/confine.ts";
+import { abortAfter, scoped } from "../process/signals.ts";
+import { runProcess, SHELL } from "../process/spawn.ts";
 import { type Baseline, editedFiles } from "../workspace/changes.ts";
 import type { Repository } from "../workspace/checkout.ts";
 import type { Run } from "./context.ts";
 import { type Command, filesInScope, spelledOut } from "./scope.ts";
-import { abortAfter, scoped } from "./signals.ts";
 
 const HOOKS = ".pre-commit-config.yaml";
 const TIMEOUT_MINUTES = 10;

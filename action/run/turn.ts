@@ -1,8 +1,8 @@
 import type { AgentEvent, AgentSession, Turn } from "../agents/agent.ts";
 import { RunFailure } from "../failure.ts";
 import { Tail } from "../log.ts";
+import { scoped } from "../process/signals.ts";
 import type { Run } from "./context.ts";
-import { scoped } from "./signals.ts";
 
 const TOOL_LINE_CHARACTERS = 300;
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Environment } from "../environment.ts";
 import { messageOf } from "../failure.ts";
+import { abortAfter, scoped } from "../process/signals.ts";
 import { gatherBriefing } from "../prompt/briefing.ts";
 import { questionMessage } from "../prompt/messages.ts";
 import { renderPrompt, untrusted } from "../prompt/prompt.ts";
@@ -8,7 +9,6 @@ import type { Agent } from "../protocol/assignment.ts";
 import type { Escalation, Role } from "../protocol/results.ts";
 import type { Run } from "../run/context.ts";
 import { openSession, restoreSession } from "../run/sessions.ts";
-import { abortAfter, scoped } from "../run/signals.ts";
 import { takeTurn } from "../run/turn.ts";
 import type { Repository } from "../workspace/checkout.ts";
 import { findRun, listRuns } from "./handoffs.ts";

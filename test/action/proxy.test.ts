@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { confine } from "../../action/proxy/isolation.ts";
+import { confine } from "../../action/process/confine.ts";
 import { Meter } from "../../action/proxy/meter.ts";
 import { priceOf } from "../../action/proxy/prices.ts";
 import { startProxy } from "../../action/proxy/proxy.ts";

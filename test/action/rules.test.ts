@@ -8,8 +8,8 @@ import { resultIn } from "../../action/agents/model-cli.ts";
 import { renderPrompt } from "../../action/prompt/prompt.ts";
 import { PROVIDER_KEYS } from "../../action/protocol/providers.ts";
 import { ROLES } from "../../action/protocol/results.ts";
+import { parseEnvFile } from "../../action/run/setup.ts";
 import { parseSetupSecrets, Secrets } from "../../action/secrets.ts";
-import { parseEnvFile } from "../../action/setup.ts";
 import { callerWorkflow } from "../../app/onboarding/caller-workflow.ts";
 import { anAssignment, ROOT } from "./harness.ts";
 

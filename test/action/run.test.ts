@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { needsRoot } from "../../action/setup.ts";
+import { needsRoot } from "../../action/run/setup.ts";
 import { answer, GITHUB_TOKEN, runAction } from "./harness.ts";
 import { edit, result, work } from "./in-process.ts";
 

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { type Environment, inheritedEnvironment } from "./environment.ts";
-import { RunFailure } from "./failure.ts";
-import { type Log, Tail } from "./log.ts";
-import { runProcess, SHELL } from "./process.ts";
-import type { Assignment } from "./protocol/assignment.ts";
-import { runLasting } from "./proxy/lasting.ts";
-import type { Command } from "./run/scope.ts";
-import { spellingsOf } from "./secrets.ts";
+import { type Environment, inheritedEnvironment } from "../environment.ts";
+import { RunFailure } from "../failure.ts";
+import { type Log, Tail } from "../log.ts";
+import { runLasting } from "../process/lasting.ts";
+import { runProcess, SHELL } from "../process/spawn.ts";
+import type { Assignment } from "../protocol/assignment.ts";
+import { spellingsOf } from "../secrets.ts";
+import type { Command } from "./scope.ts";
 
 interface SetupOptions {
   assignment: Assignment;

@@ -1,23 +1,23 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { AgentSession, McpServer } from "./agents/agent.ts";
-import { agentEnvironment, type Environment } from "./environment.ts";
-import { type Equipment, equip, type Section } from "./equipment.ts";
-import { messageOf, RunFailure } from "./failure.ts";
-import { gatherBriefing } from "./prompt/briefing.ts";
-import { brokenSetupSection } from "./prompt/messages.ts";
-import { renderPrompt } from "./prompt/prompt.ts";
-import type { Agent } from "./protocol/assignment.ts";
-import { type FileChange, isInterruption } from "./protocol/messages.ts";
-import type { Run } from "./run/context.ts";
-import { Conversation, type Setting } from "./run/conversation.ts";
-import { workUntilFit } from "./run/polish.ts";
-import { vouchFor } from "./run/result.ts";
-import { openSession, restoreSession, saveSession } from "./run/sessions.ts";
-import type { Advisers } from "./tools/ask.ts";
-import { type Baseline, collectChanges, countChangedLines } from "./workspace/changes.ts";
-import type { Repository } from "./workspace/checkout.ts";
-import { mergeIn } from "./workspace/merge.ts";
+import type { AgentSession, McpServer } from "../agents/agent.ts";
+import { agentEnvironment, type Environment } from "../environment.ts";
+import { type Equipment, equip, type Section } from "../equipment.ts";
+import { messageOf, RunFailure } from "../failure.ts";
+import { gatherBriefing } from "../prompt/briefing.ts";
+import { brokenSetupSection } from "../prompt/messages.ts";
+import { renderPrompt } from "../prompt/prompt.ts";
+import type { Agent } from "../protocol/assignment.ts";
+import { type FileChange, isInterruption } from "../protocol/messages.ts";
+import type { Advisers } from "../tools/ask.ts";
+import { type Baseline, collectChanges, countChangedLines } from "../workspace/changes.ts";
+import type { Repository } from "../workspace/checkout.ts";
+import { mergeIn } from "../workspace/merge.ts";
+import type { Run } from "./context.ts";
+import { Conversation, type Setting } from "./conversation.ts";
+import { workUntilFit } from "./polish.ts";
+import { vouchFor } from "./result.ts";
+import { openSession, restoreSession, saveSession } from "./sessions.ts";
 
 /** A run that was interrupted has a failure and still has changes. Any other failure is thrown. */
 export type Outcome = ({ result: unknown } | { failure: RunFailure }) & { changes: FileChange[] };
@@ -35,7 +35,7 @@ export async function performRun(run: Run): Promise<Outcome> {
   pulse.start();
   const bench = { repository, folder, equipment };
   if (assignment.role === "prover") {
-    const [{ env }, { prove }] = await Promise.all([setUp(run, bench), import("./proof/prove.ts")]);
+    const [{ env }, { prove }] = await Promise.all([setUp(run, bench), import("../proof/prove.ts")]);
     const signal = pulse.working;
     const proof = await prove({ assignment, repository, workspace: repository.workspace, env, folder, log, signal });
     return { result: await finish(run, { equipment, result: proof, env }), changes: [] };
@@ -142,7 +142,7 @@ async function toolsFor(
 ): Promise<{ servers: McpServer[]; advisers?: Advisers }> {
   const { agent, helpers } = run.assignment;
   if ([agent, helpers.stronger].every((one) => !one || one.cli === "command")) return { servers: [] };
-  const [{ advisersOf }, { serveTools }] = await Promise.all([import("./tools/ask.ts"), import("./tools/server.ts")]);
+  const [{ advisersOf }, { serveTools }] = await Promise.all([import("../tools/ask.ts"), import("../tools/server.ts")]);
   const advisers = advisersOf(run, bench);
   const tools = [...bench.equipment.flatMap(({ tools }) => tools ?? []), ...advisers.tools];
   const own = tools.length > 0 ? [await serveTools({ ...run, tools })] : [];

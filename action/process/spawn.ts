@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
-import type { Environment } from "./environment.ts";
+import type { Environment } from "../environment.ts";
 
 /** A background process can hold the pipes open for good, so output is awaited only this long after the exit. */
 const DRAIN_MS = 200;

@@ -1,8 +1,8 @@
 import { PassThrough } from "node:stream";
 import type { Environment } from "../environment.ts";
 import { parseJson } from "../failure.ts";
-import { type ProcessEvent, runProcess } from "../process.ts";
-import { confine } from "../proxy/isolation.ts";
+import { confine } from "../process/confine.ts";
+import { type ProcessEvent, runProcess } from "../process/spawn.ts";
 import type { KeyProxy } from "../proxy/proxy.ts";
 import type { Refusal } from "../proxy/refusals.ts";
 import type { AgentEvent, Turn } from "./agent.ts";
@@ -43,7 +43,7 @@ interface Sitting {
 }
 
 /** Takes turns with a CLI. A turn is one process, or more if the CLI must be interrupted to be steered. */
-export class Conversation {
+export class CliConversation {
   id: string | undefined;
   /** The model has answered the process that is running now. */
   answered = false;

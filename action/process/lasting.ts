@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 import type { Log } from "../log.ts";
-import { type ProcessEvent, type ProcessOptions, runProcess } from "../process.ts";
-import { confine } from "./isolation.ts";
+import { confine } from "./confine.ts";
+import { type ProcessEvent, type ProcessOptions, runProcess } from "./spawn.ts";
 
 /** A namespace ends with its first process, so a shell reports the command's end and stays until its input closes. */
 const KEEPER = '"$@" </dev/null 2>&1; echo "$0 $?"; read -r _';
