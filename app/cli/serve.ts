@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type Logger, pino } from "pino";
 import { systemClock as clock } from "../clock.ts";
 import { UserError } from "../errors.ts";
+import { keepHeapSmall } from "../heap.ts";
 import { startLegion } from "../legion.ts";
 import { readSettings } from "../read-settings.ts";
 import { type Env, hasCredentials } from "../web/setup/saved.ts";
@@ -17,6 +18,7 @@ interface Running {
 }
 
 export async function serve(output: Output): Promise<number> {
+  keepHeapSmall();
   const stopped = once(interruption(), "abort");
   const env = operatorEnv();
   const level = env.LOG_LEVEL ?? "info";
