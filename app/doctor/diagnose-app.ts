@@ -109,10 +109,10 @@ function diagnoseHook({ hook, deliveries, publicUrl }: AppFacts): Finding[] {
 }
 
 export interface LinearFacts {
-  /** Legion is an OAuth application that no workspace has approved. */
-  awaitsInstallation: boolean;
-  /** Why a query failed. */
-  error: string | undefined;
+  /** Linear will not let Legion in. */
+  lockout?: { says: string; remedy: string };
+  /** Why else a query failed. */
+  error?: string;
   /** The repositories that teams are sent to, where the App is not installed. */
   uninstalled: string[];
   approvers: number;
@@ -123,12 +123,11 @@ export function diagnoseLinear(facts: LinearFacts | undefined): Finding[] {
   if (!facts) return [ok("Not connected. Work comes from GitHub issues.")];
   return orElse(
     [
-      facts.awaitsInstallation &&
-        failure("Legion is not installed in a workspace.", "Have a workspace admin open the link in the App's log."),
+      facts.lockout && failure(facts.lockout.says, facts.lockout.remedy),
       facts.error !== undefined &&
         failure(
           `A query failed: ${code(facts.error)}`,
-          "Renew Legion's Linear credentials, as docs/linear.md describes.",
+          "Check Linear's status, LINEAR_API_URL and this machine's network, and ask again.",
         ),
       ...facts.uninstalled.map((name) =>
         failure(

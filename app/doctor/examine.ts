@@ -4,6 +4,7 @@ import { statusOf, unless } from "../github/errors.ts";
 import { readFile } from "../github/repository.ts";
 import { readRules } from "../github/rules.ts";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
+import { Lockout } from "../linear/lockout.ts";
 import { recentChecks } from "../onboarding/survey.ts";
 import { CALLER_PATH } from "../onboarding/workflows.ts";
 import { START_LABEL } from "../pipeline/labels.ts";
@@ -72,13 +73,15 @@ export async function examineLinear(
   installed?: string[],
 ): Promise<Finding[]> {
   if (!linear || !settings.linear) return diagnoseLinear(undefined);
-  const awaitsInstallation = (await linear.agent?.installation.isInstalled()) === false;
   const watch = { since: clock.now(), label: START_LABEL, tickets: [], blocked: [] };
-  const error = awaitsInstallation ? undefined : await linear.changes(watch).then(() => undefined, messageOf);
+  const trouble = await linear.changes(watch).then(
+    () => ({}),
+    (error) => (error instanceof Lockout ? { lockout: error } : { error: messageOf(error) }),
+  );
   const isInstalled = (name: string) => installed?.some((one) => one.toLowerCase() === name.toLowerCase()) ?? true;
   const targets = new Set(Object.values(settings.linear.repositories).flatMap((names) => names.split("|")));
   const uninstalled = [...targets].filter((name) => !isInstalled(name));
-  return diagnoseLinear({ awaitsInstallation, error, uninstalled, approvers: settings.linear.approvers.length });
+  return diagnoseLinear({ ...trouble, uninstalled, approvers: settings.linear.approvers.length });
 }
 
 /** A probe would only repeat what is known to be wrong with these. */

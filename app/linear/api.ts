@@ -3,8 +3,9 @@ import { z } from "zod";
 import { type Clock, SECOND } from "../clock.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { passFence } from "../store/fence.ts";
-import { TrackerDown, TrackerLimited } from "../trackers/outage.ts";
-import { explainFailure, Unauthenticated } from "./failures.ts";
+import { TrackerLimited } from "../trackers/outage.ts";
+import { explainFailure } from "./failures.ts";
+import { Lockout } from "./lockout.ts";
 import { operations } from "./operations.ts";
 import type { Operation, Page } from "./shapes.ts";
 
@@ -79,12 +80,13 @@ export class LinearApi {
       try {
         return await request({ accessToken });
       } catch (error) {
-        if (!(error instanceof Unauthenticated)) throw error;
+        if (!(error instanceof Lockout)) throw error;
       }
     }
     // Without a pause, every request would spend a refresh token.
-    const cause = new TrackerDown(
-      "Linear refused a token that it had just issued. If this lasts, install Legion again.",
+    const cause = new Lockout(
+      "Linear refuses a token that it has just issued.",
+      "If this lasts, remove Legion from the workspace, and install it again by the link in the App's log.",
     );
     this.#pause = { until: this.#clock.now() + TIMEOUT, cause };
     throw cause;

@@ -28,9 +28,6 @@ export function connectLinear(given: { settings: LinearSettings; clock: Clock; d
       application && tokens && linearAgent({ api, ids, installation: installationOf({ ...application, tokens, api }) }),
     receive: webhookReceiver(webhookSecret, ids),
     tracker: (issueId) => linearTracker({ api, ids, issueId, sessions: oauth && db }),
-    async check() {
-      await api.send(operations.viewer);
-    },
     async locate(issueId) {
       const ticket = await readTicket(api, issueId);
       if (!ticket) return undefined;

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { HOUR, MINUTE, SECOND } from "../clock.ts";
-import { messageOf, UserError } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { TrackerDown, TrackerLimited } from "../trackers/outage.ts";
+import { Lockout } from "./lockout.ts";
 
 /** Linear understood the request and would not carry it out. */
-export class Refusal extends Error {
+class Refusal extends Error {
   readonly reason: "gone" | "conflict" | "other";
 
   constructor(message: string, reason: Refusal["reason"]) {
@@ -12,8 +13,6 @@ export class Refusal extends Error {
     this.reason = reason;
   }
 }
-
-export class Unauthenticated extends UserError {}
 
 /** For `catch`: turns one kind of refusal into undefined, and throws anything else again. */
 export function ignore(reason: Refusal["reason"]): (error: unknown) => undefined {
@@ -52,8 +51,9 @@ export function explainFailure(error: unknown, now: number): Error {
   const codes = errors.map(({ extensions }) => extensions.code);
   if (status === 429 || codes.includes("RATELIMITED")) return new TrackerLimited("Linear", limitedUntil(headers, now));
   if (status === 401 || codes.includes("AUTHENTICATION_ERROR")) {
-    return new Unauthenticated(
-      "Linear refused the API key. Set LINEAR_API_KEY to a current key with read and write access.",
+    return new Lockout(
+      "Linear refuses the API key: it is wrong, or has been revoked.",
+      "Set LINEAR_API_KEY to a current key with read and write access, and restart the App.",
     );
   }
   const [problem] = errors;

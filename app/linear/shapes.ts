@@ -77,7 +77,6 @@ export const Relation = z.object({
 });
 export type RelationNode = z.infer<typeof Relation>;
 
-export const Team = z.object({ id: z.string(), key: z.string() });
 export const Ticket = z.object({
   id: z.string(),
   identifier: z.string(),
@@ -92,7 +91,7 @@ export const Ticket = z.object({
   delegate: z.object({ isMe: z.boolean() }).nullable(),
   project: z.object({ id: z.string(), name: z.string() }).nullable(),
   inverseRelations: page(Relation),
-  team: Team,
+  team: z.object({ id: z.string(), key: z.string() }),
   state: State,
   labels: page(Label),
 });

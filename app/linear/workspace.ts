@@ -1,4 +1,5 @@
 import type { Activity, Comment, Person, Tracker } from "../trackers/tracker.ts";
+import type { Lockout } from "./lockout.ts";
 
 /** A person's message in an agent session. */
 export interface Prompt {
@@ -56,6 +57,8 @@ export interface Installation {
   /** Throws `UserError` unless `begin` gave out this state, and the workspace is the one that Legion is bound to. */
   complete(answer: { code: string; state: string }): Promise<{ workspace: string }>;
   isInstalled(): Promise<boolean>;
+  /** Why it is not, if it is not. */
+  lockout(): Promise<Lockout | undefined>;
   /** Drops the tokens, if Linear confirms that they are dead. */
   checkRevocation(organizationId: string): Promise<void>;
 }
@@ -81,8 +84,6 @@ export interface LinearWorkspace {
    * `event` is undefined for what Legion ignores. `id` is the same for a repeat of the same delivery.
    */
   receive(body: Buffer, headers: Record<string, string | string[] | undefined>): { id: string; event?: LinearEvent };
-  /** Makes one request, and throws what is wrong with the connection. */
-  check(): Promise<void>;
   tracker(issueId: string): Tracker;
   locate(issueId: string): Promise<TicketRef | undefined>;
   changes(watch: Watch): Promise<Changes>;

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { DAY } from "../clock.ts";
+import { knownLockout } from "../linear/lockout.ts";
 import type { Services } from "../services.ts";
 import { costReport } from "../store/costs.ts";
 import { assetRoutes } from "./assets/routes.ts";
@@ -41,9 +42,10 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
       const version = await versionFor(services, viewer);
       const query = queryOf(request);
       const frame = { viewer, version, query, repos: chosen(viewer, query), path: localPath(request.url) };
-      return page(
-        await render({ ...frame, now: clock.now(), switches: await readSwitches(db, viewer.repos) }, request),
-      );
+      const switches = await readSwitches(db, viewer.repos);
+      // Anyone on GitHub can sign in, and a stranger is told nothing.
+      const lockout = viewer.isOperator || viewer.repos.size > 0 ? await knownLockout(services) : undefined;
+      return page(await render({ ...frame, now: clock.now(), switches, lockout }, request));
     });
 
   const pages: Record<string, Route> = {

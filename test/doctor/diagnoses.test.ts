@@ -54,7 +54,7 @@ function findingsWith({
       checks: checks ?? ["ci / ruff", "ci / pyright", "pytest (3.13)"].map((name) => aCheck(name)),
       rules: { approvals: 0, checks: [], ...rules },
     }),
-    ...diagnoseLinear({ awaitsInstallation: false, uninstalled: [], approvers: 1, ...linear }),
+    ...diagnoseLinear({ uninstalled: [], approvers: 1, ...linear }),
     ...diagnoseProbe({
       probe: { providers: ["anthropic", "openai"], keys: [], ...probe },
       errors: "",
@@ -115,7 +115,8 @@ test.each([
   ["failure", "`legion/config`", "Take it out", { rules: { checks: [{ name: "legion/config" }] } }],
   ["failure", "does not allow", "merge.method", { config: "merge: {method: merge}", rules: { linearHistory: true } }],
   ["warning", "2 approving reviews", "GitHub review", { rules: { approvals: 2 } }],
-  ["failure", "Authentication required", "credentials", { linear: { error: "Authentication required" } }],
+  ["failure", "HTTP 503", "Linear's status", { linear: { error: "HTTP 503" } }],
+  ["failure", "Revoked", "Install", { linear: { lockout: { says: "Revoked.", remedy: "Install." } } }],
   ["failure", "`acme/web`", "LINEAR_REPOSITORIES", { linear: { uninstalled: ["acme/web"] } }],
   ["failure", "refused to start", "Switch Actions on", { probe: { refusal: "Actions is disabled" } }],
   ["failure", "could not start", "`uses` line", { probe: unclaimed, run: { conclusion: "startup_failure" } }],

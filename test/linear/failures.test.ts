@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { RateLimited, UserError } from "../../app/errors.ts";
+import { Lockout } from "../../app/linear/lockout.ts";
 import { rateLimitFault } from "../../app/sandbox/linear/errors.ts";
 import { startWorld } from "./world.ts";
 
@@ -38,7 +39,7 @@ test("a wrong key names the setting and is not repeated", async () => {
   const error = await connect({ apiKey: "lin_api_wrong" })
     .locate("ENG-1")
     .catch((error) => error);
-  expect(error).toBeInstanceOf(UserError);
+  expect(error).toBeInstanceOf(Lockout);
   expect(error.message).toContain("LINEAR_API_KEY");
   expect(inspect(error, { depth: null })).not.toContain("lin_api_wrong");
 });

@@ -36,7 +36,7 @@ async function oauthWorld() {
 test("an installation needs a fresh state of Legion's own, and the bound workspace", async () => {
   const { process, approve, clock, db } = await oauthWorld();
   const app = process();
-  await expect(app.read()).rejects.toThrow("no token for Linear");
+  await expect(app.read()).rejects.toThrow("not installed");
   await expect(app.complete({ ...(await approve(app)), state: "made up" })).rejects.toThrow("used or has expired");
   const late = await approve(app);
   clock.time += 2 * HOUR;
@@ -88,6 +88,15 @@ test("a rotation whose answer dies with its process is recovered by the next", a
   expect(spent.map((token) => spent.indexOf(token))).toEqual([0, 0, 2]);
 });
 
+test("a refused client secret is named to every process, and costs no token", async () => {
+  const { process, install, clock } = await oauthWorld();
+  await install();
+  clock.time += 2 * DAY;
+  for (const app of [process({ clientSecret: "old" }), process({ clientSecret: "old" })])
+    await expect(app.read()).rejects.toThrow("LINEAR_CLIENT_SECRET");
+  expect(await process().read()).toBe("ENG-1");
+});
+
 test("a revocation drops the tokens, unless Legion has been installed again since", async () => {
   const { process, install, linear } = await oauthWorld();
   await install();
@@ -95,6 +104,7 @@ test("a revocation drops the tokens, unless Legion has been installed again sinc
   const { organizationId } = linear.deliveries.at(-1).payload;
   await process().checkRevocation(organizationId);
   expect(await process().isInstalled()).toBe(false);
+  await expect(process().read()).rejects.toThrow("revoked Legion's access");
   await install();
   await process().checkRevocation(organizationId);
   expect(await process().read()).toBe("ENG-1");

@@ -40,7 +40,7 @@ test("legion doctor names what is broken, and its probe runs the real action", a
   expect(await failures({}, ["acme/other"])).toContain("not installed on acme/other");
   const linear = { LINEAR_API_URL: world.linear.apiUrl, LINEAR_REPOSITORIES: "*=acme/shop", LINEAR_APPROVERS: "a" };
   expect(await failures({ ...linear, LINEAR_API_KEY: world.linear.tokens.app }, ["--no-probe"])).toBe("");
-  expect(await failures({ ...linear, LINEAR_API_KEY: "lin_dummy" }, ["--no-probe"])).toContain("Linear credentials");
+  expect(await failures({ ...linear, LINEAR_API_KEY: "lin_dummy" }, ["--no-probe"])).toContain("Set LINEAR_API_KEY");
 
   world.sandbox.settings.github.webhookSecret = "another-secret";
   await world.sandbox.restartApp();

@@ -1,5 +1,6 @@
 import { MINUTE } from "../../clock.ts";
-import type { Changes, LinearWorkspace } from "../../linear/workspace.ts";
+import { Lockout, noteLockout } from "../../linear/lockout.ts";
+import type { Changes, LinearWorkspace, Watch } from "../../linear/workspace.ts";
 import { START_LABEL } from "../../pipeline/labels.ts";
 import type { Services } from "../../services.ts";
 import { toTask } from "../../store/tasks.ts";
@@ -28,7 +29,7 @@ export async function pollLinear(services: Services, linear: LinearWorkspace, in
   const questions = await db.selectFrom("linear_questions").select("issue_id").execute();
   const working = new Set(open.map(({ issue_ref }) => issue_ref));
 
-  const { tickets, unblocked, events } = await linear.changes({
+  const { tickets, unblocked, events } = await readChanges(services, linear, {
     ...cursor,
     label: START_LABEL,
     tickets: [...working, ...questions.map(({ issue_id }) => issue_id)],
@@ -43,6 +44,17 @@ export async function pollLinear(services: Services, linear: LinearWorkspace, in
   await Promise.all(letters.map((letter) => letter && inbox.add(letter)));
   await wake(open.filter(({ view, issue_ref }) => view.behind || unblocked.includes(issue_ref)).map(({ id }) => id));
   await saveCursor(services, next);
+}
+
+async function readChanges({ db, log }: Services, linear: LinearWorkspace, watch: Watch): Promise<Changes> {
+  try {
+    const changes = await linear.changes(watch);
+    if (await noteLockout(db, undefined)) log.info("Linear accepts Legion again");
+    return changes;
+  } catch (error) {
+    if (error instanceof Lockout && (await noteLockout(db, error))) log.error(error.message);
+    throw error;
+  }
 }
 
 function ticketLetters({ id, updatedAt, labelled, delegated }: Changes["tickets"][number], working: boolean): Letter[] {

@@ -1,6 +1,8 @@
-import { UserError } from "../../errors.ts";
+import { messageOf, UserError } from "../../errors.ts";
+import { Lockout } from "../../linear/lockout.ts";
 import type { LinearWorkspace } from "../../linear/workspace.ts";
 import type { Services } from "../../services.ts";
+import { isOutage } from "../../trackers/outage.ts";
 import { HttpError, type Route, readBody } from "../../web/http.ts";
 import type { Inbox } from "../inbox.ts";
 import { linearLetter } from "./letters.ts";
@@ -52,7 +54,9 @@ export function linearRoutes({ linear, log }: Services, inbox: Inbox): Record<st
         const { workspace } = await linear.agent.installation.complete({ code, state });
         return text(200, `Legion is installed in ${workspace}. Delegate a ticket to it to begin.`);
       } catch (error) {
-        if (error instanceof UserError) return text(400, error.message);
+        if (error instanceof UserError || error instanceof Lockout) return text(400, error.message);
+        if (isOutage(error))
+          return text(502, `${messageOf(error)}\nAsk Legion's operator for a new link, and try again.`);
         throw error;
       }
     },

@@ -4,6 +4,7 @@ import { messageOf } from "../../errors.ts";
 import type { Db } from "../../store/schema.ts";
 import { TrackerDown } from "../../trackers/outage.ts";
 import { TIMEOUT } from "../api.ts";
+import { Lockout } from "../lockout.ts";
 import type { OAuthSettings } from "../settings.ts";
 
 export interface Application {
@@ -43,6 +44,11 @@ export async function requestGrant(
   }
   const error = Refused.safeParse(body).data?.error;
   if (response.status === 400 && error === "invalid_grant") return undefined;
-  const remedy = error === "invalid_client" ? " Check LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET." : "";
-  throw new TrackerDown(`Linear answered a request for a token with HTTP ${response.status}.${remedy}`);
+  if (error === "invalid_client") {
+    throw new Lockout(
+      "Linear refuses the OAuth application's id and secret: they are wrong, or the application has been deleted.",
+      "Set LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET to the current ones, and restart the App.",
+    );
+  }
+  throw new TrackerDown(`Linear answered a request for a token with HTTP ${response.status}.`);
 }

@@ -22,6 +22,7 @@ export function installationOf(given: Application & { tokens: Tokens; api: Linea
 
   return {
     isInstalled: async () => (await tokens.load()) !== undefined,
+    lockout: async () => ((await tokens.load()) ? undefined : tokens.whyNone()),
 
     async begin(redirectUri) {
       const state = randomBytes(32).toString("base64url");

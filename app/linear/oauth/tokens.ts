@@ -3,6 +3,7 @@ import { EncryptJWT, jwtDecrypt } from "jose";
 import { z } from "zod";
 import { HOUR, MINUTE } from "../../clock.ts";
 import { TrackerDown, unlessOutage } from "../../trackers/outage.ts";
+import { Lockout } from "../lockout.ts";
 import { type Application, type Grant, requestGrant } from "./grant.ts";
 
 /** Early enough that an outage at that moment leaves a token to work with. */
@@ -10,6 +11,8 @@ const RENEW_BEFORE_MS = 2 * HOUR;
 /** Longer than a request may take, and far shorter than the half hour in which Linear repeats a lost answer. */
 const TURN_MS = MINUTE;
 const ROW = "workspace";
+const REVOKED = "Linear has revoked Legion's access: an admin removed it, or its tokens could not be renewed in time.";
+const INSTALL = "Have a workspace admin open the link in the App's log.";
 
 const Pair = z.object({ access: z.string(), refresh: z.string() });
 type Stored = Grant & { sealed: string };
@@ -31,7 +34,7 @@ export class Tokens {
   /** An access token, other than one that Linear has `refused`. */
   async current(refused?: string): Promise<string> {
     const stored = await this.load();
-    if (!stored) throw notInstalled();
+    if (!stored) throw await this.whyNone();
     const left = stored.access === refused ? 0 : stored.expiresAt - this.#application.clock.now();
     if (left > RENEW_BEFORE_MS) return stored.access;
     this.#refreshing ??= this.#refresh(stored).finally(() => {
@@ -46,6 +49,17 @@ export class Tokens {
     if (!row?.tokens) return undefined;
     const pair = Pair.safeParse((await jwtDecrypt(row.tokens, this.#key).catch(() => undefined))?.payload).data;
     return pair && { ...pair, expiresAt: row.expires_at, sealed: row.tokens };
+  }
+
+  /** For when `load` finds none. */
+  async whyNone(): Promise<Lockout> {
+    const row = await this.#row();
+    if (!row) return new Lockout("Legion is not installed in a Linear workspace.", INSTALL);
+    if (!row.tokens) return new Lockout(REVOKED, INSTALL);
+    return new Lockout(
+      "Legion cannot decrypt its tokens for Linear.",
+      "Restore LINEAR_ENCRYPTION_KEY, or LINEAR_CLIENT_SECRET if you set no such key. Or install Legion anew, by the link in the App's log.",
+    );
   }
 
   /** The workspace that installed Legion, even if it has removed it since. */
@@ -73,10 +87,14 @@ export class Tokens {
       if (renewed && renewed.sealed !== sealed) return renewed.access;
       throw new TrackerDown("Linear's token is being renewed, or a renewal has just failed.");
     }
-    // After a failure the turn is left to run out, as the request may still be on its way.
-    const grant = await requestGrant(this.#application, { grant_type: "refresh_token", refresh_token: refresh });
+    const form = { grant_type: "refresh_token", refresh_token: refresh };
+    const grant = await requestGrant(this.#application, form).catch(async (error) => {
+      // A refusal spent nothing. After any other failure the turn runs out, as the request may still be on its way.
+      if (error instanceof Lockout) await unchanged.set({ refreshing_until: 0 }).execute();
+      throw error;
+    });
     await unchanged.set(grant ? await this.#columns(grant) : { tokens: null }).execute();
-    if (!grant) throw notInstalled();
+    if (!grant) throw new Lockout(REVOKED, INSTALL);
     return grant.access;
   }
 
@@ -88,10 +106,4 @@ export class Tokens {
   #row() {
     return this.#application.db.selectFrom("linear_installation").selectAll().where("id", "=", ROW).executeTakeFirst();
   }
-}
-
-function notInstalled(): TrackerDown {
-  return new TrackerDown(
-    "Legion has no token for Linear: it was never installed there, it was removed, or LINEAR_ENCRYPTION_KEY has changed. The App's log has a link to install it.",
-  );
 }

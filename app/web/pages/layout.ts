@@ -12,6 +12,8 @@ export interface Frame {
   /** The viewer's repositories, or the one that they chose. */
   repos: Repos;
   switches: Map<string, Switch>;
+  /** Why Linear will not let Legion in, and the remedy. */
+  lockout: string | undefined;
   /** With its query. */
   path: string;
   query: URLSearchParams;
@@ -63,7 +65,7 @@ export function layout(frame: Frame, { title, tab, parts }: { title: string; tab
   );
 }
 
-function notices({ viewer, switches, now }: Frame): Content {
+function notices({ viewer, switches, lockout, now }: Frame): Content {
   const off = [...switches.values()].map(({ scope, state, set_by, at }) => {
     const what = viewer.repos.get(Number(scope.split(":")[1]))?.fullName ?? "All of Legion";
     const killed = state === "killed";
@@ -73,7 +75,10 @@ function notices({ viewer, switches, now }: Frame): Content {
   const hidden =
     viewer.unconfirmed > 0 &&
     html`<p class="notice warn">GitHub could not confirm your access to ${count(viewer.unconfirmed, "repository", "repositories")}. Nothing of that is shown until it does.</p>`;
-  return html`<div class="notices">${off}${hidden}</div>`;
+  const linear =
+    lockout &&
+    html`<p class="notice bad"><strong>Work from Linear waits for Legion's operator.</strong> ${lockout}</p>`;
+  return html`<div class="notices">${off}${linear}${hidden}</div>`;
 }
 
 export function section(id: string, { title, aside }: { title: Content; aside?: Content }, body: Content): Html {

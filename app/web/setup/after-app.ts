@@ -50,7 +50,8 @@ export function routesAfterApp({ gate, env, app, reload }: AfterApp): (services:
       if ((await services.linear.agent?.installation.isInstalled()) === false)
         return render(linearInstallPage({ token, url: await linearInstallUrl(services) }));
       const failure = (await examineLinear(services, repositories)).find(({ level }) => level === "failure");
-      return render(linearInstallPage({ token, problem: failure?.says.replaceAll("`", "") }));
+      const problem = failure && "remedy" in failure ? `${failure.says} ${failure.remedy}` : undefined;
+      return render(linearInstallPage({ token, problem: problem?.replaceAll("`", "") }));
     }
 
     async function takeLinear(request: IncomingMessage): Promise<Response> {
