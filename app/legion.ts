@@ -17,7 +17,10 @@ import { taskQueue } from "./reconciler/queue.ts";
 import { Sweeper } from "./reconciler/sweeper.ts";
 import type { Services } from "./services.ts";
 import type { Settings } from "./settings.ts";
+import { wakeAllInTurn } from "./store/leases.ts";
 import { openStore } from "./store/open.ts";
+import { paceInStore } from "./store/pace.ts";
+import { wakeTasks } from "./store/tasks.ts";
 import { startUptime } from "./store/uptime.ts";
 import { dashboardRoutes } from "./web/dashboard.ts";
 import { jsonServer, type Route } from "./web/http.ts";
@@ -48,7 +51,8 @@ export async function startLegion({
   /** Served beside the App's own, such as the last steps of the set-up page. */
   moreRoutes?: (services: Services) => Record<string, Route>;
 }): Promise<Legion> {
-  const github = await connectGitHub({ settings, clock, log });
+  const sharedPace = settings.databaseUrl ? (id: number) => paceInStore(db, id) : undefined;
+  const github = await connectGitHub({ settings, clock, log, sharedPace });
   const { db, close, ...replicas } = await openStore(settings.dataDir, settings);
   // Linear's SDK is large, and slow to load for those who do not use it.
   const linear =
@@ -62,7 +66,7 @@ export async function startLegion({
   const uptime = await startUptime(db, clock, { shared: Boolean(settings.databaseUrl) });
   const wake = async (ids: number[]) => {
     if (ids.length === 0) return;
-    await db.updateTable("tasks").set({ wake_at: clock.now() }).where("id", "in", ids).execute();
+    await wakeTasks(db, ids, clock.now());
     reconciler.poke();
     replicas.announce();
   };
@@ -112,7 +116,7 @@ export async function startLegion({
     throw error;
   });
   // A crash may have come between a change and the wake-up that goes with it.
-  await db.updateTable("tasks").set({ wake_at: clock.now() }).where("state", "=", "open").execute();
+  await wakeAllInTurn(db, clock.now());
   await inbox.resume();
   await replicas.listen({
     log,

@@ -5,12 +5,12 @@ import { type Clock, SECOND } from "../clock.ts";
 import type { Settings } from "../settings.ts";
 import { passFence } from "../store/fence.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
+import { Answers } from "./answers.ts";
 import { statusOf } from "./errors.ts";
-import { Pacer } from "./pacing.ts";
+import { type ChangePace, headersOf, Pacer } from "./pacing.ts";
 
 const API_VERSION = "2022-11-28";
 const TIMEOUT_MS = 30 * SECOND;
-const CACHE_CHARACTERS = 24_000_000;
 
 /** One repository, through its installation. */
 export interface RepoApi {
@@ -45,22 +45,28 @@ const Octokit = ProbotOctokit.defaults((options: ClientOptions) => ({
   auth: { ...options.auth, request: options.auth.request.defaults({ baseUrl: options.baseUrl }) },
 }));
 
-export async function connectGitHub(given: { settings: Settings; clock: Clock; log: Logger }): Promise<GitHubApp> {
+export async function connectGitHub(given: {
+  settings: Settings;
+  clock: Clock;
+  log: Logger;
+  /** For an installation whose limits other processes share. */
+  sharedPace?: (installationId: number) => ChangePace;
+}): Promise<GitHubApp> {
   const { appId, privateKey, webhookSecret: secret, apiUrl: baseUrl } = given.settings.github;
   // Octokit logs each 304 and 404 as an error. Those that matter are logged where they are handled.
   const log = given.log.child({}, { level: given.log.isLevelEnabled("debug") ? "debug" : "silent" });
   const probot = await new Probot({ appId, privateKey, secret, baseUrl, Octokit, log }).ready();
-  const answers: Answers = new LRUCache({
-    maxSize: CACHE_CHARACTERS,
-    sizeCalculation: (answer) => answer.response.length,
-  });
+  const answers = new Answers(given.clock);
   const clients = new LRUCache<number, ProbotOctokit>({
     max: 10_000,
     fetchMethod: async (id) =>
       careful(await probot.auth(id || undefined), {
         id,
         answers,
-        pacer: new Pacer(given.clock, given.settings.github),
+        pacer: new Pacer(given.clock, {
+          unlimited: given.settings.github.unlimited,
+          changePace: given.sharedPace?.(id),
+        }),
       }),
   });
   const asApp = () => clients.forceFetch(0);
@@ -98,33 +104,37 @@ export async function connectGitHub(given: { settings: Settings; clock: Clock; l
   };
 }
 
-type Answers = LRUCache<string, { etag: string; response: string }>;
-
 /** Adds the API version, a time limit, pacing, conditional requests, and a new token when the old one has expired. */
 function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: Answers; pacer: Pacer }) {
   octokit.hook.wrap("request", async (request, options) => {
     const { method, url } = octokit.request.endpoint.parse(options);
-    pacer.admit(method, url, typeof options.body === "string" ? options.body : undefined);
+    await pacer.admit(method, url, typeof options.body === "string" ? options.body : undefined);
     if (method !== "GET") await passFence();
     const key = `${id} ${url}`;
-    const known = method === "GET" ? answers.get(key) : undefined;
+    const known = method === "GET" ? answers.find<Awaited<ReturnType<typeof request>>>(key) : undefined;
     // The hooks further in hold on to this same object, so it is changed in place.
     options.headers["x-github-api-version"] = API_VERSION;
     if (known) options.headers["if-none-match"] = known.etag;
-    options.request = { ...options.request, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    // AbortSignal.timeout would keep all that hangs on the request in memory until its time was up.
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(new Error("GitHub did not answer in time.")), TIMEOUT_MS);
+    options.request = { ...options.request, signal: limit.signal };
     try {
       const response = await request(options);
+      pacer.note(response.headers);
       const { etag, link } = response.headers;
       // A full page can gain a next one with no change to its own content, or to its ETag.
-      if (method === "GET" && etag && !isFullPage(response.data)) {
-        answers.set(key, { etag, response: JSON.stringify({ ...response, headers: { link } }, bigintAsText) });
-      }
+      if (method === "GET" && etag && !isFullPage(response.data))
+        answers.keep(key, etag, { ...response, headers: { link } });
       return response;
     } catch (error) {
-      if (known && statusOf(error) === 304) return { ...JSON.parse(known.response), unchanged: true };
+      pacer.note(headersOf(error));
+      if (known && statusOf(error) === 304) return known.response();
       if (id && statusOf(error) === 401)
         await octokit.auth({ type: "installation", installationId: id, refresh: true });
-      throw pacer.interpret(error);
+      throw await pacer.interpret(error);
+    } finally {
+      clearTimeout(timer);
     }
   });
   return octokit;
@@ -132,8 +142,4 @@ function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; a
 
 function isFullPage(data: unknown): boolean {
   return Array.isArray(data) && data.length >= 100;
-}
-
-function bigintAsText(_key: string, value: unknown): unknown {
-  return typeof value === "bigint" ? String(value) : value;
 }

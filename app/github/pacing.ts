@@ -1,5 +1,5 @@
 import { type Clock, HOUR, MINUTE, SECOND } from "../clock.ts";
-import { RateLimited } from "../errors.ts";
+import { messageOf, RateLimited } from "../errors.ts";
 import { statusOf } from "./errors.ts";
 
 /** GitHub's limits on requests that create content. */
@@ -8,57 +8,112 @@ const WINDOWS = [
   { ms: HOUR, most: 500 },
 ];
 
-/** Comments and labels leave this share of each window to dispatches, commits and merges. */
+/** Comments leave this share of each window to dispatches and merges, and cosmetic writes of the hourly limit. */
 const RESERVED = 0.2;
+
+/** GitHub takes 180 writes a minute at one endpoint. */
+const COSMETIC_PER_MINUTE = 120;
 
 const CREATES_CONTENT =
   /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merges|dispatches)$/;
 const URGENT = /\/(pulls|merge|merges|dispatches)$/;
-/** The one comment that a merge waits for. */
-const READY = /^<!-- legion:ready:/;
+/** The comments that a merge, and what depends on it, wait for. */
+const URGENT_COMMENT = /^<!-- legion:(ready|receipt):/;
+/** Status edits, labels and reactions. */
+const COSMETIC = /\/(issues\/comments\/\d+|labels(\/[^/]+)?|reactions)$/;
+
+type Headers = Record<string, string | number | undefined>;
+
+/** What all of an installation's senders must know of each other. */
+export interface Pace {
+  /** When content was created within the last hour, oldest first. */
+  writes: number[];
+  pausedUntil: number;
+}
+
+/** Replaces the installation's pace, with nobody else doing so in between. If `change` throws, it stays as it was. */
+export type ChangePace = (change: (pace: Pace | undefined) => Pace) => Promise<void>;
+
+export function paceInMemory(): ChangePace {
+  let pace: Pace | undefined;
+  return async (change) => {
+    pace = change(pace);
+  };
+}
 
 /** Keeps one installation within GitHub's limits. It throws rather than sleeps, so that no task's lease is held up. */
 export class Pacer {
   readonly #clock: Clock;
-  readonly #windows: typeof WINDOWS;
-  #writes: number[] = [];
+  readonly #changePace: ChangePace;
+  readonly #unlimited: boolean;
   #pausedUntil = 0;
+  #scarceUntil = 0;
+  #cosmetics: number[] = [];
 
-  constructor(clock: Clock, { unlimited = false } = {}) {
+  constructor(clock: Clock, { unlimited = false, changePace = paceInMemory() } = {}) {
     this.#clock = clock;
-    this.#windows = unlimited ? [] : WINDOWS;
+    this.#unlimited = unlimited;
+    this.#changePace = changePace;
   }
 
-  admit(method: string, path: string, text = ""): void {
+  async admit(method: string, path: string, text = ""): Promise<void> {
     const now = this.#clock.now();
-    if (now < this.#pausedUntil) throw new RateLimited("GitHub", this.#pausedUntil);
-    if (method === "GET" || !CREATES_CONTENT.test(path)) return;
-    this.#writes = this.#writes.filter((at) => at > now - HOUR);
-    const share = URGENT.test(path) || READY.test(text) ? 1 : 1 - RESERVED;
-    for (const { ms, most } of this.#windows) {
-      const oldest = this.#writes.at(-most * share);
-      if (oldest !== undefined && oldest > now - ms) throw new RateLimited("GitHub", oldest + ms);
-    }
-    this.#writes.push(now);
+    holdUntil(this.#pausedUntil, now);
+    if (method === "GET") return;
+    if (COSMETIC.test(path) && !this.#unlimited) this.#admitCosmetic(now);
+    if (!CREATES_CONTENT.test(path)) return;
+    const share = URGENT.test(path) || URGENT_COMMENT.test(text) ? 1 : 1 - RESERVED;
+    await this.#changePace(({ writes, pausedUntil } = { writes: [], pausedUntil: 0 }) => {
+      holdUntil(pausedUntil, now);
+      if (this.#unlimited) return { writes, pausedUntil };
+      for (const { ms, most } of WINDOWS) holdUntil((writes.at(-most * share) ?? -Infinity) + ms, now);
+      return { writes: [...writes.filter((at) => at > now - HOUR), now], pausedUntil };
+    });
+  }
+
+  /** Each answer says what is left of the hourly limit, whichever replica spent the rest. */
+  note(headers: Headers = {}): void {
+    const [limit, left] = [Number(headers["x-ratelimit-limit"]), Number(headers["x-ratelimit-remaining"])];
+    if (!(limit > 0) || (headers["x-ratelimit-resource"] ?? "core") !== "core") return;
+    this.#scarceUntil = left < limit * RESERVED ? Number(headers["x-ratelimit-reset"]) * SECOND : 0;
   }
 
   /** Turns GitHub's answer into `RateLimited` if it is one, and holds back every request until then. */
-  interpret(error: unknown): unknown {
+  async interpret(error: unknown): Promise<unknown> {
     const until = limitedUntil(error, this.#clock.now());
     if (until === undefined) return error;
     // Requests that were out together may be told different waits.
     this.#pausedUntil = Math.max(this.#pausedUntil, until);
+    await this.#changePace((pace) => ({
+      writes: pace?.writes ?? [],
+      pausedUntil: Math.max(pace?.pausedUntil ?? 0, until),
+    }));
     return new RateLimited("GitHub", this.#pausedUntil);
   }
+
+  #admitCosmetic(now: number): void {
+    holdUntil(this.#scarceUntil, now);
+    this.#cosmetics = this.#cosmetics.filter((at) => at > now - MINUTE);
+    holdUntil((this.#cosmetics.at(-COSMETIC_PER_MINUTE) ?? -Infinity) + MINUTE, now);
+    this.#cosmetics.push(now);
+  }
+}
+
+function holdUntil(until: number, now: number): void {
+  if (now < until) throw new RateLimited("GitHub", until);
+}
+
+export function headersOf(error: unknown): Headers | undefined {
+  return (error as { response?: { headers?: Headers } } | undefined)?.response?.headers;
 }
 
 function limitedUntil(error: unknown, now: number): number | undefined {
   const status = statusOf(error);
   if (status !== 403 && status !== 429) return undefined;
-  const { message, response } = error as Error & { response?: { headers: Record<string, string | undefined> } };
-  const retryAfter = Number(response?.headers["retry-after"]);
-  const reset = Number(response?.headers["x-ratelimit-reset"]) * SECOND;
+  const headers = headersOf(error) ?? {};
+  const retryAfter = Number(headers["retry-after"]);
+  const reset = Number(headers["x-ratelimit-reset"]) * SECOND;
   if (retryAfter >= 0) return now + retryAfter * SECOND;
-  if (response?.headers["x-ratelimit-remaining"] === "0" && reset > now) return reset;
-  return status === 429 || /rate limit/i.test(message) ? now + MINUTE : undefined;
+  if (headers["x-ratelimit-remaining"] === "0" && reset > now) return reset;
+  return status === 429 || /rate limit/i.test(messageOf(error)) ? now + MINUTE : undefined;
 }

@@ -15,8 +15,8 @@ import { type Pass, updateTask } from "./pass.ts";
 import { cancelRuns } from "./runs.ts";
 import { show } from "./show.ts";
 
-/** The state is saved last, so that a crash on the way has all of this done again. */
-export async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Promise<undefined> {
+/** The state is saved last, so that a crash on the way has all of this done again. Returns when to look again. */
+export async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Promise<number | undefined> {
   const { api, task, lease, clock } = pass;
   const { pull, runs } = outcome.snapshot;
   await cancelRuns(
@@ -63,5 +63,5 @@ export async function end(pass: Pass, outcome: Outcome, { state, reason }: Endin
     .where("repo_id", "=", task.repo_id)
     .execute();
   await pass.wake(blocked.map(({ id }) => id));
-  return undefined;
+  return task.view.endUnshown ? 0 : undefined;
 }

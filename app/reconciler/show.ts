@@ -1,10 +1,12 @@
 import { digest } from "../digest.ts";
+import { RateLimited } from "../errors.ts";
 import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
 import { escalationComment } from "../reports/escalation.ts";
 import { STATUS_KEY, statusComment } from "../reports/status.ts";
-import type { Standing, TaskState } from "../store/tasks.ts";
+import { loadRuns } from "../store/runs.ts";
+import { latestTask, type Standing, type TaskState } from "../store/tasks.ts";
 import { shorten } from "../text/shorten.ts";
 import { ESCALATION_CHOICES } from "../trackers/choices.ts";
 import { isOutage } from "../trackers/outage.ts";
@@ -25,11 +27,13 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   const { snapshot } = outcome;
   // A task that ends is not visited again, so its last word cannot be left for later.
   if (snapshot.issue.stale && state === "open") return;
+  let limited: RateLimited | undefined;
   try {
     await postDeferred(pass);
-    await showStatus(pass, { state, standing, runs: snapshot.runs });
+    const limit = await limitOn(showStatus(pass, { state, standing, runs: snapshot.runs }));
     await showEscalation(pass, outcome);
-    await showLabels(pass, outcome, state === "open" ? standing : undefined);
+    limited =
+      limit ?? (await limitOn(showLabels(pass, snapshot.issue.labels, state === "open" ? standing : undefined)));
     await showStage(pass, outcome, state);
     await showSession(pass, { state, standing, snapshot });
     if (pass.task.view.behind) await updateTask(pass, { view: { behind: undefined } });
@@ -38,6 +42,33 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
     await updateTask(pass, { view: { behind: true } });
     if (state !== "open") throw error;
   }
+  if (limited && state === "open") throw limited;
+  if (limited) await updateTask(pass, { view: { endUnshown: true } });
+}
+
+/** A status or a label that must wait holds up neither an escalation nor the task's end. */
+async function limitOn(showing: Promise<void>): Promise<RateLimited | undefined> {
+  try {
+    await showing;
+    return undefined;
+  } catch (error) {
+    if (error instanceof RateLimited && !isOutage(error)) return error;
+    throw error;
+  }
+}
+
+/** Makes up for what a rate limit held back when the task ended. */
+export async function showEnd(pass: Pass): Promise<void> {
+  const { db, task, tracker } = pass;
+  const { standing, endUnshown } = task.view;
+  if (!endUnshown || !standing) return;
+  // The thread's status is the newest task's to show.
+  const issue = (await latestTask(db, task))?.id === task.id && (await tracker.read());
+  if (issue) {
+    await showStatus(pass, { state: task.state, standing, runs: await loadRuns(db, task.id) });
+    await showLabels(pass, issue.labels, undefined);
+  }
+  await updateTask(pass, { view: { endUnshown: undefined } });
 }
 
 export async function showStatus(pass: Pass, given: { state: TaskState; standing: Standing; runs: Run[] }) {
@@ -78,9 +109,8 @@ async function showEscalation(pass: Pass, { decision, snapshot, config }: Outcom
   );
 }
 
-async function showLabels({ tracker }: Pass, { snapshot }: Outcome, standing: Standing | undefined): Promise<void> {
+async function showLabels({ tracker }: Pass, labels: string[], standing: Standing | undefined): Promise<void> {
   const wanted = standing?.needs && (standing.needs === "person" ? NEEDS_INPUT : NEEDS_APPROVAL);
-  const { labels } = snapshot.issue;
   const add = wanted && !labels.includes(wanted) ? [wanted] : [];
   const remove = [NEEDS_APPROVAL, NEEDS_INPUT].filter((label) => label !== wanted && labels.includes(label));
   if (add.length + remove.length > 0) await tracker.setLabels({ add, remove });

@@ -1,4 +1,4 @@
-import { HOUR } from "../clock.ts";
+import { HOUR, MINUTE } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
 import { messageOf, RateLimited } from "../errors.ts";
 import type { Progress } from "../pipeline/decide.ts";
@@ -16,12 +16,17 @@ import { journal } from "./journal.ts";
 import { showReadiness } from "./merging/readiness.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
-import { show, showStatus } from "./show.ts";
-
-/** Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it. */
-const LONGEST_SLEEP_MS = 12 * HOUR;
+import { show, showEnd, showStatus } from "./show.ts";
 
 const QUEUED_SLEEP_MS = HOUR / 4;
+
+/**
+ * Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it:
+ * after 8 to 12 hours, so that tasks which began together do not all come due together.
+ */
+function longestSleep({ id }: { id: number }): number {
+  return 12 * HOUR - (id % 240) * MINUTE;
+}
 
 /** A failure that came after the task's status was brought up to date. */
 export class Reported extends Error {}
@@ -30,6 +35,7 @@ export class Reported extends Error {}
 export async function visit(pass: Pass): Promise<number | undefined> {
   if (pass.task.state !== "open") {
     await tellParent(pass);
+    await showEnd(pass);
     await acknowledgeCommands(pass, await loadLedger(pass.db, pass.task.id));
     return undefined;
   }
@@ -80,7 +86,7 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   const hasJobs =
     (await yieldToChecks(pass, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");
   // A queued run's task is woken when a worker is free, so a long queue need not keep asking.
-  const patience = active.length > 0 ? QUEUED_SLEEP_MS : LONGEST_SLEEP_MS;
+  const patience = active.length > 0 ? QUEUED_SLEEP_MS : longestSleep(pass.task);
   return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience, limitedMs ?? Infinity);
 }
 

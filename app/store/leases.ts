@@ -1,5 +1,5 @@
 import type { Updateable } from "kysely";
-import type { Clock } from "../clock.ts";
+import { type Clock, MINUTE } from "../clock.ts";
 import { HOLD_MS } from "./replica.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -92,4 +92,22 @@ export async function nextWakeUp(db: Db): Promise<number | undefined> {
     .executeTakeFirstOrThrow();
   const times = [wake, expiry].filter((time) => time !== null);
   return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+/** A new process has no answers to revalidate, so a thousand visits at once would spend GitHub's hourly limit. */
+const WAVE = { tasks: 50, everyMs: 15 * MINUTE };
+
+/** Has every open task looked at, in waves, beginning with those that are due soonest. None is put off. */
+export async function wakeAllInTurn(db: Db, now: number): Promise<void> {
+  const open = await db.selectFrom("tasks").select(["id", "wake_at"]).where("state", "=", "open").execute();
+  const ids = open.sort((a, b) => (a.wake_at ?? 0) - (b.wake_at ?? 0)).map(({ id }) => id);
+  for (let wave = 0; ids.length > 0; wave++) {
+    const wake_at = now + wave * WAVE.everyMs;
+    await db
+      .updateTable("tasks")
+      .set({ wake_at })
+      .where("id", "in", ids.splice(0, WAVE.tasks))
+      .where((row) => row.or([row("wake_at", "is", null), row("wake_at", ">", wake_at)]))
+      .execute();
+  }
 }

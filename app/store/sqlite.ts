@@ -56,7 +56,11 @@ async function storeOn(
 function keepStatements(database: Database.Database): SqliteDatabase {
   const statements = new LRUCache<string, ReturnType<SqliteDatabase["prepare"]>>({
     max: 300,
-    memoMethod: (sql) => (database as SqliteDatabase).prepare(sql),
+    memoMethod: (sql) => {
+      const statement = (database as SqliteDatabase).prepare(sql);
+      // It is asked before every query, and libsql would go to native code each time.
+      return Object.defineProperty(statement, "reader", { value: statement.reader });
+    },
   });
   return {
     // A transaction that began by reading would fail, not wait, if a command beside the App wrote meanwhile.

@@ -34,6 +34,10 @@ export interface TaskView {
   steps?: StepSummary[];
   waiting?: Waiting;
   status?: { id: string; digest: string };
+  /** The task has ended, and a rate limit has kept its status and labels from saying so. */
+  endUnshown?: boolean;
+  /** Of a GitHub issue, as it was last read. */
+  gist?: string;
   stage?: Stage;
   /** A Linear ticket as it was last read, to go on from while Linear is down. */
   lastSeen?: Issue;

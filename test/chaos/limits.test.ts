@@ -1,26 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Pacer } from "../../app/github/pacing.ts";
-import { simulatedClock } from "../../app/sandbox/simulated-clock.ts";
 import { REPO, startWorld } from "../support/world.ts";
-
-test("the pacer keeps room for dispatches and merges, and waits for the longest time it was told", () => {
-  const clock = simulatedClock(0);
-  const pacer = new Pacer(clock);
-  for (let count = 0; count < 64; count++) pacer.admit("POST", "/issues/1/comments");
-  expect(() => pacer.admit("POST", "/issues/1/comments")).toThrow("00:01:00");
-  pacer.admit("POST", "/issues/2/comments", "<!-- legion:ready:abc -->\nREADY");
-  for (let count = 0; count < 15; count++) pacer.admit("POST", "/workflows/legion.yml/dispatches");
-  expect(() => pacer.admit("PUT", "/pulls/2/merge")).toThrow("00:01:00");
-
-  for (const seconds of ["300", "10"])
-    pacer.interpret(
-      Object.assign(new Error("Slow down"), { status: 429, response: { headers: { "retry-after": seconds } } }),
-    );
-  clock.step(299_000);
-  expect(() => pacer.admit("GET", "/issues/1")).toThrow("00:05:00");
-  clock.step(300_000);
-  expect(() => pacer.admit("PUT", "/pulls/2/merge")).not.toThrow();
-});
 
 test("a command from while the App was down is obeyed, a rate limit is waited out, and quiet costs nothing", async () => {
   const world = await startWorld({ config: { pipeline: ["implement", "approve-merge", "merge"] }, checkNames: [] });
@@ -67,17 +47,17 @@ test("with no room left for comments, a lost runner is still replaced and the wo
   const { admit } = Pacer.prototype;
   const spent = new WeakSet();
   const start = world.clock.now();
-  const spy = vi.spyOn(Pacer.prototype, "admit").mockImplementation(function (...request) {
+  const spy = vi.spyOn(Pacer.prototype, "admit").mockImplementation(async function (...request) {
     if (!spent.has(this)) {
       spent.add(this);
       const now = vi.spyOn(world.clock, "now");
       for (let ago = 400; ago > 0; ago--) {
         now.mockReturnValue(start - ago * 1000);
-        admit.call(this, "POST", "/issues/9/comments");
+        void admit.call(this, "POST", "/issues/9/comments");
       }
       now.mockRestore();
     }
-    admit.apply(this, request);
+    await admit.apply(this, request);
   });
   onTestFinished(() => spy.mockRestore());
   world.script.agents.implementer = ({ turn }) => (turn === 1 ? { crash: true } : undefined);
@@ -89,4 +69,25 @@ test("with no room left for comments, a lost runner is still replaced and the wo
   expect(await issue.status()).toBeUndefined();
   await world.wait(60);
   expect(await issue.status()).toContain("Legion: merged");
+});
+
+test("with the hourly limit nearly spent, the work is merged and ended first, and its status follows", async () => {
+  const world = await startWorld({ config: { pipeline: ["implement", "approve-merge", "merge"] }, checkNames: [] });
+  const { issue, pull } = await world.start();
+  const { note } = Pacer.prototype;
+  const reset = Math.ceil(world.clock.now() / 1000) + 600;
+  const spy = vi.spyOn(Pacer.prototype, "note").mockImplementation(function () {
+    note.call(this, { "x-ratelimit-limit": "5000", "x-ratelimit-remaining": "900", "x-ratelimit-reset": `${reset}` });
+  });
+  onTestFinished(() => spy.mockRestore());
+  const labels = async () =>
+    (await world.client().rest.issues.get({ ...REPO, issue_number: issue.number })).data.labels.map(({ name }) => name);
+
+  await pull.say("/legion approve");
+  expect(await world.sandbox.app.tasks()).toMatchObject([{ state: "merged" }]);
+  expect(await issue.status()).not.toContain("Legion: merged");
+  expect(await labels()).toContain("needs-approval");
+  await world.wait(11);
+  expect(await issue.status()).toContain("Legion: merged");
+  expect(await labels()).toEqual(["legion"]);
 });

@@ -1,14 +1,16 @@
 import { sql } from "kysely";
 import { expect, test, vi } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../app/clock.ts";
+import { Pacer } from "../../app/github/pacing.ts";
 import { removeRepository } from "../../app/operations/remove-repository.ts";
 import { applyRetention } from "../../app/operations/retention.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
 import { admitRuns } from "../../app/scheduler/admission.ts";
 import { joinQueue } from "../../app/scheduler/merge-queue.ts";
 import { onDuty } from "../../app/store/duties.ts";
-import { LeaseLost, leaseDueTasks, nextWakeUp } from "../../app/store/leases.ts";
+import { LeaseLost, leaseDueTasks, nextWakeUp, wakeAllInTurn } from "../../app/store/leases.ts";
 import { takeLetters } from "../../app/store/letters.ts";
+import { paceInStore } from "../../app/store/pace.ts";
 import { renewing } from "../../app/store/replica.ts";
 import { saveRepository } from "../../app/store/repositories.ts";
 import { addSpend, spentOn, spentSince } from "../../app/store/spend.ts";
@@ -39,6 +41,29 @@ export function storeSuite(create) {
     const atOnce = (items, work) => Promise.all(items.map((item, index) => work(dbs[index % dbs.length], item)));
     return { db, dbs, tasks, atOnce, clock: movableClock() };
   }
+
+  test("replicas together create no more content than GitHub takes in a minute", async () => {
+    const { dbs, clock } = await withTasks(0);
+    const pacers = dbs.map((db) => new Pacer(clock, { changePace: paceInStore(db, 1) }));
+    const sent = await Promise.allSettled(
+      Array.from({ length: 90 }, (_, index) => pacers[index % 3].admit("POST", "/dispatches")),
+    );
+    expect(sent.filter(({ status }) => status === "fulfilled")).toHaveLength(80);
+    await new Pacer(clock, { changePace: paceInStore(dbs[0], 2) }).admit("POST", "/dispatches");
+  });
+
+  test("a start has every open task looked at, in waves, and puts none off", async () => {
+    const { db, tasks } = await withTasks(103);
+    await db
+      .updateTable("tasks")
+      .set({ wake_at: 12 * HOUR })
+      .execute();
+    await db.updateTable("tasks").set({ wake_at: 5 }).where("id", "=", tasks.at(-1).id).execute();
+    await wakeAllInTurn(db, 10);
+    const times = (await db.selectFrom("tasks").select("wake_at").execute()).map(({ wake_at }) => wake_at);
+    const count = (time) => times.filter((other) => other === time).length;
+    expect([5, 10, 10 + 15 * MINUTE, 10 + 30 * MINUTE].map(count)).toEqual([1, 49, 50, 3]);
+  });
 
   test("an issue that is started many times at once gets one task", async () => {
     const { db, atOnce } = await withTasks(0);
