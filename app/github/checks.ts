@@ -1,3 +1,5 @@
+import { LRUCache } from "lru-cache";
+import { digest } from "../digest.ts";
 import type { Check } from "../pipeline/checks/types.ts";
 import { logExcerpt } from "../text/log-excerpt.ts";
 import { clip } from "../text/shorten.ts";
@@ -10,13 +12,32 @@ export async function readChecks(api: RepoApi, sha: string): Promise<Check[]> {
   return (await Promise.all([readCheckRuns(api, sha), readStatuses(api, sha)])).flat();
 }
 
-async function readCheckRuns({ octokit, repo }: RepoApi, sha: string): Promise<Check[]> {
-  const { checks, actions } = octokit.rest;
-  const page = { ...repo, per_page: 100 };
-  const runs = await octokit.paginate(checks.listForRef, { ...page, ref: sha });
+/** Runs that have all succeeded, in workflows that are over, stay as they are until another run is added. */
+const settled = new WeakMap<RepoApi["octokit"], LRUCache<string, Check[]>>();
+
+async function readCheckRuns(api: RepoApi, sha: string): Promise<Check[]> {
+  const { octokit, repo } = api;
+  const runs = await octokit.paginate(octokit.rest.checks.listForRef, { ...repo, per_page: 100, ref: sha });
+  const memory = settled.get(octokit) ?? new LRUCache<string, Check[]>({ max: 200 });
+  settled.set(octokit, memory);
+  const key = digest(
+    api.id,
+    sha,
+    runs.map(({ id, name, status, conclusion }) => [String(id), name, status, conclusion]),
+  );
+  const checks = memory.get(key) ?? (await withWorkflows(api, sha, runs));
+  // Actions can list a check run a moment before its workflow.
+  const isOver = ({ by, workflow }: Check) => workflow?.over ?? by.app !== "github-actions";
+  if (checks.every((check) => check.conclusion === "success" && isOver(check))) memory.set(key, checks);
+  return checks;
+}
+
+type CheckRun = Awaited<ReturnType<RepoApi["octokit"]["rest"]["checks"]["get"]>>["data"];
+
+async function withWorkflows({ octokit, repo }: RepoApi, head_sha: string, runs: CheckRun[]): Promise<Check[]> {
   const ofActions = runs.some((run) => run.app?.slug === "github-actions");
   const workflows = ofActions
-    ? await octokit.paginate(actions.listWorkflowRunsForRepo, { ...page, head_sha: sha })
+    ? await octokit.paginate(octokit.rest.actions.listWorkflowRunsForRepo, { ...repo, per_page: 100, head_sha })
     : [];
   return runs.flatMap((run): Check[] => {
     const workflow = workflows.find(({ check_suite_id }) => check_suite_id === run.check_suite?.id);

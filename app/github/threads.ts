@@ -1,4 +1,4 @@
-import type { Comment, Person, Thread, Tracker } from "../trackers/tracker.ts";
+import type { Comment, Issue, Person, Thread, Tracker } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
 import { marker } from "./marker.ts";
@@ -75,6 +75,26 @@ export function labelNames(labels: (string | { name?: string })[]): string[] {
   return labels.map((label) => (typeof label === "string" ? label : (label.name ?? "")).toLowerCase());
 }
 
+export function toIssue(raw: {
+  number: number;
+  title: string;
+  body?: string | null;
+  html_url: string;
+  state: string;
+  labels: Parameters<typeof labelNames>[0];
+  issue_dependencies_summary?: { blocked_by: number };
+}): Issue {
+  return {
+    key: `#${raw.number}`,
+    title: raw.title,
+    body: raw.body ?? "",
+    url: raw.html_url,
+    open: raw.state === "open",
+    labels: labelNames(raw.labels),
+    blocked: (raw.issue_dependencies_summary?.blocked_by ?? 0) > 0,
+  };
+}
+
 export function githubTracker(api: RepoApi, issue_number: number): Tracker {
   const { octokit } = api;
   const { issues } = octokit.rest;
@@ -84,17 +104,7 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
     relations: githubRelations(api, issue_number),
     async read() {
       const data = (await unless([404, 410], issues.get(issue)))?.data;
-      if (!data) return undefined;
-      const { title, body, html_url: url, state, labels } = data;
-      return {
-        key: `#${issue_number}`,
-        title,
-        body: body ?? "",
-        url,
-        open: state === "open",
-        labels: labelNames(labels),
-        blocked: (data.issue_dependencies_summary?.blocked_by ?? 0) > 0,
-      };
+      return data && toIssue(data);
     },
     async labelEvents() {
       const events = await octokit.paginate(issues.listEvents, { ...issue, per_page: 100 });

@@ -61,10 +61,12 @@ async function actOnSubject(services: Services, signal: Extract<Signal, { subjec
     await standAside(services, subject);
     await checkConfigChange(services, subject);
   }
-  if (task?.state === "open") await services.wake([task.id]);
+  // A visit under way may be about to save the gist of an older reading.
+  const isSeen = signal.gist !== undefined && signal.gist === task?.view.gist && task.lease_until === null;
+  if (task?.state === "open" && !isSeen) await services.wake([task.id]);
   if (signal.kind === "changed") await wakeBlocked(services, subject);
   const venue = signal.kind === "labelled" && (await venueOf(services, subject, task));
-  if (venue) await startByLabel(services, venue);
+  if (venue) await startByLabel(services, venue, { hasTask: task?.state === "open" });
 }
 
 async function actOnComment(
@@ -104,15 +106,17 @@ async function venueOf(services: Services, subject: Subject, task: Task | undefi
 }
 
 /** An issue form can add the label for anyone, so it counts only from a person who could have said `/legion start`. */
-async function startByLabel(services: Services, venue: Venue): Promise<void> {
+async function startByLabel(services: Services, venue: Venue, { hasTask }: { hasTask: boolean }): Promise<void> {
   const { api, onPull, service } = venue;
   const tracker = trackerFor(services, api, venue);
-  const [found, events] = await Promise.all([tracker.read(), tracker.labelEvents()]);
-  if (onPull || !found?.open || !found.labels.includes(START_LABEL)) return;
+  // With a task at work the label is nearly always the one that started it, and its history alone shows that.
+  const [events, early] = await Promise.all([tracker.labelEvents(), hasTask ? undefined : tracker.read()]);
   const added = events.findLast((event) => event.label === START_LABEL);
-  if (!added) throw new Error("The issue's history does not show the label yet.");
-  const trigger = `label:${added.position}`;
+  const trigger = `label:${added?.position}`;
   if (await triggerIsUsed(services.db, venue, trigger)) return;
+  const found = hasTask ? await tracker.read() : early;
+  if (onPull || !found?.open || !found.labels.includes(START_LABEL)) return;
+  if (!added) throw new Error("The issue's history does not show the label yet.");
 
   const by = await authoriseStart(services, { api, service, person: added.by });
   if (!by) return added.by?.bot === false ? refuse(tracker, added.by.id) : undefined;

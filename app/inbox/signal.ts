@@ -7,7 +7,11 @@ export type Subject =
   { service: "github"; repo: RepositoryRef; number: number; isPull: boolean } | { service: "linear"; issueId: string };
 
 /** What is kept of an event: where to look, never what to conclude. Only a comment's first text cannot be read again. */
-export type Signal = { sender?: string } & (
+export type Signal = {
+  sender?: string;
+  /** From the sweep, which also finds what Legion changed itself. A task that has seen this need not be woken. */
+  gist?: string;
+} & (
   | { kind: "labelled"; subject: Subject }
   | { kind: "comment"; subject: Subject; comment: Comment }
   | { kind: "changed"; subject: Subject }

@@ -65,7 +65,8 @@ export async function advance(pass: Pass): Promise<Outcome> {
     }
     // This one comes from the store, which the decision may just have changed.
     delete world.facets.children;
-    if (await wokenMeanwhile(pass)) world = await observeWorld(pass);
+    const isNextToMerge = pass.task.queue_rank !== null && !world.afresh;
+    if ((await wokenMeanwhile(pass)) || isNextToMerge) world = await observeWorld(pass);
     else if (decision.verdict.effects?.some(movesBranch))
       world = { ...world, ...(await observeBranch(pass)), facets: {} };
   }

@@ -1,4 +1,5 @@
 import { digest } from "../digest.ts";
+import { gistOf } from "../github/gist.ts";
 import { readPull } from "../github/pulls.ts";
 import { branchTip } from "../github/repository.ts";
 import { type Entry, entries } from "../pipeline/ledger.ts";
@@ -10,19 +11,24 @@ import { visibleText } from "../text/visible.ts";
 import { isOutage } from "../trackers/outage.ts";
 import type { Issue } from "../trackers/tracker.ts";
 import { postDeferred } from "./deferred.ts";
-import { type Pass, updateTask } from "./pass.ts";
+import { type Pass, readsAfresh, updateTask } from "./pass.ts";
 
 /** A child adds the length of its path to its parent's priority, which must not lift it a level. */
 const PRIORITY_PER_LEVEL = 1000;
 
 /** The part of a snapshot that GitHub and the tracker hold. */
-export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & { issueIsGone: boolean };
+export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & {
+  issueIsGone: boolean;
+  /** Whether the repository's settings were read for it, rather than remembered. */
+  afresh: boolean;
+};
 
 export async function observeWorld(pass: Pass): Promise<World> {
   const { api, task } = pass;
+  const { afresh } = readsAfresh(pass);
   const [found, repo, branch] = await Promise.all([
     observeIssue(pass),
-    pass.defaultBranches.read(api),
+    pass.defaultBranches.read(api, { afresh }),
     observeBranch(pass),
   ]);
   const issue = found ?? { key: "", title: "", url: "", ...task.view.issue, body: "", open: false, labels: [] };
@@ -31,6 +37,7 @@ export async function observeWorld(pass: Pass): Promise<World> {
   return {
     issue: asSeen(withGoal(issue, await loadLedger(pass.db, task.id))),
     issueIsGone: !found,
+    afresh,
     repo,
     ...settled,
     facets: {},
@@ -40,7 +47,12 @@ export async function observeWorld(pass: Pass): Promise<World> {
 /** While Linear is down, the work goes on from the ticket as it was last seen. */
 async function observeIssue(pass: Pass): Promise<Issue | undefined> {
   const { tracker, task } = pass;
-  if (task.service !== "linear") return tracker.read();
+  if (task.service !== "linear") {
+    const issue = await tracker.read();
+    const gist = issue && gistOf(issue);
+    if (gist !== task.view.gist) await updateTask(pass, { view: { gist } });
+    return issue;
+  }
   const { lastSeen } = task.view;
   try {
     const issue = await tracker.read();

@@ -2,8 +2,9 @@ import { DAY, MINUTE } from "../clock.ts";
 import { digest } from "../digest.ts";
 import { finishProbes } from "../doctor/command.ts";
 import type { RepoApi } from "../github/app.ts";
+import { gistOf } from "../github/gist.ts";
 import { listReviews } from "../github/reviews.ts";
-import { labelNames, toComment } from "../github/threads.ts";
+import { labelNames, toComment, toIssue } from "../github/threads.ts";
 import type { Inbox } from "../inbox/inbox.ts";
 import { reviewCommand } from "../inbox/reviews.ts";
 import { commentLetter, type Letter } from "../inbox/signal.ts";
@@ -69,6 +70,7 @@ async function sweepRepository(api: RepoApi, row: RepositoryRow) {
       signal: {
         kind: labelled ? "labelled" : "changed",
         subject: { service: "github", repo, number: issue.number, isPull },
+        gist: isPull ? undefined : gistOf(toIssue(issue)),
       },
     };
   });

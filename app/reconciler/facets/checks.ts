@@ -1,11 +1,10 @@
 import { readCheckFailure, readChecks } from "../../github/checks.ts";
 import { compare } from "../../github/commits.ts";
 import { readQueueEntry } from "../../github/merge-queue.ts";
-import { readRules } from "../../github/rules.ts";
 import type { CheckFacets } from "../../pipeline/checks/types.ts";
 import { mediationFaults, readConflictSides } from "../merging/conflict.ts";
 import type { World } from "../observe.ts";
-import type { Pass } from "../pass.ts";
+import { type Pass, readsAfresh } from "../pass.ts";
 import type { Readers } from "./readers.ts";
 
 export function checkReaders(pass: Pass, { repo, pull, head = repo.sha }: World): Readers<CheckFacets> {
@@ -13,7 +12,7 @@ export function checkReaders(pass: Pass, { repo, pull, head = repo.sha }: World)
   return {
     checks: (sha = head) => readChecks(api, sha),
     checkFailure: (id) => readCheckFailure(api, id),
-    rules: () => readRules(api, repo.defaultBranch),
+    rules: () => pass.defaultBranches.rules(api, repo.defaultBranch, readsAfresh(pass)),
     touchedPaths: () => compare(api, repo.sha, head),
     queueEntry: (request) => readQueueEntry(api, { number: pull?.number ?? 0, base: repo.defaultBranch, request }),
     conflictSides: () => readConflictSides(pass, { head, base: repo.sha }),

@@ -18,7 +18,7 @@ interface Memory {
 const memories = new WeakMap<RepoApi["octokit"], Memory>();
 
 function memoryOf({ octokit }: RepoApi): Memory {
-  const bounds = { maxSize: 8_000_000, sizeCalculation: (value: unknown) => JSON.stringify(value).length };
+  const bounds = { max: 100, maxSize: 8_000_000, sizeCalculation: (value: unknown) => JSON.stringify(value).length };
   const memory = memories.get(octokit) ?? {
     diffs: new LRUCache<string, Diff>(bounds),
     weakenings: new LRUCache<string, Weakening[]>(bounds),
