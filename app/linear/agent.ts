@@ -34,7 +34,7 @@ export function linearAgent(given: Omit<TicketOptions, "issueId"> & { installati
     async delegation(id) {
       const ticket = await readTicket(api, id);
       if (!ticket?.delegate?.isMe) return undefined;
-      const history = await api.all(operations.history, { id }, ({ issue }) => issue.history);
+      const history = await api.all(operations.delegates, { id }, ({ issue }) => issue.history);
       const [last] = history.nodes.filter(({ toDelegate }) => toDelegate).sort((a, b) => b.createdAt - a.createdAt);
       // History does not list what a ticket was created with.
       return { position: (last ?? ticket).createdAt, by: toPerson(last ? last.actor : ticket.creator) };

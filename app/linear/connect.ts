@@ -4,6 +4,7 @@ import { linearAgent } from "./agent.ts";
 import { LinearApi } from "./api.ts";
 import { CommentIds } from "./comment-ids.ts";
 import { ignore } from "./failures.ts";
+import { readHandover } from "./handover.ts";
 import { installationOf } from "./oauth/installation.ts";
 import { Tokens } from "./oauth/tokens.ts";
 import { operations } from "./operations.ts";
@@ -34,6 +35,7 @@ export function connectLinear(given: { settings: LinearSettings; clock: Clock; d
       const { id, team, project, labels } = ticket;
       return { id, teamKey: team.key, project: project?.name, labels: labels.map(({ name }) => name) };
     },
+    handover: (issueId) => readHandover(api, issueId),
     changes: (watch) => readChanges({ api, ids, isAgent: Boolean(oauth) }, watch),
     async person(userId) {
       const reply = await api.send(operations.user, { id: userId }).catch(ignore("gone"));

@@ -6,6 +6,8 @@ import {
   Change,
   COMMENT,
   Comment,
+  Delegate,
+  DelegateChange,
   Done,
   Identified,
   operation,
@@ -42,11 +44,20 @@ export const operations = {
     `query History($id: String!, $after: String) {
       issue(id: $id) {
         history(first: 50, after: $after) {
-          nodes { createdAt actor { ${USER} } toDelegate { id } addedLabels { id name } removedLabels { id name } } ${PAGE_INFO}
+          nodes { createdAt actor { ${USER} } addedLabels { id name } removedLabels { id name } } ${PAGE_INFO}
         }
       }
     }`,
     z.object({ issue: z.object({ history: page(Change) }) }),
+  ),
+  delegates: operation(
+    `query Delegates($id: String!, $after: String) {
+      issue(id: $id) {
+        delegate { isMe }
+        history(${PAGE}) { nodes { id createdAt actor { ${USER} } fromDelegate { isMe } toDelegate { isMe } } ${PAGE_INFO} }
+      }
+    }`,
+    z.object({ issue: z.object({ delegate: Delegate, history: page(DelegateChange) }) }),
   ),
   comments: operation(
     `query Comments($id: String!, $after: String) {

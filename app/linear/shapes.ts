@@ -57,11 +57,19 @@ export type CommentNode = z.infer<typeof Comment>;
 export const Change = z.object({
   createdAt: Time,
   actor: User.nullable(),
-  toDelegate: Identified.nullable(),
   addedLabels: z.array(Label).nullable(),
   removedLabels: z.array(Label).nullable(),
 });
 export type ChangeNode = z.infer<typeof Change>;
+
+export const Delegate = z.object({ isMe: z.boolean() }).nullable();
+export const DelegateChange = z.object({
+  id: z.string(),
+  createdAt: Time,
+  actor: User.nullable(),
+  fromDelegate: Delegate,
+  toDelegate: Delegate,
+});
 
 export const RELATION = "id type issue { id identifier url archivedAt state { type } }";
 export const Relation = z.object({
@@ -88,7 +96,7 @@ export const Ticket = z.object({
   trashed: z.boolean().nullable(),
   creator: User.nullable(),
   priority: z.number(),
-  delegate: z.object({ isMe: z.boolean() }).nullable(),
+  delegate: Delegate,
   project: z.object({ id: z.string(), name: z.string() }).nullable(),
   inverseRelations: page(Relation),
   team: z.object({ id: z.string(), key: z.string() }),

@@ -51,6 +51,13 @@ export interface OpenedSession {
   mention?: Comment;
 }
 
+/** A change of delegate that leaves the ticket to someone other than Legion. */
+export interface Handover {
+  id: string;
+  at: number;
+  by: Person | undefined;
+}
+
 export interface Installation {
   /** The address at which a workspace admin approves. Show it to the operator alone: it is the right to install. */
   begin(redirectUri: string): Promise<string>;
@@ -86,6 +93,7 @@ export interface LinearWorkspace {
   receive(body: Buffer, headers: Record<string, string | string[] | undefined>): { id: string; event?: LinearEvent };
   tracker(issueId: string): Tracker;
   locate(issueId: string): Promise<TicketRef | undefined>;
+  handover(issueId: string): Promise<Handover | undefined>;
   changes(watch: Watch): Promise<Changes>;
   /** A webhook names only a user's id. Undefined when there is no such active user. */
   person(userId: string): Promise<Person | undefined>;

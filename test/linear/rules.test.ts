@@ -20,6 +20,7 @@ test.each([
   ["yes", undefined, "steer"],
   ["stop", undefined, "cancel"],
   ["@legion /legion cost", undefined, "cost"],
+  ["@legion-admins stop", undefined, "steer"],
   ["@legion go ahead", "start", "start"],
   ["@legion is this hard?", "start", undefined],
 ])("%j, when the question is %s, means %s", (words, question, name) => {

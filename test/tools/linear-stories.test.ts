@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { rateLimitFault } from "../../app/sandbox/linear/errors.ts";
 import { storyInLinear } from "../linear/agent-story.ts";
+import { agentWorld } from "../linear/agent-world.ts";
 import { storyOfAnOutage } from "../linear/outage-story.ts";
 import { linearUser } from "../support/linear-user.ts";
 import { startWorld } from "../support/world.ts";
@@ -12,6 +13,36 @@ test("a story happens wholly in Linear, with webhooks switched off", () => story
 
 test("while Linear limits requests for an hour GitHub's side goes on, short of the merge", () =>
   storyOfAnOutage(() => rateLimitFault({ retryAfterSeconds: 600 })));
+
+test("a ticket that is taken from Legion stops its task however that began, and a new assignee does not", async () => {
+  const world = await agentWorld({ config: { pipeline: ["approve-requirements", "implement"] } });
+  const { member, outsider, linear } = world;
+  const change = async ({ id }, input) => {
+    await outsider.update(id, input);
+    await world.sweep();
+    return (await world.sandbox.app.tasks()).at(-1);
+  };
+  const cancelled = { state: "cancelled", standing: { reason: "Cancelled by `Outsider`." } };
+
+  const restarted = await member.createTicket({ labels: [] });
+  await member.delegate(restarted.id);
+  for (const words of ["stop", "start"]) {
+    await world.settle();
+    await member.prompt(restarted.id, words);
+  }
+  expect(await change(restarted, { assigneeId: linear.users.outsider.id })).toMatchObject({ state: "open" });
+  expect(await change(restarted, { delegateId: null })).toMatchObject(cancelled);
+  await member.comment(restarted.id, "/legion start");
+  expect(await change(restarted, { priority: 1 })).toMatchObject({ state: "open" });
+
+  linear.filterDeliveries(() => false);
+  const labelled = await member.createTicket({ delegateId: linear.otherAgent.id });
+  await world.sweep();
+  expect(await change(labelled, { delegateId: null })).toMatchObject({ key: "ENG-2", state: "open" });
+  expect(await change(labelled, { delegateId: linear.otherAgent.id })).toMatchObject(cancelled);
+  await world.sweep();
+  expect(await world.sandbox.app.tasks()).toHaveLength(4);
+});
 
 test("priority orders the queue, relations hold work back, and a poll costs the same for any number", async () => {
   const world = await startWorld({ config: { pipeline: ["implement"], limits: { workers: 1 } }, checkNames: [] });

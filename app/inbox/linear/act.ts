@@ -7,6 +7,7 @@ import type { Comment } from "../../trackers/tracker.ts";
 import type { Signal } from "../signal.ts";
 import { pendingStart, startWork } from "../start.ts";
 import { takeChoice } from "./choice.ts";
+import { cancelIfHandedOver } from "./handover.ts";
 import { receivePrompt, receiveSession } from "./sessions.ts";
 import { ticketVenue } from "./venue.ts";
 import { mentionsLegion } from "./words.ts";
@@ -32,6 +33,7 @@ export async function actOnTicket(services: Services, ticket: Ticket, signal: Si
     case "comment":
       return parseCommand(signal.comment.body) ? false : takePlainComment(services, ticket, signal.comment);
     default:
+      if (ticket.task?.state === "open") await cancelIfHandedOver(services, ticket.task);
       await startIfSettled(services, ticket);
       return false;
   }

@@ -4,7 +4,7 @@ import { COMMANDS } from "../../commands/table.ts";
 /** What Legion is waiting to hear, if anything. `start`: the ticket has no task. */
 export type Question = "start" | "approval" | "escalation" | undefined;
 
-const MENTION = /(?:^|\s)(?:@legion\b|https:\/\/linear\.app\/[\w-]+\/profiles\/legion\S*)[:,]?/gi;
+const MENTION = /(?:^|\s)(?:@legion(?![\w-])|https:\/\/linear\.app\/[\w-]+\/profiles\/legion\S*)[:,]?/gi;
 const ASSENT = "yes|yep|ok|okay|approved?|lgtm|looks good(?: to me)?|go ahead|ship it|👍";
 const YES = new RegExp(`^(?:${ASSENT})(?:[\\s,.!]+(?:${ASSENT}|please|thanks|thank you))*[\\s.!]*$`, "iu");
 const BEGINS_WITH_YES = new RegExp(`^(?:${ASSENT})(?![\\p{L}\\p{N}])`, "iu");

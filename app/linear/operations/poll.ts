@@ -1,5 +1,16 @@
 import { z } from "zod";
-import { COMMENT, Comment, Identified, operation, PAGE_INFO, page, RELATION, Relation, Time } from "../shapes.ts";
+import {
+  COMMENT,
+  Comment,
+  Delegate,
+  Identified,
+  operation,
+  PAGE_INFO,
+  page,
+  RELATION,
+  Relation,
+  Time,
+} from "../shapes.ts";
 
 export const pollOperations = {
   changedTickets: operation(
@@ -16,7 +27,7 @@ export const pollOperations = {
         z.object({
           id: z.string(),
           updatedAt: Time,
-          delegate: z.object({ isMe: z.boolean() }).nullable(),
+          delegate: Delegate,
           labels: z.object({ nodes: z.array(Identified) }),
         }),
       ),

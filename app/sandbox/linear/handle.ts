@@ -36,7 +36,9 @@ export interface SandboxLinear {
   oauth: { clientId: string; clientSecret: string; authorizeUrl: string };
   /** Its user, whom a ticket can be delegated to once it is installed. */
   agent: SandboxUser;
-  /** Removes it from the workspace, as an admin can. */
+  /** An agent that takes delegations, and does nothing. */
+  otherAgent: SandboxUser;
+  /** Removes Legion's application from the workspace, as an admin can. */
   revokeApp(): void;
   deliverTo(webhookUrl: string): void;
 

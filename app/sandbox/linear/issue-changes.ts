@@ -12,6 +12,7 @@ type Fields = Optional<{
   priority: number;
   stateId: string;
   labelIds: string[];
+  assigneeId: string;
   delegateId: string;
   parentId: string;
   projectId: string;
@@ -48,6 +49,7 @@ function linked<T extends { id: string }>(id: string | null | undefined, among: 
 
 function linksOf(store: Store, input: Fields, issue?: Issue) {
   return {
+    assignee: linked(input.assigneeId, store.users, issue?.assignee),
     delegate: linked(
       input.delegateId,
       store.users.filter(({ app }) => app),
@@ -65,6 +67,7 @@ function webhookData(issue: Issue) {
     archivedAt: issue.archivedAt ?? null,
     trashed: issue.trashed ?? null,
     creatorId: issue.creator.id,
+    assigneeId: issue.assignee?.id ?? null,
     delegateId: issue.delegate?.id ?? null,
     parentId: issue.parent?.id ?? null,
     projectId: issue.project?.id ?? null,
@@ -108,7 +111,7 @@ export function createIssue(context: Context, input: CreateInput): Issue {
   };
   store.issues.push(issue);
   announce(context, "create", issue);
-  if (issue.delegate) openSession(context, issue);
+  if (issue.delegate === store.agent) openSession(context, issue);
   return issue;
 }
 
@@ -143,7 +146,7 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
   if (oldValues.length === 0) return issue;
 
   const moved = next.state !== issue.state;
-  const toDelegate = next.delegate === issue.delegate ? undefined : next.delegate;
+  const handed = next.delegate !== issue.delegate;
   issue.history.push({
     ...store.newEntity("IssueHistory"),
     actor: viewer,
@@ -151,13 +154,14 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
     removedLabels: missingFrom(next.labels, issue.labels),
     fromState: moved ? issue.state : undefined,
     toState: moved ? next.state : undefined,
-    toDelegate,
+    fromDelegate: handed ? issue.delegate : undefined,
+    toDelegate: handed ? next.delegate : undefined,
     updatedDescription: next.description !== issue.description,
   });
   const updatedFrom = { ...Object.fromEntries(oldValues), updatedAt: issue.updatedAt };
   Object.assign(issue, next, { updatedAt: store.timestamp() });
   announce(context, "update", issue, updatedFrom);
-  if (toDelegate) openSession(context, issue);
+  if (handed && issue.delegate === store.agent) openSession(context, issue);
   return issue;
 }
 

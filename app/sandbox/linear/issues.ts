@@ -6,7 +6,7 @@ import { connection, connectionSdl, PAGE_ARGS } from "./paging.ts";
 import type { Change, Issue, Store, Team } from "./store.ts";
 
 const FIELDS = `title: String description: String priority: Int stateId: String labelIds: [String!]
-  delegateId: String parentId: String projectId: String`;
+  assigneeId: String delegateId: String parentId: String projectId: String`;
 const ISSUE_FILTER = `id: IssueIDComparator number: NumberComparator title: StringComparator
   description: NullableStringComparator priority: NullableNumberComparator
   delegate: NullableUserFilter team: TeamFilter state: WorkflowStateFilter labels: IssueLabelCollectionFilter`;
@@ -31,7 +31,7 @@ export const issues: Feature = {
     type Issue {
       id: ID! identifier: String! number: Float! url: String! title: String! description: String priority: Float!
       createdAt: DateTime! updatedAt: DateTime! archivedAt: DateTime trashed: Boolean
-      creator: User delegate: User team: Team! state: WorkflowState! labelIds: [String!]!
+      creator: User assignee: User delegate: User team: Team! state: WorkflowState! labelIds: [String!]!
       labels(${PAGE_ARGS} filter: IssueLabelFilter): IssueLabelConnection!
       history(${PAGE_ARGS}): IssueHistoryConnection!
       reactions: [Reaction!]! sharedAccess: IssueSharedAccess!
@@ -40,7 +40,8 @@ export const issues: Feature = {
     type IssueHistory {
       id: ID! createdAt: DateTime! updatedAt: DateTime! actor: User actorId: String
       addedLabels: [IssueLabel!] addedLabelIds: [String!] removedLabels: [IssueLabel!] removedLabelIds: [String!]
-      fromState: WorkflowState toState: WorkflowState toDelegate: User updatedDescription: Boolean
+      fromState: WorkflowState toState: WorkflowState fromDelegate: User toDelegate: User
+      updatedDescription: Boolean
     }
     ${connectionSdl("Issue")}
     ${connectionSdl("IssueHistory")}

@@ -8,8 +8,6 @@ import { createLabel } from "./labels.ts";
 import { Store, type User } from "./store.ts";
 import { Webhooks } from "./webhooks.ts";
 
-export type { SandboxLinear };
-
 async function route(endpoint: Endpoint, request: IncomingMessage): Promise<Fault["answer"]> {
   const [path, query] = (request.url ?? "").split("?");
   switch (`${request.method} ${path}`) {
@@ -49,7 +47,9 @@ export async function startLinear({ clock }: { clock: Clock }): Promise<SandboxL
   const app = store.addUser("app", "Legion");
   const member = store.addUser("member", "Member");
   const outsider = store.addUser("outsider", "Outsider");
+  const otherAgent = store.addUser("other-agent", "Another agent");
   member.user.admin = true;
+  otherAgent.user.app = true;
   createLabel(store, { name: "legion" });
 
   const webhooks = new Webhooks();
@@ -77,6 +77,7 @@ export async function startLinear({ clock }: { clock: Clock }): Promise<SandboxL
       authorizeUrl: `http://127.0.0.1:${address.port}/oauth/authorize`,
     },
     agent: describe(store.agent),
+    otherAgent: describe(otherAgent.user),
     revokeApp() {
       store.oauth.revoke();
       const about = { organizationId: store.organization.id, oauthClientId: store.oauth.clientId };

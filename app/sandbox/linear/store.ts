@@ -48,6 +48,7 @@ export interface Change extends Entity {
   removedLabels: Label[] | undefined;
   fromState: State | undefined;
   toState: State | undefined;
+  fromDelegate: User | undefined;
   toDelegate: User | undefined;
   updatedDescription: boolean;
 }
@@ -63,6 +64,7 @@ export interface Issue extends Entity {
   creator: User;
   team: Team;
   state: State;
+  assignee: User | undefined;
   delegate: User | undefined;
   parent: Issue | undefined;
   project: Project | undefined;
