@@ -48,3 +48,19 @@ export function githubRelations({ octokit, repo, legion }: RepoApi, issue_number
     },
   };
 }
+
+/** Closes each open issue that `createChild` made with one of these keys, unless it is the one kept for that key. */
+export async function closeStrayChildren(
+  { octokit, repo, legion }: RepoApi,
+  children: { key: string; kept: string | undefined }[],
+): Promise<void> {
+  const { issues } = octokit.rest;
+  const open = await octokit.paginate(issues.listForRepo, { ...repo, creator: legion, state: "open", per_page: 100 });
+  for (const { number, body } of open) {
+    const child = children.find(({ key }) => body?.startsWith(marker(key)));
+    if (!child || child.kept === String(number)) continue;
+    // With its marker gone, `findChild` cannot take it for the real one.
+    const note = child.kept ? `A repeat of #${child.kept}.` : "Opened late, and no longer wanted.";
+    await issues.update({ ...repo, issue_number: number, body: note, state: "closed", state_reason: "not_planned" });
+  }
+}

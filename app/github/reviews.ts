@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { PersonReview, ReviewState, ReviewText } from "../pipeline/review/types.ts";
 import type { RepoApi } from "./app.ts";
+import { unless } from "./errors.ts";
 import { canWrite } from "./repository.ts";
 import { toPerson } from "./threads.ts";
 
@@ -32,6 +33,10 @@ export async function readPersonReviews(api: RepoApi, pull: number): Promise<Per
 
 export function listReviewComments({ octokit, repo }: RepoApi, pull_number: number) {
   return octokit.paginate(octokit.rest.pulls.listReviewComments, { ...repo, pull_number, per_page: 100 });
+}
+
+export async function deleteReviewComment({ octokit, repo }: RepoApi, comment_id: number): Promise<void> {
+  await unless([404], octokit.rest.pulls.deleteReviewComment({ ...repo, comment_id }));
 }
 
 /** A review's body and its inline comments. */

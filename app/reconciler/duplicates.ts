@@ -1,26 +1,40 @@
-import { isRefusal, unless } from "../github/errors.ts";
-import { marker } from "../github/marker.ts";
-import { listReviewComments, listReviews } from "../github/reviews.ts";
-import { entries } from "../pipeline/ledger.ts";
+import { isRefusal } from "../github/errors.ts";
+import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { loadRuns } from "../store/runs.ts";
 import { latestTask } from "../store/tasks.ts";
-import { type Pass, threadOf, updateTask } from "./pass.ts";
+import { correctLateChecks } from "./duplicates/checks.ts";
+import { emptySecondReviews, removeSecondComments, removeSecondReplies } from "./duplicates/comments.ts";
+import { closeSecondSubIssues } from "./effects/graph.ts";
+import { recoverOutbox } from "./outbox.ts";
+import { type Pass, updateTask } from "./pass.ts";
 import { showStatus } from "./show.ts";
+
+/** Checks come first, since others merge on their word. */
+const REPAIRS = [
+  correctLateChecks,
+  closeSecondSubIssues,
+  removeSecondComments,
+  emptySecondReviews,
+  removeSecondReplies,
+  restoreStatus,
+];
 
 /**
  * After a former holder has come back, undoes what its last request may have done by landing late. A second
- * job cannot claim its work, and GitHub refuses a second pull request, push or merge.
+ * job cannot claim its work, GitHub refuses a second pull request, push or merge, and Linear takes each key once.
  */
 export async function collapseDuplicates(pass: Pass): Promise<void> {
   const { lease, task } = pass;
   if (task.doubts === 0) return;
-  try {
-    await removeSecondComments(pass);
-    await emptySecondReviews(pass);
-    await restoreStatus(pass);
-  } catch (error) {
-    if (!isRefusal(error)) throw error;
+  // What the ledger lacks is taken to be late, so it must first hold all that was sent in time.
+  await recoverOutbox(pass);
+  const ledger = await loadLedger(pass.db, task.id);
+  for (const repair of REPAIRS) {
+    await repair(pass, ledger).catch((err) => {
+      if (!isRefusal(err)) throw err;
+      pass.log.warn({ err }, "What a late request did could not be undone");
+    });
   }
   await lease.write((trx) =>
     trx
@@ -31,41 +45,13 @@ export async function collapseDuplicates(pass: Pass): Promise<void> {
   );
 }
 
-/** The one in the ledger stays, since answers and approvals are ordered against it. */
-async function removeSecondComments(pass: Pass): Promise<void> {
-  for (const posted of entries(await loadLedger(pass.db, pass.task.id), "posted")) {
-    const thread = threadOf(pass, posted.thread);
-    const copies = await thread.find(`${posted.key}:${pass.task.attempt}`);
-    const kept = copies.find(({ position }) => position === posted.position) ?? copies[0];
-    for (const copy of copies) if (copy !== kept) await thread.remove(copy.id);
-  }
-}
-
-/** GitHub cannot delete a review, so a copy loses its comments and its text. */
-async function emptySecondReviews({ db, api, task: { id, pull_number } }: Pass): Promise<void> {
-  if (!pull_number) return;
-  const { pulls } = api.octokit.rest;
-  const own = (await listReviews(api, pull_number)).filter(({ user }) => user?.login === api.legion);
-  for (const { key, url } of entries(await loadLedger(db, id), "done")) {
-    const copies = own.filter(({ body }) => body.startsWith(marker(key)));
-    const kept = copies.find(({ html_url }) => html_url === url) ?? copies[0];
-    for (const copy of copies.filter((other) => other !== kept)) {
-      const review_id = Number(copy.id);
-      for (const comment of await listReviewComments(api, pull_number)) {
-        if (Number(comment.pull_request_review_id) !== review_id) continue;
-        await unless([404], pulls.deleteReviewComment({ ...api.repo, comment_id: Number(comment.id) }));
-      }
-      await pulls.updateReview({ ...api.repo, pull_number, review_id, body: `A repeat of ${kept?.html_url}.` });
-    }
-  }
-}
-
-/** Forgetting the status comment has it found, rewritten, and left as the only one. */
+/** Forgetting the status comment has it found, rewritten, and left as the only one. An open task's visit does that. */
 async function restoreStatus(pass: Pass): Promise<void> {
   const { id, state, view } = pass.task;
   await updateTask(pass, { view: { status: undefined } });
   if (state === "open" || !view.standing) return;
-  // The thread's status is the newest task's to show.
+  // The issue's status and labels are the newest task's to show.
   if ((await latestTask(pass.db, pass.task))?.id !== id) return;
   await showStatus(pass, { state, standing: view.standing, runs: await loadRuns(pass.db, id) });
+  await pass.tracker.setLabels({ add: [], remove: [NEEDS_APPROVAL, NEEDS_INPUT] });
 }

@@ -1,9 +1,10 @@
 import { replyOnce } from "../../commands/receive.ts";
 import { digest } from "../../digest.ts";
+import { closeStrayChildren } from "../../github/relations.ts";
 import type { Effect } from "../../pipeline/effects.ts";
 import { subIssues } from "../../pipeline/graph/children.ts";
 import type { GraphEffects } from "../../pipeline/graph/types.ts";
-import type { Entry, Fact } from "../../pipeline/ledger.ts";
+import { type Entry, entries, type Fact } from "../../pipeline/ledger.ts";
 import { trackerFor } from "../../services.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
 import { latestTask, startTask } from "../../store/tasks.ts";
@@ -17,8 +18,8 @@ function childTracker(pass: Pass, ref: string): Tracker {
   return trackerFor(pass, pass.api, { ...pass.task, issue_ref: ref });
 }
 
-function childKey({ task }: Pass, effect: Effect<"subIssue">): string {
-  return `child:${digest(task.issue_ref, task.attempt, effect.task.id)}`;
+function childKey({ task }: Pass, id: string): string {
+  return `child:${digest(task.issue_ref, task.attempt, id)}`;
 }
 
 function subIssueFact({ task, text }: Effect<"subIssue">, issue: Written, blockedBy: string[] = []): Fact {
@@ -40,11 +41,11 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const known = subIssues(snapshot.ledger).get(effect.task.id);
       if (known)
         return subIssueFact(effect, await childTracker(pass, known.ref).relations.rewrite(text), known.blockedBy);
-      return subIssueFact(effect, await pass.tracker.relations.createChild(childKey(pass, effect), text));
+      return subIssueFact(effect, await pass.tracker.relations.createChild(childKey(pass, effect.task.id), text));
     },
     async find(pass, effect) {
       if (subIssues(await loadLedger(pass.db, pass.task.id)).has(effect.task.id)) return undefined;
-      const found = await pass.tracker.relations.findChild(childKey(pass, effect));
+      const found = await pass.tracker.relations.findChild(childKey(pass, effect.task.id));
       return found && subIssueFact(effect, found);
     },
   },
@@ -84,6 +85,15 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
     },
   },
 };
+
+/** For a request that landed late: only the issue that the ledger names is a task's own. */
+export async function closeSecondSubIssues(pass: Pass, ledger: Entry[]): Promise<void> {
+  const ids = new Set(entries(ledger, "scope").flatMap(({ tasks }) => tasks.map(({ id }) => id)));
+  if (ids.size === 0 || pass.task.service !== "github") return;
+  const known = subIssues(ledger);
+  const children = [...ids].map((id) => ({ key: childKey(pass, id), kept: known.get(id)?.ref }));
+  await closeStrayChildren(pass.api, children);
+}
 
 /** A parent that stops takes its children with it: those at work are cancelled, and the others closed. */
 export async function stopChildren(pass: Pass, { ledger, parent }: { ledger: Entry[]; parent: string }): Promise<void> {
