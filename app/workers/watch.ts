@@ -1,7 +1,10 @@
 import { MINUTE } from "../clock.ts";
+import type { RepoApi } from "../github/app.ts";
+import { isRefusal } from "../github/errors.ts";
 import { cancelWorkflowRun, findWorkflowRun, readRunErrors, readWorkflowRun } from "../github/workflow-runs.ts";
 import type { RunFailure } from "../pipeline/run.ts";
 import type { Pass } from "../reconciler/pass.ts";
+import { nextInLine } from "../scheduler/admission.ts";
 import { endJob, type Job, liveJobs, retireJobs } from "../store/jobs.ts";
 import { runsOfJob } from "../store/runs.ts";
 
@@ -14,30 +17,50 @@ const SILENT_MINUTES = 10;
 
 /** Ends the task's jobs that died, never started, went silent, or are no longer wanted. */
 export async function watchJobs(pass: Pass): Promise<void> {
-  for (const job of await liveJobs(pass.db, pass.task.id)) {
+  const { db, task, lease, clock } = pass;
+  for (const job of await liveJobs(db, task.id)) {
     const now = pass.uptime.now();
     if (job.state === "waiting") {
-      if (job.reported_over || now > (job.expires_at ?? 0))
-        await retireJobs(pass.db, { id: job.id, now: pass.clock.now() });
+      if (job.reported_over || now > (job.expires_at ?? 0)) await retireJobs(db, { id: job.id, now: clock.now() });
       continue;
     }
     // Waiting jobs may be holding the very runners that this one needs.
     if (job.state === "dispatched" && now - job.heard_at >= RUNNER_WAIT_MS) {
-      await retireJobs(pass.db, { repo_id: job.repo_id, now: pass.clock.now() });
+      await retireJobs(db, { repo_id: job.repo_id, now: clock.now() });
     }
     const overdue = (await passedOver(pass, job, now)) ?? overdueBecause(job, now);
-    const unwanted = job.state === "cancelling";
-    if (!unwanted && !overdue && !job.reported_over && now - job.heard_at < LOOK_AFTER_MS) continue;
+    const mustEnd = overdue !== undefined || job.state === "cancelling";
+    if (!mustEnd && !job.reported_over && now - job.heard_at < LOOK_AFTER_MS) continue;
 
-    const id = job.workflow_run_id ?? (await findWorkflowRun(pass.api, job))?.id;
-    const { conclusion, url } = id ? await readWorkflowRun(pass.api, id) : {};
-    if (!unwanted && !overdue && !conclusion) continue;
-    if (id && !conclusion) await cancelWorkflowRun(pass.api, id);
-    const failure = id && conclusion ? endedAs(conclusion, await readRunErrors(pass.api, id)) : overdue;
-    await pass.lease.write(async (trx) => {
+    const { ended, url } = await askGitHub(pass.api, job, { cancel: mustEnd });
+    if (!mustEnd && !ended) continue;
+    await lease.write(async (trx) => {
       if (url) await trx.updateTable("jobs").set({ url }).where("id", "=", job.id).execute();
-      await endJob(trx, { id: job.id, failure, now: pass.clock.now() });
+      await endJob(trx, { id: job.id, failure: ended ?? overdue, now: clock.now() });
     });
+    // The visit may get no further, and other repositories may be waiting for this worker.
+    const everywhere = pass.settings.caps?.workers;
+    if (everywhere) await pass.wake(await nextInLine(db, { task, workers: 0, everywhere }));
+  }
+}
+
+/** How the job's workflow run ended, if it has. One that is still under way is cancelled if so asked. */
+async function askGitHub(
+  api: RepoApi,
+  job: Job,
+  { cancel }: { cancel: boolean },
+): Promise<{ ended?: RunFailure; url?: string }> {
+  try {
+    const id = job.workflow_run_id ?? (await findWorkflowRun(api, job))?.id;
+    if (!id) return {};
+    const { conclusion, url } = await readWorkflowRun(api, id);
+    if (conclusion) return { ended: endedAs(conclusion, await readRunErrors(api, id)), url };
+    if (cancel) await cancelWorkflowRun(api, id);
+    return { url };
+  } catch (error) {
+    // Where the App is suspended or the repository archived, GitHub may never tell, and the job's own time decides.
+    if (isRefusal(error)) return {};
+    throw error;
   }
 }
 
