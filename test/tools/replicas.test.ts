@@ -1,10 +1,19 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { createServer, request } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { pino } from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { ROUTES } from "../../action/protocol/messages.ts";
+import { connectGitHub } from "../../app/github/app.ts";
+import { listen } from "../../app/legion.ts";
+import { DefaultBranches } from "../../app/reconciler/default-branch.ts";
+import { openBeside } from "../../app/store/open.ts";
+import { jsonServer } from "../../app/web/http.ts";
+import { workerRoutes } from "../../app/workers/routes.ts";
 import { bundledCommand } from "../support/build.js";
 import { freePort, query, startPostgres } from "../support/postgres.ts";
+import { workerFor } from "../support/scripted-runner.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
 const eventually = (assertions) => vi.waitFor(assertions, { timeout: 150_000, interval: 500 });
@@ -185,4 +194,61 @@ test.each(["dispatches", "pulls", "reviews"])("a late request to %s does nothing
   const inline = await world.client().rest.pulls.listReviewComments({ ...REPO, pull_number: pull.number });
   expect(inline.data.map((comment) => comment.pull_request_review_id)).toEqual([review.id]);
   expect(await issue.fromLegion()).toHaveLength(1);
+});
+
+/** A replica that takes workers' calls and visits no task, so that its doorbell never rings. */
+async function startWorkersReplica({ sandbox: { settings }, clock }) {
+  const log = pino({ level: "silent" });
+  const { db, close } = await openBeside(settings.dataDir, settings);
+  const github = await connectGitHub({ settings, clock, log });
+  const doorbell = new EventEmitter();
+  const defaultBranches = new DefaultBranches(clock);
+  const stopping = new AbortController();
+  const services = { settings, clock, uptime: clock, log, db, github, doorbell, defaultBranches };
+  const replica = jsonServer(workerRoutes(services, stopping.signal), log);
+  onTestFinished(async () => {
+    stopping.abort();
+    await once(replica.close(), "close");
+    await close();
+  });
+  const url = await listen(replica, { host: "127.0.0.1", port: 0 });
+  return { url, isHolding: () => doorbell.eventNames().length > 0 };
+}
+
+test("a waiting worker gets its next assignment, and its leave, from a replica that does not hold its task", async () => {
+  const world = await startWorld({
+    databaseUrl: await server.createDatabase(),
+    config: { pipeline: ["implement", "approve-merge", "merge"], limits: { worker_idle_retire_seconds: 600 } },
+    checkNames: [],
+  });
+  const other = await startWorkersReplica(world);
+  const gate = world.hold();
+  const job = {};
+  world.script.agents.implementer = async ({ run, worker, token }) => {
+    job.next = async () => (await workerFor(worker.job, () => other.url).call(ROUTES.next, token, {})).body;
+    job.finish = (id) => {
+      const changes = [{ path: "greet.py", mode: "100644", base64: Buffer.from(`# ${id}\n`).toString("base64") }];
+      const report = { run: id, outcome: "finished", result: { summary: "Done." }, changes, usage: {} };
+      return worker.call(ROUTES.report, token, { ...report, will_wait: true });
+    };
+    await job.finish(run);
+    await gate.wait(worker.job.signal);
+    return { crash: true };
+  };
+  const { issue, pull } = await world.start();
+  const answerTo = async (thread, command) => {
+    const held = job.next();
+    await eventually(() => expect(other.isHolding()).toBe(true));
+    await thread.say(command);
+    return held;
+  };
+
+  const { assignment } = await answerTo(pull, "/legion reject Shorter, please.");
+  expect(assignment).toMatchObject({ resume: world.runs()[0].run, feedback: [expect.stringContaining("Shorter")] });
+  expect(await job.next(), "a retry, after an answer that was lost").toEqual({ assignment });
+  await job.finish(assignment.run);
+  await world.settle();
+  expect(world.git("show", `${await pull.head()}:greet.py`)).toBe(`# ${assignment.run}\n`);
+  expect(world.runs()).toHaveLength(1);
+  expect(await answerTo(issue, "/legion cancel")).toHaveProperty("retire");
 });
