@@ -64,14 +64,16 @@ export type Verdict = Explained &
     | { kind: "pass" | "skip"; handoff?: Handoff; record?: GateRecord; hint?: SkipHint; delivered?: boolean }
     | ({ kind: "wait" } & WaitsFor)
     | { kind: "run"; runs: RunRequest[] }
-    /** `cause` names the failure, so that it is answered once. What a person asked for uses up no round. */
-    /** Once a person has accepted every id in `acceptable`, the work need not be done. */
     | {
         kind: "redo";
+        /** Names the failure, so that it is answered once. */
         cause: string;
         feedback: string[];
+        /** What a person asked for uses up no round. */
         byPerson?: boolean;
+        /** The worker may answer in words, and change nothing. */
         mayAnswer?: boolean;
+        /** Once a person has accepted all of these ids, the work need not be done. */
         acceptable?: string[];
       }
     /** With `takesAnswer`, a person's plain reply starts the work again, and is passed to the worker. */

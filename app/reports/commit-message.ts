@@ -1,6 +1,7 @@
 import { oneLine } from "../text/characters.ts";
 import { inertPlain } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
+import { paragraphs } from "../text/words.ts";
 import { closingLine, type LinkedIssue } from "./pull-body.ts";
 import { MAX_TITLE } from "./pull-title.ts";
 
@@ -26,8 +27,6 @@ function wrapLine(line: string): string {
 /** Wrapping can bring a trailer's name to the start of a line, so the text is made inert again after it. */
 const bodyOf = (text: string): string =>
   inertPlain(clip(inertPlain(text), MAX_BODY).split("\n").map(wrapLine).join("\n"));
-
-const paragraphs = (...parts: string[]): string => parts.filter(Boolean).join("\n\n");
 
 export function squashMessage(options: {
   title: string;

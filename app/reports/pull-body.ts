@@ -1,6 +1,7 @@
 import { inertBlock, inertLine } from "../text/inert.ts";
 import { applyEdits, isCode, nodesOf, openFence, parseMarkdown, spanOf } from "../text/markdown.ts";
 import { clip, shorten } from "../text/shorten.ts";
+import { paragraphs } from "../text/words.ts";
 
 export type LinkedIssue = { key: string; url: string; service: "github" | "linear" };
 type Section = { heading: string; name: string; text: string };
@@ -25,7 +26,6 @@ const nameOf = (heading: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
-const paragraphs = (parts: string[]): string => parts.filter(Boolean).join("\n\n");
 const modelText = (text: string): string => shorten(inertBlock(text), MAX_PART);
 
 export const closingLine = (issue: LinkedIssue): string => `Closes ${issue.key.replace(/^(?=\d+$)/, "#")}`;
@@ -94,10 +94,10 @@ export function pullBody(options: {
       return [section.heading, ...own, ...added, section.text];
     });
     const extra = list && !criteriaHome ? ["## Acceptance criteria", list] : [];
-    return paragraphs([...filled, ...extra]).replace(TICKED, "$1 ");
+    return paragraphs(...filled, ...extra).replace(TICKED, "$1 ");
   };
 
   const inPlace = linkHome && render(true);
   if (inPlace && inPlace.length <= MAX_BODY) return inPlace;
-  return paragraphs([shorten(render(false), MAX_BODY - link.length - 2), link]);
+  return paragraphs(shorten(render(false), MAX_BODY - link.length - 2), link);
 }

@@ -2,7 +2,7 @@ import type { BaseCheck, Receipt } from "../pipeline/merging/receipt.ts";
 import type { Pull } from "../pipeline/snapshot.ts";
 import { code, fenced, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
-import { bullets, listed, paragraphs, shortSha } from "../text/words.ts";
+import { bullets, dollars, listed, paragraphs, shortSha } from "../text/words.ts";
 
 /** One comment, so that the JSON is never split. */
 const MOST_CHARACTERS = 58_000;
@@ -81,8 +81,6 @@ function table(heads: string[], rows: string[][]): string | false {
   const line = (cells: string[]) => `| ${cells.map((cell) => cell.replace(/(?<!\\)\|/g, "\\|")).join(" | ")} |`;
   return rows.length > 0 && [heads, heads.map(() => "---"), ...rows].map(line).join("\n");
 }
-
-const dollars = (amount: number) => `$${amount.toFixed(2)}`;
 
 function readable(receipt: Receipt): string {
   const { pull_request: pull, merge, requirements, gates, overrules, flaky_checks, models } = receipt;

@@ -8,6 +8,11 @@ export function listed(items: Iterable<string>): string {
   return LIST.format(items);
 }
 
+/** The first few, and how many more there are. */
+export function listedUpTo(most: number, items: string[]): string {
+  return listed(items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items);
+}
+
 export function shortSha(sha: string): string {
   return `\`${sha.slice(0, 7)}\``;
 }

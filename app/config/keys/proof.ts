@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Text } from "./common.ts";
+import { Folder, Text } from "./common.ts";
 
 /** What no test could fail for: prose, pictures, and the settings of tools. */
 const EXEMPT = [
@@ -12,8 +12,6 @@ const EXEMPT = [
   "**/{package.json,package-lock.json,pnpm-lock.yaml,tsconfig*.json,biome.json,biome.jsonc}",
   "**/{eslint,jest,vitest,playwright,prettier}.config.*",
 ];
-
-const Folder = Text.regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$))/, "must be a folder inside the repository");
 
 const Project = z.strictObject({
   paths: z.array(Text).min(1),

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { WatchdogSettings } from "../../../action/protocol/watchdog.ts";
-import { Text } from "./common.ts";
+import { Folder, Text } from "./common.ts";
 
 const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, "must be letters, digits and underscores");
 const Variables = z.record(VariableName, z.union([z.string(), z.number(), z.boolean()]).transform(String));
 
-const Directory = Text.regex(/^(?![/~])(?!(.*\/)?\.\.(\/|$))/, "must be a folder inside the repository");
 const Commands = z.array(
-  z.union([Text, z.strictObject({ run: Text, paths: z.array(Text).optional(), directory: Directory.optional() })]),
+  z.union([Text, z.strictObject({ run: Text, paths: z.array(Text).optional(), directory: Folder.optional() })]),
 );
 
 export const WORKER_KEYS = {

@@ -1,5 +1,5 @@
 import { code } from "../../text/inert.ts";
-import { listed } from "../../text/words.ts";
+import { listedUpTo } from "../../text/words.ts";
 
 export const MOST_NAMES = 20;
 
@@ -8,7 +8,5 @@ export function namesOf(checks: { name: string }[]): string[] {
 }
 
 export function named(checks: { name: string }[]): string {
-  const names = namesOf(checks);
-  const more = names.length > MOST_NAMES ? [`${names.length - MOST_NAMES} more`] : [];
-  return listed([...names.slice(0, MOST_NAMES).map(code), ...more]);
+  return listedUpTo(MOST_NAMES, namesOf(checks).map(code));
 }

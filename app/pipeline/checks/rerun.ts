@@ -2,6 +2,7 @@ import { SECOND } from "../../clock.ts";
 import { entries } from "../ledger.ts";
 import { pullOf, type StepContext } from "../step.ts";
 import { doing, type Verdict } from "../verdict.ts";
+import { wasPausedOnHead } from "./base-failure.ts";
 import { named } from "./names.ts";
 import type { Check } from "./types.ts";
 
@@ -69,7 +70,7 @@ function runAgain(context: StepContext, given: { checks: Check[]; failed: boolea
 /** Those that failed on this head, and passed when run again. */
 export function flakyAmong(context: StepContext, passed: Check[]): Check[] {
   // What failed with the base, and passed once that did, had a cause.
-  if (entries(context.ledger, "paused").some(({ sha }) => sha === pullOf(context).head)) return [];
+  if (wasPausedOnHead(context)) return [];
   const failures = rerunAttempts(context).filter((attempt) => attempt.failed);
   return passed.filter((check) => failures.some(({ name }) => name === check.name));
 }

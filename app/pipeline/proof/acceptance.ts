@@ -1,5 +1,5 @@
 import { code } from "../../text/inert.ts";
-import { listed } from "../../text/words.ts";
+import { listedUpTo } from "../../text/words.ts";
 import { commands, type Entry } from "../ledger.ts";
 
 const NAMED_IN_A_REMEDY = 10;
@@ -32,7 +32,6 @@ export function isWithdrawn(ledger: Entry[], { acceptable }: Entry<"return">): b
 export function howToAccept(ids: string[] = []): string | undefined {
   if (ids.length === 0) return undefined;
   if (ids.length === 1) return `To let it through, say \`/legion accept ${ids[0]} <why>\`.`;
-  const more = ids.length > NAMED_IN_A_REMEDY ? [`${ids.length - NAMED_IN_A_REMEDY} more`] : [];
-  const names = listed([...ids.slice(0, NAMED_IN_A_REMEDY).map(code), ...more]);
+  const names = listedUpTo(NAMED_IN_A_REMEDY, ids.map(code));
   return `To let them through, say \`/legion accept <id> <why>\` for ${names}. Commas join several ids.`;
 }

@@ -3,7 +3,7 @@ import { Work } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import { code, fenced, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
-import { count, listed, paragraphs } from "../../text/words.ts";
+import { count, listedUpTo, paragraphs } from "../../text/words.ts";
 import { entries, epochOf } from "../ledger.ts";
 import { gateOptions } from "../options.ts";
 import { judgeProof } from "../proof/judge.ts";
@@ -18,7 +18,7 @@ const OR_DECLARE =
   "Reviewers and the approver will see that.";
 
 function some(paths: string[], show = (path: string) => path): string {
-  return listed([...paths.slice(0, 10).map(show), ...(paths.length > 10 ? [`${paths.length - 10} more`] : [])]);
+  return listedUpTo(10, paths.map(show));
 }
 
 const sourceOf = (claims: Claim[]) => claims.flatMap(({ source }) => source);
