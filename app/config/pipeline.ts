@@ -2,11 +2,16 @@ import { z } from "zod";
 import { splitEntry, stepOf } from "../pipeline/stages.ts";
 import type { Step } from "../pipeline/step.ts";
 import { STEPS } from "../pipeline/steps/index.ts";
+import { unknownAgent } from "./keys/agents.ts";
 import type { PipelineEntry } from "./keys/routing.ts";
 import { nearest } from "./suggest.ts";
 
 /** Reports unknown steps, wrong options, and an order in which the steps could not work. */
-export function checkPipeline(pipeline: PipelineEntry[], at: string[], context: z.RefinementCtx): void {
+export function checkPipeline(
+  pipeline: PipelineEntry[],
+  { at, agents }: { at: string[]; agents: string[] },
+  context: z.RefinementCtx,
+): void {
   const steps = pipeline.map(stepOf);
   for (const [index, entry] of pipeline.entries()) {
     const report = (message: string, ...path: PropertyKey[]) =>
@@ -25,7 +30,11 @@ export function checkPipeline(pipeline: PipelineEntry[], at: string[], context: 
         const path = [...at, index, ...(nested ? [name] : []), ...issue.path];
         context.addIssue({ ...issue, message: issue.message || undefined, path });
       }
-      const problem = orderProblem(step, around) ?? returnProblem(given, around.before) ?? skipProblem(step, given);
+      const problem =
+        orderProblem(step, around) ??
+        returnProblem(given, around.before) ??
+        skipProblem(step, given) ??
+        agentProblem(given, agents);
       // A misspelt step would make its neighbours look wrong too.
       if (problem && steps.every(Boolean)) report(problem);
     }
@@ -68,9 +77,13 @@ function returnProblem(given: unknown, before: Steps): string | undefined {
 
 function skipProblem({ name, essential, last }: Step, given: unknown): string | undefined {
   const loosened = z
-    .union([z.object({ skip_if: z.string() }), z.object({ required: z.literal(false) })])
+    .union([z.object({ skip_if: z.union([z.string(), z.literal(true)]) }), z.object({ required: z.literal(false) })])
     .safeParse(given).success;
   return (essential || last) && loosened
     ? `The step \`${name}\` cannot be skipped. To do without it, take it out.`
     : undefined;
+}
+
+function agentProblem(given: unknown, agents: string[]): string | undefined {
+  return unknownAgent(z.object({ skill: z.string(), agent: z.string() }).safeParse(given).data?.agent, agents);
 }

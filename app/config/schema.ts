@@ -33,6 +33,13 @@ export type Config = z.infer<typeof Keys>;
 
 export const Config = Keys.superRefine((config, context) => {
   checkAgentNames(config, context);
-  checkPipeline(config.pipeline, ["pipeline"], context);
-  for (const [name, route] of Object.entries(config.routes)) checkPipeline(route, ["routes", name], context);
+  const agents = Object.keys(config.agents);
+  checkPipeline(config.pipeline, { at: ["pipeline"], agents }, context);
+  for (const [name, route] of Object.entries(config.routes)) {
+    checkPipeline(route, { at: ["routes", name], agents }, context);
+  }
+  if (config.routes.default) {
+    const message = "The route `default` is `pipeline` itself. Put these steps there, or give the route another name.";
+    context.addIssue({ code: "custom", path: ["routes", "default"], message });
+  }
 });

@@ -14,6 +14,9 @@ test.each([
   { text: "agents:\n  a: { cli: command }", line: 2, says: "needs `run`" },
   { text: "agents:\n  a: { cli: opencode, model: gpt }", line: 2, says: "provider/name" },
   { text: "agents:\n  one: { cli: claude }\nroles:\n  default: on1", line: 4, says: "Did you mean `one`?" },
+  { text: "pipeline:\n  - implement\n  - docs: { skill: docs, agent: gpt }", line: 3, says: "no agent `gpt`" },
+  { text: "pipeline:\n  - implement: { skip_if: true }", line: 2, says: "cannot be skipped" },
+  { text: "routes:\n  default: [implement]", line: 2, says: "`pipeline` itself" },
   { text: "checks:\n  required: ruff, pytest", line: 2, says: "as a list" },
   { text: "limits:\n  worker: 3", line: 2, says: "workers" },
 ])("a config is refused at line $line with: $says", ({ text, line, says }) => {

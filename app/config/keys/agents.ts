@@ -50,8 +50,12 @@ export function checkAgentNames(config: z.infer<z.ZodObject<typeof AGENT_KEYS>>,
     ),
   );
   for (const { name, path } of uses) {
-    if (name === undefined || Object.hasOwn(config.agents, name)) continue;
-    const message = `There is no agent \`${name}\` under \`agents\`.${nearest(name, Object.keys(config.agents))}`;
-    context.addIssue({ code: "custom", path, message });
+    const message = unknownAgent(name, Object.keys(config.agents));
+    if (message) context.addIssue({ code: "custom", path, message });
   }
+}
+
+export function unknownAgent(name: string | undefined, agents: string[]): string | undefined {
+  if (name === undefined || agents.includes(name)) return undefined;
+  return `There is no agent \`${name}\` under \`agents\`.${nearest(name, agents)}`;
 }
