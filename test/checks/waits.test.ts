@@ -16,8 +16,7 @@ const reran = (id, refused) => ({
 const waited = (key, minutes) => ({ key: `step:0:${key}`, since: -minutes * MINUTE });
 const updates = (times) => Array(times).fill({ kind: "commit", made: "base-merge" });
 
-/** The verdict's kind, or that of the effect it waits for. */
-function outcome(step, { keys, pull, task, ledger = [], onHead = failed, onBase = [] }) {
+function verdictOf(step, { keys, pull, task, ledger = [], onHead = failed, onBase = [] }) {
   const facets = {
     checks: (sha) => (sha ? onBase : [onHead]),
     rules: () => ({ approvals: 0, checks: [] }),
@@ -26,7 +25,7 @@ function outcome(step, { keys, pull, task, ledger = [], onHead = failed, onBase 
     reviewState: () => ({}),
     checkFailure: () => "",
   };
-  const verdict = step.decide({
+  return step.decide({
     config: Config.parse({ checks: { required: ["pytest"], ready_check: false, ...keys } }),
     repo: { sha: "base" },
     issue: {},
@@ -38,6 +37,11 @@ function outcome(step, { keys, pull, task, ledger = [], onHead = failed, onBase 
     now: 0,
     see: (name, ...args) => facets[name](...args),
   });
+}
+
+/** The verdict's kind, or that of the effect it waits for. */
+function outcome(step, row) {
+  const verdict = verdictOf(step, row);
   return verdict.effects?.[0]?.kind ?? verdict.kind;
 }
 
@@ -87,4 +91,13 @@ test.each([
   },
 ])("the front of the queue gives $gives when $when", (row) => {
   expect(outcome(merge, row)).toBe(row.gives);
+});
+
+test.each([
+  { when: "a workflow is still running", over: false, required: "pytest", minutes: 120 },
+  { when: "every workflow has ended", over: true, required: "pytest", minutes: 15 },
+  { when: "it is another app's", over: false, required: { name: "pytest", app: "circleci" }, minutes: 15 },
+])("a check that has not appeared gets $minutes minutes when $when", ({ over, required, minutes }) => {
+  const onHead = { ...running, name: "build", workflow: { ...workflow, over } };
+  expect(verdictOf(checks, { onHead, keys: { required: [required] } }).deadline.minutes).toBe(minutes);
 });

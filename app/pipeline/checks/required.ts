@@ -107,3 +107,9 @@ export function judgeChecks(required: Requirement[], attempts: Check[]) {
 }
 
 export type Judged = ReturnType<typeof judgeChecks>;
+
+/** GitHub creates no check for a job until the jobs that it `needs` have ended, however long they take. */
+export function mayYetAppear({ absent, all }: Judged): boolean {
+  const ofOpenWorkflows = all.filter(({ workflow }) => workflow && !workflow.over);
+  return absent.length > 0 && absent.every((one) => ofOpenWorkflows.some((check) => isProducedFor(one, check)));
+}

@@ -2,7 +2,7 @@ import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
 import { awaitBase, toldToMend, wasPausedOnHead } from "../checks/base-failure.ts";
 import { MOST_NAMES, named, namesOf } from "../checks/names.ts";
-import { type Judged, judgeChecks, type Requirement, requirementsOf } from "../checks/required.ts";
+import { type Judged, judgeChecks, mayYetAppear, type Requirement, requirementsOf } from "../checks/required.ts";
 import { flakyAmong, rerunCancelled, rerunFailed } from "../checks/rerun.ts";
 import type { Check } from "../checks/types.ts";
 import { resolveConflict } from "../merging/mediator.ts";
@@ -32,6 +32,7 @@ export const checks = defineStep({
     if (running.length > 0) return stillRunning(context, required);
     if (failed.length > 0) return answerFailure(context, { failed, required });
     if (cancelled.length > 0) return rerunCancelled(context, cancelled);
+    if (mayYetAppear(judged)) return stillRunning(context, absent);
     if (inconclusive.length + absent.length > 0) return missing(context, judged);
     return allPassed(context, { passed: judged.passed, required, notApplicable });
   },
