@@ -19,7 +19,10 @@ export function boundRounds(verdict: Verdict, given: { stage: Stage; stages: Sta
   const { cause, feedback, mayAnswer, byPerson, acceptable } = verdict;
   const epoch = epochOf(snapshot.ledger);
   const key = `return:${stage.name}:${epoch}:${cause}`;
-  const to = stage.backTo ?? providerStage(stages, stage.step.returns?.to ?? "")?.name;
+  // A route may lack the step that `back_to` names.
+  const target =
+    stages.find(({ name }) => name === stage.backTo) ?? providerStage(stages, stage.step.returns?.to ?? "");
+  const to = target?.name;
   const used = entries(snapshot.ledger, "return").filter(
     (entry) => entry.from === stage.name && entry.epoch === epoch && !entry.byPerson,
   );

@@ -9,6 +9,7 @@ import { issueTooLong } from "./issue-length.ts";
 import { entries, errandOf, lineage } from "./ledger.ts";
 import { castingProblem } from "./readiness.ts";
 import { forErrand, routed, routeNameOf } from "./routes/named.ts";
+import { awaitRouteApprover } from "./routes/permission.ts";
 import { skipOf } from "./routes/skips.ts";
 import { isActive } from "./run.ts";
 import { type FacetRequest, facetKey, type Snapshot } from "./snapshot.ts";
@@ -72,6 +73,7 @@ export function decide(snapshot: Snapshot, rules: Config, now: number): Decision
     const context = contextFor(stage, { snapshot, config, handoffs, passed, now });
     const answer = ask(
       () =>
+        (index === 0 && !errand ? awaitRouteApprover(context, rules) : undefined) ??
         (index === 0 && !begun ? blockedBy(context) : undefined) ??
         skipOf(stage, context, handoffs) ??
         stage.step.decide(context),

@@ -36,6 +36,8 @@ export interface Step<Options = unknown> {
   /** What it takes if the pipeline provides it, which must then be earlier. */
   uses?: string[];
   provides?: string;
+  /** It waits for a person's approval, so only someone who may approve can skip it, or take a route around it. */
+  approval?: boolean;
   /** Nothing skips it. */
   essential?: boolean;
   /** A model may skip it, unless the config marks it `required`. */

@@ -88,6 +88,10 @@ export function workAll<R extends Role>(
   if (stuck) return { verdict: { ...stuck, awaits } };
   const starting = verdicts.filter((verdict) => verdict.kind === "run");
   if (starting[0]) return { verdict: { ...starting[0], runs: starting.flatMap((verdict) => verdict.runs), awaits } };
+  // A back-off, a spent quota or unfinished work has its own reason, and its own time to look again.
+  const held = verdicts.filter((verdict) => !verdict.awaits);
+  const [soonest] = held.toSorted((one, other) => (one.againInMs ?? 0) - (other.againInMs ?? 0));
+  if (soonest) return { verdict: { ...soonest, awaits } };
   const reason = describeActive(context.runs.filter((run) => awaits.includes(run.id)));
   return { verdict: { kind: "wait", reason, awaits } };
 }

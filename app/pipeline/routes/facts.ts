@@ -24,7 +24,7 @@ export function factsOf(context: StepContext, requirements: Handoff | undefined,
       criteria: () => said()?.criteria.length,
       expected_paths: expected,
       expected_files: () => expected()?.length,
-      hint: () => said()?.route?.runner ?? "",
+      hint: () => said() && (said()?.route?.runner ?? ""),
       role: () => role,
     };
     return facts[name]();

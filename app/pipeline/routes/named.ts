@@ -1,11 +1,16 @@
 import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
+import type { Service } from "../../trackers/tracker.ts";
 import { cast, independentOf } from "../casting.ts";
-import { commands, type Entry, entries } from "../ledger.ts";
+import { type Entry, entries } from "../ledger.ts";
 import { splitEntry } from "../stages.ts";
 
 /** The shipped route for a one-line fix: the repository's own pipeline, less its preparation, with one reviewer. */
 const QUICK = { name: "quick", without: ["architect", "approve-requirements", "plan", "test"] };
+const QUICK_OPTIONS = new Map<string, object>([
+  ["review", { min_reviewers: 1 }],
+  ["retro", { short: true }],
+]);
 
 /** What `/legion review` and `/legion fix` run on a pull request that is not Legion's. */
 const ERRANDS = { review: ["implement", "review"], fix: ["implement", "checks"] };
@@ -18,17 +23,25 @@ export function routeNames(config: Config): string[] {
   return [...new Set(["default", QUICK.name, ...Object.keys(config.routes)])];
 }
 
-/** The route that a person last asked for, here or on the parent. It may not exist. */
-export function routeNameOf(ledger: Entry[]): string | undefined {
-  const started =
-    entries(ledger, "start").findLast(({ route }) => route)?.route ?? entries(ledger, "mandate")[0]?.route;
+/** Each time that a person named a route. A start tells no service: it is the task's own. */
+export function routePicks(ledger: Entry[]): { name: string; by: string; service?: Service }[] {
+  return ledger.flatMap((entry) => {
+    if (entry.kind === "start" && entry.route) return [{ name: entry.route, by: entry.by }];
+    if (entry.kind !== "command" || entry.name !== "route") return [];
+    return [{ name: /[\w-]+/.exec(entry.argument)?.[0] ?? entry.argument, by: entry.by, service: entry.service }];
+  });
+}
+
+/** The place among the picks of the one in force, or -1. */
+export function standingPick(ledger: Entry[]): number {
   // Once a goal is split, its children are at work, and another pipeline would build it a second time.
   const split = ledger.findIndex(({ kind }) => kind === "scope");
-  return (
-    commands(split < 0 ? ledger : ledger.slice(0, split), "route")
-      .at(-1)
-      ?.argument.trim() ?? started
-  );
+  return routePicks(split < 0 ? ledger : ledger.slice(0, split)).length - 1;
+}
+
+/** The route that a person last asked for, here or on the parent. It may not exist. */
+export function routeNameOf(ledger: Entry[]): string | undefined {
+  return routePicks(ledger)[standingPick(ledger)]?.name ?? entries(ledger, "mandate")[0]?.route;
 }
 
 /** The config with the named route as its pipeline. Undefined if there is no such route. */
@@ -51,7 +64,8 @@ function quick(config: Config): Config {
     const { name, given } = splitEntry(entry);
     const onlyApproval = name === "approve-requirements" && !names.includes("approve-merge");
     if (QUICK.without.includes(name) && !onlyApproval && !Insisted.safeParse(given).success) return [];
-    return [name === "retro" ? { retro: Object.assign({}, given, { short: true }) } : entry];
+    const options = QUICK_OPTIONS.get(name);
+    return [options ? { [name]: Object.assign({}, given, options) } : entry];
   });
   return { ...config, pipeline, roles: { ...config.roles, reviewers: [{ agent: seat?.agent, focus: "general" }] } };
 }

@@ -1,6 +1,7 @@
 import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { headSeenBefore } from "../approvals.ts";
+import { mayApprove } from "../approvers.ts";
 import { commands, entries, lineage } from "../ledger.ts";
 import type { Stage } from "../stages.ts";
 import type { StepContext } from "../step.ts";
@@ -14,6 +15,10 @@ export function skipOf(stage: Stage, context: StepContext, handoffs: Record<stri
     return { kind: "skip", reason: "The tasks of the graph have each passed this." };
   }
   if (stage.step.essential || stage.step.last) return undefined;
+  // Work that was sent back to a step that stays skipped would be lost.
+  if (entries(context.ledger, "return").some(({ to }) => to === stage.name)) {
+    return stage.required ? undefined : byPerson(stage, context);
+  }
   // A step that comes before the change is not judged by it: its skip would flip, and have finished work done again.
   const head = "change" in handoffs ? context.head : undefined;
   // What a model has said cannot skip a required step, not even through an expression.
@@ -24,12 +29,14 @@ export function skipOf(stage: Stage, context: StepContext, handoffs: Record<stri
   return stage.required ? undefined : (byPerson(stage, context) ?? byModel(stage, { ...context, head }));
 }
 
-function byPerson({ name, step }: Stage, { ledger, head }: StepContext): Verdict | undefined {
+function byPerson({ name, step }: Stage, context: StepContext): Verdict | undefined {
+  const { ledger, head } = context;
   const holdsFor = lineage(ledger, head, ["base-merge", "lessons"]);
   const given = commands(ledger, "skip").findLast((command) => {
     const seen = command.service === "github" ? headSeenBefore(ledger, command) : command.head;
     const judgesHead = step.survives !== undefined || step.needs !== undefined;
-    return command.argument.split(/\s/)[0] === name && (!judgesHead || seen === undefined || holdsFor.includes(seen));
+    const current = !judgesHead || seen === undefined || holdsFor.includes(seen);
+    return command.argument.split(/\s/)[0] === name && current && (!step.approval || mayApprove(context, command));
   });
   if (!given) return undefined;
   const why = given.argument.slice(name.length).trim();
