@@ -1,4 +1,5 @@
 import { isRefusal } from "../github/errors.ts";
+import { uncountedKey } from "../pipeline/approvers.ts";
 import { type Entry, entries, recorded } from "../pipeline/ledger.ts";
 import { type Pass, recordFact, threadOf, updateTask } from "../reconciler/pass.ts";
 import { isOutage } from "../trackers/outage.ts";
@@ -9,7 +10,7 @@ import { replyOnce, takenFromReview } from "./receive.ts";
 export async function acknowledgeCommands(pass: Pass, ledger: Entry[]): Promise<void> {
   for (const command of entries(ledger, "command")) {
     const key = `answered:${command.key}`;
-    if (recorded(ledger, key)) continue;
+    if (recorded(ledger, key) || recorded(ledger, uncountedKey(command))) continue;
     const thread = threadOf(pass, command.thread);
     const reply = replyTo(command, pass.task, ledger);
     // A review can take no reaction.

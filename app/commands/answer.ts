@@ -1,6 +1,7 @@
 import { nearest } from "../config/suggest.ts";
 import { askAnsweredBy, asks, standingApprovals } from "../pipeline/approvals.ts";
-import { type Entry, entries } from "../pipeline/ledger.ts";
+import { uncountedKey } from "../pipeline/approvers.ts";
+import { type Entry, entries, recorded } from "../pipeline/ledger.ts";
 import { explanation } from "../reports/status.ts";
 import type { StepSummary, Task } from "../store/tasks.ts";
 import { code } from "../text/inert.ts";
@@ -32,16 +33,15 @@ export function replyTo(
 
 function answersAnOpenAsk(command: Entry<"command">, ledger: Entry[]): boolean {
   const asked = askAnsweredBy(asks(ledger), command);
-  const first = standingApprovals(ledger).find((approval) => askAnsweredBy(asks(ledger), approval) === asked);
+  const first = standingApprovals(ledger).find(
+    (approval) => askAnsweredBy(asks(ledger), approval) === asked && !recorded(ledger, uncountedKey(approval)),
+  );
   return asked !== undefined && (first === undefined || first.key === command.key);
 }
 
 function skipProblem(name: string, steps: StepSummary[]): string | undefined {
   const step = steps.find((known) => known.name === name);
-  if (!step)
-    return `There is no step ${code(clip(name, 50))}.${nearest(
-      name,
-      steps.map((known) => known.name),
-    )}`;
+  const names = steps.map((known) => known.name);
+  if (!step) return `There is no step ${code(clip(name, 50))}.${nearest(name, names)}`;
   return step.required ? `The step \`${name}\` is required. Only the config can change that.` : undefined;
 }

@@ -89,7 +89,7 @@ export async function receiveCommand(
   if (!task) return reply("Legion has no task here. `/legion start` on an issue begins one.");
   const forChildren = command.name === "approve" && task.view.standing?.needs !== "issue-approval";
   const approved = forChildren ? await approveChildren(services, { parent: task, comment, by }) : [];
-  if (approved.length > 0) return reply(`Approved ${listed(approved)}.`);
+  if (approved.length > 0) return reply(`Your approval is passed on to ${listed(approved)}.`);
   await enter(services, { task, venue, comment, by, ...command });
 }
 

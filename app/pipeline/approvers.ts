@@ -1,8 +1,9 @@
 import { code } from "../text/inert.ts";
 import { listed } from "../text/words.ts";
 import type { Service } from "../trackers/tracker.ts";
-import { entries } from "./ledger.ts";
-import type { StepContext } from "./step.ts";
+import { type Entry, entries } from "./ledger.ts";
+import { type StepContext, untilDone } from "./step.ts";
+import type { Verdict } from "./verdict.ts";
 
 /** In `approvals.allowed`, it stands for everyone whom the operator lists in Linear. */
 const LINEAR = "linear";
@@ -31,5 +32,23 @@ export function whoMayApprove(context: StepContext): string {
   const only = allowed ? ` Only ${listed(allowed.map(code))} may approve.` : "";
   return (
     only + (own_requests ? "" : ` ${code(requesterOf(context) ?? "")} asked for this work, and may not approve it.`)
+  );
+}
+
+/** In the ledger once the giver of this approval has been told that the config does not let it count. */
+export function uncountedKey(approval: Entry<"command">): string {
+  return `uncounted:${approval.key}`;
+}
+
+export function answerUncounted(context: StepContext, approvals: Entry<"command">[]): Verdict | undefined {
+  return untilDone(
+    context,
+    "Answering an approval that does not count.",
+    approvals.map((approval) => ({
+      kind: "comment",
+      key: uncountedKey(approval),
+      thread: approval.thread,
+      body: `The approval by ${code(approval.by)} does not count.${whoMayApprove(context)}`,
+    })),
   );
 }

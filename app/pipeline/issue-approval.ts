@@ -1,7 +1,7 @@
 import { code } from "../text/inert.ts";
 import { paragraphs } from "../text/words.ts";
 import { type Asked, askAnsweredBy, asks, presentAsk, sameAsk, standingApprovals } from "./approvals.ts";
-import { mayApprove, whoMayApprove } from "./approvers.ts";
+import { answerUncounted, mayApprove, whoMayApprove } from "./approvers.ts";
 import { budgetLine } from "./budget.ts";
 import { APPROVED_LABEL } from "./labels.ts";
 import { type Ask, entries } from "./ledger.ts";
@@ -29,16 +29,17 @@ export function issueApproval(
     );
   }
 
+  const answers = standingApprovals(ledger).filter((command) => askAnsweredBy(asks(ledger), command) === asked);
   const approval =
-    standingApprovals(ledger).find(
-      (command) => askAnsweredBy(asks(ledger), command) === asked && mayApprove(context, command),
-    ) ?? entries(ledger, "labelApproval").find((entry) => entry.ask === asked.key);
+    answers.find((command) => mayApprove(context, command)) ??
+    entries(ledger, "labelApproval").find((entry) => entry.ask === asked.key);
   if (approval) {
     const record = { approvedBy: [approval.by], evidence: [{ label: "The request", url: asked.url }] };
     return pass(`Approved by ${code(approval.by)}.`, { revision: "given", value: undefined }, record);
   }
   return (
-    approvalByLabel(context, asked) ?? {
+    approvalByLabel(context, asked) ??
+    answerUncounted(context, answers) ?? {
       kind: "wait",
       needs: "issue-approval",
       reason: `${given.subject} waiting for approval.`,

@@ -41,7 +41,7 @@ export function wideningRequest(summary: string, tasks: SubTask[]): string {
     "### A wider scope",
     inertBlock(summary),
     taskList(tasks),
-    "**Approval needed:** this goes beyond the graph that was approved. Reply `/legion approve`, or `/legion reject <why>`.",
+    "**Approval needed:** these tasks are new, or differ from what was approved. Reply `/legion approve`, or `/legion reject <why>`.",
   );
 }
 

@@ -2,14 +2,18 @@ import type { Pull } from "../pipeline/snapshot.ts";
 import type { GateRecord } from "../pipeline/verdict.ts";
 import { code, inertBlock, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
-import { bullets, paragraphs, shortSha } from "../text/words.ts";
+import { bullets, listedUpTo, paragraphs, shortSha } from "../text/words.ts";
 
 // What Legion says to the people who review and approve a pull request.
+
+const MOST_FILES = 100;
 
 export function mergeRequest(given: {
   pull: Pull;
   since?: string;
   overrules: (NonNullable<GateRecord["overrules"]>[number] & { step: string })[];
+  /** Undefined when there are too many to list. */
+  files: { path: string; lines: number }[] | undefined;
   obstacles: string[];
   remedy: string;
 }): string {
@@ -23,8 +27,19 @@ export function mergeRequest(given: {
     `**Approval needed:** may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}?`,
     since && `Since Legion asked at ${shortSha(since)}, ${changes}, so no earlier approval counts.`,
     overrules.length > 0 && paragraphs("**Let through on someone's word:**", bullets(overrules)),
-    obstacles.length > 0 && paragraphs(overrules.length > 0 && "**The branch's rules:**", bullets(obstacles)),
+    withoutLines(given.files),
+    obstacles.length > 0 && paragraphs("**The branch's rules:**", bullets(obstacles)),
     remedy,
+  );
+}
+
+/** Taken from GitHub, so that it does not hang on a reviewer owning up to what it passed over. */
+function withoutLines(files: { path: string; lines: number }[] | undefined): string | false {
+  if (!files) return "**Look for binary and moved files yourself:** the change has too many files to list them.";
+  const paths = files.filter(({ lines }) => lines === 0).map(({ path }) => code(clip(path, 300)));
+  return (
+    paths.length > 0 &&
+    `**No lines for a reviewer to read**, as in a binary, moved or empty file: ${listedUpTo(MOST_FILES, paths)}.`
   );
 }
 

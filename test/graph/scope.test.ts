@@ -31,9 +31,17 @@ test("parallel tasks collide on a file however they spell its path", () => {
   expect(graphFaults(tasks, { tasks: 9, filesPerTask: 9, deeper: false })).toEqual([expect.stringMatching(/parallel/)]);
 });
 
-test("a task whose criteria are rewritten widens the scope, and one whose spec is reworded does not", () => {
-  const task = { id: "a", title: "A", spec: "Build it.", depends_on: [], files: [], criteria: ["It adds"] };
-  const given = { before: { tasks: [task], dropped: [] }, approvedFiles: [], corrective: false };
-  const wider = (change) => widenings({ tasks: [{ ...task, ...change }], dropped: [] }, given).length;
-  expect([wider({ criteria: ["It also pays out"] }), wider({ spec: "Use the helper." })]).toEqual([1, 0]);
+test.each([
+  { change: { criteria: ["It also pays out"] }, wider: true },
+  { change: { spec: "Build it, and drop the old tables." }, wider: true },
+  { change: { title: "B" }, wider: true },
+  { change: { spec: "Build\nit. " }, wider: false },
+  { change: { depends_on: ["b"], runner: "quick" }, wider: false },
+  { change: { files: ["./src/a.py"] }, wider: false },
+  { change: { files: ["src/../setup.py"] }, wider: true },
+  { change: { files: ["src2/a.py"] }, wider: true },
+])("a re-scope to $change needs approval again: $wider", ({ change, wider }) => {
+  const approved = task("a", [], { spec: "Build it.", criteria: ["It adds"] });
+  const given = { before: { tasks: [approved], dropped: [] }, approvedFiles: ["src/"], corrective: false };
+  expect(widenings({ tasks: [{ ...approved, ...change }], dropped: [] }, given).length > 0).toBe(wider);
 });

@@ -24,6 +24,7 @@ const FACETS = {
   reviews: ({ history }) => [...new Map(history.personReviews.map((one, id) => [one.by, { ...one, id }])).values()],
   reviewText: () => ({ body: "Please change it.", comments: [] }),
   rules: () => RULES,
+  diff: () => [],
   behind: ({ history, head, base }) => history.commits.get(head).base !== base,
   commit({ history }, sha) {
     const { parent, paths } = history.commits.get(sha);

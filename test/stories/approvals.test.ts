@@ -149,3 +149,20 @@ test("on Linear, only a listed user starts or approves, and never by an edit", a
   expect((await member.comments(ticket.id)).find((comment) => comment.id === id).reactions).toHaveLength(1);
   expect(world.runs()).toHaveLength(1);
 });
+
+test("the approver is shown binary files, and whoever may not approve is told so", async () => {
+  const world = await startWorld({
+    config: { pipeline: ["approve-requirements", ...MERGE_GATE], approvals: { allowed: ["admin"] } },
+    checkNames: [],
+    agents: { implementer: () => ({ summary: "Done.", files: { "a.py": "1\n", "tool.bin": "\0\x01" } }) },
+  });
+  const { issue } = await world.start();
+  await issue.say("/legion approve");
+  await issue.say("/legion approve", { as: "admin" });
+  const [pull] = await world.pulls();
+  await pull.say("/legion approve");
+  for (const thread of [issue, pull]) {
+    expect((await thread.fromLegion()).at(-1)).toContain("by `writer` does not count. Only `admin` may approve.");
+  }
+  expect(await requests(pull)).toEqual([expect.stringContaining("moved or empty file: `tool.bin`.")]);
+});

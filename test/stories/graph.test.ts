@@ -47,7 +47,7 @@ test("one goal becomes sub-issues that merge in dependency order, under one appr
   expect(await issue.status()).toMatch(/```mermaid.*needs approval · PR #35;\d+ · ubuntu-latest.*t1 --> t2/s);
 
   await issue.say("/legion approve");
-  expect((await issue.fromLegion()).at(-1)).toMatch(/Approved \[#\d+\].* at `\w{7}` and \[#/);
+  expect((await issue.fromLegion()).at(-1)).toMatch(/passed on to \[#\d+\].* at `\w{7}` and \[#/);
   expect(built(world)).toEqual(["Build core", "Build docs", "Build api"]);
   expect(await issue.status()).toMatch(/2 of 3 tasks merged.*About 1 minute to go/s);
   expect(await (await world.pulls()).at(-1).merged()).toBe(false);
@@ -88,7 +88,7 @@ test("a re-scope closes what is obsolete and rewrites the rest, and a wider scop
   await issue.say("/legion approve");
   expect(world.runs("architect")[1].resume).toBe(world.runs("architect")[0].run);
   expect(built(world)).toEqual(["Build a"]);
-  expect((await issue.fromLegion()).at(-1)).toMatch(/A wider scope.*Build extra/s);
+  expect((await issue.fromLegion()).at(-1)).toMatch(/A wider scope.*Use a's helper.*Build extra/s);
 
   await issue.say("/legion approve");
   expect(built(world).toSorted()).toEqual(["Build a", "Build b", "Build extra"]);
@@ -125,6 +125,26 @@ test("a large child gets its own architect, to a bounded depth", async () => {
   expect(world.runs("architect").at(-1).feedback.join()).toContain("cannot be split further");
   expect(built(world)).toEqual(["Build part"]);
   expect((await issue.read()).state).toBe("closed");
+});
+
+test("a large child's architect is held to the files that were approved for it", async () => {
+  const large = (id) => task(id, [], { large: true, files: [`${id}/`] });
+  const own = { "Build kept": ["kept/a.py"], "Build wide": ["wide/a.py", "billing.py"] };
+  const world = await graphWorld({
+    pipeline: [{ architect: { rounds: 0 } }, "approve-requirements", "implement"],
+    architect: ({ issue }) =>
+      own[issue.title] ? goal(undefined, { files: own[issue.title] }) : goal([large("kept"), large("wide")]),
+  });
+  const { issue } = await world.start();
+  await issue.say("/legion approve");
+  expect(built(world)).toEqual(["Build kept"]);
+
+  const wide = { ...REPO, issue_number: (await issues(world))["Build wide"].number };
+  const { issues: api } = world.client().rest;
+  expect((await api.listComments(wide)).data.at(-1).body).toContain("with the parent's graph: `billing.py`.");
+  await api.createComment({ ...wide, body: "/legion approve" });
+  await world.settle();
+  expect(built(world)).toEqual(["Build kept", "Build wide"]);
 });
 
 test("a blocking relation that a person adds holds the work back", async () => {

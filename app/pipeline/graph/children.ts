@@ -80,6 +80,7 @@ function mandateFor(context: StepContext, given: { task: SubTask; tasks: SubTask
     requirements: large
       ? undefined
       : { summary: spec, criteria: criteria?.length ? criteria : [title], files, route: { skip: [], runner } },
+    files,
     requester: requesterOf(context),
     approvedBy,
     depth: depthOf(context) + 1,

@@ -1,4 +1,5 @@
 import type { SubTask } from "../../../action/protocol/results.ts";
+import { plainPath } from "./files.ts";
 import { ancestors, inOrder } from "./shape.ts";
 
 const SPEC_CHARACTERS = 20_000;
@@ -49,7 +50,7 @@ function collisions(tasks: SubTask[], merged: string[]): string[] {
   const owners = new Map<string, string[]>();
   const faults: string[] = [];
   for (const { id, files } of tasks.filter((task) => !merged.includes(task.id))) {
-    for (const file of new Set(files.map((path) => path.replace(/^(\.?\/)+/, "")))) {
+    for (const file of new Set(files.map(plainPath))) {
       const earlier = owners.get(file) ?? [];
       const rival = earlier.find((other) => !before.get(id)?.has(other) && !before.get(other)?.has(id));
       if (rival) faults.push(`"${rival}" and "${id}" would change ${file} in parallel. Make one depend on the other.`);

@@ -1,6 +1,8 @@
 import type { Requirements, SubTask } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
+import { oneLine } from "../../text/characters.ts";
 import { type Entry, entries } from "../ledger.ts";
+import { filesBeyond } from "./files.ts";
 import type { Child, Dropped } from "./types.ts";
 
 export interface Graph {
@@ -66,17 +68,20 @@ export function reusedIds({ dropped }: Graph, answer: Pick<Requirements, "tasks"
     .map(({ id }) => `"${id}" was closed as obsolete. Leave it out, or give the task a new id.`);
 }
 
-/** What a revised graph does beyond what was approved. Mending a failed test may add tasks, but no files, and
- * so no task whose own architect would choose them. */
+/**
+ * What a revised graph does beyond what was approved. Code cannot tell whether other words ask for more, so any count.
+ * Mending a failed test may add tasks, but no files, and so no task whose own architect would choose them.
+ */
 export function widenings(
   revised: Graph,
   { before, approvedFiles, corrective }: { before: Graph; approvedFiles: string[]; corrective: boolean },
 ): SubTask[] {
-  const approved = new Set(approvedFiles);
+  const wordsOf = ({ title, spec, criteria = [] }: SubTask) => digest([title, spec, ...criteria].map(oneLine));
   return revised.tasks.filter((task) => {
     const earlier = before.tasks.find(({ id }) => id === task.id);
-    const otherPromise = earlier && digest(earlier.criteria ?? []) !== digest(task.criteria ?? []);
-    const grows = earlier ? otherPromise || (task.large && !earlier.large) : task.large || !corrective;
-    return grows || task.files.some((file) => !approved.has(file));
+    const grows = earlier
+      ? wordsOf(earlier) !== wordsOf(task) || (task.large && !earlier.large)
+      : task.large || !corrective;
+    return grows || filesBeyond(approvedFiles, task.files).length > 0;
   });
 }

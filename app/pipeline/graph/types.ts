@@ -9,6 +9,8 @@ export interface Mandate {
   revision: string;
   /** Absent when the child needs its own architect. */
   requirements?: Requirements;
+  /** The files and folders that the graph gave it, to which its own architect is held. */
+  files: string[];
   requester?: string;
   approvedBy: string[];
   depth: number;
@@ -38,7 +40,7 @@ export interface GraphFacts {
   /** The graph is unchanged, and has taken this into account too. Repeating it would make a large ledger huge. */
   stock: Cause;
   /** A re-scope has begun. Closures after this wait for the next. */
-  wave: Cause & { feedback: string[] };
+  wave: Cause;
   /** A child's issue, as last written. `text` names the task that it was written from. */
   subIssue: {
     id: string;

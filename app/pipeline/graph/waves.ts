@@ -47,22 +47,19 @@ function adopt(
 
 /** Closures that come while the architect is at work share the next re-scope. */
 function nextWave(context: StepContext, scope: Entry<"scope">, started: Child[]): Verdict | undefined {
-  const { ledger, name, config } = context;
+  const { ledger, config } = context;
   const latest = ledger.findLast(({ kind }) => kind === "wave" || kind === "scope" || kind === "stock");
   if (latest?.kind === "wave") return rescope(context, { scope, wave: latest, started });
 
   const now = causeNow(context, started);
-  const returned = entries(ledger, "return")
-    .filter(({ to }) => to === name)
-    .slice(scope.returns);
+  const returned = now.returns > scope.returns;
   const stalled = started.some(({ state }) => state === "stopped") && now.epoch > scope.epoch;
   const unstarted = scope.tasks.some(({ id }) => !started.some((child) => child.id === id));
   const closures = unstarted && now.closed.some((closure) => !scope.closed.includes(closure));
-  if (returned.length === 0 && !stalled && !closures) return undefined;
+  if (!returned && !stalled && !closures) return undefined;
 
-  const feedback = returned.flatMap((entry) => entry.feedback);
-  const rescoped = config.graph.rescope || returned.length > 0 || stalled;
-  const fact = rescoped ? ({ kind: "wave", ...now, feedback } as const) : ({ kind: "stock", ...now } as const);
+  const rescoped = config.graph.rescope || returned || stalled;
+  const fact = { kind: rescoped ? "wave" : "stock", ...now } as const;
   return doing("Taking stock.", [{ kind: "record", key: `wave:${ledger.length}`, fact }]);
 }
 

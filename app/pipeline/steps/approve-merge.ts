@@ -2,7 +2,7 @@ import { mergeRequest } from "../../reports/review-people.ts";
 import { code } from "../../text/inert.ts";
 import { listed, paragraphs, shortSha } from "../../text/words.ts";
 import { askAnsweredBy, asks, headSeenBefore, presentAsk, sameAsk, standingApprovals } from "../approvals.ts";
-import { mayApprove, whoMayApprove } from "../approvers.ts";
+import { answerUncounted, mayApprove, whoMayApprove } from "../approvers.ts";
 import { budgetLine } from "../budget.ts";
 import type { Ask, Entry, ThreadName } from "../ledger.ts";
 import { nativeObstacles } from "../merging/branch-rules.ts";
@@ -17,6 +17,7 @@ export const approveMerge = defineStep({
   options: stepOptions({}),
   needs: ["change"],
   provides: "approval",
+  approval: true,
   returns: { to: "change", rounds: 0 },
   survives: ["base-merge"],
 
@@ -37,8 +38,9 @@ export const approveMerge = defineStep({
     }
 
     const { ask, replaces } = presentAsk(ledger, name, lineage);
+    const commands = standingApprovals(ledger).filter((command) => approves(context, { command, ask }));
     const approvals = [
-      ...standingApprovals(ledger).filter((command) => approves(context, { command, ask })),
+      ...commands,
       ...reviews.filter((review) => review.state === "approved" && lineage.includes(review.sha)),
     ];
     const approvers = [...new Set(approvals.filter((approval) => mayApprove(context, approval)).map(({ by }) => by))];
@@ -67,14 +69,15 @@ export const approveMerge = defineStep({
       unlessDone(context, `ask:${name}:${ask.round}:${thread}`, () => ({
         kind: "comment",
         thread,
-        body: paragraphs(mergeRequest(request), budgetLine(context, 0)),
+        body: paragraphs(mergeRequest({ ...request, files: context.see("diff") }), budgetLine(context, 0)),
         ask,
       })),
     );
     const waiting = `[#${pull.number}](${pull.url}) is waiting for approval at ${shortSha(pull.head)}.`;
     const reason = [waiting, ...native.reasons].join(" ");
     return (
-      untilDone(context, "Asking for approval.", effects) ?? { kind: "wait", needs: "pull-approval", reason, remedy }
+      untilDone(context, "Asking for approval.", effects) ??
+      answerUncounted(context, commands) ?? { kind: "wait", needs: "pull-approval", reason, remedy }
     );
   },
 });

@@ -2,6 +2,7 @@ import { Requirements } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import { requirementsRequest } from "../../reports/requests.ts";
 import { inertLine } from "../../text/inert.ts";
+import { filesBeyond } from "../graph/files.ts";
 import { standingMandate } from "../graph/mandate.ts";
 import { issueApproval } from "../issue-approval.ts";
 import { stepOptions } from "../options.ts";
@@ -14,11 +15,16 @@ export const approveRequirements: Step = defineStep({
   options: stepOptions({}),
   uses: ["requirements"],
   provides: "go-ahead",
+  approval: true,
 
   decide(context) {
     const { issue, handoffs, config } = context;
     const mandate = standingMandate(context, providerStage(stagesOf(config), "requirements")?.name);
-    if (mandate?.approvedBy.length) {
+    const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
+    const { files = [], tasks = [] } = requirements ?? {};
+    const named = [...files, ...tasks.flatMap((task) => task.files)];
+    const beyond = mandate?.approvedBy.length ? filesBeyond(mandate.files, named) : [];
+    if (mandate?.approvedBy.length && beyond.length === 0) {
       const { parent, approvedBy } = mandate;
       return pass(
         `Approved with the graph of ${inertLine(parent)}.`,
@@ -28,11 +34,12 @@ export const approveRequirements: Step = defineStep({
     }
     return issueApproval(context, {
       revision: `${issue.revision}:${digest(handoffs.requirements?.revision)}`,
-      tasks: Requirements.safeParse(handoffs.requirements?.value).data?.tasks?.length ?? 1,
+      tasks: requirements?.tasks?.length ?? 1,
       subject: "The requirements are",
       request: (replaces) =>
         requirementsRequest({
           written: "requirements" in handoffs,
+          beyond,
           changed: replaces && (replaces.revision.startsWith(issue.revision) ? "requirements" : "issue"),
         }),
     });
