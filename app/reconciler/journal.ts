@@ -39,17 +39,18 @@ export async function noteProgress(
 }
 
 /** A line is left out if it repeats the last word on its step, as when a walk passes the same step again. */
-export function journal(
-  { lease, clock, log }: Pass,
+export async function journal(
+  { db, lease, clock, log }: Pass,
   lines: Pick<Standing, "step" | "kind" | "reason">[],
 ): Promise<void> {
-  return lease.write(async (trx) => {
-    const earlier = trx.selectFrom("journal").select(["step", "reason"]).where("task_id", "=", lease.taskId);
-    const lastWords = new Map((await earlier.orderBy("id").execute()).map(({ step, reason }) => [step, reason]));
-    const rows = lines
-      .filter(({ step, reason }) => lastWords.get(step) !== reason)
-      .map(({ step, kind, reason }) => ({ task_id: lease.taskId, step, kind, reason, at: clock.now() }));
-    for (const { step, kind } of rows) log.info({ step, kind }, "A task moved on");
-    if (rows.length > 0) await trx.insertInto("journal").values(rows).execute();
-  });
+  if (lines.length === 0) return;
+  // Only the task's holder writes its journal, so it can be read ahead of the write, which is seldom needed.
+  const earlier = db.selectFrom("journal").select(["step", "reason"]).where("task_id", "=", lease.taskId);
+  const lastWords = new Map((await earlier.orderBy("id").execute()).map(({ step, reason }) => [step, reason]));
+  const rows = lines
+    .filter(({ step, reason }) => lastWords.get(step) !== reason)
+    .map(({ step, kind, reason }) => ({ task_id: lease.taskId, step, kind, reason, at: clock.now() }));
+  if (rows.length === 0) return;
+  await lease.write((trx) => trx.insertInto("journal").values(rows).execute());
+  for (const { step, kind } of rows) log.info({ step, kind }, "A task moved on");
 }

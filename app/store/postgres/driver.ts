@@ -6,8 +6,11 @@ import type { Pool, PoolClient } from "pg";
 
 const WRITER_LOCK = 0x4c6567696f6e;
 
-/** Adding a letter or a blob depends on nothing that was read. One must be quick, and the other may be large. */
-const NEEDS_NO_LOCK = /^\s*(select\b|insert into "(inbox|blobs)")/i;
+/**
+ * Adding a letter or a blob depends on nothing that was read: one must be quick, and the other may be large.
+ * Renewing a lease is the commonest write, and is settled by the lock on its one row.
+ */
+const NEEDS_NO_LOCK = /^\s*(select\b|insert into "(inbox|blobs)"|update "tasks" set "lease_until" = \$1 where)/i;
 
 /** The server ends the transaction of a replica that freezes while it has the lock. */
 export function timeLimits(serverVersion: number): Record<string, string> {
