@@ -8,7 +8,8 @@ export default async function bench({ report, folder }) {
   const seed = size("SEED", { usual: 1 });
   const server = process.env.LEGION_BENCH_POSTGRES;
   console.log(`         ${server ? "Three replicas" : "SQLite. Set LEGION_BENCH_POSTGRES for three replicas"}.`);
-  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl });
+  const onEnded = (count) => count % 100 === 0 && console.log(`         ${count} tasks have ended`);
+  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl, onEnded });
   const { history, faults } = await (server ? inNewDatabase(server, run) : run());
   const struck = Object.entries(faults).map(([name, count]) => `${count} ${name}`);
   console.log(`         ${struck.join(", ")}; ${history.filter(({ kind }) => kind === "merge").length} merges`);

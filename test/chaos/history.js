@@ -1,21 +1,28 @@
-import { execFileSync } from "node:child_process";
+import { load } from "../bench/simulation/load.js";
+
+const { Objects } = await load("app/sandbox/github/git/objects");
+const { readTree } = await load("app/sandbox/github/git/trees");
 
 export const fileOf = (issue) => `task_${issue}.py`;
 
-/** A file's text at a commit of the sandbox's repository, or "" if it has none. */
-export function readAt(gitDir, sha, path) {
-  try {
-    return execFileSync("git", ["--git-dir", gitDir, "show", `${sha}:${path}`], { encoding: "utf8", stdio: "pipe" });
-  } catch {
-    return "";
-  }
+/** Reads the sandbox's repository with no process started, which would take most of a long run's time. */
+export function filesOf({ gitDir }) {
+  const objects = new Objects(gitDir);
+  const textOf = (entry) => (entry && objects.read(entry.sha, "blob")?.toString()) ?? "";
+  const top = (sha) => readTree(objects, objects.commit(sha).tree);
+  return {
+    /** A file's text at a commit, or "" if it has none. */
+    read: (sha, path) => textOf(top(sha).find((entry) => entry.path === path)),
+    anyHolds: (sha, word) => top(sha).some((entry) => textOf(entry).includes(word)),
+  };
 }
 
 /** What happened on the sandbox's GitHub, in order, whether or not the App was told. Call it before any fault is set. */
 export function recordHistory({ github, repository }) {
   const history = [];
   const issueOf = new Map();
-  const textAt = (sha, pull) => readAt(repository.gitDir, sha, fileOf(issueOf.get(pull)));
+  const { read } = filesOf(repository);
+  const textAt = (sha, pull) => read(sha, fileOf(issueOf.get(pull)));
   const READERS = {
     "issues opened": ({ issue }) => ({ kind: "issue", issue: issue.number }),
     "pull_request opened"({ pull_request: { number, head, body } }) {
@@ -50,12 +57,13 @@ export function recordHistory({ github, repository }) {
     if (entry) history.push(entry);
     return true;
   });
-  github.onExchange(({ method, url, body, status, reply }) => {
+  github.onExchange((exchange) => {
+    const { method, url, body, status } = exchange;
     if (status >= 300) return;
     const [, pull, review] = /\/pulls\/(\d+)\/reviews(?:\/(\d+))?$/.exec(url) ?? [];
     const [, comment] = /\/issues\/comments\/(\d+)$/.exec(url) ?? [];
     if (pull && method === "POST")
-      history.push({ kind: "review", id: reply.id, pull: Number(pull), sha: body.commit_id });
+      history.push({ kind: "review", id: exchange.reply.id, pull: Number(pull), sha: body.commit_id });
     if (review && method === "PUT") history.push({ kind: "withdrawal", of: "review", id: Number(review) });
     if (comment && method === "DELETE") history.push({ kind: "withdrawal", of: "comment", id: Number(comment) });
   });

@@ -1,11 +1,10 @@
-import { spawnSync } from "node:child_process";
 import { Octokit } from "@octokit/rest";
 import { seeded } from "../bench/simulation/random.js";
 import { MINUTE } from "../bench/simulation/runner.js";
 import { startSimulation } from "../bench/simulation/simulation.js";
 import { startCluster } from "./cluster.js";
 import { injectFaults } from "./faults.js";
-import { fileOf, readAt, recordHistory } from "./history.js";
+import { fileOf, filesOf, recordHistory } from "./history.js";
 
 const CONFIG = {
   pipeline: ["implement", "checks", "review", "approve-merge", "merge"],
@@ -18,7 +17,7 @@ const PATIENCE_MINUTES = 6 * 60;
 const FIRST_DRAFTS = ["SOUND", "BROKEN", "UNSAFE", "SOUND"];
 
 /** Takes issues through the App under faults. Returns the sandbox's history, and how many of each fault struck. */
-export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1 }) {
+export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, onEnded }) {
   const random = seeded(seed);
   const drafts = new Map();
   const script = {
@@ -32,13 +31,11 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1 })
       const finding = { severity: "critical", title: "Unsafe", body: "It is unsafe.", path, line: 1 };
       return role === "reviewer" && read(sha, path).includes("UNSAFE") ? { findings: [finding] } : {};
     },
-    check: ({ sha }) => ({ passed: !grepsFor("BROKEN", sha) }),
+    check: ({ sha }) => ({ passed: !anyHolds(sha, "BROKEN") }),
   };
   const simulation = await startSimulation({ dir, config: CONFIG, script, sweepSeconds: 120 });
   const { sandbox, github, clock } = simulation;
-  const read = (sha, path) => readAt(sandbox.repository.gitDir, sha, path);
-  const grepsFor = (word, sha) =>
-    spawnSync("git", ["--git-dir", sandbox.repository.gitDir, "grep", "-q", word, sha, "--", "*.py"]).status === 0;
+  const { read, anyHolds } = filesOf(sandbox.repository);
   const history = recordHistory(sandbox);
   const cluster = await startCluster(simulation, { dir, databaseUrl });
   const faults = injectFaults(simulation, { cluster, random, harshness });
@@ -58,7 +55,10 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1 })
     github.deliveries.length = 0;
     for (const act of due.splice(0)) await act();
     for (; seen < history.length; seen++) {
-      if (["merge", "close"].includes(history[seen].kind)) ended++;
+      if (["merge", "close"].includes(history[seen].kind)) {
+        ended++;
+        onEnded?.(ended);
+      }
       answer(history[seen]);
     }
     return ended >= tasks;

@@ -75,9 +75,19 @@ export class Api {
 
   #announce(pending: PendingRequest, outcome: Reply): void {
     if (this.listeners.size === 0) return;
-    const text = bytesOf(outcome).toString();
-    const reply: unknown = Buffer.isBuffer(outcome.body) ? text : text ? JSON.parse(text) : undefined;
-    for (const listener of [...this.listeners]) listener({ ...pending, status: outcome.status, reply });
+    const bytes = bytesOf(outcome);
+    let reply: unknown;
+    const exchange = {
+      ...pending,
+      status: outcome.status,
+      // Few listeners read it.
+      get reply() {
+        if (Buffer.isBuffer(outcome.body)) return bytes.toString();
+        if (bytes.length > 0) reply ??= JSON.parse(bytes.toString());
+        return reply;
+      },
+    };
+    for (const listener of [...this.listeners]) listener(exchange);
   }
 }
 

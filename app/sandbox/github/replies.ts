@@ -60,8 +60,15 @@ export function list<T>(url: URL, items: T[], shape: (item: T) => unknown): Repl
   return paged(url, items, (page) => page.map((item) => shape(item)));
 }
 
+/** A body is wanted as bytes for its ETag, for listeners and for sending. */
+const serialised = new WeakMap<object, Buffer>();
+
 export function bytesOf({ body }: Reply): Buffer {
-  return Buffer.isBuffer(body) ? body : Buffer.from(body === undefined ? "" : JSON.stringify(body));
+  if (Buffer.isBuffer(body)) return body;
+  if (typeof body !== "object" || !body) return Buffer.from(body === undefined ? "" : JSON.stringify(body));
+  const bytes = serialised.get(body) ?? Buffer.from(JSON.stringify(body));
+  serialised.set(body, bytes);
+  return bytes;
 }
 
 export function send(response: ServerResponse, reply: Reply): void {

@@ -1,7 +1,7 @@
 import type { Objects } from "./objects.ts";
 
 /** Past this many commits, starting git is cheaper than walking. */
-const MOST_COMMITS = 100;
+const MOST_COMMITS = 2000;
 
 /** The commit and all its ancestors. Undefined for a history that is long, shallow or packed, which git should walk. */
 export function ancestry(objects: Objects, head: string): Set<string> | undefined {

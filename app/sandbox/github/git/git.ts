@@ -134,6 +134,10 @@ export class Git {
   }
 
   mergeBase(a: string, b: string): string | undefined {
+    return this.#remember(`base of ${a} ${b}`, () => this.#findMergeBase(a, b));
+  }
+
+  #findMergeBase(a: string, b: string): string | undefined {
     if (this.#shortLine(a, b)) return a;
     if (this.#shortLine(b, a)) return b;
     const bases = mergeBases(this.objects, a, b);
@@ -213,8 +217,11 @@ export class Git {
   }
 
   #ask(...args: string[]): string | undefined {
-    const key = args.join(" ");
-    const answer = this.#answers.get(key) ?? { text: askGit(this.dir, args)?.toString() };
+    return this.#remember(args.join(" "), () => askGit(this.dir, args)?.toString());
+  }
+
+  #remember(key: string, find: () => string | undefined): string | undefined {
+    const answer = this.#answers.get(key) ?? { text: find() };
     this.#answers.set(key, answer);
     return answer.text;
   }

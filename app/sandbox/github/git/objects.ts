@@ -41,6 +41,8 @@ export class Objects {
     sizeCalculation: ({ data }) => data.length + 1,
   });
 
+  readonly #commits = new LRUCache<string, Commit>({ max: 10_000, memoMethod: (sha) => this.#parseCommit(sha) });
+
   constructor(dir: string) {
     this.#dir = dir;
   }
@@ -65,7 +67,12 @@ export class Objects {
     return sha;
   }
 
+  /** The answer is shared between callers, who must not change it. */
   commit(sha: string): Commit {
+    return this.#commits.memo(sha);
+  }
+
+  #parseCommit(sha: string): Commit {
     const text = this.read(sha, "commit")?.toString();
     if (text === undefined) throw new Error(`${sha} is not a commit.`);
     const [head = "", ...message] = text.split("\n\n");

@@ -6,7 +6,9 @@ export const webUrl = (repo: Repo) => `${repo.hub.url}/${repo.fullName}`;
 
 /** `{ forks: "/forks" }` becomes `{ forks_url: base + "/forks" }`. */
 export function links(base: string, paths: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(paths).map(([name, path]) => [`${name}_url`, base + path]));
+  const urls: Record<string, string> = {};
+  for (const name in paths) urls[`${name}_url`] = base + paths[name];
+  return urls;
 }
 
 const USER_LINKS = {
