@@ -1,4 +1,3 @@
-import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { expect, onTestFailed, onTestFinished, test } from "vitest";
 import { systemClock } from "../../app/clock.ts";
@@ -8,35 +7,12 @@ import { freshGitHub, newFileLinks } from "../onboarding/fresh.ts";
 import { PROJECTS } from "../onboarding/projects.ts";
 import { requireProgram } from "../support/tools.ts";
 import { REPO } from "../support/world.ts";
+import { inspect } from "../web/inspect.ts";
 
 const CHANGE = {
   "greet.py": 'def greet(name):\n    return f"Hello, {name}"\n',
   "tests/test_greet.py": 'from greet import greet\n\n\ndef test_greet():\n    assert greet("Ada") == "Hello, Ada"\n',
 };
-
-/** Set LEGION_SCREENSHOTS to a folder to keep a picture of each page. */
-const pictures = process.env.LEGION_SCREENSHOTS;
-
-async function inspect(page, name) {
-  await page.evaluate(axe.source);
-  for (const [look, viewport, colorScheme] of [
-    ["phone", { width: 375, height: 740 }, "dark"],
-    ["desk", { width: 1100, height: 760 }, "light"],
-  ]) {
-    await page.setViewportSize(viewport);
-    await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-    expect
-      .soft(
-        violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-        name,
-      )
-      .toEqual([]);
-    expect.soft(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(viewport.width);
-    if (pictures)
-      await page.screenshot({ path: `${pictures}/setup-${name}-${look}.png`, fullPage: true, caret: "initial" });
-  }
-}
 
 test("in a browser, from an empty data folder to a merged pull request on the dashboard", async () => {
   const fresh = await freshGitHub({
@@ -65,29 +41,29 @@ test("in a browser, from an empty data folder to a merged pull request on the da
   const see = (text) => page.getByText(text).first().waitFor();
 
   await page.goto(appUrl);
-  await inspect(page, "locked");
+  await inspect(page, "setup-locked");
   await page.goto(setupUrl);
-  await inspect(page, "address");
+  await inspect(page, "setup-address");
   await page.getByLabel("Public address").fill(fresh.github.apiUrl);
   await page.getByLabel("Legion's source").fill("acme/legion@v1");
   await page.getByLabel("Organisation").fill("acme");
   await press("Test the address and go on");
   await page.getByText("I have no such address yet").click();
-  await inspect(page, "unreachable");
+  await inspect(page, "setup-unreachable");
   await page.getByLabel("Public address").fill(appUrl);
   await press("Test the address and go on");
   await see("leads to this server");
-  await inspect(page, "create");
+  await inspect(page, "setup-create");
   await press("Create the App on GitHub");
   await press("Create GitHub App");
   await see("is created, and running");
-  await inspect(page, "install");
+  await inspect(page, "setup-install");
   const [tab] = await Promise.all([page.context().waitForEvent("page"), follow("Install on GitHub")]);
   await press("Install", tab);
   await tab.getByText("is installed").waitFor();
   await follow("I have installed it");
   await page.getByText("Connect a Linear workspace").click();
-  await inspect(page, "linear");
+  await inspect(page, "setup-linear");
   async function connectLinear(fields) {
     const starts = () => server.seen.stderr.split("Legion is ready").length;
     const before = starts();
@@ -100,12 +76,14 @@ test("in a browser, from an empty data folder to a merged pull request on the da
   await connectLinear({ "Client ID": "dummy-id", "Client secret": "dummy-secret" });
   expect(await page.getByRole("link", { name: "Install in Linear" }).getAttribute("href")).toContain("dummy-id");
   await follow("Change the settings");
-  await page.getByText("Connect a Linear workspace").click();
+  await connectLinear({ "Or a personal API key": "lin_api_wrong" });
+  await see("Set LINEAR_API_KEY to a current key");
+  await follow("Change the settings");
   await connectLinear({ "Or a personal API key": linear.tokens.app });
   await see("Linear is connected");
   await press("Finish");
   await see("Legion is set up");
-  await inspect(page, "done");
+  await inspect(page, "setup-done");
   expect((await tab.goto(`${appUrl}/setup`)).status()).toBe(404);
 
   const pulls = async () => (await admin.pulls.list({ ...REPO, state: "all", direction: "asc" })).data;
@@ -132,9 +110,9 @@ test("in a browser, from an empty data folder to a merged pull request on the da
   await eventually(pulls).toHaveLength(2);
   await approve((await pulls())[1].number);
   await eventually(async () => (await pulls())[1].merged_at).toBeTruthy();
-  await follow("Greet people by name");
+  await page.locator("#ended").getByRole("link", { name: "Greet people by name" }).click();
   await page.getByText("Merged", { exact: true }).first().waitFor();
-  await inspect(page, "merged");
+  await inspect(page, "setup-merged");
   expect(complaints).toEqual([]);
 
   // The next start needs no credentials in its environment, and has no set-up page.

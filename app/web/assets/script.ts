@@ -19,9 +19,9 @@ addEventListener("DOMContentLoaded", () => {
     open.open = false;
     open.firstElementChild.focus();
   });
-  for (const step of main.querySelectorAll(".scroll .current")) {
-    const box = step.closest(".scroll");
-    box.scrollLeft = step.getBoundingClientRect().left - box.clientWidth / 2;
+  for (const task of main.querySelectorAll(".scroll .current")) {
+    const box = task.closest(".scroll");
+    box.scrollLeft = task.getBoundingClientRect().left - box.getBoundingClientRect().left - 40;
   }
 
   // Focus goes back only to the same control, so that Enter never presses one that has taken its place.

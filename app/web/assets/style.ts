@@ -38,6 +38,7 @@ summary { cursor: pointer }
 nav { display: flex; gap: .2rem }
 nav a { padding: .4rem .75rem; border-radius: 7px; color: var(--muted); font-weight: 500; text-decoration: none; white-space: nowrap }
 nav a:hover, nav a:not([aria-current=false]) { background: var(--well); color: var(--ink) }
+.periods { margin: -.6rem 0 .8rem }
 #live { margin-left: auto; font-size: .85rem; color: var(--muted) }
 #live:not(:empty)::before, .legend span::before { content: ""; display: inline-block; width: 8px; height: 8px; margin-right: 6px; border-radius: 50%; background: var(--tone) }
 .login { font-weight: 500 }
@@ -122,6 +123,7 @@ h1 + p, .row:has(> h1) + p { margin-top: .3rem }
 .timeline .prose, .timeline li > p { color: var(--muted) }
 dl.card { display: grid; grid-template-columns: max-content 1fr; gap: .35rem 1.4rem }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 1rem }
+.figures > div { display: grid; align-content: space-between }
 .figures dt { font-size: .85rem }
 .figures dd { font-size: 1.55rem; font-weight: 650; letter-spacing: -.02em }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
@@ -141,6 +143,8 @@ svg text { fill: var(--ink); font-size: 12.5px }
 .legend { display: flex; gap: .9rem }
 .legend b { color: var(--ink) }
 .graph { display: block; margin: auto }
+.pipeline svg { max-width: 100% }
+.pipeline .narrow { display: none }
 .graph line, .edge { fill: none; stroke: var(--line); stroke-width: 2; stroke-linecap: round }
 .graph .reached, .graph .edge { stroke: var(--muted); stroke-width: 1.3 }
 .step circle, .box rect { fill: var(--wash); stroke: var(--tone); stroke-width: 1.3 }
@@ -155,12 +159,14 @@ svg text { fill: var(--ink); font-size: 12.5px }
 .box .state, .return text { fill: var(--tone); font-size: 12px; font-weight: 500 }
 .return path { fill: none; stroke: var(--tone); stroke-width: 1.3 }
 
+@media (max-width: 940px) { .pipeline .wide { display: none } .pipeline .narrow { display: block } }
 @media (max-width: 800px) { .pair, .columns { grid-template-columns: 1fr } }
 @media (max-width: 560px) {
   .top > div, main { padding-inline: 12px }
   .top nav { order: 1; width: 100% }
   .top nav a { flex: 1; text-align: center }
   .login, .share { display: none }
+  .figures > :first-child { grid-column: 1 / -1 }
   .flagged { flex-wrap: wrap }
   li.flagged > div, .standing > div { flex-basis: 100% !important }
   button, .button, select, nav a { padding-block: .6rem }

@@ -11,7 +11,7 @@ import { endSignIn, saveSignIn } from "./sign-ins.ts";
 import type { Viewers } from "./viewers.ts";
 
 /** The GitHub App's callback URL is this, after the App's public address. */
-const CALLBACK_PATH = "/auth/callback";
+export const CALLBACK_PATH = "/auth/callback";
 
 const Attempt = z.object({ state: z.string(), verifier: z.string(), next: z.string() });
 

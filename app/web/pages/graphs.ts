@@ -1,49 +1,11 @@
 import { inOrder } from "../../pipeline/graph/shape.ts";
-import { entries } from "../../pipeline/ledger.ts";
 import { clip } from "../../text/shorten.ts";
 import type { Detail, GraphNode } from "../data/detail.ts";
 import { type Html, html } from "../html.ts";
-import { MARKS, type Status, statusOf, stepsOf } from "./words.ts";
+import { type Status, statusOf } from "./words.ts";
 
-const ARROW = (id: string) =>
+export const arrow = (id: string) =>
   html`<marker id="${id}" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto"><path d="M0 0 8 4 0 8z"/></marker>`;
-
-/** The steps in a line, with an arc for each way that the work went back. */
-export function pipelineGraph({ task, ledger }: Detail): Html {
-  const steps = stepsOf(task);
-  const gap = Math.floor(Math.min(180, Math.max(86, 1080 / steps.length)));
-  const xOf = (name: string) => gap / 2 + gap * steps.findIndex((step) => step.name === name);
-  const returns = entries(ledger, "return").filter(({ from, to }) => xOf(to) > 0 && xOf(from) > xOf(to));
-  const ways = steps.flatMap(({ name }) => {
-    const own = returns.filter(({ from }) => from === name);
-    return [...new Set(own.map(({ to }) => to))].map((to) => ({
-      from: name,
-      to,
-      times: own.filter((one) => one.to === to).length,
-    }));
-  });
-  const y = ways.length > 0 ? 44 + ways.length * 20 : 26;
-  const arcs = ways.map(({ from, to, times }, index) => {
-    const top = y - 38 - index * 20;
-    return html`<g class="return warn"><path d="M${xOf(from)} ${y - 17}V${top + 8}q0 -8 -8 -8H${xOf(to) + 8}q-8 0 -8 8V${y - 18}" marker-end="url(#back)"/>
-      <text x="${xOf(from) - 8}" y="${top - 5}" text-anchor="end">back ${times}×</text></g>`;
-  });
-  const nodes = steps.map(({ name, kind, status, current }, index) => {
-    const x = xOf(name);
-    const reached = Boolean(kind) || current;
-    const lines = gap >= 150 ? [clip(name, 22)] : name.split(/(?<=-)/, 2).map((line) => clip(line, 13));
-    return html`${index > 0 && html`<line class="${reached && "reached"}" x1="${x - gap + 18}" x2="${x - 18}" y1="${y}" y2="${y}"/>`}
-      <g class="step ${reached ? status.tone : "ahead"} ${current && "current"}"><title>${name}: ${status.label}</title>
-      <circle cx="${x}" cy="${y}" r="13"/><text class="sign" x="${x}" y="${y + 5}">${reached && MARKS[status.tone]}</text>
-      ${lines.map((line, row) => html`<text x="${x}" y="${y + 33 + row * 15}">${line}</text>`)}</g>`;
-  });
-  const spoken = [
-    ...steps.map(({ name, status }) => `${name}: ${status.label}.`),
-    ...ways.map(({ from, to, times }) => `Went back from ${from} to ${to}: ${times}.`),
-  ];
-  return html`<svg class="graph" width="${gap * steps.length}" height="${y + 56}" role="img" aria-label="${spoken.join(" ")}">
-    <defs class="warn">${ARROW("back")}</defs>${arcs}${nodes}</svg>`;
-}
 
 const BOX = { width: 232, height: 56, across: 48, down: 14 };
 
@@ -85,5 +47,5 @@ export function taskGraph({ graph, task: shown }: Detail): Html {
   });
   const width = Math.max(0, ...boxes.map(({ x }) => x)) + BOX.width + 4;
   const height = Math.max(0, ...boxes.map(({ y }) => y)) + BOX.height + 4;
-  return html`<svg class="graph" width="${width}" height="${height}"><defs class="idle">${ARROW("next")}</defs>${edges}${nodes}</svg>`;
+  return html`<svg class="graph" width="${width}" height="${height}"><defs class="idle">${arrow("next")}</defs>${edges}${nodes}</svg>`;
 }

@@ -23,12 +23,13 @@ export function spendPage(frame: Frame, { days, costs }: { days: Day[]; costs: C
     "Median time to merge": total.minutes_to_merge === null ? "–" : duration(total.minutes_to_merge * MINUTE),
     "Runner time": duration(total.runner_minutes * MINUTE),
   };
+  const summary = html`<dl class="figures">${Object.entries(figures).map(([term, value]) => html`<div class="card"><dt>${term}</dt><dd>${value}</dd></div>`)}</dl>`;
   const tables = GROUPINGS.filter((by) => costs[by].length > 0).map((by) =>
     section(`by-${by}`, { title: `By ${by}` }, scroller(`Spend by ${by}`, table(by, costs[by]))),
   );
   const parts = [
-    html`<div class="heading"><h1>Spend</h1><div class="row">${repoChooser(frame)}<nav aria-label="Period">${periods}</nav></div></div>`,
-    html`<dl class="figures">${Object.entries(figures).map(([term, value]) => html`<div class="card"><dt>${term}</dt><dd>${value}</dd></div>`)}</dl>`,
+    html`<div class="heading"><h1>Spend</h1>${repoChooser(frame)}</div>`,
+    html`<div><nav class="periods" aria-label="Period">${periods}</nav>${summary}</div>`,
     section("trend", { title: "By day" }, charts(days)),
     html`<div class="pair">${tables}</div>`,
   ];

@@ -4,9 +4,10 @@ import type { Detail } from "../data/detail.ts";
 import { type Content, type Html, html, link } from "../html.ts";
 import { firstLine, markdown } from "../markdown.ts";
 import { switchButtons } from "./controls.ts";
-import { pipelineGraph, taskGraph } from "./graphs.ts";
+import { taskGraph } from "./graphs.ts";
 import { answerLink } from "./home.ts";
 import { type Frame, layout, scroller, section } from "./layout.ts";
+import { pipelinePicture } from "./pipeline.ts";
 import { evidenceList, runList } from "./runs.ts";
 import { ago, badge, duration, facts, mark, money, statusOf, stepsOf, verdictOf } from "./words.ts";
 
@@ -29,7 +30,7 @@ export function taskPage(frame: Frame, detail: Detail): Html {
   const parts = [
     heading(frame, detail),
     standing(detail),
-    hasSteps && section("pipeline", { title: "Pipeline" }, scroller("The pipeline's steps", pipelineGraph(detail))),
+    hasSteps && section("pipeline", { title: "Pipeline" }, pipelinePicture(detail)),
     graph.length > 0 && section("graph", { title: "Task graph" }, scroller("What waits for what", taskGraph(detail))),
     html`<div class="columns"><div>${left}</div><div>${right}</div></div>`,
   ];

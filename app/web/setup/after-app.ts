@@ -39,8 +39,8 @@ export function routesAfterApp({ gate, env, app, reload }: AfterApp): (services:
   return (services) => {
     const { appUrl, github, settings } = services;
     const installed = async () => (await github.installedRepositories()).map(({ owner, name }) => `${owner}/${name}`);
-    const offerLinear = async (refused?: { values: Env; error: string }) =>
-      render(linearPage({ token, appUrl: appUrl(), repositories: await installed(), ...refused }), refused ? 422 : 200);
+    const offerLinear = async (form: { open?: boolean; values?: Env; error?: string } = {}) =>
+      render(linearPage({ token, appUrl: appUrl(), repositories: await installed(), ...form }), form.error ? 422 : 200);
 
     async function show(request: IncomingMessage): Promise<Response> {
       const repositories = await installed();
@@ -68,7 +68,7 @@ export function routesAfterApp({ gate, env, app, reload }: AfterApp): (services:
 
     return {
       "GET /setup": whileOpen(show),
-      "GET /setup/linear": whileOpen(() => offerLinear()),
+      "GET /setup/linear": whileOpen(() => offerLinear({ open: true })),
       "POST /setup/linear": whileOpen(takeLinear),
       "POST /setup/finish": whileOpen(async (request) => {
         await gate.readForm(request);

@@ -4,6 +4,7 @@ import { SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { PERMISSIONS, WEBHOOK_PATH } from "../../onboarding/permissions.ts";
+import { CALLBACK_PATH } from "../auth/routes.ts";
 import type { Answers } from "./answers.ts";
 import type { Env } from "./saved.ts";
 
@@ -19,7 +20,7 @@ export function manifestFor({ publicUrl, organization }: Answers, origin: string
     public: false,
     hook_attributes: { url: publicUrl + WEBHOOK_PATH },
     redirect_url: origin + CREATED_PATH,
-    callback_urls: [`${publicUrl}/auth/callback`],
+    callback_urls: [publicUrl + CALLBACK_PATH],
     default_permissions: Object.fromEntries(PERMISSIONS.map(({ name, access }) => [name, access])),
     default_events: PERMISSIONS.flatMap(({ events }) => events),
   };

@@ -95,8 +95,11 @@ export function linearPage(given: {
   repositories: string[];
   values?: Texts;
   error?: string;
+  /** The operator has asked for the form. */
+  open?: boolean;
 }): SetupPage {
-  const { token, appUrl, repositories, values = { LINEAR_REPOSITORIES: `*=${repositories[0]}` }, error } = given;
+  const { token, appUrl, repositories, error, open } = given;
+  const values = given.values ?? { LINEAR_REPOSITORIES: repositories[0] && `*=${repositories[0]}` };
   const ask = (name: string, label: string, hint?: Content) => field({ name, label, hint, value: values[name] });
   const secret = (name: string, label: string, hint?: Content) => field({ name, label, hint, secret: true });
   const fields = [
@@ -123,7 +126,7 @@ export function linearPage(given: {
     title: "Do you use Linear?",
     lead: "Legion takes work from GitHub issues as it is. It can take Linear tickets too, now or later.",
     body: html`${error ? notice("bad", error) : notice("good", `Legion is installed on ${count(repositories.length, "repository", "repositories")}.`)}
-      <details ${error && "open"}><summary>Connect a Linear workspace</summary>${form({ action: "/setup/linear", token }, fields)}</details>
+      <details ${(error || open) && "open"}><summary>Connect a Linear workspace</summary>${form({ action: "/setup/linear", token }, fields)}</details>
       ${form({ action: "/setup/finish", token }, html`<div class="row"><button class="primary">Finish without Linear</button></div>`)}`,
   };
 }
