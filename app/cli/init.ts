@@ -72,7 +72,8 @@ async function surveyFolder(root: string): Promise<Survey> {
     (path) => isTelling(path) && lstatSync(join(root, path), { throwIfNoEntry: false })?.isFile(),
   );
   const files = Object.fromEntries(telling.map((path) => [path, decodeText(readFileSync(join(root, path)))]));
-  return { paths, files, reported: [] };
+  const remoteHead = await runGit(root, ["symbolic-ref", "refs/remotes/origin/HEAD"]).catch(() => undefined);
+  return { paths, files, reported: [], defaultBranch: remoteHead?.replace("refs/remotes/origin/", "") };
 }
 
 /** False when something is there already, be it a link that leads nowhere. */

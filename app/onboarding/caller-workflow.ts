@@ -1,5 +1,6 @@
 import { PROVIDER_KEYS } from "../../action/protocol/providers.ts";
 import { UserError } from "../errors.ts";
+import { SOURCE } from "./source.ts";
 
 const SECRETS = [...Object.values(PROVIDER_KEYS), "SETUP_SECRETS"];
 
@@ -7,8 +8,8 @@ const expression = (source: string): string => `\${{ ${source} }}`;
 
 /** The text of a repository's `.github/workflows/legion.yml`. `worker` is where Legion's source is, as `acme/legion@v1`. */
 export function callerWorkflow({ appUrl, worker }: { appUrl: string; worker: string }): string {
-  const [, repository, ref] = /^([\w.-]+\/[\w.-]+)@([\w./-]+)$/.exec(worker) ?? [];
-  if (!repository) {
+  const [repository, ref] = worker.split("@");
+  if (!SOURCE.test(worker)) {
     throw new UserError(`"${worker}" does not name Legion's source. Write it as owner/name@ref, like acme/legion@v1.`);
   }
   if (!/^https?:\/\/[^\s{}]+$/.test(appUrl)) {

@@ -28,7 +28,10 @@ export async function onboard(services: Services, repo: RepositoryRef): Promise<
   const earlier = await pulls.list({ ...api.repo, head: `${repo.owner}:${SETUP_BRANCH}`, state: "all" });
   const survey = earlier.data.length === 0 ? await surveyRepository(api, sha) : undefined;
   if (survey && ![CALLER_PATH, ...CONFIG_PATHS].some((path) => survey.paths.includes(path))) {
-    const proposal = propose(survey, { appUrl: services.appUrl(), source: settings.source });
+    const proposal = propose(
+      { ...survey, defaultBranch: base },
+      { appUrl: services.appUrl(), source: settings.source },
+    );
     await ensureBranch(api, sha, proposal.config);
     const body = setUpPullBody(proposal, html_url);
     const { data } = await pulls.create({ ...api.repo, title: TITLE, head: SETUP_BRANCH, base, body });

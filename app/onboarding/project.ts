@@ -7,6 +7,8 @@ export interface Survey {
   files: Record<string, string>;
   /** The checks that passed on each of its latest merged pull requests. */
   reported: FoundCheck[];
+  /** A checkout may not know it. */
+  defaultBranch?: string;
 }
 
 export interface FoundCheck {

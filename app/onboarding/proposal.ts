@@ -67,8 +67,8 @@ export function propose(survey: Survey, { appUrl, source }: { appUrl: string; so
   };
 }
 
-function existingChecks({ reported, files }: Survey): FoundCheck[] {
-  const declared = declaredChecks(files).map((name) => ({ name, app: ACTIONS }));
+function existingChecks({ reported, files, defaultBranch }: Survey): FoundCheck[] {
+  const declared = declaredChecks(files, defaultBranch).map((name) => ({ name, app: ACTIONS }));
   // A workflow's file tells whether a job runs every time, which a few past pull requests cannot.
   const found = declared.length > 0 ? [...declared, ...reported.filter(({ app }) => app !== ACTIONS)] : reported;
   return found.filter(

@@ -1,3 +1,4 @@
+import picomatch from "picomatch";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
@@ -6,12 +7,16 @@ import { WORKFLOW } from "./project.ts";
 export const CALLER_PATH = `.github/workflows/${CALLER_FILE}`;
 export const PYTHON_CHECKS = ["ruff", "pyright", "pytest"];
 
+const ALWAYS = /^(\$\{\{)?\s*(always\(\)|!\s*cancelled\(\))\s*(\}\})?$/;
+
 const Mapping = z.record(z.string(), z.unknown());
+const Names = z.union([z.string().transform((name) => [name]), z.array(z.coerce.string())]);
 
 const Job = z.object({
   name: z.coerce.string().optional(),
   uses: z.string().optional(),
   if: z.unknown().optional(),
+  needs: Names.catch([]),
   permissions: z.unknown().optional(),
   with: Mapping.catch({}),
   secrets: z.union([z.literal("inherit"), Mapping]).catch({}),
@@ -44,21 +49,43 @@ export function readWorkflow(text: string): Workflow | undefined {
 }
 
 /** The checks that every pull request gets. One that may be skipped could never be relied on to pass. */
-export function declaredChecks(files: Record<string, string>): string[] {
+export function declaredChecks(files: Record<string, string>, base?: string): string[] {
   const workflows = Object.entries(files).flatMap(([path, text]) => (WORKFLOW.test(path) && readWorkflow(text)) || []);
-  return [...new Set(workflows.filter(runsForEveryPull).flatMap((workflow) => checksOf(workflow, files)))];
+  const sure = workflows.filter((workflow) => runsForEveryPull(workflow, base));
+  return [...new Set(sure.flatMap((workflow) => checksOf(workflow, files)))];
 }
 
-function runsForEveryPull({ on: { pull_request, push } }: Workflow): boolean {
+function runsForEveryPull({ on: { pull_request, push } }: Workflow, base: string | undefined): boolean {
   if (push && Object.keys(push).length === 0) return true;
   if (!pull_request || "paths" in pull_request || "paths-ignore" in pull_request) return false;
+  if (base !== undefined && !takesBranch(pull_request, base)) return false;
   return [pull_request.types ?? "synchronize"].flat().includes("synchronize");
 }
 
+function takesBranch(filters: Record<string, unknown>, branch: string): boolean {
+  const fits = (pattern: string) => pattern !== "" && picomatch.isMatch(branch, pattern, { dot: true });
+  if (Names.safeParse(filters["branches-ignore"]).data?.some(fits)) return false;
+  // The last pattern that fits decides, and one that begins with `!` excludes.
+  const last = (Names.safeParse(filters.branches).data ?? ["**"]).findLast((name) => fits(name.replace(/^!/, "")));
+  return last !== undefined && !last.startsWith("!");
+}
+
+/** A job is skipped along with any that it needs, unless its condition says otherwise. */
+function jobsThatAlwaysRun(jobs: Workflow["jobs"]): Set<string> {
+  const sure = new Set<string>();
+  for (let before = -1; before < sure.size; ) {
+    before = sure.size;
+    for (const [id, job] of Object.entries(jobs)) {
+      if (job.if === undefined ? job.needs.every((need) => sure.has(need)) : ALWAYS.test(String(job.if))) sure.add(id);
+    }
+  }
+  return sure;
+}
+
 function checksOf({ jobs }: Workflow, files: Record<string, string>): string[] {
+  const sure = jobsThatAlwaysRun(jobs);
   return Object.entries(jobs).flatMap(([id, job]) => {
-    if (job.if !== undefined && !/^(\$\{\{)?\s*(always\(\)|!\s*cancelled\(\))\s*(\}\})?$/.test(String(job.if)))
-      return [];
+    if (!sure.has(id)) return [];
     if (job.uses?.includes("/python-checks.yml@")) return PYTHON_CHECKS;
     if (job.uses) {
       const called = readWorkflow(files[job.uses.replace(/^\.\//, "")] ?? "");

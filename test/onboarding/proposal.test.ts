@@ -87,9 +87,15 @@ test.each([
   ["on: {push: {branches: [main]}}\njobs: {a: {}}", []],
   ["on: pull_request\njobs: {ci: {uses: acme/legion/.github/workflows/python-checks.yml@v1}}", PYTHON],
   ["on: pull_request\njobs: {ci: {uses: ./.github/workflows/ci.yml}}", []],
+  ["on: {pull_request: {branches: [release/*]}}\njobs: {a: {}}", []],
+  ["on: {pull_request: {branches: [release/*, main]}}\njobs: {a: {}}", ["a"]],
+  ["on: {pull_request: {branches: ['**', '!main']}}\njobs: {a: {}}", []],
+  ["on: {pull_request: {branches-ignore: ma*}}\njobs: {a: {}}", []],
+  ["on: pull_request\njobs: {c: {needs: b}, b: {needs: [a]}, a: {if: false}, d: {needs: a, if: always()}}", ["d"]],
+  ["on: pull_request\njobs: {b: {needs: a}, a: {}, c: {needs: c}}", ["b", "a"]],
   ["on: *nothing", []],
 ])("the checks that every pull request gets from %j", (text, names) => {
-  expect(declaredChecks({ ".github/workflows/ci.yml": text })).toEqual(names);
+  expect(declaredChecks({ ".github/workflows/ci.yml": text }, "main")).toEqual(names);
 });
 
 test.each([
