@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
 import { openBeside } from "../store/open.ts";
 import type { Db } from "../store/schema.ts";
+import { loadDotEnv } from "./dot-env.ts";
 
 /** Where the App keeps its data, by the environment and `.env`. */
 export function storeLocation(): { dataDir: string; databaseUrl: string | undefined } {
-  if (existsSync(".env")) process.loadEnvFile(".env");
+  loadDotEnv();
   const { LEGION_DATA_DIR, DATABASE_URL } = process.env;
-  return { dataDir: LEGION_DATA_DIR || ".legion", databaseUrl: DATABASE_URL?.trim() || undefined };
+  return { dataDir: LEGION_DATA_DIR?.trim() || ".legion", databaseUrl: DATABASE_URL?.trim() || undefined };
 }
 
 /** For the operator's commands, which work on the store whether or not the App is running. */

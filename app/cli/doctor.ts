@@ -96,6 +96,10 @@ async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; 
       const found = await examineRepository(patient, api, asked);
       tell(found, nameOf(repo));
       if (!probing || !store || !canProbe(found)) continue;
+      if (await isKilled(store.db, api.id)) {
+        tell([findingsOn("Probe run").warning("The kill switch is on.", "Resume, and ask again.")], nameOf(repo));
+        continue;
+      }
       output.say(["dim", `  Waiting up to ${PROBE_MINUTES} minutes for a probe run. The App must be running.`]);
       await saveRepository(store.db, repo, clock.now());
       tell(await probe({ ...patient, db: store.db }, api), nameOf(repo));
@@ -114,7 +118,6 @@ async function linearFindings(settings: Settings, db: Db, installed: string[]): 
 
 async function probe(patient: Patient & { db: Db }, api: RepoApi): Promise<Finding[]> {
   const needs = { ...patient, clock };
-  if (await isKilled(needs.db, api.id)) throw new UserError("The kill switch is on. Resume, or add --no-probe.");
   const id = await startProbe(needs, { api, name: newSecret() });
   try {
     for (let pause = 100; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {

@@ -24,7 +24,7 @@ function wholeNumber(text: string): number {
 }
 
 function positive(text: string): number {
-  if (!(Number(text) > 0)) throw new InvalidArgumentError("Give a number above zero.");
+  if (!Number.isFinite(Number(text)) || Number(text) <= 0) throw new InvalidArgumentError("Give a number above zero.");
   return Number(text);
 }
 

@@ -11,6 +11,7 @@ test("--version prints the package's", async () => {
 
 test.each([
   { args: ["tyr"], says: "Did you mean try?" },
+  { args: ["status", "--days", "Infinity"], says: "above zero" },
   { args: ["sandbox"], says: "--repo" },
   { args: ["try", "--check", "pytest"], says: "NAME=COMMAND" },
   { args: ["try", "--check", "a=true", "--check", "a=false"], says: "given twice" },
@@ -53,7 +54,7 @@ test("serve names a missing setting, with no stack", async () => {
   expect(run.stderr).not.toMatch(/^\s+at /m);
 });
 
-test("serve reads .env, and stops cleanly", async () => {
+test("serve reads .env, also where a variable is empty, and stops cleanly", async () => {
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const settings = {
     APP_ID: "1",
@@ -65,7 +66,7 @@ test("serve reads .env, and stops cleanly", async () => {
   };
   const lines = Object.entries(settings).map(([name, value]) => `${name}="${value}"\n`);
   const cwd = folderWith({ ".env": lines.join("") });
-  const { child, seen, ended } = start(["serve", "--json"], { cwd, asInstalled: true });
+  const { child, seen, ended } = start(["serve", "--json"], { cwd, env: { APP_ID: "" }, asInstalled: true });
   await eventually(() => seen.stdout).toContain("\n");
   expect(jsonOf(seen)).toEqual({ app_url: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+/) });
   child.kill("SIGTERM");

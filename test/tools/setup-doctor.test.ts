@@ -35,6 +35,9 @@ test("legion doctor names what is broken, and its probe runs the real action", a
   expect(provider.requests).toEqual(["GET /v1/models"]);
   secrets.GATEWAY_API_KEY = "dummy-wrong-key";
   expect(await failures()).toBe("GATEWAY_API_KEY was refused (HTTP 401). Replace that Actions secret.");
+  await legion(["kill"], { env: settings });
+  expect(await failures()).toBe("");
+  expect(provider.requests).toHaveLength(2);
   expect(await failures({ APP_ID: "7" })).toContain("does not accept this App id");
   expect(await failures({ WEBHOOK_SECRET: "" })).toContain("WEBHOOK_SECRET is not set");
   expect(await failures({}, ["acme/other"])).toContain("not installed on acme/other");

@@ -9,8 +9,6 @@ const CANDIDATES = new Map([
   ["pytest", [{ program: "pytest", args: "" }]],
 ]);
 
-export const PYTHON_CHECKS = [...CANDIDATES.keys()];
-
 export interface Probe {
   /** A scratch folder. */
   dir: string;

@@ -2,11 +2,12 @@ import { chmod, cp, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
+import { PYTHON_CHECKS } from "../../onboarding/workflows.ts";
 import { PACKAGE_ROOT } from "../../sandbox/package-root.ts";
 import { runGit, SANDBOX_IDENTITY } from "../../sandbox/run-git.ts";
 import { listed } from "../../text/words.ts";
 import { type ConfigFile, keysSetIn } from "../config-file.ts";
-import { type Probe, PYTHON_CHECKS, usualCommands } from "../local/python-checks.ts";
+import { type Probe, usualCommands } from "../local/python-checks.ts";
 import type { Output } from "../output.ts";
 
 const EXAMPLES = fileURLToPath(new URL("examples", PACKAGE_ROOT));
