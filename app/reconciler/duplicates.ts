@@ -1,14 +1,11 @@
+import { RateLimited } from "../errors.ts";
 import { isRefusal } from "../github/errors.ts";
-import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { loadLedger } from "../store/ledger.ts";
-import { loadRuns } from "../store/runs.ts";
-import { latestTask } from "../store/tasks.ts";
 import { correctLateChecks } from "./duplicates/checks.ts";
 import { emptySecondReviews, removeSecondComments, removeSecondReplies } from "./duplicates/comments.ts";
 import { closeSecondSubIssues } from "./effects/graph.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
-import { showStatus } from "./show.ts";
 
 /** Checks come first, since others merge on their word. */
 const REPAIRS = [
@@ -17,7 +14,7 @@ const REPAIRS = [
   removeSecondComments,
   emptySecondReviews,
   removeSecondReplies,
-  restoreStatus,
+  forgetStatus,
 ];
 
 /**
@@ -30,12 +27,16 @@ export async function collapseDuplicates(pass: Pass): Promise<void> {
   // What the ledger lacks is taken to be late, so it must first hold all that was sent in time.
   await recoverOutbox(pass);
   const ledger = await loadLedger(pass.db, task.id);
+  let putOff = false;
   for (const repair of REPAIRS) {
     await repair(pass, ledger).catch((err) => {
-      if (!isRefusal(err)) throw err;
-      pass.log.warn({ err }, "What a late request did could not be undone");
+      // Tidying up must not hold up the work. The doubts stay, and the next visit tries again.
+      if (err instanceof RateLimited && task.state === "open") putOff = true;
+      else if (isRefusal(err)) pass.log.warn({ err }, "What a late request did could not be undone");
+      else throw err;
     });
   }
+  if (putOff) return;
   await lease.write((trx) =>
     trx
       .updateTable("tasks")
@@ -45,13 +46,7 @@ export async function collapseDuplicates(pass: Pass): Promise<void> {
   );
 }
 
-/** Forgetting the status comment has it found, rewritten, and left as the only one. An open task's visit does that. */
-async function restoreStatus(pass: Pass): Promise<void> {
-  const { id, state, view } = pass.task;
-  await updateTask(pass, { view: { status: undefined } });
-  if (state === "open" || !view.standing) return;
-  // The issue's status and labels are the newest task's to show.
-  if ((await latestTask(pass.db, pass.task))?.id !== id) return;
-  await showStatus(pass, { state, standing: view.standing, runs: await loadRuns(pass.db, id) });
-  await pass.tracker.setLabels({ add: [], remove: [NEEDS_APPROVAL, NEEDS_INPUT] });
+/** With these forgotten, the visit finds the status comment, rewrites it, leaves it the only one, and sets the labels. */
+function forgetStatus(pass: Pass): Promise<void> {
+  return updateTask(pass, { view: { status: undefined, endUnshown: pass.task.state !== "open" || undefined } });
 }

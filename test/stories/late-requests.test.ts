@@ -71,10 +71,22 @@ test("a late reply, to a command or in a review thread, and a late part of a com
   await pull.say("/legion why");
   const everything = async () => {
     const inline = await world.client().rest.pulls.listReviewComments({ ...REPO, pull_number: pull.number });
-    return [await issue.comments(), await pull.comments(), inline.data].map((all) => all.map(({ id }) => id));
+    const all = [...(await issue.comments()), ...(await pull.comments()), ...inline.data];
+    return all.filter(({ user }) => user.type === "Bot").map(({ id }) => id);
   };
   const before = await everything();
+  const gate = world.hold();
+  const limited = { status: 429, headers: { "retry-after": "0" }, body: { message: "Rate limit exceeded" } };
+  const lift = world.github.intercept(({ method }) =>
+    method === "DELETE" ? { when: "before", answer: limited } : undefined,
+  );
   await world.landLate(...[":part-1", "legion:reply:", "legion:threads:", "legion:ask"].map(world.sent));
+  world.script.agents.implementer = ({ worker }) => gate.wait(worker.job.signal);
+  await pull.say("/legion reject Shorter, please.");
+  expect(world.runs().at(-1).feedback.join(), "the work goes on meanwhile").toContain("Shorter");
+  lift();
+  expect(await everything()).not.toEqual(before);
+  await world.wait(2);
   expect(await everything()).toEqual(before);
 });
 
@@ -91,4 +103,13 @@ test("a late sub-issue is closed, and points to the one that is worked on", asyn
   const { data } = await world.client().rest.issues.listForRepo({ ...REPO, state: "all", direction: "asc" });
   expect(data.map(({ state }) => state)).toEqual(["open", "open", "open", "closed"]);
   expect(data[3]).toMatchObject({ title: data[1].title, body: "A repeat of #2." });
+});
+
+test("a late status or label does not outlast the task's end", async () => {
+  const world = await withStalledReplica({ config: { pipeline: ["implement", "approve-merge", "merge"] } });
+  const { issue, pull } = await world.start();
+  await pull.say("/legion approve");
+  await world.landLate(world.sent("legion:status"), world.sent('["needs-approval"]'));
+  expect(await issue.fromLegion()).toEqual([expect.stringContaining("Legion: merged")]);
+  expect(await issue.labels()).toEqual(["legion"]);
 });
