@@ -33,8 +33,10 @@ export async function removeUninstalled(
   { installationId, repoIds }: { installationId: number; repoIds?: number[] },
 ): Promise<void> {
   const known = await db.selectFrom("repositories").selectAll().where("installation_id", "=", installationId).execute();
-  for (const repo of known.filter(({ id }) => repoIds?.includes(id) ?? true))
-    await removeIfGone({ db, github, log }, repo);
+  const named = known.filter(({ id }) => repoIds?.includes(id) ?? true);
+  if (named.length === 0) return;
+  const installed = new Set((await github.installedRepositories()).map(({ id }) => id));
+  for (const repo of named) if (!installed.has(repo.id)) await removeIfGone({ db, github, log }, repo);
 }
 
 /** For an uninstall whose webhook was lost. It waits a week, so that a wrong `APP_ID` for a day deletes nothing. */
@@ -60,7 +62,11 @@ export async function removeLongGone(
     .selectFrom("repositories")
     .selectAll()
     .where("missing_since", "<", clock.now() - 7 * DAY);
-  for (const repo of await overdue.execute()) await removeIfGone(services, repo);
+  for (const repo of await overdue.execute()) {
+    await removeIfGone(services, repo);
+    // One that is still installed is asked about again in a week, not on every sweep.
+    await db.updateTable("repositories").set({ missing_since: clock.now() }).where("id", "=", repo.id).execute();
+  }
 }
 
 /** An archived repository, or a suspended installation, is in no list and yet still installed. */
@@ -68,7 +74,6 @@ async function removeIfGone(
   { db, github, log }: Pick<Services, "db" | "github" | "log">,
   { id, owner, name }: RepositoryRow,
 ) {
-  if ((await github.installedRepositories()).some((repo) => repo.id === id)) return;
   if (await unless([404], (await github.asApp()).rest.apps.getRepoInstallation({ owner, repo: name }))) return;
   await removeRepository(db, id);
   log.info({ repo: id }, "Removed the data of an uninstalled repository");

@@ -120,3 +120,26 @@ test("an ended task's sessions and evidence expire, and uninstalling leaves noth
   expect(filled()).toEqual(["inbox", "meta"]);
   expect(column("select distinct signal from inbox")).toEqual([""]);
 });
+
+test("a repository that the sweep no longer finds is asked about once a week, and removed when it is uninstalled", async () => {
+  const world = await startWorld({ config: { pipeline: ["architect"] } });
+  await world.start();
+  const installation = { asked: 0, gone: false };
+  const answer = (status, body) => ({ when: "before", answer: { status, body } });
+  world.github.intercept(({ route }) => {
+    if (route === "GET /installation/repositories") return answer(200, { total_count: 0, repositories: [] });
+    if (!route.endsWith("/installation")) return undefined;
+    installation.asked++;
+    return installation.gone ? answer(404, { message: "Not Found" }) : undefined;
+  });
+  const afterDays = async (days) => {
+    await world.wait(days * 24 * 60);
+    await world.sweep();
+    return { asked: installation.asked, tasks: (await world.sandbox.app.tasks()).length };
+  };
+  expect(await afterDays(0)).toEqual({ asked: 0, tasks: 1 });
+  expect(await afterDays(8)).toEqual({ asked: 1, tasks: 1 });
+  expect(await afterDays(1)).toEqual({ asked: 1, tasks: 1 });
+  installation.gone = true;
+  expect(await afterDays(7)).toEqual({ asked: 2, tasks: 0 });
+});
