@@ -27,7 +27,8 @@ function queuedRuns(db: Db, task: Task) {
  * A parent's run goes first: it is short, and every task that it has not started waits for it.
  * Among equals the older task goes first, so that work is finished, and merged, before more is begun.
  */
-function nextRuns(db: Db, { task, repoId, most }: { task: Task; repoId: number; most: number }) {
+async function nextRuns(db: Db, { task, repoId, most }: { task: Task; repoId: number; most: number }) {
+  if (most <= 0) return [];
   return queuedRuns(db, task)
     .select(["runs.id", "runs.task_id", "runs.spec"])
     .where("runs.repo_id", "=", repoId)
@@ -75,11 +76,6 @@ async function shares(db: Db, { task, workers, everywhere }: Asker): Promise<Map
   return new Map(repos.map(({ repo_id, given }) => [repo_id, given]));
 }
 
-async function admissible(db: Db, asker: Asker) {
-  const open = [...(await shares(db, asker))].filter(([, most]) => most > 0);
-  return (await Promise.all(open.map(([repoId, most]) => nextRuns(db, { task: asker.task, repoId, most })))).flat();
-}
-
 /** Gives a job to each of the task's queued runs that fits, and returns how many. Call it in a transaction. */
 export async function admitRuns(
   db: Db,
@@ -88,15 +84,16 @@ export async function admitRuns(
   const { id: task_id, repo_id } = asker.task;
   const known = db.updateTable("repositories").where("id", "=", repo_id).where("worker_limit", "<>", asker.workers);
   await known.set({ worker_limit: asker.workers }).execute();
-  const admitted = (await admissible(db, asker)).filter((run) => run.task_id === task_id);
+  const most = (await shares(db, asker)).get(repo_id) ?? 0;
+  const next = await nextRuns(db, { task: asker.task, repoId: repo_id, most });
+  const admitted = next.filter((run) => run.task_id === task_id);
   for (const run of admitted) {
-    const id = (await takeWaitingJob(db, { task_id, spec: JSON.parse(run.spec), uptime })) ?? randomUUID();
-    const job = { id, task_id, repo_id, state: "dispatching", heard_at: uptime, created_at: now } as const;
-    await db
-      .insertInto("jobs")
-      .values(job)
-      .onConflict((conflict) => conflict.column("id").doNothing())
-      .execute();
+    let id = await takeWaitingJob(db, { task_id, spec: JSON.parse(run.spec), uptime });
+    if (!id) {
+      id = randomUUID();
+      const job = { id, task_id, repo_id, state: "dispatching", heard_at: uptime, created_at: now } as const;
+      await db.insertInto("jobs").values(job).execute();
+    }
     await db.updateTable("runs").set({ status: "dispatched", job_id: id }).where("id", "=", run.id).execute();
   }
   if (admitted.length > 0) await makeRoom(db, asker, now);
@@ -134,5 +131,7 @@ async function makeRoom(db: Db, { task, workers, everywhere }: Asker, now: numbe
 
 /** The other tasks for which a worker is free. */
 export async function nextInLine(db: Db, asker: Asker): Promise<number[]> {
-  return (await admissible(db, asker)).map(({ task_id }) => task_id).filter((id) => id !== asker.task.id);
+  const { task } = asker;
+  const runs = [...(await shares(db, asker))].map(([repoId, most]) => nextRuns(db, { task, repoId, most }));
+  return (await Promise.all(runs)).flat().flatMap(({ task_id }) => (task_id === task.id ? [] : task_id));
 }

@@ -37,15 +37,9 @@ export async function budgetOf({ db, clock, settings }: Services, task: Task, co
 
 export async function typicalCost(db: Db, repoId: number): Promise<number | undefined> {
   const merged = db.selectFrom("tasks").select("id").where("repo_id", "=", repoId).where("state", "=", "merged");
-  const ids = await merged.where("pull_number", "is not", null).orderBy("id", "desc").limit(RECENT_TASKS).execute();
-  return ids.length > 0
-    ? (
-        await spentOn(
-          db,
-          ids.map(({ id }) => id),
-        )
-      ).usd / ids.length
-    : undefined;
+  const recent = merged.where("pull_number", "is not", null).orderBy("id", "desc").limit(RECENT_TASKS);
+  const ids = (await recent.execute()).map(({ id }) => id);
+  return ids.length > 0 ? (await spentOn(db, ids)).usd / ids.length : undefined;
 }
 
 async function throttleOf(db: Db, task: Task): Promise<Throttle | undefined> {

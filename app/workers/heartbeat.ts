@@ -5,7 +5,7 @@ import { isActive } from "../pipeline/run.ts";
 import { budgetOf, slowDown } from "../scheduler/governor.ts";
 import { switchesFor } from "../scheduler/switches.ts";
 import type { Services } from "../services.ts";
-import { billJob } from "../store/jobs.ts";
+import { billJob, type Job } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { loadRuns, type StoredRun } from "../store/runs.ts";
@@ -41,7 +41,7 @@ export function saveProgress(
 }
 
 /** The config that the run was asked for under, which is valid and almost always cached. */
-export async function configOf(services: Services, { job }: Caller, run: StoredRun): Promise<Config> {
+export async function configOf(services: Services, job: Job, run: StoredRun): Promise<Config> {
   const api = await services.github.repo(await repositoryOf(services.db, job));
   const loaded = await services.defaultBranches.config(api, run.trustedSha);
   if (!loaded.ok) throw new Error("A run was queued under a config that is not valid.");
@@ -59,7 +59,11 @@ export async function heartbeat(services: Services, caller: Caller, beat: Heartb
   const run = runNamed({ ...caller, runs }, beat.run);
   const [held] = await switchesFor(db, task);
   if (!isActive(run) || held?.state === "killed") return { cancel: true, steering: [] };
-  const { stop, budget } = await governSpending(services, { task, run, config: await configOf(services, caller, run) });
+  const { stop, budget } = await governSpending(services, {
+    task,
+    run,
+    config: await configOf(services, caller.job, run),
+  });
   const working = await db
     .selectFrom("jobs")
     .select("id")

@@ -23,7 +23,7 @@ export function tokenVerifier(issuer: string, clock: Clock): VerifyToken {
   };
 }
 
-export interface ExpectedJob {
+interface ExpectedJob {
   repoId: number;
   fullName: string;
   defaultBranch: string;

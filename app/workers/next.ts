@@ -39,11 +39,7 @@ async function workFor(services: Services, id: string): Promise<Next | undefined
   }
   const run = job?.state === "claimed" ? (await runsOfJob(db, id)).find(isActive) : undefined;
   if (!job || !run) return { retire: "Its waiting time is up, its task has ended, or other work needs the runner." };
-  const given = {
-    run,
-    config: await configOf(services, { job, runs: [run] }, run),
-    providers: JSON.parse(job.providers ?? "[]"),
-  };
+  const given = { run, config: await configOf(services, job, run), providers: JSON.parse(job.providers ?? "[]") };
   const assignment = await db.transaction().execute((trx) => startRun({ ...services, db: trx }, given));
   return assignment ? { assignment } : undefined;
 }

@@ -44,7 +44,7 @@ export async function report(services: Services, caller: Caller, request: Incomi
     previous: async (path) => readFile(await api(), path, run.sha),
     ownPart: async (changes) => differingFrom(await api(), run.request.merge ?? run.sha, changes),
   });
-  const governed = { task: await loadTask(db, job.task_id), config: await configOf(services, caller, run) };
+  const governed = { task: await loadTask(db, job.task_id), config: await configOf(services, job, run) };
   if (judged.outcome.failure?.kind === "rate-limit") await slowDown(services, { ...governed, by: "provider" });
   else if (sent.usage.cost_usd > 0) await governSpending(services, { ...governed, run });
   if (sent.stepped_up) judged.outcome.relief = assignment.helpers.stronger;
