@@ -8,7 +8,7 @@ import { blockedBy, bookkeeping, type Ending, endingOf, holdOf } from "./interve
 import { issueTooLong } from "./issue-length.ts";
 import { entries, errandOf, lineage } from "./ledger.ts";
 import { castingProblem } from "./readiness.ts";
-import { forErrand, routed, routeNameOf } from "./routes/named.ts";
+import { configForTask } from "./routes/named.ts";
 import { awaitRouteApprover } from "./routes/permission.ts";
 import { skipOf } from "./routes/skips.ts";
 import { isActive } from "./run.ts";
@@ -53,7 +53,7 @@ export function decide(snapshot: Snapshot, rules: Config, now: number): Decision
   if (ending) return { kind: "end", ...ending };
 
   const errand = errandOf(snapshot.ledger);
-  const config = errand ? forErrand(rules, errand) : (routed(rules, routeNameOf(snapshot.ledger)) ?? rules);
+  const config = configForTask(rules, snapshot.ledger);
   const stages = stagesOf(config);
   const steps: StepState[] = stages.map(({ name, required }) => ({ name, required }));
   const stop = (step: string, unbounded: Verdict): Progress => {

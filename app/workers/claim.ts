@@ -5,9 +5,11 @@ import { claimProbe } from "../doctor/probe-claim.ts";
 import { PROBE_PREFIX } from "../doctor/probes.ts";
 import { readWorkflowRun } from "../github/workflow-runs.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
+import { configForTask } from "../pipeline/routes/named.ts";
 import { isActive } from "../pipeline/run.ts";
 import type { Services } from "../services.ts";
 import { endJob, findJob } from "../store/jobs.ts";
+import { loadLedger } from "../store/ledger.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { runsOfJob } from "../store/runs.ts";
 import { HttpError } from "../web/http.ts";
@@ -48,7 +50,7 @@ export async function claim(
 
   const { config } = loaded;
   const providers = PROVIDERS.filter((provider) => given.providers.includes(provider));
-  const problem = castingProblem(config, providers);
+  const problem = castingProblem(configForTask(config, await loadLedger(db, job.task_id)), providers);
   const workflow_run_id = String(claims.run_id);
   const url = job.url ?? (await readWorkflowRun(api, workflow_run_id)).url;
   const assignment = await db.transaction().execute(async (trx) => {

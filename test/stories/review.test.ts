@@ -119,6 +119,15 @@ test("with the default agents, one provider's key escalates before any model is 
   expect(await issue.status()).toContain("Legion: merged");
 });
 
+test("the keys that a task needs are those of its own route", async () => {
+  const config = { agents: {}, pipeline: ["implement", "merge"], routes: { careful: pipeline } };
+  const world = await startWorld({ config, providers: ["anthropic"] });
+  const { issue } = await world.start({ labels: [] });
+  await issue.say("/legion start --route careful");
+  expect(await issue.status()).toMatch(/needs a person.*second model family/s);
+  expect(world.runs()).toEqual([]);
+});
+
 test("a retro that touches anything but lessons is refused whole, and told why", async () => {
   const lesson = { "docs/solutions/greeting.md": "# Greeting\n" };
   const extras = [{ "greet.py": "UNREVIEWED = 1\n" }, { "docs/solutions/conftest.py": "UNREVIEWED = 1\n" }, {}];

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Config } from "../../config/schema.ts";
 import type { Service } from "../../trackers/tracker.ts";
 import { cast, independentOf } from "../casting.ts";
-import { type Entry, entries } from "../ledger.ts";
+import { type Entry, entries, errandOf } from "../ledger.ts";
 import { splitEntry } from "../stages.ts";
 
 /** The shipped route for a one-line fix: the repository's own pipeline, less its preparation, with one reviewer. */
@@ -54,6 +54,12 @@ export function routed(config: Config, name = "default"): Config | undefined {
   return made;
 }
 
+/** The config with the pipeline that this task goes through. */
+export function configForTask(config: Config, ledger: Entry[]): Config {
+  const errand = errandOf(ledger);
+  return errand ? forErrand(config, errand) : (routed(config, routeNameOf(ledger)) ?? config);
+}
+
 function quick(config: Config): Config {
   const author = cast(config, undefined, { role: "implementer" })?.family ?? "";
   const seat = config.roles.reviewers?.find(({ agent }) =>
@@ -71,7 +77,7 @@ function quick(config: Config): Config {
 }
 
 /** Each step keeps the repository's options. A repository with no checks gate gets none here either. */
-export function forErrand(config: Config, errand: keyof typeof ERRANDS): Config {
+function forErrand(config: Config, errand: keyof typeof ERRANDS): Config {
   const pipeline = ERRANDS[errand].flatMap((name) => {
     const own = config.pipeline.find((entry) => splitEntry(entry).name === name);
     return [own ?? (name === "checks" ? [] : name)].flat();
