@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { decodeText, readYaml } from "../config/read-yaml.ts";
+import { decodeText } from "../config/decode-text.ts";
+import { readYaml } from "../config/read-yaml.ts";
 import { messageOf } from "../errors.ts";
 import { WrongCall } from "./exit.ts";
 

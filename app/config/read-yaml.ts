@@ -2,8 +2,6 @@ import { z } from "zod";
 import { complaint, described, oneOf, placeName, typeName, unknownKey } from "./explain-issue.ts";
 import { type LineError, type Located, parseYaml, plainValue, trail } from "./yaml-tree.ts";
 
-export { decodeText } from "./decode-text.ts";
-
 export type YamlResult<T> = { ok: true; value: T } | { ok: false; errors: LineError[] };
 type Issue = z.core.$ZodIssue;
 

@@ -1,4 +1,4 @@
-import { decodeText } from "../config/read-yaml.ts";
+import { decodeText } from "../config/decode-text.ts";
 import type { MergeMethod, Repository } from "../pipeline/snapshot.ts";
 import type { Person } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { decodeText } from "../../config/decode-text.ts";
 import { CONFIG_PATHS } from "../../config/parse.ts";
-import { decodeText } from "../../config/read-yaml.ts";
 import { messageOf } from "../../errors.ts";
 import { gitBytes, runGit } from "../../sandbox/run-git.ts";
 import type { ConfigFile } from "../config-file.ts";
