@@ -28,7 +28,7 @@ const MOST_PROBES = 5;
 const LONGEST_PAUSE_MS = 5 * SECOND;
 const MARKS: Record<Finding["level"], Span> = { ok: ["green", "✓"], warning: ["yellow", "!"], failure: ["red", "✗"] };
 
-export interface DoctorOptions {
+interface DoctorOptions {
   repository?: string;
   probe: boolean;
 }

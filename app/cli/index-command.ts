@@ -15,7 +15,7 @@ const FILE_QUERIES = ["dependants", "dependencies", "tests", "api", "companions"
 const QUESTIONS = [...FILE_QUERIES, "users", "hotspots", "lessons"] as const;
 const WARNINGS_SHOWN = 20;
 
-export interface IndexOptions extends Partial<Record<(typeof FILE_QUERIES)[number], string[]>> {
+interface IndexOptions extends Partial<Record<(typeof FILE_QUERIES)[number], string[]>> {
   repo?: string;
   cache: boolean;
   users?: string;

@@ -12,7 +12,7 @@ import { operatorEnv, ownSource } from "./operator.ts";
 import type { Output } from "./output.ts";
 import { plainText } from "./plain-text.ts";
 
-export interface InitOptions {
+interface InitOptions {
   repo?: string;
   appUrl?: string;
   source?: string;

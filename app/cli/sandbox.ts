@@ -11,7 +11,7 @@ import type { Output } from "./output.ts";
 
 const LOOK_EVERY_MS = 500;
 
-export interface SandboxCall {
+interface SandboxCall {
   repo: string;
   config?: string;
   check?: Record<string, string>;

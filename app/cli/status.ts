@@ -9,7 +9,7 @@ import { EXIT } from "./exit.ts";
 import type { Output } from "./output.ts";
 import { plainText } from "./plain-text.ts";
 
-export interface StatusOptions {
+interface StatusOptions {
   csv?: boolean;
   by?: Grouping;
   days: number;

@@ -5,7 +5,7 @@ import { type Finding, findingsOn, orElse } from "./finding.ts";
 
 export type Grants = Record<string, string | undefined>;
 
-export interface AppFacts {
+interface AppFacts {
   name: string;
   permissions: Grants;
   events: string[];
@@ -108,7 +108,7 @@ function diagnoseHook({ hook, deliveries, publicUrl }: AppFacts): Finding[] {
   );
 }
 
-export interface LinearFacts {
+interface LinearFacts {
   /** Linear will not let Legion in. */
   lockout?: { says: string; remedy: string };
   /** Why else a query failed. */

@@ -6,7 +6,7 @@ import { code } from "../text/inert.ts";
 import { type Finding, findingsOn } from "./finding.ts";
 import { PROBE_MINUTES, type Probe } from "./probes.ts";
 
-export interface ProbeFacts {
+interface ProbeFacts {
   probe: Pick<Probe, "refusal" | "wrongClaim" | "providers" | "keys">;
   /** Undefined while the run is under way, or if it never began. */
   conclusion: string | undefined;

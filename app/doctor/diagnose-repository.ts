@@ -13,7 +13,7 @@ import { type Grants, lacking, namedPermissions } from "./diagnose-app.ts";
 import { diagnoseWorkflow, type WorkflowFacts } from "./diagnose-workflow.ts";
 import { type Finding, findingsOn, orElse } from "./finding.ts";
 
-export interface RepositoryFacts {
+interface RepositoryFacts {
   repo: Repository;
   /** What the installation has accepted of the App's permissions. */
   granted: Grants;

@@ -21,7 +21,7 @@ export interface Preparation {
   obstacles: string[];
 }
 
-export interface PrepareOptions {
+interface PrepareOptions {
   file: ConfigFile | undefined;
   checks: Record<string, string>;
   /** Whether the sandbox runs the checks. */

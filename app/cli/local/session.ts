@@ -16,7 +16,7 @@ export const NOT_A_BOUNDARY =
   "The sandbox is not a security boundary: agents and checks run on this machine as you, " +
   "and can reach your files and your network.";
 
-export interface LocalOptions {
+interface LocalOptions {
   dir: string;
   source: Source;
   preparation: Preparation;

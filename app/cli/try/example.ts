@@ -23,7 +23,7 @@ const SCRIPTS = { issue: "scripted", graph: "graph" };
 
 export type ExampleName = keyof typeof SCRIPTS;
 
-export interface ExampleOptions {
+interface ExampleOptions {
   example: ExampleName;
   dir: string;
   scripted: boolean;

@@ -11,7 +11,7 @@ const LOOK_EVERY_MS = 100;
 const LONGEST_SILENCE = 2 * MINUTE;
 const LAST_WORDS = 10 * SECOND;
 
-export interface FollowOptions {
+interface FollowOptions {
   sandbox: Sandbox;
   person: Person;
   issue: number;

@@ -18,7 +18,7 @@ export interface TryCall {
   yes?: boolean;
 }
 
-export interface Stage {
+interface Stage {
   source: Source;
   preparation: Preparation;
   issue: { title: string; body: string };

@@ -96,7 +96,7 @@ export interface Project extends Entity {
   name: string;
 }
 
-export interface Relation extends Entity {
+interface Relation extends Entity {
   type: string;
   issue: Issue;
   relatedIssue: Issue;

@@ -7,7 +7,7 @@ const LOG_TAIL = 448 * 1024;
 /** Long enough for the action to end its agent, which has a process group of its own. */
 const GRACE = 5 * SECOND;
 
-export interface ChildOptions {
+interface ChildOptions {
   program: string;
   args: string[];
   cwd: string;

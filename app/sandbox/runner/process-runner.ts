@@ -18,7 +18,7 @@ const WORKER_LIMIT = 6 * HOUR;
 const CHECK_LIMIT = 30 * MINUTE;
 const MODEL_KEYS: string[] = Object.values(PROVIDER_KEYS);
 
-export interface ProcessRunnerOptions {
+interface ProcessRunnerOptions {
   /** Each job gets a folder in here, and loses it when it ends. */
   dir: string;
   appUrl: () => string;

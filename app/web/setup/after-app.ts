@@ -17,7 +17,7 @@ const LINEAR_FIELDS = ["CLIENT_ID", "CLIENT_SECRET", "WEBHOOK_SECRET", "API_KEY"
   (name) => `LINEAR_${name}`,
 );
 
-export interface AfterApp {
+interface AfterApp {
   gate: Gate;
   env: Env;
   app: CreatedApp;

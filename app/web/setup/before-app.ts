@@ -12,7 +12,7 @@ import { addressPage, createPage, LOCKED } from "./pages.ts";
 import { doubtAbout, REACH_PATH } from "./reach.ts";
 import { type Env, save } from "./saved.ts";
 
-export interface BeforeApp {
+interface BeforeApp {
   gate: Gate;
   env: Env;
   /** Where this server listens. */

@@ -67,7 +67,7 @@ export async function render({ title, lead, body, step, postsTo }: SetupPage, st
   return new Response(String(await page), { status, headers });
 }
 
-export interface Field {
+interface Field {
   name: string;
   label: string;
   hint?: Content;

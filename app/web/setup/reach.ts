@@ -4,7 +4,7 @@ import type { Answers } from "./answers.ts";
 
 export const REACH_PATH = "/setup/reach";
 
-export interface Doubt {
+interface Doubt {
   message: string;
   /** No webhook could ever arrive there. Any other doubt may be overruled. */
   certain?: boolean;

@@ -10,7 +10,7 @@ import { routesBeforeApp } from "./before-app.ts";
 import { Gate } from "./gate.ts";
 import { type Env, withSaved } from "./saved.ts";
 
-export interface SetupServer {
+interface SetupServer {
   url: string;
   /** With the one-time token. */
   setupUrl: string;
