@@ -6,6 +6,7 @@ import { recorded } from "../pipeline/ledger.ts";
 import type { Snapshot } from "../pipeline/snapshot.ts";
 import { asSeen, withGoal } from "../reconciler/observe.ts";
 import type { Pass } from "../reconciler/pass.ts";
+import { cancelIfHandedOver } from "./linear/handover.ts";
 import { receivePrompt } from "./linear/sessions.ts";
 import { commandFor } from "./linear/words.ts";
 import { receiveReviewCommand, reviewCommand } from "./reviews.ts";
@@ -18,6 +19,7 @@ export async function lookBeforeMerging(pass: Pass, { issue, ledger }: Snapshot)
   await takeReviews(pass, ledger);
   if (pass.task.service !== "linear") return true;
   await takePrompts(pass, ledger);
+  await cancelIfHandedOver(pass, pass.task);
   const now = await pass.tracker.read();
   if (!now?.open || now.delegated !== issue.delegated) return false;
   return (

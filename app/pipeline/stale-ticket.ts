@@ -4,7 +4,8 @@ import type { Verdict } from "./verdict.ts";
 /** The ticket may have been edited or cancelled since it was last seen. The sweep wakes the task when Linear is back. */
 export function awaitTicket({ issue }: Pick<Snapshot, "issue">): Verdict | undefined {
   if (!issue.stale) return undefined;
-  const remedy = "Check Linear's status and the App's log. Legion goes on once it can read the ticket.";
+  const remedy =
+    "Check Linear's status, and run `legion doctor` in case access was revoked. Legion goes on once it can read the ticket.";
   return {
     kind: "wait",
     reason: "Waiting for Linear, as the ticket cannot be read.",

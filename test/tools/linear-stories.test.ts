@@ -44,6 +44,18 @@ test("a ticket that is taken from Legion stops its task however that began, and 
   expect(await world.sandbox.app.tasks()).toHaveLength(4);
 });
 
+test("a ticket that was handed to another agent unheard is not merged", async () => {
+  const world = await agentWorld({ config: { pipeline: ["implement", "approve-merge", "merge"] }, checkNames: [] });
+  const ticket = await world.member.createTicket();
+  await world.sweep();
+  world.linear.filterDeliveries(() => false);
+  await world.outsider.update(ticket.id, { delegateId: world.linear.otherAgent.id });
+  const [pull] = await world.pulls();
+  await pull.say("/legion approve");
+  expect(await pull.merged()).toBe(false);
+  expect(await world.sandbox.app.tasks()).toMatchObject([{ state: "cancelled" }]);
+});
+
 test("priority orders the queue, relations hold work back, and a poll costs the same for any number", async () => {
   const world = await startWorld({ config: { pipeline: ["implement"], limits: { workers: 1 } }, checkNames: [] });
   const gate = world.hold();
