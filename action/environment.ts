@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import type { Assignment } from "./protocol/assignment.ts";
 
 export type Environment = Record<string, string>;
@@ -42,5 +42,17 @@ export function agentEnvironment(options: {
     inherited.HOME && assignment.setup?.commands.length
       ? { XDG_CACHE_HOME: join(inherited.HOME, ".cache"), PYTHONUSERBASE: join(inherited.HOME, ".local") }
       : {};
-  return { ...inherited, ...GIT_IDENTITY, ...installed, ...assignment.env, ...exported, HOME: home };
+  // `cargo` finds its toolchain through the home too, whether set-up or the runner's image installed it.
+  const toolchains: Environment = inherited.HOME ? { RUSTUP_HOME: join(inherited.HOME, ".rustup") } : {};
+  return { ...toolchains, ...inherited, ...GIT_IDENTITY, ...installed, ...assignment.env, ...exported, HOME: home };
+}
+
+/** Puts first on the PATH what set-up installed in a folder of the workspace, and in each folder above it. */
+export function withProjectPrograms(env: Environment, workspace: string, directory = "."): Environment {
+  const folders = directory.split("/").map((_, up, parts) => join(workspace, ...parts.slice(0, parts.length - up)));
+  const programs = [...folders, workspace].flatMap((folder) => [
+    join(folder, ".venv/bin"),
+    join(folder, "node_modules/.bin"),
+  ]);
+  return { ...env, PATH: [...new Set(programs), env.PATH].filter(Boolean).join(delimiter) };
 }

@@ -1,6 +1,7 @@
-import { Agent, EnvHttpProxyAgent, request } from "undici";
+import { request } from "undici";
 import type { KeyProof } from "./protocol/messages.ts";
 import { PROVIDERS, type Provider } from "./protocol/providers.ts";
+import { dispatcherFor } from "./proxy/dispatcher.ts";
 import { refusalIn } from "./proxy/refusals.ts";
 import { HOSTS, keyHeaders, type Upstream } from "./proxy/routes.ts";
 
@@ -21,8 +22,7 @@ export async function proveKey(upstream: Upstream): Promise<KeyProof> {
   const { provider } = upstream;
   const dialect = provider === "gateway" ? "anthropic" : provider;
   const base = (upstream.baseUrl ?? HOSTS[dialect]).replace(/(\/v1(beta)?)?\/*$/, "");
-  const local = /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$)/.test(base);
-  const dispatcher = local ? new Agent() : new EnvHttpProxyAgent();
+  const dispatcher = dispatcherFor(base);
   try {
     // This follows no redirect, which would take the key elsewhere.
     const { statusCode: status, body } = await request(`${base}/${dialect === "google" ? "v1beta" : "v1"}/models`, {

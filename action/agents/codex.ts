@@ -14,7 +14,6 @@ const Item = z.object({
   command: z.string().optional(),
   aggregated_output: z.string().nullish(),
   changes: z.array(z.object({ path: z.string() })).optional(),
-  items: z.unknown().optional(),
   server: z.string().optional(),
   tool: z.string().optional(),
   arguments: z.unknown().optional(),
@@ -30,11 +29,10 @@ const Line = z.discriminatedUnion("type", [
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
 ]);
 
-function callIn({ id, type, command, changes, items, server, tool, arguments: input }: Item): CliEvent | undefined {
+function callIn({ id, command, changes, server, tool, arguments: input }: Item): CliEvent | undefined {
   // Codex reports the shell that it wrapped the command in.
   if (command) return toolCall(id, "shell", { command: command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, "$2") });
   if (changes) return toolCall(id, "apply_patch", { paths: changes.map(({ path }) => path) });
-  if (type === "todo_list") return toolCall(id, "update_plan", items);
   return tool ? toolCall(id, server ? `mcp__${server}__${tool}` : tool, input) : undefined;
 }
 

@@ -7,7 +7,7 @@ const KINDS: [ToolKind, RegExp][] = [
   ["shell", /^(bash|shell|run_shell_command)$/i],
   ["edit", /^(edit|write|notebookedit|patch|apply_patch|replace|write_file)$/i],
   ["read", /^(read|glob|grep|read_file|read_many_files|grep_search|list_directory)$/i],
-  ["plan", /^(todowrite|write_todos|update_plan)$/i],
+  ["plan", /^write_todos$/],
 ];
 
 const text = z.string().optional().catch(undefined);

@@ -1,5 +1,5 @@
 import { companionsOf, hotspotsOf } from "./churn.ts";
-import { type Impact, impactOf } from "./impact.ts";
+import { impactOf } from "./impact.ts";
 import { linked } from "./link.ts";
 import type { CodebaseIndex } from "./model.ts";
 import { nameOf } from "./paths.ts";
@@ -103,23 +103,3 @@ export const QUERIES = {
 } satisfies Record<string, Ask>;
 
 export type QueryName = keyof typeof QUERIES;
-
-/** An analysis as text for a prompt. */
-export function describeImpact({ unknown, dependants, tests, totals, findings }: Impact): string {
-  const section = (title: string, lines: string[]) =>
-    lines.length > 0 ? [title, ...lines.map((line) => `- ${line}`)] : [];
-  const lines = [
-    `Reach: ${count(totals.dependants, "other file")} within three imports, and ${count(totals.tests, "other test file")}.`,
-    ...section(
-      "Findings:",
-      findings.map(({ severity, title, body }) => `${severity}: ${title}. ${body}`),
-    ),
-    ...section("New, or not found:", unknown),
-    ...section(
-      "Nearest tests:",
-      tests.map(({ path }) => path),
-    ),
-    ...section("Nearest dependants:", dependants.map(describeReached)),
-  ];
-  return shorten(lines.join("\n"), ANSWER_CHARACTERS);
-}

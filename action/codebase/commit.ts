@@ -1,3 +1,4 @@
+import { type Blob, readBlobs } from "../workspace/history.ts";
 import { assemble, isSource, LARGEST_FILE_BYTES, TOO_LARGE } from "./build.ts";
 import { readHistory } from "./history.ts";
 import { INSTALLED, type Listing, SUBMODULE } from "./listing.ts";
@@ -7,11 +8,6 @@ import type { CodebaseIndex } from "./model.ts";
 const BATCH_BYTES = 16 * 1024 * 1024;
 
 type GitWithInput = (args: string[], stdin?: string) => Promise<Buffer>;
-
-interface Blob {
-  id: string;
-  size: number;
-}
 
 /** A commit's regular files. It is read from git's objects, so nothing in a working tree has a say. */
 export interface Commit {
@@ -29,20 +25,6 @@ export async function listCommit(git: GitWithInput, sha: string): Promise<Commit
     else if (mode.startsWith("100") && !INSTALLED.test(path)) commit.files.set(path, { id, size: Number(size) });
   }
   return commit;
-}
-
-/** By id. */
-export async function readBlobs(git: GitWithInput, blobs: Blob[]): Promise<Map<string, Buffer>> {
-  const contents = new Map<string, Buffer>();
-  if (blobs.length === 0) return contents;
-  const output = await git(["cat-file", "--batch"], blobs.map(({ id }) => `${id}\n`).join(""));
-  let offset = 0;
-  for (const { id, size } of blobs) {
-    const start = output.indexOf("\n", offset) + 1;
-    contents.set(id, output.subarray(start, start + size));
-    offset = start + size + 1;
-  }
-  return contents;
 }
 
 /** The index that a clean checkout of the commit would have. The clone must not be shallow. */

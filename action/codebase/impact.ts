@@ -20,19 +20,15 @@ export interface ImpactFinding {
 }
 
 export interface Impact {
-  /** The listed paths that the repository does not have. */
-  unknown: string[];
+  /** The nearest few. */
   dependants: Reached[];
   tests: CoveringTest[];
-  hotspots: Hotspot[];
-  /** How many there are in all, since the lists are cut short. */
-  totals: { dependants: number; tests: number };
   findings: ImpactFinding[];
 }
 
 /** What changing these files reaches, and what the list overlooks. To judge a deletion, use the index from before it. */
 export function impactOf(index: CodebaseIndex, listed: string[]): Impact {
-  const { files, unknown } = filesAt(index, listed);
+  const { files } = filesAt(index, listed);
   const given = new Set(files);
   const dependants = dependantsOf(index, files, REACH_DEPTH).filter(({ path }) => !isTest(index, path));
   const tests = testsFor(index, files).filter(({ path }) => !given.has(path));
@@ -49,11 +45,8 @@ export function impactOf(index: CodebaseIndex, listed: string[]): Impact {
       share >= FAITHFUL.share && commits >= FAITHFUL.commits && !direct.some((finding) => finding.path === path),
   );
   return {
-    unknown: unknown.slice(0, LISTED),
-    dependants: dependants.slice(0, LISTED).map((reached) => ({ ...reached, names: reached.names.slice(0, LISTED) })),
+    dependants: dependants.slice(0, LISTED),
     tests: tests.slice(0, LISTED),
-    hotspots,
-    totals: { dependants: dependants.length, tests: tests.length },
     findings: [...direct, ...bounded(companions.map(overlookedCompanion)), ...bounded(hotspots.map(touchedHotspot))],
   };
 }

@@ -1,14 +1,7 @@
 import { z } from "zod";
+import { defineTool, type Tool } from "../tools/tool.ts";
 import { DEFAULT_LIMIT, QUERIES, type QueryName, type Question } from "./answers.ts";
 import type { CodebaseIndex } from "./model.ts";
-
-export interface CodebaseTool {
-  name: string;
-  description: string;
-  input: z.ZodObject;
-  /** Checks its own input, and answers in at most 8,000 characters. */
-  handler(input: unknown): Promise<string>;
-}
 
 const files = z
   .array(z.string().min(1).max(500))
@@ -20,17 +13,14 @@ const limit = z.int().min(1).max(200).optional().describe(`The most results to g
 const symbol = z.string().min(1).max(200).describe("A top-level name, such as a function or a class");
 
 /** `current` is asked on every call, so that it can bring the index up to date with the agent's edits. */
-export function codebaseTools(current: () => CodebaseIndex | Promise<CodebaseIndex>): CodebaseTool[] {
-  const tool = (query: QueryName, description: string, input: z.ZodObject & z.ZodType<Question>): CodebaseTool => ({
-    name: `codebase_${query}`,
-    description,
-    input,
-    async handler(given) {
-      const question = input.safeParse(given);
-      if (!question.success) return `The input is not valid:\n${z.prettifyError(question.error).slice(0, 2000)}`;
-      return QUERIES[query](await current(), question.data).text;
-    },
-  });
+export function codebaseTools(current: () => CodebaseIndex | Promise<CodebaseIndex>): Tool[] {
+  const tool = (query: QueryName, description: string, input: z.ZodObject) =>
+    defineTool({
+      name: `codebase_${query}`,
+      description,
+      input,
+      call: async (question: Question) => QUERIES[query](await current(), question).text,
+    });
   const about = z.object({ files, limit });
   return [
     tool(

@@ -6,7 +6,7 @@ import { findOrInstall } from "../agents/install.ts";
 import { inheritedEnvironment } from "../environment.ts";
 import type { Workbench } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
-import { SHELL } from "../process/spawn.ts";
+import { SHELL, shellWord } from "../process/spawn.ts";
 import { shippedRoot } from "../prompt/skills.ts";
 import { runBounded } from "./shell.ts";
 
@@ -29,8 +29,6 @@ export interface Browser {
   /** Holds the program `legion-page`. */
   bin: string;
 }
-
-const quoted = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
 
 function findProgram(names: string[]): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
@@ -58,7 +56,7 @@ export async function prepareBrowser(bench: Workbench, screenshots: string): Pro
   const bin = join(bench.folder, "e2e-bin");
   const script = join(shippedRoot(), "testing-e2e/scripts/legion-page.cjs");
   const launch = JSON.stringify({ executablePath: executable, chromiumSandbox: sandbox });
-  const words = [process.execPath, script, program, launch].map(quoted).join(" ");
+  const words = [process.execPath, script, program, launch].map(shellWord).join(" ");
   await mkdir(bin);
   await writeFile(join(bin, "legion-page"), `#!/bin/sh\n${SHORT_TEMP}\nexec ${words} "$@"\n`, { mode: 0o755 });
   const fault = await faultOf(bin, bench);

@@ -1,6 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { z } from "zod";
+import { withProjectPrograms } from "../environment.ts";
 import type { Equip, Section, Workbench } from "../equipment.ts";
 import { untrusted } from "../prompt/prompt.ts";
 import type { E2eSettings } from "../protocol/assignment.ts";
@@ -37,10 +38,10 @@ export const equip: Equip = async (bench) => {
     tools: e2e.start ? toolsFor(e2e, () => staged().application) : [],
 
     async ready({ env: given, baseline }) {
-      const programs = [".venv/bin", "node_modules/.bin"].map((path) => join(repository.workspace, path));
+      const project = withProjectPrograms(given, repository.workspace);
       const env = {
-        ...given,
-        PATH: [browser?.bin, ...programs, given.PATH].filter(Boolean).join(delimiter),
+        ...project,
+        PATH: [browser?.bin, project.PATH].filter(Boolean).join(delimiter),
         LEGION_E2E_SCREENSHOTS: screenshots,
         ...(e2e.url && { LEGION_E2E_URL: e2e.url }),
       };

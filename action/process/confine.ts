@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { promisify } from "node:util";
 import type { Environment } from "../environment.ts";
 import type { Log } from "../log.ts";
+import { shellWord } from "./spawn.ts";
 
 export interface Launch {
   command: string;
@@ -44,12 +45,12 @@ const throughSudo: Wrapper = ({ command, args, env }) => ({
     ...["/bin/sh", "-c", 'eval "/usr/bin/env -i $LEGION_ENVIRONMENT \\"\\$@\\""; exit $?', "sh", command, ...args],
   ],
   // sudo rewrites an environment and logs arguments, and root must not run with the repository's variables.
-  env: { LEGION_ENVIRONMENT: Object.entries(env).map(quoteAssignment).join(" ") },
+  env: {
+    LEGION_ENVIRONMENT: Object.entries(env)
+      .map(([name, value]) => shellWord(`${name}=${value}`))
+      .join(" "),
+  },
 });
-
-function quoteAssignment([name, value]: [string, string]): string {
-  return `'${`${name}=${value}`.replaceAll("'", "'\\''")}'`;
-}
 
 const WRAPPERS = [bubblewrap, userNamespace, throughSudo];
 

@@ -9,6 +9,9 @@ const LONGEST_LINE = 2 * 1024 * 1024;
 
 export const SHELL = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
 
+/** Text as one word of a shell command. */
+export const shellWord = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
 export interface ProcessOptions {
   command: string;
   args: string[];

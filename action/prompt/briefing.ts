@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Assignment } from "../protocol/assignment.ts";
 import type { Repository } from "../workspace/checkout.ts";
 import { fields } from "../workspace/git.ts";
+import { readTrusted } from "../workspace/history.ts";
 import { loadSkills } from "./skills.ts";
 
 const INSTRUCTIONS = [/^AGENTS\.md$/, /^CLAUDE\.md$/];
@@ -39,9 +40,13 @@ export async function gatherBriefing(options: {
     loadSkills({ names, repository, folder: join(folder, "skills") }),
     listTrusted(repository),
   ]);
-  const readFirst = (patterns: RegExp[]) => {
-    const [path] = patterns.flatMap((pattern) => files.filter((file) => pattern.test(file)));
-    return path === undefined ? undefined : readTrusted(repository, path);
+  const readFirst = async (patterns: RegExp[]) => {
+    // A match may be a folder of templates, or a link that leads nowhere.
+    for (const path of patterns.flatMap((pattern) => files.filter((file) => pattern.test(file)))) {
+      const text = await readTrusted(repository, path);
+      if (text !== undefined) return text.trim();
+    }
+    return undefined;
   };
   const [instructions, template, subjects, diff] = await Promise.all([
     readFirst(INSTRUCTIONS),
@@ -58,12 +63,6 @@ export async function gatherBriefing(options: {
 
 async function listTrusted({ inHistory, trusted }: Repository): Promise<string[]> {
   return fields(await inHistory(["ls-tree", "-z", "--name-only", trusted, "--", ".", ".github/", "docs/"]));
-}
-
-async function readTrusted({ inHistory, trusted }: Repository, path: string): Promise<string | undefined> {
-  // CLAUDE.md and AGENTS.md are often links to each other. git follows a link only inside the commit.
-  const output = String(await inHistory(["cat-file", "--batch", "--follow-symlinks"], `${trusted}:${path}\n`));
-  return /^\w+ blob \d+\n(.*)$/s.exec(output)?.[1]?.trim();
 }
 
 async function recentSubjects({ inHistory, trusted }: Repository): Promise<string> {

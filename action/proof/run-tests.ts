@@ -1,5 +1,5 @@
-import { delimiter, join, posix } from "node:path";
-import type { Environment } from "../environment.ts";
+import { join, posix } from "node:path";
+import { type Environment, withProjectPrograms } from "../environment.ts";
 import { type Log, Tail } from "../log.ts";
 import { confine } from "../process/confine.ts";
 import { runProcess, SHELL } from "../process/spawn.ts";
@@ -80,14 +80,6 @@ export async function runTests({ command, directory, tests }: Invocation, bench:
 }
 
 function environmentFor(directory: string, { workspace, env }: Bench): Environment {
-  const folders = directory
-    .split("/")
-    .map((_, depth, parts) => join(workspace, ...parts.slice(0, parts.length - depth)));
-  const programs = [...folders, workspace].flatMap((folder) => [
-    join(folder, ".venv/bin"),
-    join(folder, "node_modules/.bin"),
-  ]);
-  const { PYTHONPYCACHEPREFIX, ...kept } = env;
-  const PATH = [...new Set(programs), env.PATH].filter(Boolean).join(delimiter);
-  return { ...kept, PATH, CI: "true", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
+  const { PYTHONPYCACHEPREFIX, ...kept } = withProjectPrograms(env, workspace, directory);
+  return { ...kept, CI: "true", NO_COLOR: "1", PYTHONDONTWRITEBYTECODE: "1" };
 }

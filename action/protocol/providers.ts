@@ -21,5 +21,6 @@ export function providerOf(agent: { cli: string; model?: string; base_url?: stri
   if (agent.cli === "claude") return "anthropic";
   if (agent.cli === "codex") return "openai";
   if (agent.cli === "gemini") return "google";
-  return PROVIDERS.find((provider) => agent.model?.startsWith(`${provider}/`));
+  // A gateway has no address but `base_url`, so its key would go to a provider.
+  return PROVIDERS.find((provider) => provider !== "gateway" && agent.model?.startsWith(`${provider}/`));
 }

@@ -3,7 +3,7 @@ import type { Assignment, Price } from "../protocol/assignment.ts";
 import type { Tokens } from "./meter.ts";
 
 /** Above nearly every real model, so that a budget stops an unknown one early and not late. */
-export const UNKNOWN_PRICE: Price = { input: 30, output: 150 };
+const UNKNOWN_PRICE: Price = { input: 30, output: 150 };
 
 const withoutVendor = (model: string) => model.slice(model.lastIndexOf("/") + 1);
 

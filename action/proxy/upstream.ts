@@ -1,7 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import { messageOf } from "../failure.ts";
+import { dispatcherFor } from "./dispatcher.ts";
 import { type Refusal, refusalIn } from "./refusals.ts";
 import { keyHeaders, type Route, type Upstream } from "./routes.ts";
 
@@ -33,10 +34,9 @@ export class UpstreamClient {
 
   constructor(upstream: Upstream) {
     this.#upstream = upstream;
-    const local = /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$)/.test(upstream.baseUrl ?? "");
     // A model may think for many minutes in silence. The run's own time limit bounds that.
     const options = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 5000 };
-    this.#dispatcher = local ? new Agent(options) : new EnvHttpProxyAgent(options);
+    this.#dispatcher = dispatcherFor(upstream.baseUrl, options);
   }
 
   /** Tries again a few times when the provider is busy or out of reach. */

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentSession, McpServer } from "../agents/agent.ts";
 import { agentEnvironment, type Environment } from "../environment.ts";
-import { type Equipment, equip, type Section } from "../equipment.ts";
+import { callsTools, type Equipment, equip, type Section } from "../equipment.ts";
 import { messageOf, RunFailure } from "../failure.ts";
 import { gatherBriefing } from "../prompt/briefing.ts";
 import { brokenSetupSection } from "../prompt/messages.ts";
@@ -140,8 +140,7 @@ async function toolsFor(
   run: Run,
   bench: Bench & { env: Environment },
 ): Promise<{ servers: McpServer[]; advisers?: Advisers }> {
-  const { agent, helpers } = run.assignment;
-  if ([agent, helpers.stronger].every((one) => !one || one.cli === "command")) return { servers: [] };
+  if (!callsTools(run.assignment)) return { servers: [] };
   const [{ advisersOf }, { serveTools }] = await Promise.all([import("../tools/ask.ts"), import("../tools/server.ts")]);
   const advisers = advisersOf(run, bench);
   const tools = [...bench.equipment.flatMap(({ tools }) => tools ?? []), ...advisers.tools];

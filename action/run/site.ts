@@ -6,7 +6,7 @@ import { within } from "../process/signals.ts";
 import { parseSetupSecrets } from "../secrets.ts";
 import { type Baseline, takeBaseline } from "../workspace/changes.ts";
 import { checkOut, type Repository } from "../workspace/checkout.ts";
-import { fields } from "../workspace/git.ts";
+import { changedOnBranch } from "../workspace/history.ts";
 import type { Run } from "./context.ts";
 import { type Command, commandsFor, spelledOut } from "./scope.ts";
 import { runSetup, type SetupOutcome } from "./setup.ts";
@@ -111,9 +111,8 @@ async function hasOwnCommits({ inHistory, trusted, sha }: Repository): Promise<b
   return sha !== trusted && (await inHistory(["rev-list", "-1", `${trusted}..${sha}`])).length > 0;
 }
 
-async function neededCommands({ assignment }: Run, { inHistory, trusted, sha }: Repository): Promise<Command[]> {
+async function neededCommands({ assignment }: Run, repository: Repository): Promise<Command[]> {
   const commands = assignment.setup?.commands.map(spelledOut) ?? [];
   if (!commands.some(({ paths }) => paths)) return commands;
-  const changed = fields(await inHistory(["diff", "-z", "--name-only", "--no-renames", `${trusted}...${sha}`]));
-  return commandsFor(commands, [...assignment.planned, ...changed]);
+  return commandsFor(commands, [...assignment.planned, ...(await changedOnBranch(repository))]);
 }

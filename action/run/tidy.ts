@@ -1,12 +1,13 @@
 import { writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
-import type { Environment } from "../environment.ts";
+import { type Environment, withProjectPrograms } from "../environment.ts";
 import { Tail } from "../log.ts";
 import { confine } from "../process/confine.ts";
 import { abortAfter, scoped } from "../process/signals.ts";
-import { runProcess, SHELL } from "../process/spawn.ts";
+import { runProcess, SHELL, shellWord } from "../process/spawn.ts";
 import { type Baseline, editedFiles } from "../workspace/changes.ts";
 import type { Repository } from "../workspace/checkout.ts";
+import { readTrusted } from "../workspace/history.ts";
 import type { Run } from "./context.ts";
 import { type Command, filesInScope, spelledOut } from "./scope.ts";
 
@@ -14,13 +15,17 @@ const HOOKS = ".pre-commit-config.yaml";
 const TIMEOUT_MINUTES = 10;
 /** The shell's statuses for a program that cannot be run or found. */
 const NOT_INSTALLED = [126, 127];
-/** pre-commit's status when it breaks, as when it cannot fetch a hook. */
-const HOOKS_BROKE = 3;
 
 interface Fixer extends Command {
   name: string;
-  /** The statuses that say nothing about the change. */
-  excused: number[];
+  /** For a program whose status does not tell a fault in the files from its own: what a line adds to their number. */
+  faultsIn?(line: string): number;
+}
+
+/** pre-commit also exits with 1 for a config that it cannot read, and says `Failed` of a hook that it cannot start. */
+function hookFaultsIn(line: string): number {
+  if (/^Executable `.+` not found$/.test(line)) return -1;
+  return line.endsWith(".Failed") ? 1 : 0;
 }
 
 interface Tidying {
@@ -51,18 +56,14 @@ export async function tidy(run: Run, tidying: Tidying): Promise<string | undefin
 async function fixersOf({ assignment }: Run, { repository, folder }: Tidying): Promise<Fixer[]> {
   if (!assignment.tidy) return [];
   const configured = assignment.tidy.fixers?.map(spelledOut);
-  if (configured) return configured.map((fixer) => ({ ...fixer, name: fixer.run.trim(), excused: NOT_INSTALLED }));
+  if (configured) return configured.map((fixer) => ({ ...fixer, name: fixer.run.trim() }));
 
-  const found = await repository.inHistory(
-    ["cat-file", "--batch", "--follow-symlinks"],
-    `${repository.trusted}:${HOOKS}\n`,
-  );
-  const hooks = /^\w+ blob \d+\n(.*)$/s.exec(String(found))?.[1];
+  const hooks = await readTrusted(repository, HOOKS);
   if (hooks === undefined) return [];
   const config = join(folder, HOOKS);
   await writeFile(config, hooks);
-  const run = `pre-commit run --color never --config '${config.replaceAll("'", "'\\''")}' --files`;
-  return [{ name: "pre-commit", run, excused: [...NOT_INSTALLED, HOOKS_BROKE] }];
+  const run = `pre-commit run --color never --config ${shellWord(config)} --files`;
+  return [{ name: "pre-commit", run, faultsIn: hookFaultsIn }];
 }
 
 /** A fixer's share of the files, as it names them from its own directory. */
@@ -80,21 +81,25 @@ function runFixer(
     abortAfter(scope, TIMEOUT_MINUTES * 60_000, new Error("Out of time."));
     const args = ["-c", `${fixer.run.trim()} "$@"`, "tidy", ...files];
     const cwd = join(inputs.workspace, fixer.directory ?? ".");
+    const equipped = withProjectPrograms(env, inputs.workspace, fixer.directory);
     // A fixer may be a script that the agent has just edited, so it gets no more reach than the agent.
-    const launch = await confine({ command: SHELL, args, env }, log);
+    const launch = await confine({ command: SHELL, args, env: equipped }, log);
     const tail = new Tail();
+    let faults = 0;
     for await (const event of runProcess({ ...launch, cwd, signal: scope.signal })) {
       if (event.type !== "exit") {
+        faults += fixer.faultsIn?.(event.line) ?? 0;
         tail.add(log.line(event.line));
         await log.drained(scope.signal);
         continue;
       }
       pulse.working.throwIfAborted();
       if (event.ok) break;
+      const foundFault = fixer.faultsIn ? faults > 0 : event.code !== null && !NOT_INSTALLED.includes(event.code);
       if (scope.signal.aborted) note(`\`${fixer.name}\` was stopped after ${TIMEOUT_MINUTES} minutes.`);
-      else if (event.code !== null && !fixer.excused.includes(event.code))
-        return tail.after(`\`${fixer.name}\` ${event.how}.`);
-      else note(`\`${fixer.name}\` could not run, so it tidied nothing. Install what it needs in \`setup\`.`);
+      else if (foundFault) return tail.after(`\`${fixer.name}\` ${event.how}.`);
+      else
+        note(`\`${fixer.name}\` could not run in full. The job's log says why; \`setup\` must install what it needs.`);
     }
     return undefined;
   });

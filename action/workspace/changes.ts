@@ -7,6 +7,7 @@ import type { FileChange } from "../protocol/messages.ts";
 import type { Secrets } from "../secrets.ts";
 import type { Repository } from "./checkout.ts";
 import { fields } from "./git.ts";
+import { readBlobs } from "./history.ts";
 
 /** What running a project's tools leaves behind. These are left out even where `.gitignore` forgets them. */
 const DROPPINGS = [
@@ -88,7 +89,7 @@ export async function collectChanges(options: {
   const touched = new Set((await differences(repository, baseline.tree, tree)).map(({ path }) => path));
   const entries = (await differences(repository, repository.sha, tree)).filter(({ path }) => touched.has(path));
   checkCount(entries.length);
-  const blobs = await readBlobs(
+  const blobs = await readContents(
     repository,
     entries.filter(({ mode }) => mode !== ABSENT && mode !== SUBMODULE),
   );
@@ -130,22 +131,13 @@ async function differences(repository: Repository, from: string, to: string): Pr
   return Array.from(records, ([, mode = "", object = "", path = ""]) => ({ path, mode, object }));
 }
 
-async function readBlobs(repository: Repository, entries: Entry[]): Promise<Map<string, Buffer>> {
-  const blobs = new Map<string, Buffer>();
-  if (entries.length === 0) return blobs;
+async function readContents({ inHistory }: Repository, entries: Entry[]): Promise<Map<string, Buffer>> {
+  if (entries.length === 0) return new Map();
   const request = entries.map(({ object }) => `${object}\n`).join("");
-  const sizes = String(await repository.inHistory(["cat-file", "--batch-check=%(objectsize)"], request)).split("\n");
-  const sized = entries.map((entry, index) => ({ ...entry, size: Number(sizes[index]) }));
-  checkSizes(sized);
-
-  const output = await repository.inHistory(["cat-file", "--batch"], request);
-  let offset = 0;
-  for (const { object, size } of sized) {
-    const start = output.indexOf("\n", offset) + 1;
-    blobs.set(object, output.subarray(start, start + size));
-    offset = start + size + 1;
-  }
-  return blobs;
+  const sizes = String(await inHistory(["cat-file", "--batch-check=%(objectsize)"], request)).split("\n");
+  const blobs = entries.map(({ path, object }, index) => ({ path, id: object, size: Number(sizes[index]) }));
+  checkSizes(blobs);
+  return readBlobs(inHistory, blobs);
 }
 
 const REMEDY = "Put generated files in .gitignore, or split the work.";

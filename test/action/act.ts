@@ -8,7 +8,7 @@ import { requireProgram } from "../support/tools.ts";
 import { ROOT, temporaryFolder } from "./harness.ts";
 
 /** GitHub's syntax that act, actionlint and zizmor refuse to parse, and the nearest thing that they know. */
-export const NEWER_SYNTAX = [
+const NEWER_SYNTAX = [
   { name: "cache-mode", pattern: /^ *cache-mode: none\n/gm, older: () => "" },
   { name: "uses: $/", pattern: /uses: \$\/(\S+)/g, older: (worker) => `uses: ${worker.replace("@", "/$1@")}` },
 ];

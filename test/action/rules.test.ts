@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { fromTrusted } from "../../action/agents/command.ts";
 import { resultIn } from "../../action/agents/model-cli.ts";
 import { renderPrompt } from "../../action/prompt/prompt.ts";
-import { PROVIDER_KEYS } from "../../action/protocol/providers.ts";
+import { PROVIDER_KEYS, providerOf } from "../../action/protocol/providers.ts";
 import { ROLES } from "../../action/protocol/results.ts";
 import { parseEnvFile } from "../../action/run/setup.ts";
 import { parseSetupSecrets, Secrets } from "../../action/secrets.ts";
@@ -34,6 +34,14 @@ test.each([
   { message: "Looks fine.", value: undefined },
 ])("the result in $message is $value", ({ message, value }) => {
   expect(resultIn(message).value).toEqual(value);
+});
+
+test.each([
+  [{ model: "google/gemini" }, "google"],
+  [{ model: "google/gemini", base_url: "https://llm.example" }, "gateway"],
+  [{ model: "gateway/llama" }, undefined],
+])("OpenCode with %j uses the key of %s", (agent, provider) => {
+  expect(providerOf({ cli: "opencode", ...agent })).toBe(provider);
 });
 
 test.each(['{"A":"b=c"}', "# index\r\nA=b=c\r\n\r\n"])("set-up secrets can be given as %j", (input) => {

@@ -59,6 +59,7 @@ test("set-up's files and secrets stay with set-up, and its exports reach the age
   expect(Object.keys(changes), log).toEqual([".gitignore", "env.txt"]);
   expect(changes["env.txt"]).toMatch(/^DB=local$/m);
   expect(changes["env.txt"]).toMatch(/^SHARED=both$/m);
+  expect(changes["env.txt"]).toContain(`RUSTUP_HOME=${folder}/.rustup\n`);
   expect(changes["env.txt"]).toMatch(/^PATH=\/opt\/shop:/m);
   expect(changes["env.txt"]).not.toMatch(/^(URL|INDEX|ONLY_SETUP|RUNNER_PRIVATE|INPUT_|ACTIONS_|GITHUB_|ANTHROPIC)/m);
   expect(log).toContain("using ***");
@@ -160,7 +161,10 @@ test("a reviewer's program and instructions come from the default branch", async
 
 test("the implementer is shown the template and the commit style", async () => {
   const { changes } = await work({
-    files: { ".github/PULL_REQUEST_TEMPLATE.md": "## Why this change" },
+    files: {
+      ".github/PULL_REQUEST_TEMPLATE/rare.md": "Rare",
+      ".github/pull_request_template.md": "## Why this change",
+    },
     run: `cp "$LEGION_ASSIGNMENT" given.json; ${answer()}`,
   });
   expect(JSON.parse(changes["given.json"]).prompt).toMatch(/## Why this change.*feat: open the shop/s);

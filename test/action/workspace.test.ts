@@ -47,20 +47,14 @@ test("fixers' edits are kept, what still fails goes back to the agent, and a mis
   expect(report.notes).toEqual([expect.stringContaining("`no-such-fixer` could not run")]);
 });
 
-test("the hooks are the default branch's, and a change that stays untidy is handed over", async () => {
-  const preCommit = `printf '#!/bin/sh\\ncat "$5"; shift 5; echo "$@"; exit 1' > "$OUT/pre-commit"
-    chmod +x "$OUT/pre-commit"; echo "$OUT" >> "$GITHUB_PATH"`;
+test("a fixer is found among the project's programs, and a change that stays untidy is handed over", async () => {
   const { report, turns } = await work({
-    files: { ".pre-commit-config.yaml": "strict" },
-    change: { ".pre-commit-config.yaml": "lax" },
-    scripts: { author: Array(4).fill(writes({ "a.py": "" })) },
-    assignment: { tidy: {}, setup: setup(preCommit) },
+    files: { "web/node_modules/.bin/lint": '#!/bin/sh\necho "refused $@"; exit 1' },
+    scripts: { author: Array(4).fill(writes({ "web/a.js": "" })) },
+    assignment: { tidy: { fixers: [{ run: "lint", directory: "web" }] } },
   });
   expect(turns).toHaveLength(3);
-  expect(report).toMatchObject({
-    outcome: "finished",
-    notes: [expect.stringMatching(/untidy.*strict\s+--files a.py/s)],
-  });
+  expect(report).toMatchObject({ outcome: "finished", notes: [expect.stringMatching(/untidy.*refused a.js/s)] });
 });
 
 const CONFLICT = {

@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { describeImpact } from "../../action/codebase/answers.ts";
 import { impactOf } from "../../action/codebase/impact.ts";
 import { dependantsOf, dependenciesOf, testsFor } from "../../action/codebase/queries.ts";
 import { codebaseTools } from "../../action/codebase/tools.ts";
@@ -36,8 +35,7 @@ test("the analysis flags the callers and tests that a list overlooks, until it h
     "dependant shop/report.py",
     "test tests/test_totals.py",
   ]);
-  expect(impact.unknown).toEqual(["shop/coupon.py"]);
-  expect(describeImpact(impact)).toContain("It uses total from shop/cart.py");
+  expect(impact.findings.map(({ body }) => body).join()).toContain("It uses total from shop/cart.py");
   expect(impactOf(index, ["shop/", "tests"]).findings).toEqual([]);
 });
 
@@ -57,13 +55,13 @@ test("tools bound their answers, and explain bad input", async () => {
   const call = (name, input) =>
     codebaseTools(() => index)
       .find((tool) => tool.name === `codebase_${name}`)
-      .handler(input);
+      .call(input);
   const files = ["src/core.py"];
   expect(await call("users", { symbol: "f", limit: 2 })).toMatch(/^.*\n.*\n… and 148 more/);
   expect((await call("dependants", { files, limit: 200 })).length).toBeLessThanOrEqual(8000);
   expect(await call("api", { files })).toBe("def f()  [src/core.py:1, 150 users]");
   expect(await call("tests", { files: ["core.py"] })).toContain("Did you mean src/core.py?");
-  expect(await call("dependants", { files, depth: 0 })).toMatch(/not valid.*depth/s);
+  await expect(call("dependants", { files, depth: 0 })).rejects.toThrow("depth");
   expect(impactOf(index, files).findings).toHaveLength(8);
 });
 

@@ -1,7 +1,7 @@
 import type { Workbench } from "../../equipment.ts";
 import type { ImpactReport } from "../../protocol/codebase.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { fields } from "../../workspace/git.ts";
+import { changedOnBranch } from "../../workspace/history.ts";
 import type { Commit } from "../commit.ts";
 import type { ChosenLesson } from "../lessons/rank.ts";
 import type { Lesson } from "../lessons/read.ts";
@@ -24,7 +24,7 @@ export async function learn(
   wanted: Record<"tools" | "impact" | "lessons", boolean>,
 ): Promise<Knowledge | undefined> {
   const { assignment, repository } = workbench;
-  const { inHistory, trusted, sha } = repository;
+  const { inHistory, trusted } = repository;
   const hasLessons = wanted.lessons && (await inHistory(["ls-tree", trusted, "--", "docs/solutions"])).length > 0;
   if (!wanted.tools && !wanted.impact && !hasLessons) return undefined;
 
@@ -37,10 +37,7 @@ export async function learn(
   const commit = await listCommit(inHistory, trusted);
   const indexes = await loadIndexes(workbench, commit);
   const lessons = hasLessons ? await lessonsIn(workbench, commit) : [];
-  const changed =
-    sha === trusted
-      ? []
-      : fields(await inHistory(["diff", "-z", "--name-only", "--no-renames", `${trusted}...${sha}`]));
+  const changed = await changedOnBranch(repository);
 
   const { issue, codebase } = assignment;
   const question = { lessons, words: `${issue.title}\n${issue.body}`, helped: codebase?.helped };
@@ -73,5 +70,5 @@ async function toolsOn({ assignment, repository }: Workbench, checkout: Codebase
     ({ index } = await buildIndex({ root: repository.workspace, previous: index, git: repository.inWorkspace }));
     return index;
   }
-  return codebaseTools(current).map(({ handler, ...tool }) => ({ ...tool, call: handler }));
+  return codebaseTools(current);
 }
