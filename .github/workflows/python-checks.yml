@@ -58,6 +58,15 @@ jobs:
             "$RUNNER_TEMP/uv/bin/pip" install --quiet uv
             PATH="$PATH:$RUNNER_TEMP/uv/bin"
           fi
+          if [ -z "$PYTHON_VERSION" ] && [ ! -f .python-version ] && [ -f pyproject.toml ]; then
+            # uv does not read Poetry's own key, nor its ^, ~ and *. Anything more elaborate is left to python-version.
+            PYTHON_VERSION=$(sed -nE '/^\[tool\.poetry\.dependencies\]/,/^\[/ {
+              s/^python *= *"\^([0-9.]+)".*/>=\1/p
+              s/^python *= *"~(3\.[0-9]+)[0-9.]*".*/\1/p
+              s/^python *= *"(3(\.[0-9]+)+)(\.\*)?".*/\1/p
+              s/^python *= *"(>=[0-9.]+(, *<=?[0-9.]+)?)".*/\1/p
+            }' pyproject.toml)
+          fi
           if [ -n "$PYTHON_VERSION" ]; then export UV_PYTHON="$PYTHON_VERSION"; fi
           export UV_PROJECT_ENVIRONMENT="$PWD/.venv" VIRTUAL_ENV="$PWD/.venv"
           uv venv --seed "$VIRTUAL_ENV"
@@ -145,10 +154,28 @@ jobs:
     permissions:
       contents: read
     env:
-      TOOLS: pytest pytest-github-actions-annotate-failures
+      TOOLS: pytest
     steps:
       - *checkout
       - *install
       - name: Test
         working-directory: ${{ inputs.working-directory }}
-        run: PATH="$PWD/.venv/bin:$PATH" python -m pytest
+        run: |
+          mkdir -p "$RUNNER_TEMP/plugins"
+          cat > "$RUNNER_TEMP/plugins/legion_annotations.py" << 'PYTHON'
+          import os
+
+          def escape(text, also=""):
+              return "".join(f"%{ord(c):02X}" if c in "%\r\n" + also else c for c in text)
+
+          def pytest_terminal_summary(terminalreporter, config):
+              for report in terminalreporter.getreports("error") + terminalreporter.getreports("failed"):
+                  file, line, _ = report.location
+                  path = os.path.relpath(config.rootpath / file, os.environ["GITHUB_WORKSPACE"])
+                  crash = getattr(report.longrepr, "reprcrash", None)
+                  line = crash.lineno if crash and crash.path == str(config.rootpath / file) else (line or 0) + 1
+                  message = f"{report.nodeid}: {crash.message if crash else report.longreprtext[-2000:]}"
+                  terminalreporter.write_line(f"::error file={escape(path, ':,')},line={line}::{escape(message)}")
+          PYTHON
+          export PATH="$PWD/.venv/bin:$PATH" PYTHONPATH="$RUNNER_TEMP/plugins${PYTHONPATH:+:$PYTHONPATH}"
+          python -m pytest -p legion_annotations

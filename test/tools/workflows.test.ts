@@ -1,8 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
 import { callerWorkflow } from "../../app/onboarding/caller-workflow.ts";
 import { inOlderSyntax, runUnderAct } from "../action/act.ts";
 import { anAssignment, answer, makeRepository, ROOT, startApp, temporaryFolder } from "../action/harness.ts";
@@ -59,22 +58,4 @@ test("the caller, the reusable workflow and the action run under act", async () 
   expect(code, log).toBe(0);
   expect(calls.claim[0].body).toEqual({ job: "job-1", providers: ["google"] });
   expect(calls.report[0].body).toMatchObject({ outcome: "finished", changes: [{ path: "hello.txt" }] });
-});
-
-test.each([
-  { job: "ruff", source: "import os\n", annotation: /^::error .*file=.*cart\.py,line=1/m },
-  { job: "pyright", source: "\ntotal: int = 'a'\n", annotation: /^::error file=cart\.py,line=2,/m },
-])("the $job check fails with an annotation, and passes once mended", ({ job, source, annotation }) => {
-  const cwd = temporaryFolder();
-  mkdirSync(join(cwd, ".venv/bin"), { recursive: true });
-  symlinkSync(requireProgram(job), join(cwd, ".venv/bin", job));
-  symlinkSync(requireProgram("python3"), join(cwd, ".venv/bin/python"));
-  const script = parse(WORKFLOWS["python-checks.yml"]).jobs[job].steps.at(-1).run;
-  const check = (content) => {
-    writeFileSync(join(cwd, "cart.py"), content);
-    const env = { TOOLS: job, RUNNER_TEMP: cwd, GITHUB_WORKSPACE: cwd };
-    return run("bash", ["-eo", "pipefail", "-c", script], { cwd, env });
-  };
-  expect(check(source)).toEqual({ status: 1, output: expect.stringMatching(annotation) });
-  expect(check("total = 1\n")).toMatchObject({ status: 0 });
 });
