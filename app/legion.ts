@@ -6,6 +6,7 @@ import { type Clock, SECOND } from "./clock.ts";
 import { SCHEMA_PATH, schemaResponse } from "./config/json-schema.ts";
 import { messageOf, UserError } from "./errors.ts";
 import { connectGitHub } from "./github/app.ts";
+import { jsonServer, type Route } from "./http.ts";
 import { Inbox } from "./inbox/inbox.ts";
 import { webhookRoutes } from "./inbox/routes.ts";
 import { startRetention } from "./operations/retention.ts";
@@ -23,7 +24,6 @@ import { paceInStore } from "./store/pace.ts";
 import { wakeTasks } from "./store/tasks.ts";
 import { startUptime } from "./store/uptime.ts";
 import { dashboardRoutes } from "./web/dashboard.ts";
-import { jsonServer, type Route } from "./web/http.ts";
 import { workerRoutes } from "./workers/routes.ts";
 
 const TASKS_AT_ONCE = 16;

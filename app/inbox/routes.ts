@@ -1,6 +1,6 @@
+import { HttpError, header, parseJson, type Route, readBody } from "../http.ts";
 import { installationLetters } from "../onboarding/letters.ts";
 import type { Services } from "../services.ts";
-import { HttpError, header, parseJson, type Route, readBody } from "../web/http.ts";
 import { readGitHubEvent } from "./github-events.ts";
 import type { Inbox } from "./inbox.ts";
 import { linearRoutes } from "./linear/routes.ts";

@@ -1,10 +1,10 @@
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { SECOND } from "../clock.ts";
+import type { Answered } from "../http.ts";
 import { ACTIVE_STATUSES } from "../pipeline/run.ts";
 import type { Services } from "../services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
 import { toTask } from "../store/tasks.ts";
-import type { Answered } from "../web/http.ts";
 
 type Counts = { label: string; value: unknown }[];
 

@@ -1,6 +1,6 @@
+import { HttpError, type Route } from "../http.ts";
 import type { Services } from "../services.ts";
 import { sameSecret } from "../web/auth/forms.ts";
-import { HttpError, type Route } from "../web/http.ts";
 import type { Metrics } from "./metrics.ts";
 
 export function operationsRoutes(

@@ -1,5 +1,5 @@
 import { type CreateTableBuilder, type Kysely, sql } from "kysely";
-import { createLessonUses } from "../memory/migration.ts";
+import { createLessonUses } from "./lesson-tables.ts";
 import { createLinearTables } from "./linear-tables.ts";
 
 // A released migration never changes: a later release adds the next one.

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { HttpError } from "../http.ts";
 import { type Scope, setSwitch } from "../scheduler/switches.ts";
 import type { Services } from "../services.ts";
 import type { Viewer, Viewers } from "./auth/viewers.ts";
 import { readTask } from "./data/tasks.ts";
-import { HttpError } from "./http.ts";
 import { notFound } from "./respond.ts";
 
 const Request = z.object({

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { DAY } from "../clock.ts";
+import { HttpError, type Route } from "../http.ts";
 import { knownLockout } from "../linear/lockout.ts";
 import type { Services } from "../services.ts";
 import { costReport } from "../store/costs.ts";
@@ -13,7 +14,6 @@ import { readDetail } from "./data/detail.ts";
 import { type Repos, readSwitches, readTask, readTasks } from "./data/tasks.ts";
 import { serveEvidence } from "./evidence.ts";
 import type { Html } from "./html.ts";
-import { HttpError, type Route } from "./http.ts";
 import { liveRoute, versionFor } from "./live.ts";
 import { controlsPage } from "./pages/controls.ts";
 import { homePage } from "./pages/home.ts";

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
+import { HttpError } from "../http.ts";
 import { blobKey } from "../store/blobs.ts";
 import type { Db } from "../store/schema.ts";
 import type { Viewer } from "./auth/viewers.ts";
-import { HttpError } from "./http.ts";
 import { PRIVATE } from "./respond.ts";
 
 /** Formats that cannot hold a script, by their first bytes in hex. SVG is not among them. */

@@ -2,11 +2,11 @@ import type { IncomingMessage } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import { MINUTE, SECOND } from "../clock.ts";
 import { digest } from "../digest.ts";
+import { HttpError, type Route } from "../http.ts";
 import { ACTIVE_STATUSES } from "../pipeline/run.ts";
 import type { Services } from "../services.ts";
 import type { Viewer, Viewers } from "./auth/viewers.ts";
 import { idsOf, readSwitches, tasksIn } from "./data/tasks.ts";
-import { HttpError, type Route } from "./http.ts";
 import { PRIVATE } from "./respond.ts";
 
 /** The store is asked, not this process, so that a change made by any replica is seen. */

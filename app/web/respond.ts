@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
+import { HttpError } from "../http.ts";
 import type { Html } from "./html.ts";
-import { HttpError } from "./http.ts";
 
 const POLICY = [
   "default-src 'none'",

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { digest } from "../digest.ts";
+import { HttpError, header } from "../http.ts";
 import type { Job } from "../store/jobs.ts";
 import { runsOfJob, type StoredRun } from "../store/runs.ts";
 import type { Db } from "../store/schema.ts";
-import { HttpError, header } from "../web/http.ts";
 
 /** The job that a request comes from. */
 export interface Caller {

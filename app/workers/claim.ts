@@ -4,6 +4,7 @@ import { digest } from "../digest.ts";
 import { claimProbe } from "../doctor/probe-claim.ts";
 import { PROBE_PREFIX } from "../doctor/probes.ts";
 import { readWorkflowRun } from "../github/workflow-runs.ts";
+import { HttpError } from "../http.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
 import { configForTask } from "../pipeline/routes/named.ts";
 import { isActive } from "../pipeline/run.ts";
@@ -12,7 +13,6 @@ import { endJob, findJob } from "../store/jobs.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { runsOfJob } from "../store/runs.ts";
-import { HttpError } from "../web/http.ts";
 import { type VerifyToken, wrongClaim } from "./identity.ts";
 import { startRun } from "./start-run.ts";
 

@@ -2,7 +2,7 @@ import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify } from "jose";
 import { audienceFor } from "../../action/protocol/messages.ts";
 import type { Clock } from "../clock.ts";
 import { CALLER_FILE } from "../github/workflow-runs.ts";
-import { HttpError } from "../web/http.ts";
+import { HttpError } from "../http.ts";
 
 export type VerifyToken = (token: string, job: string) => Promise<JWTPayload>;
 

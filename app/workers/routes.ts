@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { Claim, Download, Heartbeat, ROUTES, Upload } from "../../action/protocol/messages.ts";
 import { reportProbe } from "../doctor/probe-claim.ts";
+import { type Route, readBody, readJson } from "../http.ts";
 import type { Services } from "../services.ts";
-import { type Route, readBody, readJson } from "../web/http.ts";
 import { authenticate, bearer, type Caller } from "./caller.ts";
 import { claim } from "./claim.ts";
 import { heartbeat } from "./heartbeat.ts";

@@ -1,10 +1,10 @@
 import { LIMITS } from "../../action/protocol/limits.ts";
 import type { Download, Upload } from "../../action/protocol/messages.ts";
+import { HttpError } from "../http.ts";
 import type { Services } from "../services.ts";
 import { blobKey, loadBlob, saveBlob } from "../store/blobs.ts";
 import { loadAssignment } from "../store/runs.ts";
 import type { Db } from "../store/schema.ts";
-import { HttpError } from "../web/http.ts";
 import { type Caller, runNamed } from "./caller.ts";
 
 export const UPLOAD_BYTES = Math.ceil((LIMITS.blobBytes * 4) / 3) + 1024;

@@ -1,9 +1,9 @@
 import { messageOf, UserError } from "../../errors.ts";
+import { HttpError, type Route, readBody } from "../../http.ts";
 import { Lockout } from "../../linear/lockout.ts";
 import type { LinearWorkspace } from "../../linear/workspace.ts";
 import type { Services } from "../../services.ts";
 import { isOutage } from "../../trackers/outage.ts";
-import { HttpError, type Route, readBody } from "../../web/http.ts";
 import type { Inbox } from "../inbox.ts";
 import { linearLetter } from "./letters.ts";
 import { acknowledgeSession } from "./sessions.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { SECOND } from "../../clock.ts";
+import { HttpError } from "../../http.ts";
 import type { Settings } from "../../settings.ts";
-import { HttpError } from "../http.ts";
 import type { SignIn } from "./sign-ins.ts";
 
 const TIMEOUT_MS = 30 * SECOND;

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { examineLinear } from "../../doctor/examine.ts";
 import { UserError } from "../../errors.ts";
+import { HttpError, type Route } from "../../http.ts";
 import { linearInstallUrl } from "../../inbox/linear/routes.ts";
 import { readSettings } from "../../read-settings.ts";
 import type { Services } from "../../services.ts";
-import { HttpError, type Route } from "../http.ts";
 import { queryOf } from "../respond.ts";
 import { guarded } from "./before-app.ts";
 import { render } from "./frame.ts";

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { UserError } from "../../errors.ts";
+import { HttpError, type Route } from "../../http.ts";
 import { WEBHOOK_PATH } from "../../onboarding/permissions.ts";
 import { sameSecret } from "../auth/forms.ts";
-import { HttpError, type Route } from "../http.ts";
 import { queryOf, redirect } from "../respond.ts";
 import { Answers, fixedAnswers, settingsOf } from "./answers.ts";
 import { render } from "./frame.ts";

@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { generateCookie } from "hono/cookie";
 import { parse } from "hono/utils/cookie";
+import { HttpError, readBody } from "../../http.ts";
 import { sameSecret } from "../auth/forms.ts";
-import { HttpError, readBody } from "../http.ts";
 
 const COOKIE = "legion-setup";
 

@@ -11,7 +11,7 @@ export async function addRepositories(simulation, count) {
 }
 
 /** Calls back with `{ repo, number }` whenever Legion asks for an approval. Returns the function that stops it. */
-export function onAsk({ github }, listener) {
+function onAsk({ github }, listener) {
   return github.onExchange(({ caller, method, url, body }) => {
     const [, repo, number] = /repos\/(.+)\/issues\/(\d+)\/comments$/.exec(url) ?? [];
     if (caller === "app" && method === "POST" && repo && body.body.startsWith("<!-- legion:ask"))

@@ -4,7 +4,7 @@ import type { Objects } from "./objects.ts";
 const MOST_COMMITS = 2000;
 
 /** The commit and all its ancestors. Undefined for a history that is long, shallow or packed, which git should walk. */
-export function ancestry(objects: Objects, head: string): Set<string> | undefined {
+function ancestry(objects: Objects, head: string): Set<string> | undefined {
   const seen = new Set([head]);
   for (const sha of seen) {
     if (seen.size > MOST_COMMITS || !objects.isLoose(sha) || !objects.read(sha, "commit")) return undefined;

@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { pipeline } from "node:stream/promises";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { RateLimited } from "../errors.ts";
+import { RateLimited } from "./errors.ts";
 
 /** A refusal whose message is meant for the caller. */
 export class HttpError extends Error {

@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import { withColumns } from "../store/migrations.ts";
+import { withColumns } from "./migrations.ts";
 
 export async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
   await withColumns(db.schema.createTable("lesson_uses"), {
