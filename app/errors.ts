@@ -14,3 +14,14 @@ export class RateLimited extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** For work that can wait. Resolves to the rate limit that held it back, if one did. */
+export async function limitOn(work: Promise<void>): Promise<RateLimited | undefined> {
+  try {
+    await work;
+    return undefined;
+  } catch (error) {
+    if (error instanceof RateLimited) return error;
+    throw error;
+  }
+}

@@ -63,6 +63,7 @@ export async function startLegion({
         await close();
         throw error;
       }));
+  const startedAt = clock.now();
   const uptime = await startUptime(db, clock, { shared: Boolean(settings.databaseUrl) });
   const wake = async (ids: number[]) => {
     if (ids.length === 0) return;
@@ -116,7 +117,7 @@ export async function startLegion({
     throw error;
   });
   // A crash may have come between a change and the wake-up that goes with it.
-  await wakeAllInTurn(db, clock.now());
+  await wakeAllInTurn(db, { now: startedAt, downSince: uptime.lastRanAt });
   await inbox.resume();
   await replicas.listen({
     log,

@@ -15,8 +15,8 @@ const RESERVED = 0.2;
 const COSMETIC_PER_MINUTE = 120;
 
 const CREATES_CONTENT =
-  /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merges|dispatches)$/;
-const URGENT = /\/(pulls|merge|merges|dispatches)$/;
+  /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merge-async|merges|dispatches)$/;
+const URGENT = /\/(pulls|merge|merge-async|merges|dispatches)$/;
 /** The comments that a merge, and what depends on it, wait for. */
 const URGENT_COMMENT = /^<!-- legion:(ready|receipt):/;
 /** Status edits, labels and reactions. */

@@ -1,5 +1,8 @@
+import { SECOND } from "../clock.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { receiveComment, type Venue } from "../commands/receive.ts";
+import type { RepoApi } from "../github/app.ts";
+import { listReviewComments, listReviews } from "../github/reviews.ts";
 import { githubThread, toPerson } from "../github/threads.ts";
 import type { Services } from "../services.ts";
 import type { Comment } from "../trackers/tracker.ts";
@@ -32,6 +35,21 @@ export function reviewCommand(kind: "review" | "inline", written: Written): Comm
     // An inline comment's `commit_id` follows the head.
     reviewedSha: written.original_commit_id ?? written.commit_id ?? "",
   };
+}
+
+/** The commands in a pull request's reviews and inline comments, of those written since an ISO time. */
+export async function listReviewCommands(api: RepoApi, number: number, since = ""): Promise<Comment[]> {
+  const reviews = (await listReviews(api, number)).filter(({ submitted_at }) => submitted_at && submitted_at >= since);
+  // An inline comment always belongs to a review.
+  const inline = reviews.some(({ user }) => user?.type !== "Bot") ? await listReviewComments(api, number) : [];
+  const inlineCommands = inline.flatMap((comment) => {
+    const submitted = reviews.find(({ id }) => Number(id) === Number(comment.pull_request_review_id))?.submitted_at;
+    const command = reviewCommand("inline", comment);
+    if (!submitted || !command) return [];
+    // A draft may be changed until its review is submitted, which itself takes a moment.
+    return { ...command, edited: Date.parse(comment.updated_at) > Date.parse(submitted) + 5 * SECOND };
+  });
+  return [...reviews.flatMap((review) => reviewCommand("review", review) ?? []), ...inlineCommands];
 }
 
 /** Reviews are numbered apart from comments, so one takes its place just after the last comment before it. */

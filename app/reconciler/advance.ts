@@ -11,14 +11,14 @@ import { budgetOf, typicalCost } from "../scheduler/governor.ts";
 import { switchesFor } from "../scheduler/switches.ts";
 import { LeaseLost } from "../store/leases.ts";
 import { loadTask } from "../store/tasks.ts";
-import { watchJobs } from "../workers/watch.ts";
 import type { Basis } from "./effects/handler.ts";
 import { observeFacet } from "./facets.ts";
 import { noteProgress } from "./journal.ts";
-import { observeBranch, observeWorld, snapshotOf, type World } from "./observe.ts";
+import { isAtLastStep, observeBranch, observeWorld, snapshotOf, type World } from "./observe.ts";
 import { movesBranch, perform } from "./outbox.ts";
 import type { Pass } from "./pass.ts";
 import { cancelRuns, dispatchRuns, queueRuns } from "./runs.ts";
+import { watchJobs } from "./watch-jobs.ts";
 
 /** A visit that is still making changes after this many decisions gives way to other tasks. */
 const MOST_DECISIONS = 40;
@@ -56,6 +56,10 @@ export async function advance(pass: Pass): Promise<Outcome> {
       return outcome;
     }
     await noteProgress(pass, decision);
+    if (!world.afresh && isAtLastStep(pass.task)) {
+      world = await observeWorld(pass);
+      continue;
+    }
     if (decisions >= MOST_DECISIONS) return { ...outcome, failure: new Error("The task keeps changing.") };
     try {
       if (!(await apply(pass, decision, { snapshot, config }))) return outcome;
@@ -65,8 +69,7 @@ export async function advance(pass: Pass): Promise<Outcome> {
     }
     // This one comes from the store, which the decision may just have changed.
     delete world.facets.children;
-    const isNextToMerge = pass.task.queue_rank !== null && !world.afresh;
-    if ((await wokenMeanwhile(pass)) || isNextToMerge) world = await observeWorld(pass);
+    if (await wokenMeanwhile(pass)) world = await observeWorld(pass);
     else if (decision.verdict.effects?.some(movesBranch))
       world = { ...world, ...(await observeBranch(pass)), facets: {} };
   }

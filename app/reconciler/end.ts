@@ -5,7 +5,6 @@ import { errandOf } from "../pipeline/ledger.ts";
 import { isActive } from "../pipeline/run.ts";
 import { retireJobs } from "../store/jobs.ts";
 import { repositoryOf } from "../store/repositories.ts";
-import { watchJobs } from "../workers/watch.ts";
 import type { Outcome } from "./advance.ts";
 import { stopChildren } from "./effects/graph.ts";
 import { giveWay, passOnFreeWorkers } from "./give-way.ts";
@@ -14,6 +13,7 @@ import { afterMerge } from "./merging/after-merge.ts";
 import { type Pass, updateTask } from "./pass.ts";
 import { cancelRuns } from "./runs.ts";
 import { show } from "./show.ts";
+import { watchJobs } from "./watch-jobs.ts";
 
 /** The state is saved last, so that a crash on the way has all of this done again. Returns when to look again. */
 export async function end(pass: Pass, outcome: Outcome, { state, reason }: Ending): Promise<number | undefined> {

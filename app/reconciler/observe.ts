@@ -7,11 +7,12 @@ import type { Pull, Snapshot } from "../pipeline/snapshot.ts";
 import { queuePlace } from "../scheduler/merge-queue.ts";
 import { loadLedger } from "../store/ledger.ts";
 import { loadRuns } from "../store/runs.ts";
+import type { Task } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
 import { isOutage } from "../trackers/outage.ts";
 import type { Issue } from "../trackers/tracker.ts";
 import { postDeferred } from "./deferred.ts";
-import { type Pass, readsAfresh, updateTask } from "./pass.ts";
+import { type Pass, updateTask } from "./pass.ts";
 
 /** A child adds the length of its path to its parent's priority, which must not lift it a level. */
 const PRIORITY_PER_LEVEL = 1000;
@@ -19,13 +20,26 @@ const PRIORITY_PER_LEVEL = 1000;
 /** The part of a snapshot that GitHub and the tracker hold. */
 export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & {
   issueIsGone: boolean;
-  /** Whether the repository's settings were read for it, rather than remembered. */
+  /** Whether the repository's settings and rules are read for it, rather than remembered. */
   afresh: boolean;
 };
 
+/**
+ * A repository's settings and rules seldom change, and a task that is merely at work goes by a recent reading. One at
+ * its last step does not, since it may merge or be called ready; nor one that waited for a person, who may have just
+ * changed them.
+ */
+function mustReadAfresh(task: Task): boolean {
+  return isAtLastStep(task) || task.view.standing?.needs !== undefined;
+}
+
+export function isAtLastStep({ view: { steps = [] } }: Task): boolean {
+  return steps.length > 0 && steps.slice(0, -1).every(({ kind }) => kind === "pass" || kind === "skip");
+}
+
 export async function observeWorld(pass: Pass): Promise<World> {
   const { api, task } = pass;
-  const { afresh } = readsAfresh(pass);
+  const afresh = mustReadAfresh(task);
   const [found, repo, branch] = await Promise.all([
     observeIssue(pass),
     pass.defaultBranches.read(api, { afresh }),

@@ -30,11 +30,3 @@ export async function updateTask(pass: Pass, changes: Partial<Omit<Task, "id">>)
   await pass.lease.update({ ...columns, ...(view && { view: JSON.stringify(merged) }) });
   Object.assign(pass.task, columns, { view: merged });
 }
-
-/**
- * A repository's settings and rules seldom change, and a task that is merely at work goes by a recent reading.
- * One that is about to merge does not, nor one that waited for a person, who may have just changed them.
- */
-export function readsAfresh({ task }: Pass): { afresh: boolean } {
-  return { afresh: task.queue_rank !== null || task.view.standing?.needs !== undefined };
-}

@@ -1,3 +1,4 @@
+import { RateLimited } from "../errors.ts";
 import { type Queue, retryAt } from "../pump.ts";
 import { type Services, trackerFor } from "../services.ts";
 import { behindFence } from "../store/fence.ts";
@@ -48,7 +49,9 @@ async function reconcile(services: Services, lease: Lease): Promise<void> {
     await lease.release({ wakeAt: sleepMs === undefined ? undefined : clock.now() + sleepMs, failures: 0 });
   } catch (err) {
     if (err instanceof LeaseLost) throw err;
-    const failures = task.failures + 1;
+    const cause = err instanceof Reported ? err.cause : err;
+    // Events can bring many visits while one limit lasts, and waiting as told is not failing again and again.
+    const failures = cause instanceof RateLimited ? Math.max(task.failures, 1) : task.failures + 1;
     log.warn({ err, failures }, "The task's visit failed, and will be tried again");
     if (failures >= STUCK_AFTER && task.state === "open" && !(err instanceof Reported)) {
       await begin()
@@ -57,7 +60,7 @@ async function reconcile(services: Services, lease: Lease): Promise<void> {
     }
     services.defaultBranches.forget(task.repo_id);
     await lease.release({
-      wakeAt: retryAt(err instanceof Reported ? err.cause : err, { failures, now: clock.now() }),
+      wakeAt: retryAt(cause, { failures, now: clock.now() }),
       failures,
     });
   }

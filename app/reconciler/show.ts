@@ -1,5 +1,5 @@
 import { digest } from "../digest.ts";
-import { RateLimited } from "../errors.ts";
+import { limitOn, type RateLimited } from "../errors.ts";
 import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -30,10 +30,12 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   let limited: RateLimited | undefined;
   try {
     await postDeferred(pass);
-    const limit = await limitOn(showStatus(pass, { state, standing, runs: snapshot.runs }));
+    // A status or a label that must wait for GitHub holds up neither an escalation nor the task's end.
+    limited = await limitOn(showStatus(pass, { state, standing, runs: snapshot.runs }));
+    if (isOutage(limited)) throw limited;
     await showEscalation(pass, outcome);
-    limited =
-      limit ?? (await limitOn(showLabels(pass, snapshot.issue.labels, state === "open" ? standing : undefined)));
+    limited ??= await limitOn(showLabels(pass, snapshot.issue.labels, state === "open" ? standing : undefined));
+    if (isOutage(limited)) throw limited;
     await showStage(pass, outcome, state);
     await showSession(pass, { state, standing, snapshot });
     if (pass.task.view.behind) await updateTask(pass, { view: { behind: undefined } });
@@ -44,17 +46,6 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   }
   if (limited && state === "open") throw limited;
   if (limited) await updateTask(pass, { view: { endUnshown: true } });
-}
-
-/** A status or a label that must wait holds up neither an escalation nor the task's end. */
-async function limitOn(showing: Promise<void>): Promise<RateLimited | undefined> {
-  try {
-    await showing;
-    return undefined;
-  } catch (error) {
-    if (error instanceof RateLimited && !isOutage(error)) return error;
-    throw error;
-  }
 }
 
 /** Makes up for what a rate limit held back when the task ended. */

@@ -3,10 +3,9 @@ import { digest } from "../digest.ts";
 import { finishProbes } from "../doctor/command.ts";
 import type { RepoApi } from "../github/app.ts";
 import { gistOf } from "../github/gist.ts";
-import { listReviews } from "../github/reviews.ts";
 import { labelNames, toComment, toIssue } from "../github/threads.ts";
 import type { Inbox } from "../inbox/inbox.ts";
-import { reviewCommand } from "../inbox/reviews.ts";
+import { listReviewCommands } from "../inbox/reviews.ts";
 import { commentLetter, type Letter } from "../inbox/signal.ts";
 import { overdueOnboarding } from "../onboarding/letters.ts";
 import { removeLongGone } from "../operations/remove-repository.ts";
@@ -82,11 +81,8 @@ async function sweepRepository(api: RepoApi, row: RepositoryRow) {
     return comment.edited || comment.position <= cursor.commentId ? undefined : commentLetter(subject, comment);
   });
   for (const { number } of changed.filter((issue) => issue.pull_request && issue.state === "open")) {
-    const reviews = (await listReviews(api, number)).filter(
-      ({ submitted_at }) => submitted_at && submitted_at >= cursor.issues,
-    );
     const subject = { service: "github", repo, number, isPull: true } as const;
-    const given = reviews.flatMap((review) => reviewCommand("review", review) ?? []);
+    const given = (await listReviewCommands(api, number, cursor.issues)).filter(({ edited }) => !edited);
     commentLetters.push(...given.map((comment) => commentLetter(subject, comment)));
   }
   const newest = (since: string, items: { updated_at: string }[]) =>

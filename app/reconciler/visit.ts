@@ -1,13 +1,12 @@
 import { HOUR, MINUTE } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
-import { messageOf, RateLimited } from "../errors.ts";
+import { limitOn, messageOf } from "../errors.ts";
 import type { Progress } from "../pipeline/decide.ts";
 import { BLOCKED } from "../pipeline/interventions.ts";
 import { OWN_LABELS } from "../pipeline/labels.ts";
 import { isActive } from "../pipeline/run.ts";
 import { stuck } from "../reports/status.ts";
 import { loadLedger } from "../store/ledger.ts";
-import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "../workers/watch.ts";
 import { advance, type Outcome } from "./advance.ts";
 import { end } from "./end.ts";
 import { childView } from "./facets/graph.ts";
@@ -17,6 +16,7 @@ import { showReadiness } from "./merging/readiness.ts";
 import { recoverOutbox } from "./outbox.ts";
 import { type Pass, updateTask } from "./pass.ts";
 import { show, showEnd, showStatus } from "./show.ts";
+import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "./watch-jobs.ts";
 
 const QUEUED_SLEEP_MS = HOUR / 4;
 
@@ -52,13 +52,8 @@ export async function visit(pass: Pass): Promise<number | undefined> {
 
 /** What people see can wait for a rate limit while the work goes on. Returns how long, if it must. */
 async function unlessLimited({ clock }: Pass, showing: Promise<void>): Promise<number | undefined> {
-  try {
-    await showing;
-    return undefined;
-  } catch (error) {
-    if (!(error instanceof RateLimited)) throw error;
-    return error.until - clock.now();
-  }
+  const limit = await limitOn(showing);
+  return limit && limit.until - clock.now();
 }
 
 async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, wakeInMs }: Progress): Promise<number> {
@@ -74,14 +69,12 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   if (!keepsPlace) await giveWay(pass);
   await journal(pass, [{ step, kind: verdict.kind, reason: verdict.reason }]);
   await passOnFreeWorkers(pass, outcome);
-  if (outcome.failure) {
-    // An escalation's comment would go through the outbox, which is unsettled until the next visit.
-    await recoverOutbox(pass);
-    await show(pass, outcome, "open");
-    throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
-  }
+  // What follows goes through the outbox, which a failure leaves unsettled.
+  if (outcome.failure) await recoverOutbox(pass);
+  // Whatever else has failed, others must not merge on a word that no longer holds.
   await showReadiness(pass, outcome);
   const limitedMs = await unlessLimited(pass, show(pass, outcome, "open"));
+  if (outcome.failure) throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
   const active = outcome.snapshot.runs.filter(isActive);
   const hasJobs =
     (await yieldToChecks(pass, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");

@@ -1,10 +1,14 @@
-import type { Updateable } from "kysely";
-import { type Clock, MINUTE } from "../clock.ts";
+import type { ExpressionBuilder, Updateable } from "kysely";
+import { type Clock, HOUR, MINUTE } from "../clock.ts";
 import { HOLD_MS } from "./replica.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** Someone else has taken the task, so whatever this holder saw is out of date. */
 export class LeaseLost extends Error {}
+
+function isDueAfter(time: number) {
+  return (row: ExpressionBuilder<Tables, "tasks">) => row.or([row("wake_at", "is", null), row("wake_at", ">", time)]);
+}
 
 /** The right to act on one task. Its fence goes up with each new holder, and every write names it. */
 export class Lease {
@@ -54,8 +58,13 @@ export class Lease {
     return this.#db.transaction().execute(async (trx) => {
       await this.update({ lease_until: null, failures }, trx);
       if (wakeAt === undefined) return;
-      const unwoken = trx.updateTable("tasks").where("id", "=", this.taskId).where("wake_at", "is", null);
-      await unwoken.set({ wake_at: Math.ceil(wakeAt) }).execute();
+      const wake_at = Math.ceil(wakeAt);
+      await trx
+        .updateTable("tasks")
+        .set({ wake_at })
+        .where("id", "=", this.taskId)
+        .where(isDueAfter(wake_at))
+        .execute();
     });
   }
 }
@@ -97,8 +106,11 @@ export async function nextWakeUp(db: Db): Promise<number | undefined> {
 /** A new process has no answers to revalidate, so a thousand visits at once would spend GitHub's hourly limit. */
 const WAVE = { tasks: 50, everyMs: 15 * MINUTE };
 
-/** Has every open task looked at, in waves, beginning with those that are due soonest. None is put off. */
-export async function wakeAllInTurn(db: Db, now: number): Promise<void> {
+/**
+ * Has every open task looked at, in waves, beginning with those that are due soonest. Only a long sleep that ran out
+ * while the App was down is made longer.
+ */
+export async function wakeAllInTurn(db: Db, { now, downSince }: { now: number; downSince: number }): Promise<void> {
   const open = await db.selectFrom("tasks").select(["id", "wake_at"]).where("state", "=", "open").execute();
   const ids = open.sort((a, b) => (a.wake_at ?? 0) - (b.wake_at ?? 0)).map(({ id }) => id);
   for (let wave = 0; ids.length > 0; wave++) {
@@ -107,7 +119,9 @@ export async function wakeAllInTurn(db: Db, now: number): Promise<void> {
       .updateTable("tasks")
       .set({ wake_at })
       .where("id", "in", ids.splice(0, WAVE.tasks))
-      .where((row) => row.or([row("wake_at", "is", null), row("wake_at", ">", wake_at)]))
+      .where((row) =>
+        row.or([isDueAfter(wake_at)(row), row("wake_at", ">", downSince + HOUR).and("wake_at", "<", now)]),
+      )
       .execute();
   }
 }

@@ -8,6 +8,8 @@ const SHARED_SILENCE_MS = 1.5 * BEAT_MS;
 /** A clock that stands still while the App is down, so that its downtime counts toward no deadline. */
 export interface Uptime {
   now(): number;
+  /** When the App was last known to run, before this process began. */
+  lastRanAt: number;
   stop(): void;
 }
 
@@ -23,20 +25,20 @@ export async function startUptime(db: Db, clock: Clock, { shared = false } = {})
       const value = JSON.stringify({ at, downtime });
       const upsert = trx.insertInto("meta").values({ key: "uptime", value });
       await upsert.onConflict((conflict) => conflict.column("key").doUpdateSet({ value })).execute();
-      return downtime;
+      return { downtime, lastRanAt: last.at };
     });
-  let downtime = await save({ wasAway: true });
+  let { downtime, lastRanAt } = await save({ wasAway: true });
   // While the store is out of reach, no worker can be heard either.
   let cutOff = false;
   const beat = async () => {
     stop = clock.after(cutOff ? 3 * SECOND : BEAT_MS, beat);
     try {
-      downtime = await save({ wasAway: cutOff });
+      ({ downtime } = await save({ wasAway: cutOff }));
       cutOff = false;
     } catch {
       cutOff = true;
     }
   };
   let stop = clock.after(BEAT_MS, beat);
-  return { now: () => clock.now() - downtime, stop: () => stop() };
+  return { now: () => clock.now() - downtime, lastRanAt, stop: () => stop() };
 }

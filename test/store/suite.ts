@@ -59,10 +59,23 @@ export function storeSuite(create) {
       .set({ wake_at: 12 * HOUR })
       .execute();
     await db.updateTable("tasks").set({ wake_at: 5 }).where("id", "=", tasks.at(-1).id).execute();
-    await wakeAllInTurn(db, 10);
+    await wakeAllInTurn(db, { now: 10, downSince: 9 });
     const times = (await db.selectFrom("tasks").select("wake_at").execute()).map(({ wake_at }) => wake_at);
     const count = (time) => times.filter((other) => other === time).length;
     expect([5, 10, 10 + 15 * MINUTE, 10 + 30 * MINUTE].map(count)).toEqual([1, 49, 50, 3]);
+  });
+
+  test("after long downtime the overdue come in waves too, and a retry never waits for its wave", async () => {
+    const { db, tasks } = await withTasks(52);
+    const now = 20 * HOUR;
+    const sleep = (id, wake_at) => db.updateTable("tasks").set({ wake_at }).where("id", "=", id).execute();
+    for (const { id } of tasks) await sleep(id, 8 * HOUR + id);
+    await wakeAllInTurn(db, { now, downSince: 0 });
+    const leases = await leaseDueTasks(db, { now: () => now }, 100);
+    expect(leases).toHaveLength(50);
+    await sleep(leases[0].taskId, now + HOUR);
+    await leases[0].release({ wakeAt: now + 200, failures: 1 });
+    expect(await nextWakeUp(db)).toBe(now + 200);
   });
 
   test("an issue that is started many times at once gets one task", async () => {

@@ -6,11 +6,11 @@ import { messageOf, UserError } from "../../errors.ts";
 import { statusOf } from "../../github/errors.ts";
 import { readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
-import { isRead, lookBeforeMerging } from "../../inbox/missed.ts";
 import { recorded } from "../../pipeline/ledger.ts";
 import type { Snapshot } from "../../pipeline/snapshot.ts";
 import { switchesFor } from "../../scheduler/switches.ts";
 import { loadLedger } from "../../store/ledger.ts";
+import { isRead, lookBeforeMerging } from "../merging/last-look.ts";
 import { type Pass, threadOf } from "../pass.ts";
 import type { Handler } from "./handler.ts";
 

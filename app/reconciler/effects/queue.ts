@@ -1,15 +1,14 @@
 import { leaveGitHubQueue, readQueueEntry, requestQueue } from "../../github/merge-queue.ts";
 import { epochOf } from "../../pipeline/ledger.ts";
 import { standingRequest } from "../../pipeline/merging/ready.ts";
-import { leaveQueue } from "../../scheduler/merge-queue.ts";
+import { giveWay } from "../give-way.ts";
 import type { Handlers } from "./handler.ts";
 import { stillStands } from "./merge.ts";
 
 export const QUEUE_HANDLERS: Handlers<"giveWay" | "enqueue" | "dequeue"> = {
   giveWay: {
-    async send({ lease, task, clock }, { why }) {
-      await lease.write((trx) => leaveQueue(trx, task, clock.now()));
-      task.queue_rank = null;
+    async send(pass, { why }) {
+      await giveWay(pass);
       return { kind: "gaveWay", why };
     },
   },

@@ -3,10 +3,10 @@ import type { RepoApi } from "../github/app.ts";
 import { isRefusal } from "../github/errors.ts";
 import { cancelWorkflowRun, findWorkflowRun, readRunErrors, readWorkflowRun } from "../github/workflow-runs.ts";
 import type { RunFailure } from "../pipeline/run.ts";
-import type { Pass } from "../reconciler/pass.ts";
 import { nextInLine } from "../scheduler/admission.ts";
 import { endJob, type Job, liveJobs, retireJobs } from "../store/jobs.ts";
 import { runsOfJob } from "../store/runs.ts";
+import type { Pass } from "./pass.ts";
 
 /** After this much silence, GitHub is asked whether the job is still there. */
 const LOOK_AFTER_MS = 2 * MINUTE;

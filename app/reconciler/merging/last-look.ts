@@ -1,15 +1,14 @@
-import { parseCommand } from "../commands/parse.ts";
-import { commandKey } from "../commands/receive.ts";
-import { OBJECTIONS } from "../commands/table.ts";
-import { listReviewComments, listReviews } from "../github/reviews.ts";
-import { recorded } from "../pipeline/ledger.ts";
-import type { Snapshot } from "../pipeline/snapshot.ts";
-import { asSeen, withGoal } from "../reconciler/observe.ts";
-import type { Pass } from "../reconciler/pass.ts";
-import { cancelIfHandedOver } from "./linear/handover.ts";
-import { receivePrompt } from "./linear/sessions.ts";
-import { commandFor } from "./linear/words.ts";
-import { receiveReviewCommand, reviewCommand } from "./reviews.ts";
+import { parseCommand } from "../../commands/parse.ts";
+import { commandKey } from "../../commands/receive.ts";
+import { OBJECTIONS } from "../../commands/table.ts";
+import { cancelIfHandedOver } from "../../inbox/linear/handover.ts";
+import { receivePrompt } from "../../inbox/linear/sessions.ts";
+import { commandFor } from "../../inbox/linear/words.ts";
+import { listReviewCommands, receiveReviewCommand } from "../../inbox/reviews.ts";
+import { recorded } from "../../pipeline/ledger.ts";
+import type { Snapshot } from "../../pipeline/snapshot.ts";
+import { asSeen, withGoal } from "../observe.ts";
+import type { Pass } from "../pass.ts";
 
 /**
  * A last look before a merge, at what the threads' comments do not show: objections in reviews and in agent sessions,
@@ -31,19 +30,9 @@ export async function lookBeforeMerging(pass: Pass, { issue, ledger }: Snapshot)
 async function takeReviews(pass: Pass, ledger: Snapshot["ledger"]): Promise<void> {
   const { api, task } = pass;
   const number = task.pull_number ?? 0;
-  const reviews = await listReviews(api, number);
-  // An inline comment always belongs to a review.
-  const inline = reviews.some(({ user }) => user?.type !== "Bot") ? await listReviewComments(api, number) : [];
   const venue = { api, service: "github", repo_id: task.repo_id, issue_ref: String(number), onPull: true } as const;
-  for (const comment of [
-    ...reviews.map((review) => reviewCommand("review", review)),
-    ...inline.map((each) => reviewCommand("inline", each)),
-  ]) {
-    if (
-      !comment ||
-      recorded(ledger, commandKey("github", comment)) ||
-      (await isRead(pass, `comment:github:${comment.id}`))
-    )
+  for (const comment of await listReviewCommands(api, number)) {
+    if (recorded(ledger, commandKey("github", comment)) || (await isRead(pass, `comment:github:${comment.id}`)))
       continue;
     if (OBJECTIONS.includes(parseCommand(comment.body)?.name ?? "")) await receiveReviewCommand(pass, venue, comment);
   }
