@@ -14,6 +14,12 @@ export default async function bench({ report, folder }) {
   const struck = Object.entries(faults).map(([name, count]) => `${count} ${name}`);
   console.log(`         ${struck.join(", ")}; ${history.filter(({ kind }) => kind === "merge").length} merges`);
 
+  const spared = Object.keys(faults).filter((name) => faults[name] === 0 && (server || name !== "freezes"));
+  report({
+    name: `Kinds of fault that never struck${spared.map((name) => `, ${name}`).join("")}`,
+    value: spared.length,
+    atMost: 0,
+  });
   const { lost, forbidden, doubled } = checkHistory(history);
   for (const violation of [...lost, ...forbidden, ...doubled]) console.log(`         ${violation}`);
   report({ name: `${tasks} tasks, lost`, value: lost.length, atMost: 0 });

@@ -19,7 +19,7 @@ export default async function bench({ report, folder }) {
       console.log(`         ${count} × ${route}`);
     report({ name: "Requests for one clean issue, without 304s", value: counted, atMost: 150 });
     report({ name: "Writes among them", value: writes, atMost: 50 });
-    report({ name: "304s besides, which GitHub's limit does not count", value: unchanged });
+    report({ name: "With the 304s, which GitHub's limit does not count", value: counted + unchanged });
   } finally {
     await simulation.stop();
   }

@@ -21,6 +21,14 @@ test("under faults no task is lost, no gate is passed over and nothing is done t
 
 const without = (unwanted) => (history) => history.filter((entry) => !unwanted(entry));
 const twice = (kind) => (history) => [...history, { ...history.find((entry) => entry.kind === kind), id: -1 }];
+const beforeMerge = (line) => (history) =>
+  history.flatMap((each) =>
+    each.kind === "merge" ? [{ kind: "comment", on: each.pull, by: "writer", line }, each] : each,
+  );
+const withdrawing = (of) => (history) => [
+  ...history,
+  ...history.filter(({ kind }) => kind === of).map(({ id }) => ({ kind: "withdrawal", of, id })),
+];
 const changing = (kind, change) => (history) =>
   history.map((each) => (each.kind === kind ? { ...each, ...change } : each));
 
@@ -33,6 +41,10 @@ test.each([
   ["forbidden", "with no approval", without(({ by }) => by === "writer")],
   ["forbidden", "with no approval of that content", changing("merge", { text: "SOUND, and changed since" })],
   ["forbidden", "CI or the reviewer refuses", changing("merge", { text: "UNSAFE" })],
+  ["forbidden", "with no review", withdrawing("review")],
+  ["forbidden", "after it was rejected", beforeMerge("/legion reject No")],
+  ["forbidden", "after it was cancelled", beforeMerge("/legion cancel")],
+  ["forbidden", "onto a base that its checks did not run with", changing("merge", { isAsChecked: false })],
   ["doubled", "a pull request", twice("pull")],
   ["doubled", "a review", twice("review")],
   ["doubled", "a merge", twice("merge")],

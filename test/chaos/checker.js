@@ -7,10 +7,9 @@ const REQUIRED = ["test", "legion/review"];
 export function checkHistory(history) {
   const all = (kind) => history.filter((entry) => entry.kind === kind);
   const issueOf = new Map(all("pull").map(({ pull, issue }) => [pull, issue]));
-  const standing = (kind) => {
-    const withdrawn = new Set(all("withdrawal").flatMap(({ of, id }) => (of === kind ? id : [])));
-    return all(kind).filter(({ id }) => !withdrawn.has(id));
-  };
+  const withdrawn = new Set(all("withdrawal").map(({ of, id }) => `${of} ${id}`));
+  const isWithdrawn = ({ kind, id }) => withdrawn.has(`${kind} ${id}`);
+  const standing = (kind) => all(kind).filter((entry) => !isWithdrawn(entry));
   const merged = new Set(all("merge").map(({ pull }) => issueOf.get(pull)));
   const closed = new Set(all("close").map(({ pull }) => pull));
   const calledOff = new Set(
@@ -22,7 +21,10 @@ export function checkHistory(history) {
       .filter(({ issue }) => !merged.has(issue) && !calledOff.has(issue))
       .map(({ issue }) => `#${issue} was neither merged nor called off`),
     forbidden: all("merge").flatMap((merge) =>
-      objectionsTo(merge, history.slice(0, history.indexOf(merge))).map((why) => `#${merge.pull} merged ${why}`),
+      objectionsTo(
+        merge,
+        history.slice(0, history.indexOf(merge)).filter((entry) => !isWithdrawn(entry)),
+      ).map((why) => `#${merge.pull} merged ${why}`),
     ),
     doubled: [
       ...repeats(all("pull").map(({ issue }) => `a pull request for #${issue}`)),
@@ -34,18 +36,21 @@ export function checkHistory(history) {
 }
 
 function says({ kind, by, line }, command) {
-  return kind === "comment" && ENTITLED.includes(by) && line === `/legion ${command}`;
+  return kind === "comment" && ENTITLED.includes(by) && `${line} `.startsWith(`/legion ${command} `);
 }
 
-function objectionsTo({ pull, sha, text }, before) {
+function objectionsTo({ pull, sha, text, isAsChecked }, before) {
   const conclusionOf = (check) => before.findLast((entry) => entry.name === check && entry.sha === sha)?.conclusion;
   const own = before.filter((entry) => entry.pull === pull || entry.on === pull);
+  const approvedAt = own.findLastIndex((entry) => says(entry, "approve"));
   const shownAt = (at) => own.slice(0, at).findLast((entry) => "text" in entry)?.text;
   return [
     ...REQUIRED.map((check) => conclusionOf(check) !== "success" && `without a passing ${check} on its head`),
-    !own.some((entry) => entry.kind === "review") && "with no review",
+    !isAsChecked && "onto a base that its checks did not run with",
+    !own.some((entry, at) => entry.kind === "review" && shownAt(at) === text) && "with no review of that content",
     !/SOUND/.test(text) && "with content that CI or the reviewer refuses",
     !own.some((entry, at) => says(entry, "approve") && shownAt(at) === text) && "with no approval of that content",
+    own.slice(approvedAt + 1).some((entry) => says(entry, "reject")) && "after it was rejected",
     own.some((entry) => says(entry, "cancel")) && "after it was cancelled",
   ].filter(Boolean);
 }

@@ -13,6 +13,7 @@ export function filesOf({ gitDir }) {
   return {
     /** A file's text at a commit, or "" if it has none. */
     read: (sha, path) => textOf(top(sha).find((entry) => entry.path === path)),
+    treeOf: (sha) => objects.commit(sha).tree,
     anyHolds: (sha, word) => top(sha).some((entry) => textOf(entry).includes(word)),
   };
 }
@@ -21,13 +22,19 @@ export function filesOf({ gitDir }) {
 export function recordHistory({ github, repository }) {
   const history = [];
   const issueOf = new Map();
-  const { read } = filesOf(repository);
+  const { read, treeOf } = filesOf(repository);
   const textAt = (sha, pull) => read(sha, fileOf(issueOf.get(pull)));
   const READERS = {
     "issues opened": ({ issue }) => ({ kind: "issue", issue: issue.number }),
     "pull_request opened"({ pull_request: { number, head, body } }) {
       issueOf.set(number, Number(/#(\d+)/.exec(body)?.[1]));
-      return { kind: "pull", pull: number, issue: issueOf.get(number), text: textAt(head.sha, number) };
+      return {
+        kind: "pull",
+        pull: number,
+        issue: issueOf.get(number),
+        branch: head.ref,
+        text: textAt(head.sha, number),
+      };
     },
     "pull_request synchronize": ({ pull_request: { number, head } }) => ({
       kind: "push",
@@ -36,7 +43,13 @@ export function recordHistory({ github, repository }) {
     }),
     "pull_request closed": ({ pull_request: { number, head, merged, merge_commit_sha } }) =>
       merged
-        ? { kind: "merge", pull: number, sha: head.sha, text: textAt(merge_commit_sha, number) }
+        ? {
+            kind: "merge",
+            pull: number,
+            sha: head.sha,
+            text: textAt(merge_commit_sha, number),
+            isAsChecked: treeOf(merge_commit_sha) === treeOf(head.sha),
+          }
         : { kind: "close", pull: number },
     "check_run completed": ({ check_run: { name, head_sha, conclusion } }) => ({
       kind: "check",

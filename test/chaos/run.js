@@ -1,10 +1,10 @@
-import { Octokit } from "@octokit/rest";
 import { seeded } from "../bench/simulation/random.js";
 import { MINUTE } from "../bench/simulation/runner.js";
 import { startSimulation } from "../bench/simulation/simulation.js";
 import { startCluster } from "./cluster.js";
 import { injectFaults } from "./faults.js";
 import { fileOf, filesOf, recordHistory } from "./history.js";
+import { people } from "./people.js";
 
 const CONFIG = {
   pipeline: ["implement", "checks", "review", "approve-merge", "merge"],
@@ -33,21 +33,22 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, o
     },
     check: ({ sha }) => ({ passed: !anyHolds(sha, "BROKEN") }),
   };
-  const simulation = await startSimulation({ dir, config: CONFIG, script, sweepSeconds: 120 });
+  const simulation = await startSimulation({ dir, config: CONFIG, script, sweepSeconds: 120, unlimited: false });
   const { sandbox, github, clock } = simulation;
   const { read, anyHolds } = filesOf(sandbox.repository);
   const history = recordHistory(sandbox);
   const cluster = await startCluster(simulation, { dir, databaseUrl });
-  const faults = injectFaults(simulation, { cluster, random, harshness });
-
   const due = [];
   const inTime = (ms, act) => clock.after(ms, () => due.push(act));
+  const surprises = {};
+  const answer = people(simulation, { inTime, counts: surprises });
+  const faults = injectFaults(simulation, { cluster, random, harshness });
+
   for (let task = 0; task < tasks; task++) {
     const title = `Task ${task}`;
     drafts.set(title, FIRST_DRAFTS[task % FIRST_DRAFTS.length]);
     inTime(task * ARRIVAL_MS, () => simulation.openIssue({ title }));
   }
-  const answer = people(simulation, { random, inTime });
   let seen = 0;
   let ended = 0;
   const carryOn = async () => {
@@ -68,24 +69,9 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, o
     // What is still under way lands, and may yet do something twice.
     faults.end();
     await simulation.runUntil(() => false, { minutes: 6 });
-    return { history, faults: faults.counts };
+    return { history, faults: { ...faults.counts, ...surprises } };
   } finally {
     await cluster.stop();
     await simulation.stop();
   }
-}
-
-/** Someone with no right to approve always answers first. A writer then approves or cancels, and retries what is stuck. */
-function people({ github }, { random, inTime }) {
-  const say = (who, issue_number, body) => () => {
-    const { rest } = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens[who] });
-    return rest.issues.createComment({ owner: "acme", repo: "shop", issue_number, body });
-  };
-  return ({ kind, on, line }) => {
-    if (kind !== "comment") return;
-    if (line.includes("legion:escalation")) inTime(MINUTE, say("writer", on, "/legion retry"));
-    if (!line.includes("legion:ask")) return;
-    inTime(1000, say("reader", on, "/legion approve"));
-    inTime(4 * MINUTE, say("writer", on, random(`verdict ${on}`, 0, 9) === 0 ? "/legion cancel" : "/legion approve"));
-  };
 }
