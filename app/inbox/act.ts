@@ -61,12 +61,18 @@ async function actOnSubject(services: Services, signal: Extract<Signal, { subjec
     await standAside(services, subject);
     await checkConfigChange(services, subject);
   }
-  // A visit under way may be about to save the gist of an older reading.
-  const isSeen = signal.gist !== undefined && signal.gist === task?.view.gist && task.lease_until === null;
-  if (task?.state === "open" && !isSeen) await services.wake([task.id]);
+  if (task?.state === "open" && !canIgnore(task, signal)) await services.wake([task.id]);
   if (signal.kind === "changed") await wakeBlocked(services, subject);
   const venue = signal.kind === "labelled" && (await venueOf(services, subject, task));
   if (venue) await startByLabel(services, venue, { hasTask: task?.state === "open" });
+}
+
+/**
+ * Whether the change is one that Legion made itself, to a task at work. One that waits for a person reads it even so,
+ * since all its later looks then cost nothing. A visit under way may be about to save an older gist.
+ */
+function canIgnore({ view, lease_until }: Task, { gist }: Signal): boolean {
+  return gist !== undefined && gist === view.gist && !view.standing?.needs && lease_until === null;
 }
 
 async function actOnComment(

@@ -1,4 +1,4 @@
-import { HOUR, MINUTE } from "../clock.ts";
+import { HOUR } from "../clock.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
 import { limitOn, messageOf } from "../errors.ts";
 import type { Progress } from "../pipeline/decide.ts";
@@ -20,12 +20,16 @@ import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "./watch-jobs.ts";
 
 const QUEUED_SLEEP_MS = HOUR / 4;
 
+const LOOK_EVERY_MS = 12 * HOUR;
+const LOOK_SLOTS = 250;
+
 /**
- * Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it:
- * after 8 to 12 hours, so that tasks which began together do not all come due together.
+ * Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it.
+ * Each has its own time in the cycle, so that tasks which began together do not all come due together.
  */
-function longestSleep({ id }: { id: number }): number {
-  return 12 * HOUR - (id % 240) * MINUTE;
+function untilNextLook({ task, clock }: Pass): number {
+  const headStart = ((task.id % LOOK_SLOTS) * LOOK_EVERY_MS) / LOOK_SLOTS;
+  return LOOK_EVERY_MS - ((clock.now() - task.created_at + headStart) % LOOK_EVERY_MS);
 }
 
 /** A failure that came after the task's status was brought up to date. */
@@ -79,7 +83,7 @@ async function carryOn(pass: Pass, outcome: Outcome, { step, verdict, waiting, w
   const hasJobs =
     (await yieldToChecks(pass, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");
   // A queued run's task is woken when a worker is free, so a long queue need not keep asking.
-  const patience = active.length > 0 ? QUEUED_SLEEP_MS : longestSleep(pass.task);
+  const patience = active.length > 0 ? QUEUED_SLEEP_MS : untilNextLook(pass);
   return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience, limitedMs ?? Infinity);
 }
 

@@ -42,7 +42,7 @@ export default async function bench({ report, folder }) {
     const kept = storeOf(sandbox);
     const perTask = ({ kilobytes }) => (kilobytes - empty.kilobytes) / tasks;
     report({ name: "Database for each task, at the day's end", value: perTask(evening), unit: "kB" });
-    report({ name: "Database for each task, kept past retention", value: perTask(kept), unit: "kB" });
+    report({ name: "Database for each task, kept past retention", value: perTask(kept), unit: "kB", atMost: 5 });
     report({
       name: "The day's deliveries, changes and files left past retention",
       value: kept.expiring(clock.now()),

@@ -4,6 +4,8 @@ import { percentile, size } from "./simulation/sizes.js";
 import { addRepositories, addWaitingTasks, WAITING } from "./simulation/traffic.js";
 
 const ROUNDS = 5;
+/** A prime, so that each round has its share of tasks with and without a pull request. */
+const STRIDE = 37;
 
 export default async function bench({ report, folder }) {
   const count = size("SCALE_TASKS", { usual: 40, full: 1000 });
@@ -12,7 +14,7 @@ export default async function bench({ report, folder }) {
   try {
     const app = await moveAppOut(simulation);
     const repos = await addRepositories(simulation, Math.ceil(count / 10));
-    const waiting = await addWaitingTasks(simulation, { repos, count });
+    const waiting = await addWaitingTasks(simulation, { repos, count, withPulls: count / 2 });
     const { peak } = await app.ask("memory");
     report({
       name: `${count} live tasks in ${repos.length} repositories, peak memory`,
@@ -28,7 +30,7 @@ export default async function bench({ report, folder }) {
       for (let round = 0; round < ROUNDS; round++) {
         const before = await app.ask("cpuMs");
         for (let event = 0; event < events; event++) {
-          const { repo: fullName, number } = waiting[edits % waiting.length];
+          const { repo: fullName, number } = waiting[(edits * STRIDE) % waiting.length];
           const [owner, repo] = fullName.split("/");
           await simulation.rest.issues.setLabels({
             owner,

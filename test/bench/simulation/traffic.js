@@ -1,6 +1,14 @@
 /** One job, and then the task waits for a person. */
 export const WAITING = {
-  pipeline: [{ architect: { rounds: 0 } }, "approve-requirements", "implement"],
+  pipeline: [
+    { architect: { rounds: 0 } },
+    "approve-requirements",
+    "implement",
+    "checks",
+    "review",
+    "approve-merge",
+    "merge",
+  ],
   limits: { worker_idle_retire_seconds: 0, workers: 10 },
 };
 
@@ -19,21 +27,37 @@ function onAsk({ github }, listener) {
   });
 }
 
-/** Opens issues across the repositories, and runs until all of them wait for approval. Returns where they are. */
-export async function addWaitingTasks(simulation, { repos, count }) {
-  const waiting = [];
-  const undo = onAsk(simulation, (issue) => waiting.push(issue));
+/**
+ * Opens issues across the repositories, and runs until all of them wait for approval: `withPulls` of them for that of
+ * a checked and reviewed pull request, and the rest for that of their requirements. Returns their issues.
+ */
+export async function addWaitingTasks(simulation, { repos, count, withPulls = 0 }) {
+  const issues = [];
+  const toApprove = [];
+  let waiting = 0;
+  const undo = onAsk(simulation, (ask) => {
+    const index = issues.findLastIndex(({ repo, number }) => repo === ask.repo && number === ask.number);
+    if (index >= 0 && index < withPulls) toApprove.push(ask);
+    else waiting++;
+  });
+  const haveCome = async (wave) => {
+    for (const ask of toApprove.splice(0)) await simulation.comment({ ...ask, body: "/legion approve" });
+    return waiting >= wave;
+  };
   for (let opened = 0; opened < count; ) {
     const wave = Math.min(count, opened + 5 * repos.length);
-    for (; opened < wave; opened++) await simulation.openIssue({ repo: repos[opened % repos.length], title: "Greet" });
-    if (!(await simulation.runUntil(() => waiting.length >= wave, { minutes: 120 })))
-      throw new Error(`Only ${waiting.length} of ${wave} tasks came to wait for approval.`);
+    for (; opened < wave; opened++) {
+      const repo = repos[opened % repos.length];
+      issues.push({ repo, number: await simulation.openIssue({ repo, title: "Greet" }) });
+    }
+    if (!(await simulation.runUntil(() => haveCome(wave), { minutes: 120 })))
+      throw new Error(`Only ${waiting} of ${wave} tasks came to wait for approval.`);
     simulation.github.deliveries.length = 0;
   }
   undo();
   // The sweep catches up with what was written, and the last jobs' timers run out.
   await simulation.runUntil(() => false, { minutes: 15 });
-  return waiting;
+  return issues;
 }
 
 /** A person who approves whatever is asked, each time the returned function is called. */
