@@ -12,7 +12,8 @@ const stories = {
 const env = { LEGION_CONFORMANCE: "1" };
 
 /** These run with all the other stories in the conformance project, which keeps `npm test` under three minutes. */
-const LONG_STORIES = "test/stories/{governor,impact,lessons,mediator,panel,proof,queue,sessions}.test.ts";
+const LONG_STORIES =
+  "test/stories/{governor,impact,late-requests,lessons,lost-repository,mediator,panel,proof,queue,sessions}.test.ts";
 
 export default defineConfig({
   test: {
