@@ -14,11 +14,12 @@ export async function readChecks(api: RepoApi, sha: string): Promise<Check[]> {
 
 /** Runs that have all succeeded, in workflows that are over, stay as they are until another run is added. */
 const settled = new WeakMap<RepoApi["octokit"], LRUCache<string, Check[]>>();
+const SETTLED_BOUNDS = { maxSize: 20_000, sizeCalculation: (checks: Check[]) => checks.length + 1 };
 
 async function readCheckRuns(api: RepoApi, sha: string): Promise<Check[]> {
   const { octokit, repo } = api;
   const runs = await octokit.paginate(octokit.rest.checks.listForRef, { ...repo, per_page: 100, ref: sha });
-  const memory = settled.get(octokit) ?? new LRUCache<string, Check[]>({ max: 200 });
+  const memory = settled.get(octokit) ?? new LRUCache<string, Check[]>(SETTLED_BOUNDS);
   settled.set(octokit, memory);
   const key = digest(
     api.id,

@@ -15,7 +15,7 @@ export default async function bench({ report, folder }) {
 
     const { counted, writes, unchanged, routes } = requests();
     console.log(`         Jobs: ${simulation.runner.jobs.map(({ role }) => role).join(", ")}`);
-    for (const [route, count] of [...routes].sort((a, b) => b[1] - a[1]).slice(0, 8))
+    for (const [route, count] of routes.sort((a, b) => b[1] - a[1]).slice(0, 8))
       console.log(`         ${count} × ${route}`);
     report({ name: "Requests for one clean issue, without 304s", value: counted, atMost: 150 });
     report({ name: "Writes among them", value: writes, atMost: 50 });

@@ -81,6 +81,6 @@ export function countRequests({ github }) {
   });
   return () => {
     const writes = github.requests.writes - before.writes;
-    return { counted: github.requests.reads - before.reads + writes, writes, unchanged, routes };
+    return { counted: github.requests.reads - before.reads + writes, writes, unchanged, routes: [...routes] };
   };
 }
