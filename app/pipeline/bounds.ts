@@ -76,6 +76,7 @@ export function boundTime(verdict: Verdict, given: { step: string; snapshot: Sna
   if (verdict.kind !== "wait" || !("deadline" in verdict)) return { verdict, wakeInMs: verdict.againInMs };
   const { step, snapshot, now } = given;
   const { minutes, remedy, pollMs = SHORTEST_POLL } = verdict.deadline;
+  const longestPoll = Number.isFinite(pollMs) ? Math.max(pollMs, LONGEST_POLL) : LONGEST_POLL;
   const key = `${step}:${epochOf(snapshot.ledger)}:${verdict.deadline.key}`;
   const waiting = snapshot.task.waiting?.key === key ? snapshot.task.waiting : { key, since: now };
   const waited = now - waiting.since;
@@ -84,7 +85,7 @@ export function boundTime(verdict: Verdict, given: { step: string; snapshot: Sna
     return {
       verdict,
       waiting,
-      wakeInMs: Math.min(verdict.againInMs ?? Math.max(pollMs, waited / 2), LONGEST_POLL, left),
+      wakeInMs: Math.min(verdict.againInMs ?? Math.max(pollMs, waited / 2), longestPoll, left),
     };
   const reason = `${verdict.reason} Legion has waited ${count(minutes, "minute")}.`;
   const escalation: Verdict = { kind: "escalate", cause: key, reason, remedy, effects: verdict.effects };

@@ -104,7 +104,7 @@ export async function nextWakeUp(db: Db): Promise<number | undefined> {
 }
 
 /** A new process has no answers to revalidate, so a thousand visits at once would spend GitHub's hourly limit. */
-const WAVE = { tasks: 50, everyMs: 15 * MINUTE };
+const WAVE = { tasks: 20, everyMs: 15 * MINUTE };
 
 /**
  * Has every open task looked at, in waves, beginning with those that are due soonest. Only a long sleep that ran out

@@ -11,8 +11,10 @@ const CONFIG = {
   limits: { worker_idle_retire_seconds: 0, workers: 10 },
 };
 const ARRIVAL_MS = 4 * MINUTE;
-/** Shorter than the twelve hours after which every task is looked at anyway, which would hide a lost wake-up. */
-const PATIENCE_MINUTES = 6 * 60;
+/** Under these faults a repository's queue merges about as fast as issues come, so a backlog would never clear. */
+const MOST_IN_FLIGHT = 10;
+/** The run gives up after this long with no task ended, and those that are left count as lost. */
+const PATIENCE_MS = 6 * 60 * MINUTE;
 /** In turn. CI refuses what is BROKEN, and the reviewer what is UNSAFE. A second draft is always sound. */
 const FIRST_DRAFTS = ["SOUND", "BROKEN", "UNSAFE", "SOUND"];
 
@@ -44,13 +46,19 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, o
   const answer = people(simulation, { inTime, counts: surprises });
   const faults = injectFaults(simulation, { cluster, random, harshness });
 
-  for (let task = 0; task < tasks; task++) {
-    const title = `Task ${task}`;
-    drafts.set(title, FIRST_DRAFTS[task % FIRST_DRAFTS.length]);
-    inTime(task * ARRIVAL_MS, () => simulation.openIssue({ title }));
-  }
+  let opened = 0;
   let seen = 0;
   let ended = 0;
+  let lastEndAt = clock.now();
+  const arrive = async () => {
+    if (opened - ended < MOST_IN_FLIGHT) {
+      const title = `Task ${opened}`;
+      drafts.set(title, FIRST_DRAFTS[opened++ % FIRST_DRAFTS.length]);
+      await simulation.openIssue({ title });
+    }
+    if (opened < tasks) inTime(ARRIVAL_MS, arrive);
+  };
+  inTime(0, arrive);
   const carryOn = async () => {
     // The history has what matters of them.
     github.deliveries.length = 0;
@@ -58,14 +66,15 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, o
     for (; seen < history.length; seen++) {
       if (["merge", "close"].includes(history[seen].kind)) {
         ended++;
+        lastEndAt = clock.now();
         onEnded?.(ended);
       }
       answer(history[seen]);
     }
-    return ended >= tasks;
+    return ended >= tasks || clock.now() - lastEndAt > PATIENCE_MS;
   };
   try {
-    await simulation.runUntil(carryOn, { minutes: (tasks * ARRIVAL_MS) / MINUTE + PATIENCE_MINUTES });
+    await simulation.runUntil(carryOn, { minutes: Infinity });
     // What is still under way lands, and may yet do something twice.
     faults.end();
     await simulation.runUntil(() => false, { minutes: 6 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { MINUTE } from "../../app/clock.ts";
 import { Config } from "../../app/config/schema.ts";
+import { boundTime } from "../../app/pipeline/bounds.ts";
 import { checks } from "../../app/pipeline/steps/checks.ts";
 import { merge } from "../../app/pipeline/steps/merge.ts";
 
@@ -100,4 +101,12 @@ test.each([
 ])("a check that has not appeared gets $minutes minutes when $when", ({ over, required, minutes }) => {
   const onHead = { ...running, name: "build", workflow: { ...workflow, over } };
   expect(verdictOf(checks, { onHead, keys: { required: [required] } }).deadline.minutes).toBe(minutes);
+});
+
+test("far back in the merge queue, a merge ahead changes no status, and the task seldom looks", () => {
+  const at = (queuePlace) => verdictOf(merge, { task: { queuePlace } });
+  expect(at(3).reason).toContain("behind 3 others");
+  expect(at(40).reason).toBe(at(39).reason);
+  const snapshot = { task: {}, ledger: [], runs: [] };
+  expect(boundTime(at(40), { step: "merge", snapshot, now: 0 }).wakeInMs).toBe(30 * MINUTE);
 });

@@ -53,7 +53,7 @@ export function storeSuite(create) {
   });
 
   test("a start has every open task looked at, in waves, and puts none off", async () => {
-    const { db, tasks } = await withTasks(103);
+    const { db, tasks } = await withTasks(43);
     await db
       .updateTable("tasks")
       .set({ wake_at: 12 * HOUR })
@@ -62,17 +62,17 @@ export function storeSuite(create) {
     await wakeAllInTurn(db, { now: 10, downSince: 9 });
     const times = (await db.selectFrom("tasks").select("wake_at").execute()).map(({ wake_at }) => wake_at);
     const count = (time) => times.filter((other) => other === time).length;
-    expect([5, 10, 10 + 15 * MINUTE, 10 + 30 * MINUTE].map(count)).toEqual([1, 49, 50, 3]);
+    expect([5, 10, 10 + 15 * MINUTE, 10 + 30 * MINUTE].map(count)).toEqual([1, 19, 20, 3]);
   });
 
   test("after long downtime the overdue come in waves too, and a retry never waits for its wave", async () => {
-    const { db, tasks } = await withTasks(52);
+    const { db, tasks } = await withTasks(22);
     const now = 20 * HOUR;
     const sleep = (id, wake_at) => db.updateTable("tasks").set({ wake_at }).where("id", "=", id).execute();
     for (const { id } of tasks) await sleep(id, 8 * HOUR + id);
     await wakeAllInTurn(db, { now, downSince: 0 });
     const leases = await leaseDueTasks(db, { now: () => now }, 100);
-    expect(leases).toHaveLength(50);
+    expect(leases).toHaveLength(20);
     await sleep(leases[0].taskId, now + HOUR);
     await leases[0].release({ wakeAt: now + 200, failures: 1 });
     expect(await nextWakeUp(db)).toBe(now + 200);

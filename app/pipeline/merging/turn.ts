@@ -1,3 +1,4 @@
+import { MINUTE } from "../../clock.ts";
 import { code } from "../../text/inert.ts";
 import { count } from "../../text/words.ts";
 import { hasWaited } from "../checks/patience.ts";
@@ -7,6 +8,11 @@ import { pullOf, type StepContext } from "../step.ts";
 import { doing, RETRY, type Verdict } from "../verdict.ts";
 
 const MOST_TURNS = 3;
+
+// A long queue must not spend the rate limit that it needs to get shorter. So a merge does not change every status
+// behind it, and those that wait seldom look: the one that comes to the front is woken.
+const EXACT_PLACES = 3;
+const QUEUED_POLL_MS = 30 * MINUTE;
 
 /** GitHub goes on saying `blocked` for a moment after the last required check has passed. */
 const BLOCKED_GRACE_MINUTES = 2;
@@ -59,9 +65,10 @@ export function awaitTurn(context: StepContext): Verdict | undefined {
   if (task.queuePlace === undefined) return doing("Joining the merge queue.", [{ kind: "joinQueue", key: "queue" }]);
   if (task.queuePlace > 0) {
     const remedy = "See what holds up the pull requests ahead of it.";
-    const deadline = { key: `queue:${task.queuePlace}`, minutes: 240, remedy, pollMs: Number.POSITIVE_INFINITY };
+    const deadline = { key: `queue:${task.queuePlace}`, minutes: 240, remedy, pollMs: QUEUED_POLL_MS };
+    const ahead = task.queuePlace > EXACT_PLACES ? `more than ${EXACT_PLACES} others` : count(task.queuePlace, "other");
     const why = turns > 1 ? ` It gave way, as ${keepsMoving(context)}` : "";
-    return { kind: "wait", reason: `In the merge queue, behind ${count(task.queuePlace, "other")}.${why}`, deadline };
+    return { kind: "wait", reason: `In the merge queue, behind ${ahead}.${why}`, deadline };
   }
   const unknown = awaitGitHub(context);
   if (unknown || !context.see("behind")) return unknown;
