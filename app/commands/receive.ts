@@ -3,7 +3,6 @@ import { githubThread } from "../github/threads.ts";
 import { startWork } from "../inbox/start.ts";
 import { entries } from "../pipeline/ledger.ts";
 import { authorise, type Services, trackerFor } from "../services.ts";
-import { outsideFence, passFence } from "../store/fence.ts";
 import { loadLedger, record } from "../store/ledger.ts";
 import { type IssueRef, latestTask, type Task, taskOfPull } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
@@ -35,15 +34,17 @@ export function commandKey(service: Service, comment: Comment): string {
 }
 
 export async function replyOnce(thread: Thread, key: string, body: string, manner?: Manner): Promise<void> {
-  if ((await thread.find(key)).length > 0) return;
-  await thread.post(key, body, manner);
-  // If the work was taken over meanwhile, its new holder may have replied too.
-  await passFence().catch(async (lost) => {
-    await outsideFence(async () => {
-      for (const { id } of (await thread.find(key)).slice(1)) await thread.remove(id);
-    });
-    throw lost;
-  });
+  if ((await thread.find(key)).length === 0) await thread.post(key, body, manner);
+}
+
+/** Leaves the first of each reply and refusal on a GitHub thread. */
+export async function removeSecondAnswers(thread: Thread): Promise<void> {
+  const seen = new Set<string>();
+  for (const { id, byLegion, body } of await thread.comments()) {
+    const mark = byLegion && /^<!-- legion:(reply|refused):.+ -->\n/.exec(body)?.[0];
+    if (mark && seen.has(mark)) await thread.remove(id);
+    if (mark) seen.add(mark);
+  }
 }
 
 export function takenFromReview(name: string): string {

@@ -1,6 +1,6 @@
 import { authoriseStart } from "../commands/authority.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { receiveComment, refuse, type Venue } from "../commands/receive.ts";
+import { receiveComment, refuse, removeSecondAnswers, type Venue } from "../commands/receive.ts";
 import { finishProbes } from "../doctor/command.ts";
 import { PROBE_PREFIX } from "../doctor/probes.ts";
 import { checkConfigChange } from "../onboarding/config-check.ts";
@@ -56,6 +56,7 @@ async function actOnSubject(services: Services, signal: Extract<Signal, { subjec
   const { subject } = signal;
   const task = await taskAbout(services, subject);
   if (subject.service === "linear" && (await actOnTicket(services, { issueId: subject.issueId, task }, signal))) return;
+  if (signal.kind === "stalled") return tidyAnswers(services, subject);
   if (signal.kind === "comment") return actOnComment(services, { subject, task, comment: signal.comment });
   if (signal.kind === "changed" && subject.service === "github" && subject.isPull && !task?.branch) {
     await standAside(services, subject);
@@ -87,6 +88,11 @@ async function actOnComment(
   await receiveReviewCommand(services, venue, comment);
   // Whatever became of its command, the review has a verdict of its own.
   if (open) await services.wake([open.id]);
+}
+
+async function tidyAnswers(services: Services, subject: Subject): Promise<void> {
+  const venue = await venueOf(services, subject, undefined);
+  if (venue) await removeSecondAnswers(trackerFor(services, venue.api, venue));
 }
 
 /** Any change to an issue may be the closing that another has been waiting for. */

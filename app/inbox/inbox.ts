@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import { isRefusal } from "../github/errors.ts";
 import { Pump, type Queue, retryAt } from "../pump.ts";
 import type { Services } from "../services.ts";
+import { Debts } from "../store/debts.ts";
 import { behindFence } from "../store/fence.ts";
 import { heldLetter, letterFiler, nextLetterDue, renewLetter, takeLetters } from "../store/letters.ts";
 import { renewing } from "../store/replica.ts";
@@ -20,7 +22,8 @@ export class Inbox {
 
   constructor(services: Services) {
     this.#services = services;
-    this.pump = new Pump({ queue: letterQueue(services), clock: services.clock, log: services.log, width: WIDTH });
+    const queue = letterQueue(services, (letter) => this.add(letter));
+    this.pump = new Pump({ queue, clock: services.clock, log: services.log, width: WIDTH });
   }
 
   /** Resolves once the letter is on disk. Those that come together share one commit, which is most of the cost. */
@@ -65,16 +68,30 @@ function topicOf(signal: Signal): string | null {
   return "subject" in signal ? JSON.stringify(signal.subject) : null;
 }
 
-function letterQueue(services: Services): Queue {
+function letterQueue(services: Services, add: (letter: Letter) => Promise<void>): Queue {
   const { db, clock, settings } = services;
   const inTurn = turnTaker();
   const file = letterFiler(db);
+  const debts = new Debts();
+  const reportStall = async ({ signal }: Letter) => {
+    if (!settings.databaseUrl || !("subject" in signal) || signal.subject.service !== "github") return;
+    const letter = { id: `stalled:${randomUUID()}`, signal: { kind: "stalled", subject: signal.subject } } as const;
+    await debts.owe(() => add(letter));
+  };
   return {
     async take(most) {
+      await debts.settle();
       return (await takeLetters(db, { now: clock.now(), most })).map(({ id, attempts, topic, signal }) => {
         const renew = () => renewLetter(services, id);
-        const work = () =>
-          behindFence(settings, renew, () => read(services, { id, signal: JSON.parse(signal), attempts }, file));
+        const work = async () => {
+          const letter = { id, signal: JSON.parse(signal), attempts };
+          let wasHeld = false;
+          try {
+            wasHeld = await behindFence(settings, renew, () => read(services, letter, file));
+          } finally {
+            if (!wasHeld) await reportStall(letter);
+          }
+        };
         return () => renewing({ clock, renew }, () => inTurn(topic ?? id, work));
       });
     },
@@ -82,11 +99,12 @@ function letterQueue(services: Services): Queue {
   };
 }
 
+/** Says whether this replica held the letter to the end. */
 async function read(
   services: Services,
   { id, signal, attempts }: Letter & { attempts: number },
-  file: (id: string) => Promise<void>,
-): Promise<void> {
+  file: (id: string) => Promise<boolean>,
+): Promise<boolean> {
   const { db, clock, log } = services;
   const letter = heldLetter(db, id).set({ reader: null });
   try {
@@ -96,14 +114,15 @@ async function read(
       return services.wake(tasks);
     };
     await actOn({ ...services, wake }, signal);
-    await file(id);
+    return await file(id);
   } catch (err) {
     const failures = attempts + 1;
     const hopeless = failures >= (isRefusal(err) ? 3 : MOST_ATTEMPTS);
     log[hopeless ? "error" : "warn"]({ err, delivery: id, failures }, "Could not act on an event");
-    await letter
+    const { numUpdatedRows } = await letter
       .set({ due_at: hopeless ? null : retryAt(err, { failures, now: clock.now() }), attempts: failures })
-      .execute();
+      .executeTakeFirstOrThrow();
+    return numUpdatedRows > 0n;
   }
 }
 

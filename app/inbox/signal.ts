@@ -15,6 +15,8 @@ export type Signal = {
   | { kind: "labelled"; subject: Subject }
   | { kind: "comment"; subject: Subject; comment: Comment }
   | { kind: "changed"; subject: Subject }
+  /** From a replica that lost its hold on an event, whose answer to it may have landed beside another's. */
+  | { kind: "stalled"; subject: Subject }
   | { kind: "delegated"; subject: Subject }
   | { kind: "session"; subject: Subject; sessionId: string }
   | { kind: "prompt"; subject: Subject; prompt: Prompt }

@@ -1,6 +1,7 @@
 import { RateLimited } from "../errors.ts";
 import { type Queue, retryAt } from "../pump.ts";
 import { type Services, trackerFor } from "../services.ts";
+import { Debts } from "../store/debts.ts";
 import { behindFence } from "../store/fence.ts";
 import { type Lease, LeaseLost, leaseDueTasks, nextWakeUp } from "../store/leases.ts";
 import { renewing } from "../store/replica.ts";
@@ -16,21 +17,26 @@ const STUCK_AFTER = 10;
 /** The tasks that are due for a visit. */
 export function taskQueue(services: Services): Queue {
   const { db, clock } = services;
+  const debts = new Debts();
   return {
-    take: async (most) => (await leaseDueTasks(db, clock, most)).map((lease) => () => hold(services, lease)),
+    async take(most) {
+      await debts.settle();
+      return (await leaseDueTasks(db, clock, most)).map((lease) => () => hold(services, lease, debts));
+    },
     nextDue: () => nextWakeUp(db),
   };
 }
 
-async function hold(services: Services, lease: Lease): Promise<void> {
+async function hold(services: Services, lease: Lease, debts: Debts): Promise<void> {
   const { clock, settings, log } = services;
   const renew = () => lease.update({});
   try {
     await renewing({ clock, renew }, () => behindFence(settings, renew, () => reconcile(services, lease)));
   } catch (error) {
+    // With the store away, there is no telling yet whether the lease was lost.
+    await debts.owe(() => lease.reportLoss());
     if (!(error instanceof LeaseLost)) throw error;
     log.warn({ task: lease.taskId }, "The visit stalled, and the task was taken over");
-    await lease.reportLoss();
   }
 }
 

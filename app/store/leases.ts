@@ -50,6 +50,7 @@ export class Lease {
       .updateTable("tasks")
       .set((row) => ({ doubts: row("doubts", "+", 1), wake_at: this.#clock.now() }))
       .where("id", "=", this.taskId)
+      .where("fence", "<>", this.#fence)
       .execute();
   }
 

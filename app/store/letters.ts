@@ -54,18 +54,21 @@ export async function renewLetter({ db, clock }: { db: Db; clock: Clock }, id: s
   if (numUpdatedRows === 0n) throw new LeaseLost(`The event ${id} has a new reader.`);
 }
 
-/** Marks letters as read. Those that finish together share one commit. The id stays, to know a repeat by. */
-export function letterFiler(db: Db): (id: string) => Promise<void> {
-  let batch: { ids: string[]; filed: Promise<void> } | undefined;
-  const file = async (ids: string[]) => {
+/**
+ * Marks a letter as read, and says whether this replica was still its reader. Those that finish together share one
+ * commit. The id stays, to know a repeat by.
+ */
+export function letterFiler(db: Db): (id: string) => Promise<boolean> {
+  let batch: { ids: string[]; filed: Promise<{ id: string }[]> } | undefined;
+  const file = (ids: string[]) => {
     batch = undefined;
     const held = db.updateTable("inbox").where("id", "in", ids).where("reader", "=", replicaOf(db));
-    await held.set({ reader: null, due_at: null, signal: "", topic: null }).execute();
+    return held.set({ reader: null, due_at: null, signal: "", topic: null }).returning("id").execute();
   };
   return (id) => {
     const ids: string[] = [];
     batch ??= { ids, filed: new Promise(setImmediate).then(() => file(ids)) };
     batch.ids.push(id);
-    return batch.filed;
+    return batch.filed.then((filed) => filed.some((letter) => letter.id === id));
   };
 }

@@ -58,6 +58,18 @@ export async function startCluster({ sandbox, clock }, { dir, databaseUrl }) {
       });
       return true;
     },
+    freezeWhoeverSends(text, { ms }) {
+      let struck = false;
+      for (const replica of replicas)
+        replica.freezeAtNextWrite({
+          ms,
+          picks: (chunk) => !struck && chunk.includes(text),
+          onFrozen() {
+            struck = true;
+            front.cut(replica);
+          },
+        });
+    },
     failStore({ ms }) {
       if (!isWhole()) return false;
       storeIsUp = false;

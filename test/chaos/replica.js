@@ -6,12 +6,14 @@ const { startLegion } = await load("app/legion");
 
 const log = pino({ level: process.env.LEGION_TEST_LOG ?? "silent" });
 
+const isWrite = (chunk) => /^(POST|PUT) \S*\/repos\//.test(chunk.toString("latin1", 0, 40));
+
 /** The App in this process, with its timers and its connections in the run's hands. */
 export async function startReplica({ settings, clock, storeIsUp }) {
   let state = "running";
   let thawed = Promise.resolve();
   let thaw = () => {};
-  let onNextWrite;
+  let onSending;
   const watchers = new Set();
   const become = (next) => {
     state = next;
@@ -20,7 +22,7 @@ export async function startReplica({ settings, clock, storeIsUp }) {
   const github = await startRelay({
     target: () => state !== "dead" && new URL(settings.github.apiUrl),
     beforeSending(chunk) {
-      if (/^(POST|PUT) \S*\/repos\//.test(chunk.toString("latin1", 0, 40))) onNextWrite?.();
+      onSending?.(chunk);
       return thawed;
     },
   });
@@ -82,9 +84,10 @@ export async function startReplica({ settings, clock, storeIsUp }) {
       return stop().catch(() => {});
     },
     /** With a write to GitHub on its way out, which lands when the replica comes back. */
-    freezeAtNextWrite({ ms, onFrozen }) {
-      onNextWrite = () => {
-        onNextWrite = undefined;
+    freezeAtNextWrite({ ms, onFrozen, picks = isWrite }) {
+      onSending = (chunk) => {
+        if (!picks(chunk)) return;
+        onSending = undefined;
         thawed = new Promise((resolve) => {
           thaw = resolve;
         });
