@@ -3,8 +3,9 @@ import { uncountedKey } from "../pipeline/approvers.ts";
 import { type Entry, entries, recorded } from "../pipeline/ledger.ts";
 import { type Pass, recordFact, threadOf, updateTask } from "../reconciler/pass.ts";
 import { isOutage } from "../trackers/outage.ts";
+import { replyOnce } from "../trackers/replies.ts";
 import { replyTo } from "./answer.ts";
-import { replyOnce, takenFromReview } from "./receive.ts";
+import { takenFromReview } from "./receive.ts";
 
 /** Gives each command in this ledger, which the task has acted on, its reaction or its reply. */
 export async function acknowledgeCommands(pass: Pass, ledger: Entry[]): Promise<void> {

@@ -7,7 +7,8 @@ import { loadLedger, record } from "../store/ledger.ts";
 import { type IssueRef, latestTask, type Task, taskOfPull } from "../store/tasks.ts";
 import { visibleText } from "../text/visible.ts";
 import { listed } from "../text/words.ts";
-import type { Comment, Manner, Service, Thread } from "../trackers/tracker.ts";
+import { replyOnce } from "../trackers/replies.ts";
+import type { Comment, Service, Thread } from "../trackers/tracker.ts";
 import { approveChildren } from "./approve-children.ts";
 import { authoriseStart, STARTERS_COMMANDS } from "./authority.ts";
 import { type ParsedCommand, parseCommand } from "./parse.ts";
@@ -31,20 +32,6 @@ const ONLY_APPROVERS = "You may start and steer work. That command is for those 
 
 export function commandKey(service: Service, comment: Comment): string {
   return `command:${service}:${comment.id}`;
-}
-
-export async function replyOnce(thread: Thread, key: string, body: string, manner?: Manner): Promise<void> {
-  if ((await thread.find(key)).length === 0) await thread.post(key, body, manner);
-}
-
-/** Leaves the first of each reply and refusal on a GitHub thread. */
-export async function removeSecondAnswers(thread: Thread): Promise<void> {
-  const seen = new Set<string>();
-  for (const { id, byLegion, body } of await thread.comments()) {
-    const mark = byLegion && /^<!-- legion:(reply|refused):.+ -->\n/.exec(body)?.[0];
-    if (mark && seen.has(mark)) await thread.remove(id);
-    if (mark) seen.add(mark);
-  }
 }
 
 export function takenFromReview(name: string): string {

@@ -1,8 +1,9 @@
 import { authoriseStart } from "../commands/authority.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { receiveComment, refuse, removeSecondAnswers, type Venue } from "../commands/receive.ts";
+import { receiveComment, refuse, type Venue } from "../commands/receive.ts";
 import { finishProbes } from "../doctor/command.ts";
 import { PROBE_PREFIX } from "../doctor/probes.ts";
+import { githubThread } from "../github/threads.ts";
 import { checkConfigChange } from "../onboarding/config-check.ts";
 import { onboard } from "../onboarding/onboard.ts";
 import { removeUninstalled } from "../operations/remove-repository.ts";
@@ -10,8 +11,9 @@ import { START_LABEL } from "../pipeline/labels.ts";
 import { type Services, trackerFor } from "../services.ts";
 import { awaitsChecksOn } from "../store/awaited-checks.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
-import { saveRepository } from "../store/repositories.ts";
+import { findRepository, saveRepository } from "../store/repositories.ts";
 import { latestTask, type Task, taskOfPull, triggerIsUsed } from "../store/tasks.ts";
+import { removeRepeatedReplies } from "../trackers/replies.ts";
 import type { Comment } from "../trackers/tracker.ts";
 import { actOnTicket } from "./linear/act.ts";
 import { ticketVenue } from "./linear/venue.ts";
@@ -56,7 +58,7 @@ async function actOnSubject(services: Services, signal: Extract<Signal, { subjec
   const { subject } = signal;
   const task = await taskAbout(services, subject);
   if (subject.service === "linear" && (await actOnTicket(services, { issueId: subject.issueId, task }, signal))) return;
-  if (signal.kind === "stalled") return tidyAnswers(services, subject);
+  if (signal.kind === "stalled") return tidyReplies(services, subject);
   if (signal.kind === "comment") return actOnComment(services, { subject, task, comment: signal.comment });
   if (signal.kind === "changed" && subject.service === "github" && subject.isPull && !task?.branch) {
     await standAside(services, subject);
@@ -90,9 +92,11 @@ async function actOnComment(
   if (open) await services.wake([open.id]);
 }
 
-async function tidyAnswers(services: Services, subject: Subject): Promise<void> {
-  const venue = await venueOf(services, subject, undefined);
-  if (venue) await removeSecondAnswers(trackerFor(services, venue.api, venue));
+/** An uninstall also takes an event from its reader, and that repository must stay forgotten. */
+async function tidyReplies({ db, github }: Services, subject: Subject): Promise<void> {
+  if (subject.service !== "github") return;
+  const repository = await findRepository(db, subject.repo.id);
+  if (repository) await removeRepeatedReplies(githubThread(await github.repo(repository), subject.number));
 }
 
 /** Any change to an issue may be the closing that another has been waiting for. */

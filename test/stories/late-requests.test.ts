@@ -105,6 +105,22 @@ test("a late sub-issue is closed, and points to the one that is worked on", asyn
   expect(data[3]).toMatchObject({ title: data[1].title, body: "A repeat of #2." });
 });
 
+test("a late word that a sub-issue was dropped is deleted", async () => {
+  const task = (id, depends_on) => ({ id, title: id, spec: `Write ${id}.`, depends_on, files: [id] });
+  const tasks = [task("core", []), task("api", ["core"])];
+  const world = await withStalledReplica({
+    config: { pipeline: ["architect", "implement", "merge"] },
+    agents: { architect: () => ({ summary: "Split.", criteria: ["It works"], tasks }) },
+  });
+  const gate = world.hold();
+  world.script.agents.implementer = ({ worker }) => gate.wait(worker.job.signal);
+  const { issue } = await world.start();
+  await issue.say("/legion cancel");
+  await world.landLate(world.sent("legion:dropped"));
+  const { data } = await world.client().rest.issues.listComments({ ...REPO, issue_number: 3 });
+  expect(data.map(({ body }) => body)).toEqual([expect.stringContaining("its parent was cancelled")]);
+});
+
 test("a late status or label does not outlast the task's end", async () => {
   const world = await withStalledReplica({ config: { pipeline: ["implement", "approve-merge", "merge"] } });
   const { issue, pull } = await world.start();

@@ -1,4 +1,3 @@
-import { replyOnce } from "../../commands/receive.ts";
 import { digest } from "../../digest.ts";
 import { closeStrayChildren } from "../../github/relations.ts";
 import type { Effect } from "../../pipeline/effects.ts";
@@ -9,6 +8,7 @@ import { trackerFor } from "../../services.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
 import { latestTask, startTask } from "../../store/tasks.ts";
 import { shorten } from "../../text/shorten.ts";
+import { removeRepeatedReplies, replyOnce } from "../../trackers/replies.ts";
 import type { Tracker, Written } from "../../trackers/tracker.ts";
 import { asSeen } from "../observe.ts";
 import type { Pass } from "../pass.ts";
@@ -93,6 +93,7 @@ export async function closeSecondSubIssues(pass: Pass, ledger: Entry[]): Promise
   const known = subIssues(ledger);
   const children = [...ids].map((id) => ({ key: childKey(pass, id), kept: known.get(id)?.ref }));
   await closeStrayChildren(pass.api, children);
+  for (const { ref } of known.values()) await removeRepeatedReplies(childTracker(pass, ref));
 }
 
 /** A parent that stops takes its children with it: those at work are cancelled, and the others closed. */
