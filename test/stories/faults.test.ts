@@ -3,7 +3,10 @@ import { REPO, startWorld } from "../support/world.ts";
 
 const requiring = (...names) => ({
   type: "required_status_checks",
-  parameters: { required_status_checks: names.map((context) => ({ context })) },
+  parameters: {
+    required_status_checks: names.map((context) => ({ context })),
+    strict_required_status_checks_policy: false,
+  },
 });
 const refusing = (status, message, headers) => ({ when: "before", answer: { status, body: { message }, headers } });
 const checks = { required: ["pytest"] };
