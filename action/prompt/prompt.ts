@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Assignment } from "../protocol/assignment.ts";
+import { LESSONS_FOLDER } from "../protocol/codebase.ts";
 import { Escalation, RESULT_SCHEMAS } from "../protocol/results.ts";
 import type { Briefing } from "./briefing.ts";
 
@@ -53,6 +54,10 @@ export function renderPrompt({ assignment, briefing, handBack, sections = [], re
     ["The repository's own instructions", resumed ? "" : instructions && fence("markdown", instructions)],
     ["The pull request template", known.role ? "" : template && fence("markdown", template)],
     ["Recent commit subjects", known.role ? "" : subjects && untrusted(subjects)],
+    [
+      "The lessons folder",
+      resumed ? "" : `\`${assignment.codebase?.lessons_folder ?? LESSONS_FOLDER}/\`, if it exists.`,
+    ],
     ["The issue", showIssue ? untrusted(`${issue.key}: ${issue.title}\n\n${issue.body}`) : ""],
     ["Handoffs from earlier steps", describeHandoffs(assignment, known.results)],
     ...sections,

@@ -1,10 +1,13 @@
 import { z } from "zod";
 
+export const LESSONS_FOLDER = "docs/solutions";
+
 /** The config's `codebase` key. */
 export const CodebaseSettings = z.object({
   index: z.boolean().default(true),
   impact: z.boolean().default(true),
   lessons: z.boolean().default(true),
+  lessons_folder: z.string().default(LESSONS_FOLDER),
   lesson_characters: z.int().min(500).max(40_000).default(4000),
 });
 

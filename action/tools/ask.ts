@@ -75,7 +75,7 @@ export function advisersOf(run: Run, place: Place): Advisers {
   const askOracle = (agent: Agent) =>
     defineTool({
       name: "ask_oracle",
-      description: `Asks a researcher that reads the code, its git history and the lessons in docs/solutions. Ask it before you escalate to a person. ${limit}`,
+      description: `Asks a researcher that reads the code, its git history and the lessons of earlier tasks. Ask it before you escalate to a person. ${limit}`,
       input: z.object({ question: Question }),
       call: ({ question }, signal) => ask({ agent, role: "oracle" }, question, signal),
     });

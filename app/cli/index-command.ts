@@ -1,5 +1,5 @@
-import { realpathSync, statSync } from "node:fs";
-import { isAbsolute, relative } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
 import type { QueryName } from "../../action/codebase/answers.ts";
 import { buildIndex } from "../../action/codebase/build.ts";
 import { linked } from "../../action/codebase/link.ts";
@@ -101,7 +101,7 @@ async function showLessons(
 ): Promise<number> {
   const { readLessons } = await import("../../action/codebase/lessons/read.ts");
   const { lessonsFor } = await import("../../action/codebase/lessons/rank.ts");
-  const { lessons, warnings } = readLessons(root);
+  const { lessons, warnings } = readLessons(root, await lessonsFolderOf(root));
   warn(warnings, output);
   const chosen = question.files.length > 0 || question.words ? lessonsFor({ ...question, lessons }) : undefined;
   const results = chosen ?? lessons;
@@ -109,4 +109,14 @@ async function showLessons(
   const text = chosen?.map((it) => it.text).join("\n\n") ?? lessons.map((it) => `${it.path}: ${it.title}`).join("\n");
   if (!output.json) output.say(text || "Nothing found.");
   return EXIT.success;
+}
+
+async function lessonsFolderOf(root: string): Promise<string | undefined> {
+  const { CONFIG_PATHS, parseConfig } = await import("../config/parse.ts");
+  const { listErrors, readConfigFile } = await import("./config-file.ts");
+  const path = CONFIG_PATHS.map((name) => join(root, name)).find(existsSync);
+  if (!path) return undefined;
+  const parsed = parseConfig((await readConfigFile(path)).text);
+  if (parsed.ok) return parsed.config.codebase.lessons_folder;
+  throw new WrongCall(`The config says where lessons are, and has a mistake:\n${listErrors(path, parsed.errors)}`);
 }

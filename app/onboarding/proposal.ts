@@ -6,6 +6,7 @@ import { STEPS } from "../pipeline/steps/index.ts";
 import { code } from "../text/inert.ts";
 import { listed } from "../text/words.ts";
 import { callerWorkflow } from "./caller-workflow.ts";
+import { type Habit, habitsOf } from "./habits.ts";
 import { type FoundCheck, type Survey, type Toolchain, toolchainsOf } from "./project.ts";
 import { CALLER_PATH, declaredChecks, PYTHON_CHECKS, pythonChecksWorkflow } from "./workflows.ts";
 
@@ -36,6 +37,7 @@ export function propose(survey: Survey, { appUrl, source }: { appUrl: string; so
   const toolchains = toolchainsOf(survey);
   const python = toolchains.find(({ language }) => language === "Python");
   const tested = toolchains.find(({ hasTests }) => hasTests);
+  const habits = habitsOf(survey);
   const existing = existingChecks(survey);
   const supplied = python && existing.length === 0 ? PYTHON_CHECKS : [];
   // With no test to collect, pytest fails.
@@ -49,7 +51,7 @@ export function propose(survey: Survey, { appUrl, source }: { appUrl: string; so
   return {
     config: {
       path: CONFIG_PATH,
-      text: configText({ appUrl, toolchains, tested, checks }),
+      text: configText({ appUrl, toolchains, tested, checks, habits }),
       purpose: "says how to build, test and check this project",
     },
     workflows,
@@ -63,6 +65,7 @@ export function propose(survey: Survey, { appUrl, source }: { appUrl: string; so
       checks.length > 0
         ? `Required checks: ${names}, from ${supplied.length > 0 ? code(CHECKS_PATH) : "your CI"}.`
         : "Required checks: **none**. No CI was found, so only the agents' tests, the review and your approval gate a merge.",
+      ...habits.map(({ note }) => note),
     ],
   };
 }
@@ -76,7 +79,13 @@ function existingChecks({ reported, files, defaultBranch }: Survey): FoundCheck[
   );
 }
 
-function configText(given: { appUrl: string; toolchains: Toolchain[]; tested?: Toolchain; checks: FoundCheck[] }) {
+function configText(given: {
+  appUrl: string;
+  toolchains: Toolchain[];
+  tested?: Toolchain;
+  checks: FoundCheck[];
+  habits: Habit[];
+}) {
   const { appUrl, toolchains, tested, checks } = given;
   const section = (comment: string, keys: object) => `# ${comment}\n${stringify(keys, { lineWidth: 0 })}`;
   const setup = toolchains.flatMap((toolchain) => toolchain.setup);
@@ -92,6 +101,7 @@ function configText(given: { appUrl: string; toolchains: Toolchain[]; tested?: T
       section("A change's test files are appended. They must fail without it, and pass with it.", {
         tdd: { command: tested.testCommand },
       }),
+    ...given.habits.map(({ comment, keys }) => section(comment, keys)),
     omitted.length > 0 &&
       section(`The default, without ${listed(omitted)}. Remove this list once Legion can use your ${listed(wanted)}.`, {
         pipeline,

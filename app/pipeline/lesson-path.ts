@@ -1,5 +1,6 @@
-/** Whether a path names a Markdown file under docs/solutions/, the only place where a retro may write. */
-export function isLessonPath(path: string): boolean {
-  const isPlain = path.split("/").every((segment) => /^[^.\\\p{Cc}][^\\\p{Cc}]*$/u.test(segment));
-  return isPlain && path.startsWith("docs/solutions/") && path.endsWith(".md");
+/** Whether a path names a Markdown file in the lessons folder, the only place where a retro may write. */
+export function isLessonPath(path: string, folder: string): boolean {
+  const within = path.slice(folder.length + 1).split("/");
+  const isPlain = within.every((segment) => /^[^.\\\p{Cc}][^\\\p{Cc}]*$/u.test(segment));
+  return isPlain && path.startsWith(`${folder}/`) && path.endsWith(".md");
 }

@@ -21,7 +21,11 @@ export interface RunRequest extends Seat {
   /** How many of the returns to its step this run answers. */
   returns: number;
   writes?: "anywhere" | "lessons";
+  /** Where `lessons` go. Absent, it is the default folder. */
+  lessonsFolder?: string;
   mustChange?: boolean;
+  /** A title that is none of these counts as a change, since a check may have refused the title alone. */
+  oldTitles?: string[];
   /** The result holds only for the commit that the run saw, and for those it carries over to. */
   judgesHead?: boolean;
   /** The run executes none of the repository's code. */

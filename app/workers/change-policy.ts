@@ -1,3 +1,4 @@
+import { LESSONS_FOLDER } from "../../action/protocol/codebase.ts";
 import { LIMITS } from "../../action/protocol/limits.ts";
 import type { FileChange } from "../../action/protocol/messages.ts";
 import { decodeText } from "../config/decode-text.ts";
@@ -29,10 +30,11 @@ function sizeRefusal(changes: FileChange[]): string | undefined {
   return `The change holds ${mebibytes(bytes)}, and the limit is ${mebibytes(LIMITS.changeBytes)}. ${remedy}`;
 }
 
-function scopeProblem(change: FileChange, scope: Scope): string | undefined {
+function scopeProblem(change: FileChange, scope: Scope, lessonsFolder: string): string | undefined {
   if (scope === "anywhere") return undefined;
-  if (isLessonPath(change.path) && (!isWritten(change) || change.mode === MODE.regular)) return undefined;
-  return "is not a regular `.md` file under docs/solutions/, and this step may change nothing else. Leave it as it was.";
+  if (isLessonPath(change.path, lessonsFolder) && (!isWritten(change) || change.mode === MODE.regular))
+    return undefined;
+  return `is not a regular \`.md\` file under ${lessonsFolder}/, and this step may change nothing else. Leave it as it was.`;
 }
 
 function fileProblem(file: Written, paths: ReadonlySet<string>, links: Links): string | undefined {
@@ -60,6 +62,7 @@ export async function refusals(
   changes: FileChange[],
   scope: Scope,
   previous?: (path: string) => Promise<string | undefined>,
+  lessonsFolder = LESSONS_FOLDER,
 ): Promise<string[]> {
   const tooLarge = sizeRefusal(changes);
   if (tooLarge) return [tooLarge];
@@ -84,7 +87,7 @@ export async function refusals(
     const problem =
       pathProblem(change.path) ??
       (seen.has(change.path) ? "appears twice in the change. Report each path once." : undefined) ??
-      scopeProblem(change, scope) ??
+      scopeProblem(change, scope, lessonsFolder) ??
       (isWritten(change) ? (fileProblem(change, paths, links) ?? (await secretProblem(change))) : undefined);
     seen.add(change.path);
     if (problem && found.push(`${named(change.path)} ${problem}`) === MAX_REFUSALS) break;

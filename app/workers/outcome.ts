@@ -56,7 +56,9 @@ async function judgeResult(report: Report & { outcome: "finished" }, judge: Judg
 
   const changes = request.writes ? report.changes : [];
   const givesBack = "scope" in parsed.value && parsed.value.scope === "bigger" && "requirements" in request.handoffs;
-  if (request.mustChange && changes.length === 0 && !givesBack) {
+  const title = "title" in parsed.value ? parsed.value.title?.trim() : undefined;
+  const retitles = title && request.oldTitles?.includes(title) === false;
+  if (request.mustChange && changes.length === 0 && !givesBack && !retitles) {
     return failed("change", "No file was changed. Make the change, or escalate and say why none is needed.");
   }
   const refused = await refusalsOf(changes, judge);
@@ -68,7 +70,7 @@ async function judgeResult(report: Report & { outcome: "finished" }, judge: Judg
 
 async function refusalsOf(changes: FileChange[], { request, previous, ownPart }: Judge): Promise<string[]> {
   if (!request.writes) return [];
-  if (!request.merge) return refusals(changes, request.writes, previous);
+  if (!request.merge) return refusals(changes, request.writes, previous, request.lessonsFolder);
   const own = await ownPart(changes);
   const unresolved = own.filter(
     (change) => "base64" in change && CONFLICT_MARKER.test(Buffer.from(change.base64, "base64").toString()),

@@ -14,7 +14,7 @@ Whole-number division drops the remainder, so 1000 cents split three ways came t
 - Refuse a count below one before dividing by it.
 `;
 
-const { role, feedback, handoffs } = JSON.parse(readFileSync(process.env.LEGION_ASSIGNMENT, "utf8"));
+const { role, feedback, handoffs, lessons_folder } = JSON.parse(readFileSync(process.env.LEGION_ASSIGNMENT, "utf8"));
 const project = existsSync(python.source) ? python : node;
 const source = readFileSync(project.source, "utf8");
 const wasTold = (text) => feedback.some((entry) => entry.includes(text));
@@ -54,9 +54,9 @@ function review() {
 }
 
 function writeLesson() {
-  mkdirSync("docs/solutions", { recursive: true });
-  writeFileSync("docs/solutions/splitting-money.md", LESSON);
-  return { summary: "Wrote down a lesson in `docs/solutions/splitting-money.md`." };
+  mkdirSync(lessons_folder, { recursive: true });
+  writeFileSync(`${lessons_folder}/splitting-money.md`, LESSON);
+  return { summary: `Wrote down a lesson in \`${lessons_folder}/splitting-money.md\`.` };
 }
 
 function beyondTheScript() {

@@ -5,7 +5,7 @@ import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
 import { temporaryFolder } from "../action/harness.ts";
 import { startWorld } from "../support/world.ts";
 
-const LESSON = "docs/solutions/round-once.md";
+const LESSON = ".lessons/round-once.md";
 
 /** It plans for the file that the issue's title names. Its retro learns something about the cart. */
 const AGENT = `
@@ -14,7 +14,7 @@ role=$(field role); subject=$(field title | cut -d' ' -f2)
 cp "$LEGION_ASSIGNMENT" "$OUT/$(field key | tr -d '#')-$role.json"
 case $role in
   implementer) echo "# more" >> "shop/$subject.py" ;;
-  retro) mkdir -p docs/solutions
+  retro) mkdir -p .lessons
     printf -- '---\\ntitle: Round once\\nfiles: [shop/cart.py]\\n---\\nKeep Decimal to the end.\\n' > ${LESSON} ;;
 esac
 echo '{"summary": "Done.", "steps": [{"title": "Edit", "files": ["shop/'$subject'.py"]}]}' > "$LEGION_RESULT"`;
@@ -26,6 +26,7 @@ test("one task's lesson is in the prompt of the next task on those files, and no
       agents: { author: { cli: "command", run: "sh ./agent.sh", family: "north" } },
       pipeline: ["implement", "retro", "merge"],
       routes: { planned: [{ plan: { rounds: 0 } }], built: [{ plan: { rounds: 0 } }, "implement"] },
+      codebase: { lessons_folder: ".lessons/" },
       env: { OUT: out },
     },
     files: { "agent.sh": AGENT, "shop/cart.py": "", "shop/mail.py": "" },
@@ -43,6 +44,8 @@ test("one task's lesson is in the prompt of the next task on those files, and no
   const related = await next({ title: "Extend cart", route: "built", role: "implementer" });
   expect(related.prompt).toMatch(/# Lessons from earlier tasks.*Round once.*Keep Decimal to the end/s);
   expect(related.plan).toContain(LESSON);
+  expect(related.prompt).toContain("`.lessons/`");
+  expect(related.prompt).not.toContain("docs/solutions");
   const unrelated = await next({ title: "Extend mail", body: "See shop/mail.py.", route: "planned", role: "planner" });
   expect(unrelated.plan).toContain("shop/mail.py");
   expect(unrelated.prompt + unrelated.plan).not.toMatch(/Keep Decimal|round-once/);

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
 import { z } from "zod";
+import { LESSONS_FOLDER } from "../../protocol/codebase.ts";
 import { readBlobs } from "../../workspace/history.ts";
 import { unique } from "../collections.ts";
 import type { Commit } from "../commit.ts";
@@ -9,7 +10,6 @@ import { asUtf8 } from "../decode.ts";
 import { tidyPath } from "../paths.ts";
 import { oneLine, shorten } from "../text.ts";
 
-const FOLDER = "docs/solutions";
 const LARGEST_BYTES = 64 * 1024;
 
 export interface Lesson {
@@ -30,16 +30,16 @@ export interface Lessons {
   warnings: string[];
 }
 
-/** Every lesson under docs/solutions/. One that cannot be understood is left out, with a warning. */
-export function readLessons(root: string): Lessons {
-  return parseLessons(markdownIn(realpathSync(root), FOLDER).sort(), (path) =>
+/** Every lesson in the folder. One that cannot be understood is left out, with a warning. */
+export function readLessons(root: string, folder = LESSONS_FOLDER): Lessons {
+  return parseLessons(markdownIn(realpathSync(root), folder).sort(), (path) =>
     statSync(join(root, path)).size > LARGEST_BYTES ? undefined : readFileSync(join(root, path)),
   );
 }
 
 /** The same, from a commit's own files. */
-export async function readCommittedLessons(commit: Commit): Promise<Lessons> {
-  const files = [...commit.files].filter(([path]) => path.startsWith(`${FOLDER}/`) && path.endsWith(".md"));
+export async function readCommittedLessons(commit: Commit, folder: string): Promise<Lessons> {
+  const files = [...commit.files].filter(([path]) => path.startsWith(`${folder}/`) && path.endsWith(".md"));
   const small = files.map(([, blob]) => blob).filter(({ size }) => size <= LARGEST_BYTES);
   const contents = await readBlobs(commit.git, small);
   return parseLessons(

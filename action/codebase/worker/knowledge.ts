@@ -1,5 +1,5 @@
 import type { Workbench } from "../../equipment.ts";
-import type { ImpactReport } from "../../protocol/codebase.ts";
+import { type ImpactReport, LESSONS_FOLDER } from "../../protocol/codebase.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { changedOnBranch } from "../../workspace/history.ts";
 import type { Commit } from "../commit.ts";
@@ -25,7 +25,8 @@ export async function learn(
 ): Promise<Knowledge | undefined> {
   const { assignment, repository } = workbench;
   const { inHistory, trusted } = repository;
-  const hasLessons = wanted.lessons && (await inHistory(["ls-tree", trusted, "--", "docs/solutions"])).length > 0;
+  const folder = assignment.codebase?.lessons_folder ?? LESSONS_FOLDER;
+  const hasLessons = wanted.lessons && (await inHistory(["ls-tree", trusted, "--", folder])).length > 0;
   if (!wanted.tools && !wanted.impact && !hasLessons) return undefined;
 
   const [{ listCommit }, { loadIndexes, withDeleted }, { impactOf }, { lessonsFor }] = await Promise.all([
@@ -36,7 +37,7 @@ export async function learn(
   ]);
   const commit = await listCommit(inHistory, trusted);
   const indexes = await loadIndexes(workbench, commit);
-  const lessons = hasLessons ? await lessonsIn(workbench, commit) : [];
+  const lessons = hasLessons ? await lessonsIn(workbench, commit, folder) : [];
   const changed = await changedOnBranch(repository);
 
   const { issue, codebase } = assignment;
@@ -54,9 +55,9 @@ export async function learn(
   };
 }
 
-async function lessonsIn({ log }: Workbench, commit: Commit): Promise<Lesson[]> {
+async function lessonsIn({ log }: Workbench, commit: Commit, folder: string): Promise<Lesson[]> {
   const { readCommittedLessons } = await import("../lessons/read.ts");
-  const { lessons, warnings } = await readCommittedLessons(commit);
+  const { lessons, warnings } = await readCommittedLessons(commit, folder);
   for (const warning of warnings.slice(0, LOGGED_WARNINGS)) log.warning(warning);
   return lessons;
 }

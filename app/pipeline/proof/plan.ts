@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { LESSONS_FOLDER } from "../../../action/protocol/codebase.ts";
 import type { ProofBrief, Suite } from "../../../action/protocol/proof.ts";
 import type { Config } from "../../config/schema.ts";
 import { belongsToTests, isSettingsFile, isTestFile, languageOf } from "../../integrity/paths.ts";
@@ -27,7 +28,7 @@ function matcher(globs: string[]): (path: string) => boolean {
 }
 
 /** Decides from the list of files alone what must be proved, and with which commands. */
-export function planProof(files: ChangedFile[], tdd: Config["tdd"]): ProofPlan {
+export function planProof(files: ChangedFile[], tdd: Config["tdd"], lessons = LESSONS_FOLDER): ProofPlan {
   const named = matcher(tdd.tests);
   const exempt = picomatch(tdd.exempt, { dot: true });
   const scopes = tdd.projects.map(({ paths }) => matcher(paths));
@@ -54,7 +55,7 @@ export function planProof(files: ChangedFile[], tdd: Config["tdd"]): ProofPlan {
   const touched = files.flatMap(({ path, previousPath }) => (previousPath ? [previousPath, path] : [path]));
   // Tests keep their helpers, and the runner its settings, so that the base fails for the code's sake alone.
   const revert = touched.filter(
-    (path) => !isTest(path) && !belongsToTests(path) && !isSettingsFile(path) && !isLessonPath(path),
+    (path) => !isTest(path) && !belongsToTests(path) && !isSettingsFile(path) && !isLessonPath(path, lessons),
   );
   const source = revert.filter((path) => !exempt(path));
   const all = [...suites.values()];

@@ -5,8 +5,8 @@ import type { Handoff } from "../verdict.ts";
 import type { TaskFacts } from "./expression.ts";
 
 /** The change's own files, lessons aside. Undefined while there is no change, or it is too large to list. */
-export function changedFiles({ head, see }: StepContext): { path: string; lines: number }[] | undefined {
-  return head ? see("diff")?.filter(({ path }) => !isLessonPath(path)) : undefined;
+export function changedFiles({ config, head, see }: StepContext): { path: string; lines: number }[] | undefined {
+  return head ? see("diff")?.filter(({ path }) => !isLessonPath(path, config.codebase.lessons_folder)) : undefined;
 }
 
 /** Looks facts up for an expression. Without `requirements`, nothing that a model has said is known. */

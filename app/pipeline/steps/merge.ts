@@ -46,11 +46,12 @@ export const merge = defineStep({
 });
 
 /** The review carried over the retro's commits on the ledger's word. GitHub must agree that they hold only lessons. */
-function unprovenLessons({ ledger, lineage, see }: StepContext): Verdict | undefined {
+function unprovenLessons({ config, ledger, lineage, see }: StepContext): Verdict | undefined {
   const lessons = entries(ledger, "commit").filter(({ made, sha }) => made === "lessons" && lineage.includes(sha));
   const unproven = lessons.find(({ sha, parent }) => {
     const { parents, paths, complete } = see("commit", sha);
-    return !(complete && parents.join() === parent && paths.every(isLessonPath));
+    const onlyLessons = paths.every((path) => isLessonPath(path, config.codebase.lessons_folder));
+    return !(complete && parents.join() === parent && onlyLessons);
   });
   if (!unproven) return undefined;
   const reason = `${shortSha(unproven.sha)} came after the review, and Legion cannot prove that it holds only lessons.`;

@@ -38,6 +38,7 @@ export const retro = defineStep({
     const progress = work(context, {
       ...side,
       writes: "lessons",
+      lessonsFolder: context.config.codebase.lessons_folder,
       brief: { new_lessons: newLessonPattern(context) },
       ...(first
         ? { variant: first.run.id, focus: "reader", handoffs: { history, implementers_account: implementer } }
@@ -66,7 +67,7 @@ function resumableImplementer({ runs }: StepContext): string | undefined {
 }
 
 /** With the issue's key in its name, a new lesson is never the file that another task is adding. */
-function newLessonPattern({ issue }: StepContext): string {
+function newLessonPattern({ config, issue }: StepContext): string {
   const key = issue.key.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return `docs/solutions/${["<subject>", ...key].join("-")}.md`;
+  return `${config.codebase.lessons_folder}/${["<subject>", ...key].join("-")}.md`;
 }

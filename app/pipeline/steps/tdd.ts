@@ -38,7 +38,7 @@ export const tdd = defineStep({
       const reason = "The change has 3,000 files or more. GitHub lists no more, so its tests cannot all be found.";
       return { kind: "escalate", cause: head, reason, remedy: "Split the change, or merge it yourself." };
     }
-    const plan = planProof(files, context.config.tdd);
+    const plan = planProof(files, context.config.tdd, context.config.codebase.lessons_folder);
     const refactor = declaredRefactor(context);
     const untested = plan.claims.filter(({ suites }) => suites.length === 0);
     if (untested.length > 0 && !refactor) return withoutTests(context, untested, plan.unrunnable);
