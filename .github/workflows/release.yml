@@ -24,6 +24,14 @@ jobs:
           persist-credentials: false
       - name: Check that the tag is the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
+      # The runner's image has Node, but no conda.
+      - name: Install micromamba
+        uses: mamba-org/setup-micromamba@f457c30a868e4760d3a6fcea5f25dc655b8edf39 # v3
+        with:
+          init-shell: none
+      # Ubuntu denies the user namespaces that Codex's and Chrome's sandboxes need.
+      - name: Allow user namespaces
+        run: sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
       - name: Lint, check types and test
         run: bash .ci/run
       - name: Check that the image builds and starts

@@ -46,6 +46,11 @@ jobs:
       contents: read # to fetch the code; only the App writes
       id-token: write # to prove to the App which run this is
     steps:
+      # Ubuntu denies the user namespaces that Codex's and Chrome's sandboxes need. Only a throw-away machine is changed.
+      - name: Allow user namespaces
+        if: runner.environment == 'github-hosted' && runner.os == 'Linux' && !env.ACT
+        continue-on-error: true
+        run: sudo --non-interactive sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
       # `$/` is the repository and commit that this file came from, so a fork or a pinned release runs its own action.
       - name: Work on the job
         uses: $/action

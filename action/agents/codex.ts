@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { z } from "zod";
 import type { Turn } from "./agent.ts";
+import { requireSandbox } from "./codex-sandbox.ts";
 import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 
@@ -97,19 +98,22 @@ export const driver: Driver = {
   reader,
   transcripts: { folder: ".codex/sessions", pattern: /^[\d/]+\/rollout-[\w-]+\.jsonl$/ },
 
-  invoke: (setting, turn, id) => ({
-    args: [
-      ...["exec", "--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--cd", turn.workspace],
-      ...(id ? ["resume", id, "-"] : ["-"]),
-    ],
-    files: {
-      ".codex/config.toml": stringify(configFor(setting, turn)),
-      ".codex/explorer.toml": stringify({ model: setting.explorer }),
-      "tmp/.keep": "",
-    },
-    // Codex makes no helper programs in a home that lies inside TMPDIR.
-    env: { LEGION_MODEL_KEY: setting.proxy.dummyKey, TMPDIR: join(setting.home, "tmp") },
-    // A `$name` in an issue's text would load the skill of that name.
-    hideAtStart: [".agents", ".codex"],
-  }),
+  async invoke(setting, turn, id) {
+    if (!turn.abilities.shell) await requireSandbox(driver.cli, setting.context, turn);
+    return {
+      args: [
+        ...["exec", "--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--cd", turn.workspace],
+        ...(id ? ["resume", id, "-"] : ["-"]),
+      ],
+      files: {
+        ".codex/config.toml": stringify(configFor(setting, turn)),
+        ".codex/explorer.toml": stringify({ model: setting.explorer }),
+        "tmp/.keep": "",
+      },
+      // Codex makes no helper programs in a home that lies inside TMPDIR.
+      env: { LEGION_MODEL_KEY: setting.proxy.dummyKey, TMPDIR: join(setting.home, "tmp") },
+      // A `$name` in an issue's text would load the skill of that name.
+      hideAtStart: [".agents", ".codex"],
+    };
+  },
 };

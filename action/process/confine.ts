@@ -36,40 +36,67 @@ const userNamespace: Wrapper = ({ command, args, env }) => ({
 });
 
 /** For Ubuntu 24.04 and later, where only root may make namespaces. */
-const throughSudo: Wrapper = ({ command, args, env }) => ({
-  command: system("sudo"),
-  args: [
-    ...["--non-interactive", "--preserve-env", system("unshare"), ...OWN_PROCESSES, system("setpriv")],
-    ...[`--reuid=${process.getuid?.()}`, `--regid=${process.getgid?.()}`, "--init-groups"],
-    ...["--no-new-privs", "--inh-caps=-all", "--bounding-set=-all"],
-    ...["/bin/sh", "-c", 'eval "/usr/bin/env -i $LEGION_ENVIRONMENT \\"\\$@\\""; exit $?', "sh", command, ...args],
-  ],
-  // sudo rewrites an environment and logs arguments, and root must not run with the repository's variables.
-  env: {
-    LEGION_ENVIRONMENT: Object.entries(env)
-      .map(([name, value]) => shellWord(`${name}=${value}`))
-      .join(" "),
-  },
-});
+const throughSudo =
+  (preserve: string): Wrapper =>
+  ({ command, args, env }) => ({
+    command: system("sudo"),
+    args: [
+      ...["--non-interactive", preserve, system("unshare"), ...OWN_PROCESSES, system("setpriv")],
+      ...[`--reuid=${process.getuid?.()}`, `--regid=${process.getgid?.()}`, "--init-groups"],
+      ...["--no-new-privs", "--inh-caps=-all", "--bounding-set=-all"],
+      ...["/bin/sh", "-c", 'eval "/usr/bin/env -i $LEGION_ENVIRONMENT \\"\\$@\\""; exit $?', "sh", command, ...args],
+    ],
+    // sudo rewrites an environment and logs arguments, and root must not run with the repository's variables.
+    env: {
+      LEGION_ENVIRONMENT: Object.entries(env)
+        .map(([name, value]) => shellWord(`${name}=${value}`))
+        .join(" "),
+    },
+  });
 
-const WRAPPERS = [bubblewrap, userNamespace, throughSudo];
+const WRAPPERS = [
+  bubblewrap,
+  userNamespace,
+  // The original sudo logs a variable that is named, with the secrets in it. sudo-rs does not, and keeps only those.
+  throughSudo("--preserve-env"),
+  throughSudo("--preserve-env=LEGION_ENVIRONMENT"),
+];
 
-async function works(wrap: Wrapper): Promise<boolean> {
-  const check = ["-q", "^NoNewPrivs:.1", "/proc/self/status"];
-  const { command, args, env } = wrap({ command: system("grep"), args: check, env: {} });
-  if (!command) return false;
-  return promisify(execFile)(command, args, { env, cwd: "/", timeout: 10_000 }).then(
-    () => true,
-    () => false,
-  );
+const SAMPLE = `it's "$here"\nand here`;
+const SHOW = [
+  'printf "%s|" "$SAMPLE" "$1" "$(/bin/cat)" "$(pwd -P)"',
+  '/bin/grep -c "^NoNewPrivs:.1" /proc/self/status',
+  `"$0" --map-current-user --mount /bin/true && echo nests`,
+].join("; ");
+
+/** A wrapper can end well and still have lost something, so a command shows all that it was given. */
+async function tryOut(wrap: Wrapper): Promise<"nests" | "works" | "fails"> {
+  const launch = { command: "/bin/sh", args: ["-c", `${SHOW}; exit 0`, system("unshare"), SAMPLE], env: { SAMPLE } };
+  const { command, args, env } = wrap(launch);
+  if (!command) return "fails";
+  const running = promisify(execFile)(command, args, { env, cwd: "/dev", timeout: 10_000 });
+  running.child.stdin?.on("error", () => undefined).end(SAMPLE);
+  const { stdout } = await running.catch(() => ({ stdout: "" }));
+  if (!stdout.startsWith([SAMPLE, SAMPLE, SAMPLE, "/dev", "1\n"].join("|"))) return "fails";
+  return stdout.endsWith("nests\n") ? "nests" : "works";
+}
+
+/** Prefers one in which Codex and Chrome can make their own sandboxes. Ubuntu forbids that under bubblewrap. */
+export async function chooseWrapper(wrappers: Wrapper[]): Promise<Wrapper | undefined> {
+  let working: Wrapper | undefined;
+  for (const wrap of wrappers) {
+    const outcome = await tryOut(wrap);
+    if (outcome === "nests") return wrap;
+    if (outcome === "works") working ??= wrap;
+  }
+  return working;
 }
 
 async function probe(log: Pick<Log, "line">): Promise<Wrapper> {
-  for (const wrap of process.platform === "linux" ? WRAPPERS : []) {
-    if (await works(wrap)) return wrap;
-  }
-  log.line("This runner allows no process namespace, so an agent with a shell could read the action's keys.");
-  return (launch) => launch;
+  const wrap = await chooseWrapper(process.platform === "linux" ? WRAPPERS : []);
+  if (!wrap)
+    log.line("This runner allows no process namespace, so an agent with a shell could read the action's keys.");
+  return wrap ?? ((launch) => launch);
 }
 
 let chosen: Promise<Wrapper> | undefined;
