@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Assignment } from "./assignment.ts";
+import { TestRun } from "./proof.ts";
 
 // Every call is a POST of JSON with a bearer token: the job's OIDC token for the claim, the job token after it.
 // Each may be repeated safely. A 4xx answer is final and carries a `Refusal`; anything else is worth another try.
@@ -31,8 +32,11 @@ export const Claimed = z.object({
   /** Null when there is nothing to do after all; `reason` then says why. */
   assignment: Assignment.nullable(),
   reason: z.string().optional(),
-  /** The job only tries its keys, the gateway's at each of these addresses, and sends a `ProbeReport`. */
-  probe: z.object({ gateways: z.array(z.string()) }).optional(),
+  /**
+   * The job tries its keys, the gateway's at each of these addresses, and sends a `ProbeReport`. It then carries out
+   * `trial`, a prover's assignment on the default branch, and sends the report again with the outcome.
+   */
+  probe: z.object({ gateways: z.array(z.string()), trial: Assignment.optional() }).optional(),
 });
 export type Claimed = z.infer<typeof Claimed>;
 
@@ -145,5 +149,15 @@ export const KeyProof = z.object({
 });
 export type KeyProof = z.infer<typeof KeyProof>;
 
-export const ProbeReport = z.object({ job: Claim.shape.job, keys: z.array(KeyProof).max(64) });
+/** How `setup` and the tests went on the default branch. */
+export const Trial = z.object({
+  /** Why the checkout or `setup` failed. No test has run then. */
+  failure: z.string().max(20_000).optional(),
+  tests: z.array(TestRun).max(64),
+  /** Whether the runner can keep an agent from the action's process. */
+  confines: z.boolean(),
+});
+export type Trial = z.infer<typeof Trial>;
+
+export const ProbeReport = z.object({ job: Claim.shape.job, keys: z.array(KeyProof).max(64), trial: Trial.optional() });
 export type ProbeReport = z.infer<typeof ProbeReport>;

@@ -6,7 +6,8 @@ export const Suite = z.object({
   command: z.string().optional(),
   prepare: z.string().optional(),
   directory: z.string().optional(),
-  tests: z.array(z.string()).min(1),
+  /** Empty only in the doctor's trial, which then runs the command as it is. */
+  tests: z.array(z.string()),
 });
 export type Suite = z.infer<typeof Suite>;
 
