@@ -6,6 +6,7 @@ import { CONFIG_PATHS } from "../config/parse.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { isTelling, type Survey } from "../onboarding/project.ts";
 import { occupant, type Proposal, type ProposedFile, propose } from "../onboarding/proposal.ts";
+import { repositoryOfRemote } from "../onboarding/source.ts";
 import { runGit } from "../sandbox/run-git.ts";
 import { EXIT, WrongCall } from "./exit.ts";
 import { operatorEnv, ownSource } from "./operator.ts";
@@ -65,7 +66,7 @@ async function rootOf(dir: string): Promise<string> {
   });
 }
 
-async function surveyFolder(root: string): Promise<Survey> {
+async function surveyFolder(root: string): Promise<Survey & { repository?: string }> {
   const listed = await runGit(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
   const paths = listed.split("\0").filter(Boolean);
   const telling = paths.filter(
@@ -73,7 +74,8 @@ async function surveyFolder(root: string): Promise<Survey> {
   );
   const files = Object.fromEntries(telling.map((path) => [path, decodeText(readFileSync(join(root, path)))]));
   const remoteHead = await runGit(root, ["symbolic-ref", "refs/remotes/origin/HEAD"]).catch(() => undefined);
-  return { paths, files, reported: [], defaultBranch: remoteHead?.replace("refs/remotes/origin/", "") };
+  const repository = repositoryOfRemote(await runGit(root, ["remote", "get-url", "origin"]).catch(() => ""));
+  return { paths, files, repository, reported: [], defaultBranch: remoteHead?.replace("refs/remotes/origin/", "") };
 }
 
 /** False when something is there already, be it a link that leads nowhere. */

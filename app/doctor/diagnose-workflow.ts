@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { PROVIDER_KEYS } from "../../action/protocol/providers.ts";
-import { CALLER_PATH, readWorkflow, type Workflow } from "../onboarding/workflows.ts";
+import { CALLER_PATH } from "../onboarding/workflows.ts";
 import { code } from "../text/inert.ts";
 import { listed } from "../text/words.ts";
+import { readWorkflow, type Workflow } from "../workflows/file.ts";
 import { type Finding, findingsOn, orElse } from "./finding.ts";
 
 export interface WorkflowFacts {

@@ -1,18 +1,20 @@
-import { stringify } from "yaml";
+import { Document, stringify } from "yaml";
 import { SCHEMA_PATH } from "../config/json-schema.ts";
 import { CONFIG_PATHS } from "../config/parse.ts";
-import { isLegionCheck } from "../pipeline/checks/required.ts";
+import { namesOf } from "../pipeline/checks/names.ts";
 import { STEPS } from "../pipeline/steps/index.ts";
 import { code } from "../text/inert.ts";
-import { listed } from "../text/words.ts";
+import { listed, listedUpTo } from "../text/words.ts";
+import { PYTHON_CHECKS } from "../workflows/jobs.ts";
 import { callerWorkflow } from "./caller-workflow.ts";
 import { type Habit, habitsOf } from "./habits.ts";
-import { type FoundCheck, type Survey, type Toolchain, toolchainsOf } from "./project.ts";
-import { CALLER_PATH, declaredChecks, PYTHON_CHECKS, pythonChecksWorkflow } from "./workflows.ts";
+import { type Survey, type Toolchain, toolchainsOf } from "./project.ts";
+import { ACTIONS, findChecks, type ProposedCheck } from "./required-checks.ts";
+import { CALLER_PATH, pythonChecksWorkflow } from "./workflows.ts";
 
 const CONFIG_PATH = ".github/legion.yml";
 const CHECKS_PATH = ".github/workflows/legion-checks.yml";
-const ACTIONS = "github-actions";
+const MOST_LISTED = 40;
 
 export interface ProposedFile {
   path: string;
@@ -32,18 +34,21 @@ export function occupant(path: string, paths: string[]): string | undefined {
   return (path === CONFIG_PATH ? CONFIG_PATHS : [path]).find((candidate) => paths.includes(candidate));
 }
 
-export function propose(survey: Survey, { appUrl, source }: { appUrl: string; source: string }): Proposal {
+export function propose(
+  survey: Survey & { repository?: string },
+  { appUrl, source }: { appUrl: string; source: string },
+): Proposal {
   const caller = callerWorkflow({ appUrl, worker: source });
   const toolchains = toolchainsOf(survey);
   const python = toolchains.find(({ language }) => language === "Python");
   const tested = toolchains.find(({ hasTests }) => hasTests);
   const habits = habitsOf(survey);
-  const existing = existingChecks(survey);
-  const supplied = python && existing.length === 0 ? PYTHON_CHECKS : [];
+  const existing = findChecks(survey);
+  const supplied = python && !existing.hasCi ? PYTHON_CHECKS : [];
   // With no test to collect, pytest fails.
   const usable = supplied.filter((name) => name !== "pytest" || python?.hasTests);
-  const checks = [...existing, ...usable.map((name) => ({ name, app: ACTIONS }))];
-  const names = listed(checks.map(({ name }) => code(name)));
+  const checks = [...existing.checks, ...usable.map((name) => ({ name, app: ACTIONS }))];
+  const hasCi = existing.hasCi || checks.length > 0;
 
   const workflows = [{ path: CALLER_PATH, text: caller, purpose: "runs the agents in this repository's Actions" }];
   if (supplied.length > 0)
@@ -51,7 +56,7 @@ export function propose(survey: Survey, { appUrl, source }: { appUrl: string; so
   return {
     config: {
       path: CONFIG_PATH,
-      text: configText({ appUrl, toolchains, tested, checks, habits }),
+      text: configText({ appUrl, toolchains, tested, checks, hasCi, habits }),
       purpose: "says how to build, test and check this project",
     },
     workflows,
@@ -62,41 +67,52 @@ export function propose(survey: Survey, { appUrl, source }: { appUrl: string; so
       tested
         ? `Tests: ${tested.testCommand ? code(tested.testCommand) : "each package's own runner"}.`
         : "Tests: none were found that can be run file by file, so the pipeline leaves out `tdd`.",
-      checks.length > 0
-        ? `Required checks: ${names}, from ${supplied.length > 0 ? code(CHECKS_PATH) : "your CI"}.`
-        : "Required checks: **none**. No CI was found, so only the agents' tests, the review and your approval gate a merge.",
+      checksNote({ checks, hasCi, from: supplied.length > 0 ? code(CHECKS_PATH) : "your CI" }),
+      ...existing.leftOut.slice(0, MOST_LISTED).map((why) => `Not required: ${why}`),
+      ...(existing.leftOut.length > MOST_LISTED
+        ? [`Not required: ${existing.leftOut.length - MOST_LISTED} more jobs.`]
+        : []),
       ...habits.map(({ note }) => note),
     ],
   };
 }
 
-function existingChecks({ reported, files, defaultBranch }: Survey): FoundCheck[] {
-  const declared = declaredChecks(files, defaultBranch).map((name) => ({ name, app: ACTIONS }));
-  // A workflow's file tells whether a job runs every time, which a few past pull requests cannot.
-  const found = declared.length > 0 ? [...declared, ...reported.filter(({ app }) => app !== ACTIONS)] : reported;
-  return found.filter(
-    ({ name, app }) => /^[^,(\s][^,(]*(\(.*)?$/.test(name) && /^[\w-]+$/.test(app) && !isLegionCheck(name),
-  );
+function checksNote({ checks, hasCi, from }: { checks: ProposedCheck[]; hasCi: boolean; from: string }): string {
+  const names = (among: ProposedCheck[]) => listedUpTo(MOST_LISTED, namesOf(among).map(code));
+  const scoped = checks.filter(({ paths }) => paths);
+  if (checks.length > 0)
+    return `Required checks: ${names(checks)}, from ${from}.${scoped.length > 0 ? " Those with `paths` count only for changes that start their workflow." : ""}`;
+  return hasCi
+    ? "Required checks: **none** could be worked out from your CI. Put their names under `checks.required`. Until then, Legion answers those that fail, but does not notice one that is missing."
+    : "Required checks: **none**. No CI was found that runs on pull requests, so only the agents' tests, the review and your approval gate a merge.";
+}
+
+/** One line for each entry. Only an entry that is a map may have a comma in its name. */
+function requiredEntry({ name, app, paths }: ProposedCheck) {
+  const options = { ...(app !== ACTIONS && { app }), ...(paths && { paths }) };
+  if (Object.keys(options).length === 0 && !name.includes(",")) return name;
+  return new Document().createNode({ name, ...options }, { flow: true });
 }
 
 function configText(given: {
   appUrl: string;
   toolchains: Toolchain[];
   tested?: Toolchain;
-  checks: FoundCheck[];
+  checks: ProposedCheck[];
+  hasCi: boolean;
   habits: Habit[];
 }) {
-  const { appUrl, toolchains, tested, checks } = given;
+  const { appUrl, toolchains, tested, checks, hasCi } = given;
   const section = (comment: string, keys: object) => `# ${comment}\n${stringify(keys, { lineWidth: 0 })}`;
   const setup = toolchains.flatMap((toolchain) => toolchain.setup);
-  const required = checks.map(({ name, app }) => (app === ACTIONS ? name : { name, app }));
-  const omitted = [...(checks.length > 0 ? [] : ["checks"]), ...(tested ? [] : ["tdd"])];
+  const required = checks.map(requiredEntry);
+  const omitted = [...(hasCi ? [] : ["checks"]), ...(tested ? [] : ["tdd"])];
   const pipeline = STEPS.map(({ name }) => name).filter((name) => !omitted.includes(name));
   const wanted = omitted.map((name) => (name === "tdd" ? "tests" : "CI"));
   return [
     `# yaml-language-server: $schema=${appUrl}${SCHEMA_PATH}\n# Every key is optional. With no \`agents\`, Legion uses the models whose keys the repository has.\n`,
     setup.length > 0 && section("Run on the worker before an agent starts.", { setup }),
-    required.length > 0 && section("Nothing merges until these have passed.", { checks: { required } }),
+    hasCi && section("Nothing merges until these have passed.", { checks: { required } }),
     tested?.testCommand &&
       section("A change's test files are appended. They must fail without it, and pass with it.", {
         tdd: { command: tested.testCommand },

@@ -3,13 +3,13 @@ import { readChecks } from "../github/checks.ts";
 import { readFile } from "../github/repository.ts";
 import { isLegionCheck, newestAttempts } from "../pipeline/checks/required.ts";
 import type { Check } from "../pipeline/checks/types.ts";
+import { withoutMatrix } from "../workflows/names.ts";
 import { type FoundCheck, isTelling, type Survey } from "./project.ts";
-import { withoutMatrix } from "./workflows.ts";
 
 const MOST_FILES = 60;
 const RECENT_PULLS = 3;
 
-export async function surveyRepository(api: RepoApi, sha: string): Promise<Survey> {
+export async function surveyRepository(api: RepoApi, sha: string): Promise<Survey & { repository: string }> {
   const { git } = api.octokit.rest;
   const { data } = await git.getTree({ ...api.repo, tree_sha: sha, recursive: "1" });
   // A tree that is cut short may lack the manifests at its root.
@@ -19,7 +19,8 @@ export async function surveyRepository(api: RepoApi, sha: string): Promise<Surve
   const files: Survey["files"] = {};
   for (const path of paths.filter(isTelling).slice(-MOST_FILES)) files[path] = (await readFile(api, path, sha)) ?? "";
   const merged = (await recentChecks(api)).filter((pull) => pull.merged);
-  return { paths, files, reported: passedOnAll(merged.map(({ checks }) => checks)) };
+  const repository = `${api.repo.owner}/${api.repo.repo}`;
+  return { paths, files, repository, reported: passedOnAll(merged.map(({ checks }) => checks)) };
 }
 
 /** What reported on the heads of the latest pull requests, open or merged, apart from Legion itself. */

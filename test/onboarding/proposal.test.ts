@@ -6,8 +6,8 @@ import { configJsonSchema } from "../../app/config/json-schema.ts";
 import { parseConfig } from "../../app/config/parse.ts";
 import { PERMISSIONS } from "../../app/onboarding/permissions.ts";
 import { propose } from "../../app/onboarding/proposal.ts";
+import { findChecks } from "../../app/onboarding/required-checks.ts";
 import { repositoryOfRemote, sourceOfCheckout } from "../../app/onboarding/source.ts";
-import { declaredChecks } from "../../app/onboarding/workflows.ts";
 import { folderWith, git, repositoryWith } from "../cli/legion.ts";
 import { PROJECTS } from "./projects.ts";
 
@@ -62,7 +62,10 @@ test.each([
       { name: "a, b", app: "x" },
     ],
     setup: "go mod download",
-    checks: [{ name: "ci: #1", app: "buildkite" }],
+    checks: [
+      { name: "ci: #1", app: "buildkite" },
+      { name: "a, b", app: "x" },
+    ],
     without: ["tdd"],
   },
 ])("the proposal fits: $name", ({ files, reported = [], setup, tdd, checks, supplied, without = [] }) => {
@@ -95,7 +98,13 @@ test.each([
   ["on: pull_request\njobs: {b: {needs: a}, a: {}, c: {needs: c}}", ["b", "a"]],
   ["on: *nothing", []],
 ])("the checks that every pull request gets from %j", (text, names) => {
-  expect(declaredChecks({ ".github/workflows/ci.yml": text }, "main")).toEqual(names);
+  const { checks } = findChecks({
+    paths: [],
+    files: { ".github/workflows/ci.yml": text },
+    reported: [],
+    defaultBranch: "main",
+  });
+  expect(checks.filter(({ paths }) => !paths).map(({ name }) => name)).toEqual(names);
 });
 
 test.each([

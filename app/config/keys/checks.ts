@@ -6,7 +6,7 @@ const AppSlug = Text.regex(/^[\w-]+$/, "must be the name in the app's address, s
 
 const CheckOptions = z
   .strictObject({
-    name: CheckName,
+    name: Text,
     app: AppSlug.optional(),
     user: Text.optional(),
     paths: z.array(Text).min(1).optional(),
@@ -16,10 +16,7 @@ const CheckOptions = z
 export const CHECK_KEYS = {
   checks: z
     .strictObject({
-      required: z
-        .array(z.union([CheckName, CheckOptions]))
-        .min(1)
-        .default(["ruff", "pyright", "pytest"]),
+      required: z.array(z.union([CheckName, CheckOptions])).default(["ruff", "pyright", "pytest"]),
       app: AppSlug.default("github-actions"),
       from_branch_rules: z.boolean().default(true),
       rerun_failed: z.boolean().default(true),
