@@ -35,9 +35,14 @@ export function linearAgent(given: Omit<TicketOptions, "issueId"> & { installati
       const ticket = await readTicket(api, id);
       if (!ticket?.delegate?.isMe) return undefined;
       const history = await api.all(operations.delegates, { id }, ({ issue }) => issue.history);
-      const [last] = history.nodes.filter(({ toDelegate }) => toDelegate).sort((a, b) => b.createdAt - a.createdAt);
+      const [last] = history.nodes
+        .filter(({ fromDelegate, toDelegate }) => fromDelegate || toDelegate)
+        .sort((a, b) => b.createdAt - a.createdAt);
       // History does not list what a ticket was created with.
-      return { position: (last ?? ticket).createdAt, by: toPerson(last ? last.actor : ticket.creator) };
+      if (!last) return { position: ticket.createdAt, by: toPerson(ticket.creator) };
+      // If the last entry is not this delegation, history has yet to show it.
+      const byPerson = last.toDelegate?.isMe && !last.botActor;
+      return { position: last.createdAt, by: byPerson ? toPerson(last.actor) : undefined };
     },
   };
 }

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { HOUR, MINUTE, SECOND } from "../clock.ts";
-import { messageOf } from "../errors.ts";
+import { messageOf, UserError } from "../errors.ts";
 import { TrackerDown, TrackerLimited } from "../trackers/outage.ts";
 import { Lockout } from "./lockout.ts";
 
 /** Linear understood the request and would not carry it out. */
-class Refusal extends Error {
+class Refusal extends UserError {
   readonly reason: "gone" | "conflict" | "other";
 
   constructor(message: string, reason: Refusal["reason"]) {
@@ -24,8 +24,16 @@ export function ignore(reason: Refusal["reason"]): (error: unknown) => undefined
 
 const Problem = z.object({
   message: z.string().default(""),
-  extensions: z.object({ code: z.string().nullish(), userPresentableMessage: z.string().nullish() }).default({}),
+  extensions: z
+    .object({
+      code: z.string().nullish(),
+      userError: z.boolean().nullish(),
+      userPresentableMessage: z.string().nullish(),
+    })
+    .default({}),
 });
+
+const FINAL_CODES = ["FORBIDDEN", "INPUT_ERROR", "INVALID_INPUT", "FEATURE_NOT_ACCESSIBLE", "USAGE_LIMIT_EXCEEDED"];
 
 const Answered = z.object({
   raw: z.object({
@@ -62,5 +70,8 @@ export function explainFailure(error: unknown, now: number): Error {
   const text = [...new Set([problem.message, problem.extensions.userPresentableMessage])].filter(Boolean).join(": ");
   const message = `Linear refused a request: ${text}`;
   if (problem.message.startsWith("Entity not found")) return new Refusal(message, "gone");
-  return new Refusal(message, /conflict on insert|already exists|duplicate label/i.test(text) ? "conflict" : "other");
+  if (/conflict on insert|already exists|duplicate label/i.test(text)) return new Refusal(message, "conflict");
+  // Linear's own faults come with HTTP 200 too, and may pass.
+  const { code, userError } = problem.extensions;
+  return userError || FINAL_CODES.includes(code ?? "") ? new Refusal(message, "other") : new Error(message);
 }

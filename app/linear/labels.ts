@@ -22,7 +22,7 @@ export function labelEventsOf(ticket: TicketNode, history: ChangeNode[]): LabelE
   ];
 }
 
-/** The team's label of this name, else the workspace's, else a new one in the team. */
+/** The team's label of this name, else the workspace's, else a new one. Throws `UserError` if there can be none. */
 export async function labelId(api: LinearApi, label: { name: string; teamId: string }): Promise<string> {
   const { name, teamId } = label;
   const find = async () => {
@@ -30,10 +30,16 @@ export async function labelId(api: LinearApi, label: { name: string; teamId: str
     const usable = nodes.filter(({ isGroup }) => !isGroup);
     return (usable.find(({ team }) => team?.id === teamId) ?? usable.find(({ team }) => !team))?.id;
   };
-  const create = async () =>
-    (await api.send(operations.createLabel, label).catch(ignore("conflict")))?.result.issueLabel.id;
+  const createIn = async (teamId?: string) =>
+    (await api.send(operations.createLabel, { name, teamId }).catch(ignore("conflict")))?.result.issueLabel.id;
+  // Linear lets no app create a team's label, and may let it create the workspace's.
+  const create = () => createIn(teamId).catch((error) => ignore("other")(error) ?? createIn());
+  const explain = (error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`The label "${name}" does not exist. ${error.message}. Create it in Linear's settings.`);
+  };
   // Another task may create it between the first look and the attempt.
-  const id = (await find()) ?? (await create()) ?? (await find());
+  const id = (await find()) ?? (await create().catch(explain)) ?? (await find());
   if (id) return id;
   throw new UserError(
     `Legion cannot use the Linear label "${name}": a group or another team holds that name. Rename that one, or make it a workspace label.`,

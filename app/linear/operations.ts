@@ -54,7 +54,9 @@ export const operations = {
     `query Delegates($id: String!, $after: String) {
       issue(id: $id) {
         delegate { isMe }
-        history(${PAGE}) { nodes { id createdAt actor { ${USER} } fromDelegate { isMe } toDelegate { isMe } } ${PAGE_INFO} }
+        history(${PAGE}) {
+          nodes { id createdAt actor { ${USER} } botActor { type } fromDelegate { isMe } toDelegate { isMe } } ${PAGE_INFO}
+        }
       }
     }`,
     z.object({ issue: z.object({ delegate: Delegate, history: page(DelegateChange) }) }),
@@ -84,7 +86,7 @@ export const operations = {
     z.object({ issueLabels: page(z.object({ id: z.string(), isGroup: z.boolean(), team: Identified.nullable() })) }),
   ),
   createLabel: operation(
-    `mutation CreateLabel($name: String!, $teamId: String!) {
+    `mutation CreateLabel($name: String!, $teamId: String) {
       result: issueLabelCreate(input: { name: $name, teamId: $teamId }) { success issueLabel { id } }
     }`,
     z.object({ result: z.object({ success: z.literal(true), issueLabel: Identified }) }),

@@ -67,6 +67,7 @@ export const DelegateChange = z.object({
   id: z.string(),
   createdAt: Time,
   actor: User.nullable(),
+  botActor: z.object({ type: z.string() }).nullable(),
   fromDelegate: Delegate,
   toDelegate: Delegate,
 });

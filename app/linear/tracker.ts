@@ -54,10 +54,18 @@ export function linearTracker(options: TicketOptions): Tracker {
       const unwanted = new Set(remove.map(lower));
       const removed = ticket.labels.filter(({ name }) => unwanted.has(lower(name))).map((label) => label.id);
       const added = new Set<string>();
+      let unusable: UserError | undefined;
       for (const name of add.filter((name) => !present.has(lower(name)))) {
-        added.add(await labelId(api, { name, teamId: ticket.team.id }));
+        try {
+          added.add(await labelId(api, { name, teamId: ticket.team.id }));
+        } catch (error) {
+          if (!(error instanceof UserError)) throw error;
+          unusable = error;
+        }
       }
+      // A label that cannot be made must not leave an outdated one in place.
       if (added.size + removed.length > 0) await api.send(operations.changeLabels, { id, added: [...added], removed });
+      if (unusable) throw unusable;
     },
 
     async moveTo(stage, names) {

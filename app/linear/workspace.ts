@@ -44,6 +44,7 @@ export interface Changes {
 
 export interface OpenedSession {
   createdAt: number;
+  /** Who opened it, or the ticket's assignee where an automation did. */
   creator: Person | undefined;
   /** The comment under which Linear files its messages. */
   commentId?: string;
@@ -78,7 +79,7 @@ export interface LinearAgent {
   /** Each key is said once on a ticket. */
   say(place: { issueId: string; sessionId: string }, key: string, activity: Activity): Promise<void>;
   prompts(wanted: { since: number; sessionIds: string[] }): Promise<Prompt[]>;
-  /** When the ticket was delegated to Legion, and by whom, if it still is. */
+  /** When the ticket was delegated to Legion, and by which person if by any, if it still is. */
   delegation(issueId: string): Promise<{ position: number; by: Person | undefined } | undefined>;
 }
 

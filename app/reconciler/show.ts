@@ -1,5 +1,6 @@
 import { digest } from "../digest.ts";
-import { limitOn, type RateLimited } from "../errors.ts";
+import { limitOn, messageOf, type RateLimited } from "../errors.ts";
+import { isRefusal } from "../github/errors.ts";
 import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
@@ -7,9 +8,11 @@ import { escalationComment } from "../reports/escalation.ts";
 import { STATUS_KEY, statusComment } from "../reports/status.ts";
 import { loadRuns } from "../store/runs.ts";
 import { latestTask, type Standing, type TaskState } from "../store/tasks.ts";
+import { fenced } from "../text/inert.ts";
 import { shorten } from "../text/shorten.ts";
 import { ESCALATION_CHOICES } from "../trackers/choices.ts";
 import { isOutage } from "../trackers/outage.ts";
+import { replyOnce } from "../trackers/replies.ts";
 import type { Stage, Tracker } from "../trackers/tracker.ts";
 import type { Outcome } from "./advance.ts";
 import { postDeferred } from "./deferred.ts";
@@ -36,8 +39,9 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
     await showEscalation(pass, outcome);
     limited ??= await limitOn(showLabels(pass, snapshot.issue.labels, state === "open" ? standing : undefined));
     if (isOutage(limited)) throw limited;
-    await showStage(pass, outcome, state);
-    await showSession(pass, { state, standing, snapshot });
+    await showPull(pass, outcome);
+    await unlessRefused(pass, "change the status", showStage(pass, outcome, state));
+    await unlessRefused(pass, "update the session", showSession(pass, { state, standing, snapshot }));
     if (pass.task.view.behind) await updateTask(pass, { view: { behind: undefined } });
   } catch (error) {
     if (!isOutage(error)) throw error;
@@ -46,6 +50,20 @@ export async function show(pass: Pass, outcome: Outcome, state: TaskState): Prom
   }
   if (limited && state === "open") throw limited;
   if (limited) await updateTask(pass, { view: { endUnshown: true } });
+}
+
+/** A write that the tracker refuses holds up no other, and people are told once. */
+async function unlessRefused({ tracker, log }: Pass, what: string, write: Promise<void>): Promise<void> {
+  try {
+    await write;
+  } catch (err) {
+    if (!isRefusal(err)) throw err;
+    log.warn({ err }, `Could not ${what}`);
+    const body = `Legion could not ${what} here, and goes on without that.\n\n${fenced(messageOf(err))}`;
+    await replyOnce(tracker, `refused:${digest(what)}`, body).catch((error) => {
+      if (!isRefusal(error)) throw error;
+    });
+  }
 }
 
 /** Makes up for what a rate limit held back when the task ended. */
@@ -100,19 +118,22 @@ async function showEscalation(pass: Pass, { decision, snapshot, config }: Outcom
   );
 }
 
-async function showLabels({ tracker }: Pass, labels: string[], standing: Standing | undefined): Promise<void> {
+async function showLabels(pass: Pass, labels: string[], standing: Standing | undefined): Promise<void> {
   const wanted = standing?.needs && (standing.needs === "person" ? NEEDS_INPUT : NEEDS_APPROVAL);
   const add = wanted && !labels.includes(wanted) ? [wanted] : [];
   const remove = [NEEDS_APPROVAL, NEEDS_INPUT].filter((label) => label !== wanted && labels.includes(label));
-  if (add.length + remove.length > 0) await tracker.setLabels({ add, remove });
+  if (add.length + remove.length > 0) await unlessRefused(pass, "set a label", pass.tracker.setLabels({ add, remove }));
+}
+
+async function showPull(pass: Pass, { snapshot: { pull } }: Outcome): Promise<void> {
+  if (!pull || pass.task.view.pull?.number === pull.number) return;
+  // The dashboard and the task's parent show it too, whatever the tracker says.
+  await unlessRefused(pass, "link the pull request", pass.tracker.linkPull(pull));
+  await updateTask(pass, { view: { pull: { number: pull.number, url: pull.url } } });
 }
 
 async function showStage(pass: Pass, { snapshot: { pull, issue }, config }: Outcome, state: TaskState): Promise<void> {
   const { tracker, task } = pass;
-  if (pull && task.view.pull?.number !== pull.number) {
-    await tracker.linkPull(pull);
-    await updateTask(pass, { view: { pull: { number: pull.number, url: pull.url } } });
-  }
   const ended: Stage = state === "merged" ? "done" : "stopped";
   const stage = state === "open" ? (pull ? "review" : "started") : ended;
   if (stage === task.view.stage || !issue.open) return;

@@ -109,3 +109,35 @@ test("a revocation drops the tokens, unless Legion has been installed again sinc
   await process().checkRevocation(organizationId);
   expect(await process().read()).toBe("ENG-1");
 });
+
+test("a refresh token that has expired is a lockout with a remedy, and is not sent again", async () => {
+  const { process, install, clock, linear, spent } = await oauthWorld();
+  await install();
+  clock.time += 2 * DAY;
+  const mend = linear.intercept(({ operation }) =>
+    operation === "OAuthToken" ? { when: "after", answer: "drop" } : undefined,
+  );
+  await expect(process().read()).rejects.toThrow(TrackerDown);
+  mend();
+  for (let tries = 0; tries < 2; tries++) {
+    clock.time += HOUR;
+    await expect(process().read()).rejects.toThrow("Have a workspace admin open the link");
+  }
+  expect([spent.length, await process().isInstalled()]).toEqual([2, false]);
+});
+
+test.each([
+  { status: 400, error: "unauthorized_client", says: /unauthorized_client: Switched off.*application's settings/ },
+  { status: 429, error: "slow_down", says: /HTTP 429/ },
+  { status: 503, error: "invalid_request", says: /HTTP 503/ },
+])("a renewal that gets $status $error keeps the tokens", async ({ status, error, says }) => {
+  const { process, install, clock, linear } = await oauthWorld();
+  await install();
+  clock.time += 2 * DAY;
+  const answer = { status, body: { error, error_description: "Switched off" } };
+  const mend = linear.intercept(() => ({ when: "before", answer }));
+  await expect(process().read()).rejects.toThrow(says);
+  mend();
+  clock.time += MINUTE;
+  expect(await process().read()).toBe("ENG-1");
+});

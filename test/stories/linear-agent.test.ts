@@ -62,3 +62,21 @@ test("an ambiguous ticket gets a question, and one that is taken away stops", as
   expect((await member.session(id)).activities.at(-1).body).toContain("no longer delegated");
   expect(await member.state(id)).toBe("Backlog");
 });
+
+test.each([{ unrecorded: false }, { unrecorded: true }])(
+  "a stranger's ticket that a triage rule delegates waits for its assignee's word: %j",
+  async (options) => {
+    const world = await agentWorld({ config: { pipeline } });
+    const { member, outsider, linear } = world;
+    const { id } = await outsider.createTicket({ labels: [] });
+    linear.applyTriageRule(id, { assigneeId: linear.users.member.id, delegateId: linear.agent.id }, options);
+    await world.settle();
+    await world.sweep();
+    expect(await world.sandbox.app.tasks()).toEqual([]);
+    expect((await member.session(id)).activities.at(-1).body).toContain("Shall Legion build");
+
+    await member.prompt(id, "start");
+    await world.settle();
+    expect(await world.pulls()).toHaveLength(1);
+  },
+);

@@ -60,6 +60,10 @@ export async function receiveSession(services: Services, place: Place): Promise<
       body: "Reopen this first: it is closed.",
     });
   }
+  // A triage rule's session names the assignee, who may never have seen the ticket.
+  if ((await agent.delegation(place.issueId))?.by?.id !== session.creator?.id) {
+    return task?.state === "open" ? services.wake([task.id]) : agent.say(place, `offer:${place.sessionId}`, OFFER);
+  }
   const fact = { kind: "start", trigger: "delegation", by } as const;
   await startWork(services, venue, { trigger: `session:${place.sessionId}`, fact });
 }

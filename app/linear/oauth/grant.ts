@@ -21,7 +21,10 @@ export interface Grant {
 }
 
 const Granted = z.object({ access_token: z.string(), refresh_token: z.string(), expires_in: z.number() });
-const Refused = z.object({ error: z.string() });
+const Refused = z.object({ error: z.string(), error_description: z.string().nullish() });
+
+/** Linear calls an expired refresh token an invalid request. Nothing else in Legion's request can be at fault. */
+const DEAD = ["invalid_grant", "invalid_request"];
 
 /** Exchanges a code or a refresh token. Undefined when Linear says that it is dead. */
 export async function requestGrant(
@@ -42,13 +45,18 @@ export async function requestGrant(
     const expiresAt = clock.now() + granted.expires_in * SECOND;
     return { access: granted.access_token, refresh: granted.refresh_token, expiresAt };
   }
-  const error = Refused.safeParse(body).data?.error;
-  if (response.status === 400 && error === "invalid_grant") return undefined;
+  const refused = [400, 401, 403].includes(response.status) ? Refused.safeParse(body).data : undefined;
+  if (!refused) throw new TrackerDown(`Linear answered a request for a token with HTTP ${response.status}.`);
+  const { error, error_description } = refused;
+  if (DEAD.includes(error)) return undefined;
   if (error === "invalid_client") {
     throw new Lockout(
       "Linear refuses the OAuth application's id and secret: they are wrong, or the application has been deleted.",
       "Set LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET to the current ones, and restart the App.",
     );
   }
-  throw new TrackerDown(`Linear answered a request for a token with HTTP ${response.status}.`);
+  throw new Lockout(
+    `Linear refuses to issue a token (${[error, error_description].filter(Boolean).join(": ")}).`,
+    "Check the OAuth application's settings in Linear.",
+  );
 }

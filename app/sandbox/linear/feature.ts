@@ -5,6 +5,8 @@ export interface Context {
   store: Store;
   viewer: User;
   webhooks: Webhooks;
+  /** A triage rule acts, set off by the viewer's ticket. */
+  byRule?: boolean;
 }
 
 /** One part of the API. To add another, write one of these and list it in schema.ts. */

@@ -1,4 +1,5 @@
 import type { Delivery, Fault } from "../github/handle.ts";
+import type { UpdateInput } from "./issue-changes.ts";
 
 export type { Delivery, Fault };
 
@@ -40,6 +41,8 @@ export interface SandboxLinear {
   otherAgent: SandboxUser;
   /** Removes Legion's application from the workspace, as an admin can. */
   revokeApp(): void;
+  /** Changes a ticket as a triage rule does. Linear's history may leave out a ticket's first minutes: `unrecorded`. */
+  applyTriageRule(issueId: string, change: UpdateInput, options?: { unrecorded?: boolean }): void;
   deliverTo(webhookUrl: string): void;
 
   /** Each of these returns a function that undoes it. */

@@ -149,7 +149,8 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
   const handed = next.delegate !== issue.delegate;
   issue.history.push({
     ...store.newEntity("IssueHistory"),
-    actor: viewer,
+    actor: context.byRule ? undefined : viewer,
+    botActor: context.byRule ? { type: "workflow" } : undefined,
     addedLabels: missingFrom(issue.labels, next.labels),
     removedLabels: missingFrom(next.labels, issue.labels),
     fromState: moved ? issue.state : undefined,

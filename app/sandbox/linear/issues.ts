@@ -37,8 +37,9 @@ export const issues: Feature = {
       reactions: [Reaction!]! sharedAccess: IssueSharedAccess!
     }
     type IssueSharedAccess { isShared: Boolean! sharedWithUsers: [User!]! }
+    type ActorBot { type: String! }
     type IssueHistory {
-      id: ID! createdAt: DateTime! updatedAt: DateTime! actor: User actorId: String
+      id: ID! createdAt: DateTime! updatedAt: DateTime! actor: User actorId: String botActor: ActorBot
       addedLabels: [IssueLabel!] addedLabelIds: [String!] removedLabels: [IssueLabel!] removedLabelIds: [String!]
       fromState: WorkflowState toState: WorkflowState fromDelegate: User toDelegate: User
       updatedDescription: Boolean
@@ -78,7 +79,7 @@ export const issues: Feature = {
       history: connection((issue: Issue) => issue.history),
     },
     IssueHistory: {
-      actorId: (change: Change) => change.actor.id,
+      actorId: (change: Change) => change.actor?.id,
       addedLabelIds: (change: Change) => change.addedLabels?.map(({ id }) => id),
       removedLabelIds: (change: Change) => change.removedLabels?.map(({ id }) => id),
     },

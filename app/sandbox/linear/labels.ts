@@ -1,4 +1,4 @@
-import { found, inputError, invalidArgument } from "./errors.ts";
+import { forbidden, found, inputError, invalidArgument } from "./errors.ts";
 import { type Feature, type Optional, PAYLOAD_FIELDS, payload } from "./feature.ts";
 import { filterSdl } from "./filters.ts";
 import { teamById } from "./organization.ts";
@@ -62,8 +62,10 @@ export const labels: Feature = {
     Query: { issueLabels: connection((_, { store }) => store.labels) },
     Team: { labels: connection((team: Team, { store }) => store.labels.filter((l) => !l.team || l.team === team)) },
     Mutation: {
-      issueLabelCreate: (_, { input }: { input: LabelInput }, { store }) =>
-        payload(store, { issueLabel: createLabel(store, input) }),
+      issueLabelCreate: (_, { input }: { input: LabelInput }, { store, viewer }) => {
+        if (viewer.app && input.teamId) throw forbidden("You are not allowed to create labels in this team");
+        return payload(store, { issueLabel: createLabel(store, input) });
+      },
     },
   },
 };

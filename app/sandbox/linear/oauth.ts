@@ -67,7 +67,8 @@ export class OAuthApp {
     const grant = this.#refreshTokens.get(token);
     if (!grant) return refuse("invalid_grant");
     grant.spent ??= { at: this.#clock.now(), answer: this.#issue(grant.scope) };
-    return this.#clock.now() - grant.spent.at <= REPLAY_MS ? grant.spent.answer : refuse("invalid_grant");
+    if (this.#clock.now() - grant.spent.at <= REPLAY_MS) return grant.spent.answer;
+    return { status: 400, body: { error: "invalid_request", error_description: "Refresh token expired" } };
   }
 
   #issue(scope: string): Answer {

@@ -16,7 +16,7 @@ export function announceSession({ store, webhooks }: Context, session: Session, 
       ...{ id, createdAt, updatedAt, status, organizationId },
       type: "commentThread",
       appUserId: appUser.id,
-      creatorId: creator.id,
+      creatorId: creator?.id,
       issueId: issue.id,
       commentId: comment.id,
       comment: { id: comment.id, body: comment.body, issueId: issue.id },
@@ -46,7 +46,9 @@ export function openSession(context: Context, issue: Issue, mention?: Comment): 
   const { store, viewer } = context;
   const session: Session = {
     ...store.newEntity("AgentSession"),
-    ...{ issue, creator: viewer, appUser: store.agent, status: "pending", externalLinks: [] },
+    // Linear names the person responsible, who may know nothing of what a rule did.
+    creator: context.byRule ? issue.assignee : viewer,
+    ...{ issue, appUser: store.agent, status: "pending", externalLinks: [] },
     comment: mention?.parent ?? mention ?? artificialRoot(context, issue),
     sourceComment: mention?.parent && mention,
   };

@@ -4,6 +4,8 @@ import type { Clock } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
 import { answerGraphql, answerToken, type Endpoint } from "./endpoint.ts";
 import type { Fault, SandboxLinear, SandboxUser } from "./handle.ts";
+import { updateIssue } from "./issue-changes.ts";
+import { issueById } from "./issues.ts";
 import { createLabel } from "./labels.ts";
 import { Store, type User } from "./store.ts";
 import { Webhooks } from "./webhooks.ts";
@@ -82,6 +84,12 @@ export async function startLinear({ clock }: { clock: Clock }): Promise<SandboxL
       store.oauth.revoke();
       const about = { organizationId: store.organization.id, oauthClientId: store.oauth.clientId };
       webhooks.emit("OAuthApp", { type: "OAuthApp", action: "revoked", createdAt: store.timestamp(), ...about });
+    },
+    applyTriageRule(issueId, change, { unrecorded } = {}) {
+      const issue = issueById(store, issueId);
+      const history = [...issue.history];
+      updateIssue({ store, webhooks, viewer: issue.creator, byRule: true }, issue, change);
+      if (unrecorded) issue.history = history;
     },
     deliverTo(url) {
       webhooks.url = url;

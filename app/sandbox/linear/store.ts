@@ -43,7 +43,8 @@ export interface Label extends Entity {
 }
 
 export interface Change extends Entity {
-  actor: User;
+  actor: User | undefined;
+  botActor: { type: string } | undefined;
   addedLabels: Label[] | undefined;
   removedLabels: Label[] | undefined;
   fromState: State | undefined;
@@ -105,7 +106,7 @@ interface Relation extends Entity {
 export interface Session extends Entity {
   status: string;
   appUser: User;
-  creator: User;
+  creator: User | undefined;
   issue: Issue;
   comment: Comment;
   sourceComment: Comment | undefined;
