@@ -63,6 +63,8 @@ export const Assignment = z.object({
     trusted: Sha,
     /** For a mediator: a commit to merge into the workspace, conflict markers and all. The change is still against `sha`. */
     merge: Sha.optional(),
+    /** The App understands a change that is marked `incoming`. */
+    takes_incoming: z.boolean().optional(),
   }),
   /** Whether the workspace's changes are handed back. */
   writes: z.boolean(),

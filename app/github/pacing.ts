@@ -14,6 +14,9 @@ const RESERVED = 0.2;
 /** GitHub takes 180 writes a minute at one endpoint. */
 const COSMETIC_PER_MINUTE = 120;
 
+/** GitHub is reported to refuse a burst of about 100 blobs, and then every other request too. */
+const BLOBS_PER_MINUTE = 80;
+
 const CREATES_CONTENT =
   /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merge-async|merges|dispatches)$/;
 const URGENT = /\/(pulls|merge|merge-async|merges|dispatches)$/;
@@ -49,6 +52,7 @@ export class Pacer {
   #pausedUntil = 0;
   #scarceUntil = 0;
   #cosmetics: number[] = [];
+  #blobs: number[] = [];
 
   constructor(clock: Clock, { unlimited = false, changePace = paceInMemory() } = {}) {
     this.#clock = clock;
@@ -61,6 +65,7 @@ export class Pacer {
     holdUntil(this.#pausedUntil, now);
     if (method === "GET") return;
     if (COSMETIC.test(path) && !this.#unlimited) this.#admitCosmetic(now);
+    if (path.endsWith("/git/blobs") && !this.#unlimited) this.#blobs = withOneMore(this.#blobs, BLOBS_PER_MINUTE, now);
     if (!CREATES_CONTENT.test(path)) return;
     const share = URGENT.test(path) || URGENT_COMMENT.test(text) ? 1 : 1 - RESERVED;
     await this.#changePace(({ writes, pausedUntil } = { writes: [], pausedUntil: 0 }) => {
@@ -93,10 +98,14 @@ export class Pacer {
 
   #admitCosmetic(now: number): void {
     holdUntil(this.#scarceUntil, now);
-    this.#cosmetics = this.#cosmetics.filter((at) => at > now - MINUTE);
-    holdUntil((this.#cosmetics.at(-COSMETIC_PER_MINUTE) ?? -Infinity) + MINUTE, now);
-    this.#cosmetics.push(now);
+    this.#cosmetics = withOneMore(this.#cosmetics, COSMETIC_PER_MINUTE, now);
   }
+}
+
+/** The times of the last minute's requests, with this one. Throws if there are `most` already. */
+function withOneMore(times: number[], most: number, now: number): number[] {
+  holdUntil((times.at(-most) ?? -Infinity) + MINUTE, now);
+  return [...times.filter((at) => at > now - MINUTE), now];
 }
 
 function holdUntil(until: number, now: number): void {

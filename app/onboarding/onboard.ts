@@ -3,6 +3,7 @@ import type { RepoApi } from "../github/app.ts";
 import { createCommit } from "../github/commits.ts";
 import { unless } from "../github/errors.ts";
 import { branchTip } from "../github/repository.ts";
+import { editsOf } from "../github/trees.ts";
 import type { Services } from "../services.ts";
 import { type RepositoryRef, saveRepository } from "../store/repositories.ts";
 import { checkConfigChange } from "./config-check.ts";
@@ -44,6 +45,6 @@ export async function onboard(services: Services, repo: RepositoryRef): Promise<
 async function ensureBranch(api: RepoApi, base: string, { path, text }: ProposedFile): Promise<void> {
   if (await branchTip(api, SETUP_BRANCH)) return;
   const changes = [{ path, mode: "100644", base64: Buffer.from(text).toString("base64") }];
-  const sha = (await createCommit(api, { parents: [base], changes, message: TITLE })) ?? base;
+  const sha = (await createCommit(api, { parents: [base], edits: editsOf(changes), message: TITLE })) ?? base;
   await api.octokit.rest.git.createRef({ ...api.repo, ref: `refs/heads/${SETUP_BRANCH}`, sha });
 }

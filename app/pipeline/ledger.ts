@@ -61,6 +61,8 @@ interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
   };
   /** A commit that the App made. It is recorded before the branch moves, so it may not be on the branch. */
   commit: { sha: string; parent: string; made: CommitKind; run?: string; family?: string; reliefFamily?: string };
+  /** Blobs that GitHub has been sent for a commit. */
+  uploaded: { blobs: string[]; epoch: number };
   /** A run's changes are on the branch. */
   landed: { sha: string; parent: string };
   /** A comment that waits for the tracker to answer again. */

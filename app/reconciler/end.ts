@@ -1,4 +1,5 @@
 import { unless } from "../github/errors.ts";
+import { branchTip } from "../github/repository.ts";
 import { standAside } from "../inbox/other-pulls.ts";
 import type { Ending } from "../pipeline/interventions.ts";
 import { errandOf } from "../pipeline/ledger.ts";
@@ -43,7 +44,9 @@ export async function end(pass: Pass, outcome: Outcome, { state, reason }: Endin
     await standAside(pass, { repo: await repositoryOf(pass.db, task), number: pull.number });
   }
 
-  const kept = task.branch ? ` The work so far is on the branch \`${task.branch}\`.` : "";
+  const hasBranch =
+    state === "cancelled" && outcome.snapshot.head && task.branch && (await branchTip(api, task.branch));
+  const kept = hasBranch ? ` The work so far is on the branch \`${task.branch}\`.` : "";
   const remedy = state === "cancelled" ? `\`/legion start\` on the open issue begins afresh.${kept}` : undefined;
   const standing = { step: "", kind: state === "cancelled" ? "skip" : "pass", reason, remedy } as const;
   const steps = task.view.steps?.map((step) => {

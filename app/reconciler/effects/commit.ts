@@ -1,18 +1,26 @@
 import type { FileChange } from "../../../action/protocol/messages.ts";
+import { messageOf, UserError } from "../../errors.ts";
 import { compare, createCommit, readCommit } from "../../github/commits.ts";
 import { statusOf, unless } from "../../github/errors.ts";
 import { branchTip } from "../../github/repository.ts";
-import { entries } from "../../pipeline/ledger.ts";
+import { editsOf, editsOfBase, type Uploads } from "../../github/trees.ts";
+import type { Effect } from "../../pipeline/effects.ts";
+import { entries, epochOf, type Fact } from "../../pipeline/ledger.ts";
 import type { Run, RunFailure } from "../../pipeline/run.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { loadChanges } from "../../store/runs.ts";
 import { refusals } from "../../workers/change-policy.ts";
+import { pathProblem } from "../../workers/path-policy.ts";
 import { type Pass, recordFact, updateTask } from "../pass.ts";
 import type { Basis, Handler } from "./handler.ts";
 
 const OVERTAKEN: RunFailure = {
   kind: "overtaken",
   message: "Someone changed the branch meanwhile. Do the work again on top of their commits, and keep what they did.",
+};
+const BASE_MOVED: RunFailure = {
+  kind: "overtaken",
+  message: "The default branch changed meanwhile, and GitHub refuses work on its older state. Do the work again.",
 };
 const EMPTY: RunFailure = { kind: "change", message: "The changes left every file as it was." };
 
@@ -26,32 +34,18 @@ export const commit: Handler<"commit"> = {
     const changes = run.changedFiles > 0 ? await loadChanges(db, run.id) : [];
     // Read again just before the write: moving a ref cannot say which commit it expects to replace.
     const tip = basis.snapshot.head && task.branch ? await branchTip(api, task.branch) : undefined;
-    const parent = tip ?? run.sha;
-    const { merge } = run.request;
-    if (parent !== run.sha && (merge || !(await appliesOnTop(pass, { from: run.sha, to: parent, changes })))) {
-      return takeBack(pass, run, OVERTAKEN);
+    const work = { effect, basis, run, changes, tip };
+    try {
+      return await commitOn(pass, tip ?? run.sha, work);
+    } catch (error) {
+      if (statusOf(error) !== 403) throw error;
+      // GitHub takes workflow files that no branch holds any more for the App's own edit, whatever the commit changed.
+      const base = await branchTip(api, basis.snapshot.repo.defaultBranch);
+      if (base && !tip && base !== run.sha) return commitOn(pass, base, work);
+      if (!run.request.merge) throw error;
+      if (base !== run.request.merge) return takeBack(pass, run, BASE_MOVED);
+      throw mayNotUpdate(error, "Resolve the conflict and push to the branch.");
     }
-    const sha = await createCommit(api, {
-      parents: merge ? [parent, merge] : [parent],
-      changes,
-      message: effect.message,
-    });
-    if (!sha) return takeBack(pass, run, EMPTY);
-    const undone = merge && (await undoesProtected(pass, { base: merge, sha }));
-    if (undone) return takeBack(pass, run, { kind: "change", message: undone });
-
-    const authors = { family: run.agent?.family, reliefFamily: run.relief?.family };
-    await recordFact(pass, `commit:${sha}`, {
-      kind: "commit",
-      sha,
-      parent,
-      made: effect.made,
-      run: run.id,
-      ...authors,
-    });
-    if (!tip) await createBranch(pass, { sha, basis });
-    else if (!(await advanceBranch(pass, { from: tip, to: sha }))) return undefined;
-    return { kind: "landed", sha, parent };
   },
 
   async find({ api, db, task }, effect) {
@@ -61,6 +55,53 @@ export const commit: Handler<"commit"> = {
     return landed ? { kind: "landed", sha: made.sha, parent: made.parent } : undefined;
   },
 };
+
+interface Work {
+  effect: Effect<"commit">;
+  basis: Basis;
+  run: Run;
+  changes: FileChange[];
+  /** Undefined while there is no branch. */
+  tip: string | undefined;
+}
+
+async function commitOn(pass: Pass, parent: string, work: Work): Promise<Fact | undefined> {
+  const { effect, basis, run, changes, tip } = work;
+  const { merge } = run.request;
+  if (parent !== run.sha && (merge || !(await appliesOnTop(pass, { from: run.sha, to: parent, changes })))) {
+    return takeBack(pass, run, tip ? OVERTAKEN : BASE_MOVED);
+  }
+  const edits = merge ? await editsOfBase(pass.api, { head: parent, base: merge, changes }) : editsOf(changes);
+  const undone = merge && (await undoesProtected(pass, { head: parent, base: merge, paths: [...edits.keys()] }));
+  if (undone) return takeBack(pass, run, { kind: "change", message: undone });
+  const sha = await createCommit(pass.api, {
+    parents: merge ? [parent, merge] : [parent],
+    edits,
+    message: effect.message,
+    uploads: uploadsOf(pass, basis),
+  });
+  if (!sha) return takeBack(pass, run, EMPTY);
+
+  const authors = { family: run.agent?.family, reliefFamily: run.relief?.family };
+  await recordFact(pass, `commit:${sha}`, { kind: "commit", sha, parent, made: effect.made, run: run.id, ...authors });
+  if (!tip) await createBranch(pass, { sha, basis });
+  else if (!(await advanceBranch(pass, { from: tip, to: sha }))) return undefined;
+  return { kind: "landed", sha, parent };
+}
+
+/** GitHub may in time discard a blob that no commit holds, so a person's retry sends them all again. */
+function uploadsOf(pass: Pass, { snapshot: { ledger } }: Basis): Uploads {
+  const epoch = epochOf(ledger);
+  return {
+    done: entries(ledger, "uploaded").flatMap((entry) => (entry.epoch === epoch ? entry.blobs : [])),
+    remember: (blobs) => recordFact(pass, `uploaded:${epoch}:${blobs[0]}`, { kind: "uploaded", blobs, epoch }),
+  };
+}
+
+function mayNotUpdate(error: unknown, remedy: string): UserError {
+  const cause = "It refuses an App an update that brings in changes to workflow files, and Legion may not write those.";
+  return new UserError(`GitHub says: ${messageOf(error)}\n${cause} ${remedy}`);
+}
 
 /** Whole files are written, so a person's commits are safe only if they touched none of the same paths. */
 async function appliesOnTop({ api }: Pass, given: { from: string; to: string; changes: FileChange[] }) {
@@ -72,15 +113,17 @@ async function appliesOnTop({ api }: Pass, given: { from: string; to: string; ch
   return between.containsBase && between.complete && !overlaps;
 }
 
-/** A merge can also change a protected file by leaving out what the base did to it. */
-async function undoesProtected(
-  { api }: Pass,
-  { base, sha }: { base: string; sha: string },
-): Promise<string | undefined> {
-  const { paths, complete } = await compare(api, base, sha);
-  if (!complete) return "The merge differs from the base in more files than GitHub lists, so it cannot be checked.";
-  const touched = [...new Set(paths)].map((path): FileChange => ({ path, deleted: true }));
-  return (await refusals(touched, "anywhere")).join("\n") || undefined;
+/**
+ * A merge can also change a protected file by leaving out what the base did to it. `paths` is where it differs from
+ * the base. One that the base left alone differs by a person's commit on the branch, since no worker may write it.
+ */
+async function undoesProtected({ api }: Pass, given: { head: string; base: string; paths: string[] }) {
+  const guarded = given.paths.filter((path) => pathProblem(path));
+  if (guarded.length === 0) return undefined;
+  const theirs = await compare(api, given.head, given.base);
+  const undone = guarded.filter((path) => !theirs.complete || theirs.paths.includes(path));
+  const asChanges = undone.map((path): FileChange => ({ path, deleted: true }));
+  return (await refusals(asChanges, "anywhere")).join("\n");
 }
 
 /** The run's work is void, and its step will ask for it again. */
@@ -118,7 +161,10 @@ async function createBranch(pass: Pass, { sha, basis }: { sha: string; basis: Ba
     await updateTask(pass, { branch });
     return pass.api.octokit.rest.git.createRef({ ...pass.api.repo, ref: `refs/heads/${branch}`, sha });
   };
-  if (!(await unless([422], create(name)))) await create(`${name}-${sha.slice(0, 7)}`);
+  // Git cannot hold `legion/x` beside a branch named `legion`, so the last resort has no slash.
+  const unique = `${name}-${sha.slice(0, 7)}`;
+  if ((await unless([422], create(name))) ?? (await unless([422], create(unique)))) return;
+  await create(unique.replaceAll("/", "-"));
 }
 
 export const updateBranch: Handler<"updateBranch"> = {
@@ -126,7 +172,9 @@ export const updateBranch: Handler<"updateBranch"> = {
 
   async send({ api, task }, { base }) {
     const merging = api.octokit.rest.repos.merge({ ...api.repo, base: task.branch ?? "", head: base });
-    const { status, data } = await merging;
+    const { status, data } = await merging.catch((error) => {
+      throw statusOf(error) === 403 ? mayNotUpdate(error, "Press Update branch on the pull request.") : error;
+    });
     // 204: it was up to date after all. The first parent is whatever the head was by then, a person's push included.
     const parent = status === 201 ? data.parents[0]?.sha : undefined;
     return parent ? { kind: "commit", sha: data.sha, parent, made: "base-merge" } : undefined;

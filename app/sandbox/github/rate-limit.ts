@@ -1,7 +1,11 @@
-import { HOUR } from "../../clock.ts";
+import { HOUR, MINUTE } from "../../clock.ts";
+import { Refusal } from "./replies.ts";
 import type { Hub } from "./state.ts";
 
 const REQUESTS_PER_HOUR = 5000;
+const BLOBS_PER_MINUTE = 100;
+
+const blobTimes = new WeakMap<Hub, number[]>();
 
 /** The installation's primary limit, as it stands now. */
 export function rateLimit(hub: Hub) {
@@ -14,4 +18,13 @@ export function rateLimit(hub: Hub) {
 
 export function rateLimitHeaders(hub: Hub): Record<string, string> {
   return Object.fromEntries(Object.entries(rateLimit(hub)).map(([name, value]) => [`x-ratelimit-${name}`, `${value}`]));
+}
+
+/** The secondary limit on a burst of uploads. */
+export function admitBlob(hub: Hub): void {
+  if (hub.unlimited) return;
+  const now = hub.clock.now();
+  const recent = (blobTimes.get(hub) ?? []).filter((at) => at > now - MINUTE);
+  if (recent.length >= BLOBS_PER_MINUTE) throw new Refusal(403, "You have exceeded a secondary rate limit.");
+  blobTimes.set(hub, [...recent, now]);
 }

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { read, requireWorkflowsGrant, write } from "../auth.ts";
 import { signatureOf, signedCommit } from "../commits.ts";
 import { isValidRef } from "../git/git.ts";
-import { type Edit, editTree, entryAt, isValidPath, SUBMODULE, typeOf } from "../git/trees.ts";
+import { type Edit, editTree, entryAt, isValidPath, readTree, SUBMODULE, typeOf } from "../git/trees.ts";
+import { admitBlob } from "../rate-limit.ts";
 import { writeRef } from "../refs.ts";
 import { created, found, noContent, ok, Refusal } from "../replies.ts";
 import { input, type RepoCall, repoRoute } from "../router.ts";
@@ -10,6 +11,8 @@ import { apiUrl, nodeId } from "../shapes/accounts.ts";
 import { gitCommitShape, refShape, treeShape, wrappedBase64 } from "../shapes/git.ts";
 import type { Repo } from "../state.ts";
 import { rawIfAsked } from "./contents.ts";
+
+const WORKFLOWS = ".github/workflows";
 
 const NewBlob = z.object({ content: z.string(), encoding: z.enum(["utf-8", "base64"]).default("utf-8") });
 const TreeItem = z.object({
@@ -56,6 +59,21 @@ function requireCommit(repo: Repo, sha: string): void {
   if (!repo.git.objects.read(sha, "commit")) throw new Refusal(422, "Object does not exist");
 }
 
+function workflowsAt({ git }: Repo, commit: string): Edit[] {
+  const folder = git.entry(commit, WORKFLOWS);
+  return folder ? readTree(git.objects, folder.sha) : [];
+}
+
+/** A workflow file that no branch holds counts as the caller's own edit, whichever commit brought it. */
+function requireKnownWorkflows({ repo, caller }: RepoCall, sha: string): void {
+  const known = ({ path, sha: blob }: Edit) =>
+    [...repo.git.refs].some(
+      ([ref, tip]) => ref.startsWith("refs/heads/") && repo.git.entry(tip, `${WORKFLOWS}/${path}`)?.sha === blob,
+    );
+  const paths = workflowsAt(repo, sha).flatMap((file) => (known(file) ? [] : `${WORKFLOWS}/${file.path}`));
+  requireWorkflowsGrant(caller, paths);
+}
+
 function existingRef({ repo, param }: RepoCall) {
   const ref = `refs/${param("ref")}`;
   const sha = repo.git.refs.get(ref);
@@ -67,6 +85,7 @@ function existingRef({ repo, param }: RepoCall) {
 export const gitDataRoutes = [
   repoRoute("POST /git/blobs", write("contents"), (call) => {
     const { content, encoding } = input(call, NewBlob);
+    if (call.caller.kind === "installation") admitBlob(call.hub);
     const sha = call.repo.git.objects.write("blob", Buffer.from(content, encoding));
     return created({ sha, url: `${apiUrl(call.repo)}/git/blobs/${sha}` });
   }),
@@ -137,6 +156,7 @@ export const gitDataRoutes = [
     if ([...repo.git.refs.keys()].some((other) => other.startsWith(`${ref}/`) || ref.startsWith(`${other}/`)))
       throw new Refusal(422, "Reference update failed");
     requireCommit(repo, sha);
+    requireKnownWorkflows(call, sha);
     writeRef(repo, { ref, after: sha, actor: call.actor() }, 422);
     return created(refShape(repo, ref, sha));
   }),
@@ -147,6 +167,7 @@ export const gitDataRoutes = [
     const { ref, sha: before } = existingRef(call);
     requireCommit(repo, sha);
     if (!force && !repo.git.isAncestor(before, sha)) throw new Refusal(422, "Update is not a fast forward");
+    requireKnownWorkflows(call, sha);
     writeRef(repo, { ref, after: sha, actor: call.actor() }, 422);
     return ok(refShape(repo, ref, sha));
   }),
