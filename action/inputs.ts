@@ -8,6 +8,8 @@ export interface Inputs {
   /** As given: a JSON object or NAME=value lines. */
   setupSecrets: string;
   keys: Partial<Record<Provider, string>>;
+  /** Where a provider's own API is reached, if the job's environment names another address for it. */
+  addresses?: Partial<Record<Provider, string>>;
   repositoryUrl: string;
   workspace: string;
   temp: string;
@@ -17,7 +19,9 @@ export interface Inputs {
 
 export function readInputs(): Inputs {
   const keys: Inputs["keys"] = {};
+  const addresses: Inputs["addresses"] = {};
   for (const provider of PROVIDERS) {
+    addresses[provider] = process.env[`LEGION_${provider.toUpperCase()}_URL`] || undefined;
     const key = getInput(PROVIDER_KEYS[provider].toLowerCase().replaceAll("_", "-"));
     if (key) keys[provider] = key;
   }
@@ -33,6 +37,7 @@ export function readInputs(): Inputs {
     githubToken: getInput("github-token"),
     setupSecrets: getInput("setup-secrets"),
     keys,
+    addresses,
     repositoryUrl: `${fromRunner("GITHUB_SERVER_URL").replace(/\/+$/, "")}/${fromRunner("GITHUB_REPOSITORY")}.git`,
     workspace: fromRunner("GITHUB_WORKSPACE"),
     temp: fromRunner("RUNNER_TEMP"),

@@ -42,7 +42,7 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
 
 async function tryKeys({ inputs, log, interrupted }: Job, probe: { token: string; gateways: string[] }): Promise<void> {
   const { proveKeys } = await import("./probe.ts");
-  const body: ProbeReport = { job: inputs.job, keys: await proveKeys(inputs.keys, probe.gateways) };
+  const body: ProbeReport = { job: inputs.job, keys: await proveKeys(inputs, probe.gateways) };
   for (const { provider, outcome, status } of body.keys) log.line(`The ${provider} key: ${outcome} (HTTP ${status}).`);
   const url = inputs.appUrl + ROUTES.probe;
   await postPatiently({ url, token: probe.token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal: interrupted }, log);

@@ -1,6 +1,7 @@
 import { request } from "undici";
+import type { Inputs } from "./inputs.ts";
 import type { KeyProof } from "./protocol/messages.ts";
-import { PROVIDERS, type Provider } from "./protocol/providers.ts";
+import { PROVIDERS } from "./protocol/providers.ts";
 import { dispatcherFor } from "./proxy/dispatcher.ts";
 import { refusalIn } from "./proxy/refusals.ts";
 import { HOSTS, keyHeaders, type Upstream } from "./proxy/routes.ts";
@@ -8,11 +9,14 @@ import { HOSTS, keyHeaders, type Upstream } from "./proxy/routes.ts";
 const TIMEOUT_MS = 20_000;
 
 /** Tries each key where an agent would send it. */
-export function proveKeys(keys: Partial<Record<Provider, string>>, gateways: string[]): Promise<KeyProof[]> {
+export function proveKeys(
+  { keys, addresses }: Pick<Inputs, "keys" | "addresses">,
+  gateways: string[],
+): Promise<KeyProof[]> {
   const upstreams = PROVIDERS.flatMap((provider): Upstream[] => {
     const key = keys[provider];
     if (!key) return [];
-    return provider === "gateway" ? gateways.map((baseUrl) => ({ provider, key, baseUrl })) : [{ provider, key }];
+    return (provider === "gateway" ? gateways : [addresses?.[provider]]).map((baseUrl) => ({ provider, key, baseUrl }));
   });
   return Promise.all(upstreams.map(proveKey));
 }

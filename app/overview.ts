@@ -31,6 +31,7 @@ export interface TaskOverview {
     outcome: "queued" | "dispatched" | "running" | "succeeded" | "failed" | "escalated" | "cancelled";
     summary?: string;
     costUsd: number;
+    estimated?: string[];
   }[];
   /** Each change of standing, oldest first. `reason` is Markdown. */
   journal: { id: number; at: number; step: string; kind: string; reason: string }[];
@@ -60,6 +61,7 @@ async function overviewOf(db: Db, task: Task): Promise<TaskOverview> {
       outcome: run.status,
       summary: Work.safeParse(run.result).data?.summary ?? run.failure?.message ?? run.escalation?.blocker,
       costUsd: run.costUsd,
+      estimated: run.estimated,
     })),
     journal: await lines.orderBy("id").execute(),
   };

@@ -14,8 +14,8 @@ export type AgentEvent =
   | { type: "tool"; id: string; name: string; kind: ToolKind; input: unknown; command?: string; paths?: string[] }
   /** A long `output` is cut to its head and tail. */
   | { type: "tool-result"; id: string; ok: boolean; output: string }
-  /** One model request, not a total. `contextTokens` is that request's whole input. */
-  | { type: "usage"; usage: Usage; contextTokens?: number; contextLimit?: number }
+  /** One model request, not a total. `contextTokens` is that request's whole input; `estimated` names a model with no known price. */
+  | { type: "usage"; usage: Usage; contextTokens?: number; contextLimit?: number; estimated?: string }
   | { type: "result"; value: unknown }
   | { type: "error"; kind: Failure["kind"]; message: string; retryAfterSeconds?: number };
 

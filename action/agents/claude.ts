@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { type CliEvent, type Driver, reading, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
+import { type CliEvent, COMMAND_TIMEOUT_SECONDS, type Driver, reading, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 
 const Text = z.union([
@@ -86,6 +86,8 @@ export const driver: Driver = {
       env: {
         ANTHROPIC_API_KEY: proxy.dummyKey,
         ANTHROPIC_BASE_URL: proxy.url,
+        BASH_DEFAULT_TIMEOUT_MS: String(COMMAND_TIMEOUT_SECONDS * 1000),
+        BASH_MAX_TIMEOUT_MS: String(TOOL_TIMEOUT_SECONDS * 1000),
         // Otherwise an `@path` in an issue's text attaches that file, wherever it is on the runner.
         CLAUDE_CODE_DISABLE_ATTACHMENTS: "1",
         // A sub-agent in the background would still be working when the turn's result comes.

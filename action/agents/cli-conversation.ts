@@ -1,4 +1,5 @@
 import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../environment.ts";
 import { parseJson } from "../failure.ts";
 import { confine } from "../process/confine.ts";
@@ -17,6 +18,9 @@ import { SessionId, writeFiles } from "./transcripts.ts";
 const GRACE_MS = 3000;
 /** How long a CLI is given to report and store its last tool results before it is interrupted. */
 const SETTLE_MS = 1000;
+/** The pauses before a CLI that gave up on broken answers is started again. A sound answer starts the count anew. */
+const RESUME_AFTER_SECONDS = [1, 5, 20, 60];
+const GO_ON = "Your last answer was cut off or held a malformed tool call, and was lost. Go on from where you were.";
 
 /** What the proxy and the process have to tell, in the order in which it happened. */
 export type Happening =
@@ -51,6 +55,10 @@ export class CliConversation {
   /** Steering that the model has not seen yet. */
   #unheard: string[] = [];
   #sitting: Sitting | undefined;
+  /** What was wrong with the provider's latest answer, if a later one may be sound. */
+  #trouble: Refusal | undefined;
+  /** The running process has had a sound answer, and gone on from it. */
+  #advanced = false;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -66,10 +74,22 @@ export class CliConversation {
 
   async *turn(turn: Turn): AsyncIterable<AgentEvent> {
     let messages = [turn.prompt];
+    let resumes = 0;
     for (;;) {
-      const ending = yield* this.#sit(turn, [...messages, ...this.#unheard.splice(0)].join("\n\n"));
+      messages.push(...this.#unheard.splice(0));
+      const { id } = this;
+      const ending = yield* this.#sit(turn, messages.join("\n\n"));
       yield* this.#leftovers();
       turn.signal.throwIfAborted();
+      if (ending?.type === "error" && this.#trouble) {
+        // A CLI may not store a message that was never answered, nor a conversation that holds no other.
+        if (this.#advanced) [messages, resumes] = [[GO_ON], 0];
+        else this.id = id;
+        const seconds = RESUME_AFTER_SECONDS[resumes++];
+        if (seconds === undefined) return yield { type: "error", ...this.#trouble };
+        await sleep(seconds * 1000, undefined, { signal: turn.signal }).catch(() => turn.signal.throwIfAborted());
+        continue;
+      }
       // A result that came before the agent heard its steering is out of date.
       if (ending && (ending.type === "error" || this.#unheard.length === 0)) return yield ending;
       messages = [];
@@ -112,20 +132,23 @@ export class CliConversation {
     const { driver, mailbox } = this.#parts;
     const read = driver.reader();
     let interrupted = false;
-    let brokenOff: Refusal | undefined;
+    this.#trouble = undefined;
+    this.#advanced = false;
     let ending: AgentEvent | undefined;
-    const failure = (message: string): AgentEvent => ({ type: "error", kind: "agent", message, ...brokenOff });
+    const failure = (message: string): AgentEvent => ({ type: "error", kind: "agent", message });
 
     for (;;) {
       const next = await mailbox.take();
       if (next.type === "usage") {
         this.answered = true;
-        brokenOff = undefined;
+        this.#trouble = undefined;
         yield next;
       } else if (next.type === "refusal") {
+        this.#trouble = next.final ? undefined : next.refusal;
         if (next.final) return { type: "error", ...next.refusal };
-        brokenOff = next.refusal;
+        yield { type: "text", text: `Legion will ask the model again. ${next.refusal.message}` };
       } else if (next.type === "request") {
+        this.#advanced ||= this.answered && !this.#trouble;
         if (driver.readsRequests) {
           const learnt = read({ type: "request", body: parseJson(String(next.body)) });
           yield* learnt.filter((event) => event.type === "tool-result");

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
 import { confine } from "../process/confine.ts";
 import { runProcess, SHELL } from "../process/spawn.ts";
-import type { Tokens } from "../proxy/meter.ts";
 import { priceOf } from "../proxy/prices.ts";
 import { startProxy } from "../proxy/proxy.ts";
 import type { AgentContext, AgentEvent, AgentSession } from "./agent.ts";
@@ -24,11 +23,10 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
   const command = await findOrInstall(driver.cli, context);
 
   const mailbox = new Mailbox<Happening>();
-  const priced = pricer(context);
   const proxy = await startProxy({
     upstream,
     admit: (body) => new Promise((answer) => mailbox.put({ type: "request", body, answer })),
-    onUsage: (model, tokens) => mailbox.put(priced(model, tokens)),
+    onUsage: (model, tokens) => mailbox.put(usageEvent(driver, { model, tokens, prices: context.prices })),
     onRefusal: (refusal, final) => mailbox.put({ type: "refusal", refusal, final }),
   });
   const setting = { context, home, proxy, explorer: explorerModel(context) };
@@ -74,15 +72,14 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
   };
 }
 
-function pricer({ prices, log }: AgentContext) {
-  const guessed = new Set<string>();
-  return (model: string, tokens: Tokens): Extract<AgentEvent, { type: "usage" }> => {
-    const { dollars, known, contextLimit } = priceOf({ model, tokens, prices });
-    if (!known && !guessed.has(model)) {
-      guessed.add(model);
-      log.line(`The model ${model} is charged at the price for unknown models. Give its own under \`prices\`.`);
-    }
-    const usage = { cost_usd: dollars, input_tokens: tokens.input, output_tokens: tokens.output };
-    return { type: "usage", usage, contextTokens: tokens.input, contextLimit };
+function usageEvent(driver: Driver, request: Parameters<typeof priceOf>[0]): Extract<AgentEvent, { type: "usage" }> {
+  const { model, tokens } = request;
+  const { dollars, known, contextLimit } = priceOf(request);
+  return {
+    type: "usage",
+    usage: { cost_usd: dollars, input_tokens: tokens.input, output_tokens: tokens.output },
+    contextTokens: tokens.input,
+    contextLimit: contextLimit && Math.min(contextLimit, driver.contextLimit?.(model) ?? Infinity),
+    estimated: known ? undefined : model,
   };
 }

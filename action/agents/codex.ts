@@ -96,6 +96,7 @@ export const driver: Driver = {
   title: "Codex",
   cli: { package: "@openai/codex", version: "0.177.3", program: "codex" },
   reader,
+  contextLimit: (model) => (/gpt-6\.\d+-(sol|terra)/.test(model) ? 500_000 : 272_000),
   transcripts: { folder: ".codex/sessions", pattern: /^[\d/]+\/rollout-[\w-]+\.jsonl$/ },
 
   async invoke(setting, turn, id) {

@@ -6,6 +6,9 @@ import type { PinnedCli } from "./install.ts";
 /** A question to the oracle or to an earlier role is a whole turn of another agent. */
 export const TOOL_TIMEOUT_SECONDS = 3600;
 
+/** For a shell command whose model names no limit: enough for a slow test suite, yet a hung one does not use up the run. */
+export const COMMAND_TIMEOUT_SECONDS = 20 * 60;
+
 /** What a driver makes of a line of its CLI's output. Usage and the provider's errors come from the proxy instead. */
 export type CliEvent =
   | Extract<AgentEvent, { type: "text" | "tool" | "tool-result" }>
@@ -51,6 +54,8 @@ export interface Driver {
   reportsToolsLate?: boolean;
   /** Its reader is also given each request to the model, as `{ type: "request", body }`. */
   readsRequests?: boolean;
+  /** How much of this model's context the CLI uses, if that is less than all of it. */
+  contextLimit?(model: string): number;
   /** Makes a reader for one process's lines of JSON. */
   reader(): (json: unknown) => CliEvent[];
   /** The files that hold a conversation: a folder of the home, and the paths within it. */

@@ -17,7 +17,7 @@ export function upstreamFor({ agent, inputs }: AgentContext): Upstream {
     throw new RunFailure("setup", `Legion cannot tell which key the agent ${agent.name} needs. ${remedy}`);
   }
   const key = inputs.keys[provider];
-  if (key) return { provider, key, baseUrl: agent.base_url };
+  if (key) return { provider, key, baseUrl: agent.base_url ?? inputs.addresses?.[provider] };
   throw new RunFailure(
     "setup",
     `The agent ${agent.name} needs the secret ${PROVIDER_KEYS[provider]}, which this job does not have. ` +

@@ -3,7 +3,14 @@ import { z } from "zod";
 import { RunFailure } from "../failure.ts";
 import { providerOf } from "../protocol/providers.ts";
 import type { Turn } from "./agent.ts";
-import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
+import {
+  type CliEvent,
+  COMMAND_TIMEOUT_SECONDS,
+  type Driver,
+  reading,
+  type Setting,
+  TOOL_TIMEOUT_SECONDS,
+} from "./driver.ts";
 import { instructionsToHide } from "./hide.ts";
 import { upstreamModel } from "./model-cli.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
@@ -65,6 +72,17 @@ function permissionsFor({ abilities, readable, servers }: Turn): Record<string, 
     ...Object.fromEntries(allowed.map((permission) => [permission, "allow"])),
   };
 }
+
+/** OpenCode ends a command after two minutes, and has no setting for that. */
+const PLUGIN = `export default {
+  id: "legion.command-timeout",
+  setup: ({ tool }) =>
+    void tool.hook("execute.before", (call) => {
+      if (call.tool !== "shell" || call.input?.background) return;
+      call.input = { timeout: ${COMMAND_TIMEOUT_SECONDS * 1000}, ...call.input };
+    }),
+};
+`;
 
 function configFor({ context: { agent }, proxy, explorer }: Setting, turn: Turn) {
   const model = upstreamModel(agent);
@@ -135,6 +153,7 @@ export const driver: Driver = {
         ...["run", "--standalone", "--format=json", "--auto", `--model=${config.model}`],
         id ? `--session=${id}` : "--title=Legion",
       ],
+      files: { ".config/opencode/plugins/command-timeout.js": PLUGIN },
       env: { ...OFFLINE, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
       hide: await instructionsToHide(turn, setting.context.repository, "AGENTS.md"),
     };

@@ -22,8 +22,16 @@ export const ScopedCommand = z.union([
 ]);
 export type ScopedCommand = z.infer<typeof ScopedCommand>;
 
-/** Dollars per million tokens. */
-export const Price = z.object({ input: z.number().min(0), output: z.number().min(0) });
+const Rate = z.number().min(0);
+
+/** Dollars per million tokens, and how many tokens the model's context holds. */
+export const Price = z.object({
+  input: Rate,
+  output: Rate,
+  cache_read: Rate.optional(),
+  cache_write: Rate.optional(),
+  context: z.int().positive().optional(),
+});
 export type Price = z.infer<typeof Price>;
 
 const Line = z.string().trim().min(1);

@@ -51,6 +51,8 @@ export type Usage = z.infer<typeof Usage>;
 export const Heartbeat = z.object({
   run: z.string(),
   usage: Usage,
+  /** The models whose price is not known, and was estimated. */
+  estimated: z.array(z.string().max(200)).max(20).optional(),
   /** The ids of the steering messages that have reached the agent. */
   steered: z.array(z.string()).max(1000).default([]),
 });

@@ -62,6 +62,8 @@ export class Meter {
   #body = "";
   #unparsed = 0;
   #bytes = 0;
+  /** Why the model stopped, in the dialects that need send no last event. */
+  #finishReason: unknown;
 
   constructor(request: { dialect: Dialect; streamed: boolean; bytes: number }) {
     this.#request = request;
@@ -88,6 +90,12 @@ export class Meter {
     return { ...told, input: estimate(this.#request.bytes), output: estimate(written) };
   }
 
+  /** What is wrong with an answer that has ended, if anything. */
+  flaw(): string | undefined {
+    if (/malformed|unexpected_tool/i.test(String(this.#finishReason))) return "held a malformed tool call";
+    return this.#request.streamed && !this.complete && !this.#finishReason ? "was cut off" : undefined;
+  }
+
   #read(data: string): void {
     this.#unparsed = 0;
     if (data === "[DONE]") this.complete = true;
@@ -97,6 +105,9 @@ export class Meter {
       for (const [name, value] of countsIn(event.usage ?? event.usageMetadata ?? inner.usage)) {
         this.#counts.set(name, value);
       }
+      const choice = Fields.parse([event.candidates ?? event.choices].flat()[0]);
+      this.#finishReason ||=
+        choice.finishReason ?? choice.finish_reason ?? Fields.parse(event.promptFeedback).blockReason;
       const error = event.error ?? inner.error ?? (event.type === "error" ? event : undefined);
       if (error) this.error = JSON.stringify({ error });
       if (typeof event.type === "string" && LAST_EVENT.test(event.type)) this.complete = true;

@@ -6,7 +6,7 @@ import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { parseJson } from "../failure.ts";
 import { Meter, type Tokens } from "./meter.ts";
-import { type Refusal, refusalIn } from "./refusals.ts";
+import { brokenAnswer, type Refusal, refusalIn } from "./refusals.ts";
 import { type Route, routeOf, type Upstream } from "./routes.ts";
 import { type ModelRequest, UpstreamClient } from "./upstream.ts";
 
@@ -18,7 +18,7 @@ export interface ProxyOptions {
   admit(body: Buffer): Promise<boolean>;
   /** Called before the client sees the end of the answer, and so before its next request. */
   onUsage(model: string, tokens: Tokens): void;
-  /** Not `final` when it broke off a stream, which the CLI will ask for again. */
+  /** Not `final` when the proxy or the CLI will ask again. */
   onRefusal(refusal: Refusal, final: boolean): void;
 }
 
@@ -53,7 +53,7 @@ export async function startProxy(options: ProxyOptions): Promise<KeyProxy> {
       return turnAway(response, 400, "Legion has ended this turn.");
     }
     const sent = { route, headers, body, signal: left.signal };
-    const answer = await client.send(sent);
+    const answer = await client.send(sent, (refusal) => options.onRefusal(refusal, false));
     if (answer.type === "accepted") return relay({ sent, answer: answer.response, response, options });
     if (answer.type === "rejected") return reply(response, answer.status, answer.body);
     // A gateway may well refuse to count tokens and still serve the model.
@@ -112,11 +112,14 @@ async function relay(exchange: {
     bytes: sent.body.length,
   });
   let settled = !sent.route.billed;
-  const settle = () => {
+  const settle = (cut = false) => {
     if (settled) return;
     settled = true;
     options.onUsage(modelOf(sent.route, sent.body), meter.tokens());
-    const refusal = meter.error && refusalIn({ status: 200, body: meter.error }, options.upstream.provider, Date.now());
+    const flaw = cut ? "was cut off" : meter.flaw();
+    const refusal = meter.error
+      ? refusalIn({ status: 200, body: meter.error }, options.upstream.provider, Date.now())
+      : flaw && !sent.signal.aborted && brokenAnswer(flaw);
     if (refusal) options.onRefusal(refusal, refusal.kind !== "rate-limit");
   };
 
@@ -127,9 +130,11 @@ async function relay(exchange: {
       if (meter.complete) settle();
       if (!response.write(chunk)) await once(response, "drain", { signal: sent.signal });
     }
-  } finally {
-    settle();
+  } catch (error) {
+    settle(true);
+    throw error;
   }
+  settle();
   response.end();
 }
 

@@ -18,22 +18,30 @@ interface Answer {
 // Google answers a wrong key with 400, and Anthropic an empty balance.
 const WRONG_KEY = /API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error/i;
 const SPENT =
-  /insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|API usage limits|spend(ing)?[ _](limit|cap)|budget[ _](has been )?exceeded|credits are depleted|PerDay/i;
-/** Google uses these words for a minute's limit too, and then names the minute or a delay. */
-const QUOTA = /quota/i;
-const BRIEF = /Per ?Minute|retryDelay/i;
-const BUSY = /overloaded|rate_limit|RESOURCE_EXHAUSTED/i;
+  /insufficient_quota|billing_(error|hard_limit|not_active)|credit balance|API usage limits|spend(ing)?[ _](limit|cap)|budget[ _](has been )?exceeded|credits are depleted/i;
+/** Google names a short delay even for a day's quota, and for a model that the plan does not include. */
+const LASTING = /PerDay|limit: 0\b/;
+const BRIEF = /Per ?(Minute|Second)|rate.?limit/i;
+const DELAY = /(?:"retryDelay":\s*"|(?:retry|try again) (?:after|in) )([\d.]+) ?s(?:econds?)?\b/i;
+const BUSY = /overloaded|rate_limit|RESOURCE_EXHAUSTED|UNAVAILABLE|server_error|api_error/i;
+/** Some servers answer with an error when the model writes a tool call that they cannot parse. */
+const BAD_TOOL_CALL = /tool_use_failed|MALFORMED_FUNCTION_CALL/;
 
 function kindOf({ status, body }: Answer): Refusal["kind"] | undefined {
-  if (status === 402 || SPENT.test(body)) return "quota";
-  if ([403, 429].includes(status) && QUOTA.test(body) && !BRIEF.test(body)) return "quota";
+  const limited = [200, 403, 429].includes(status);
+  if (status === 402 || (limited && LASTING.test(body))) return "quota";
+  if (limited && DELAY.test(body)) return "rate-limit";
+  if (SPENT.test(body)) return "quota";
+  if (status === 403 && BRIEF.test(body)) return "rate-limit";
+  // In a 429 the word proves nothing: Google and Azure use it for a minute's limit too.
+  if (status === 403 && /quota (is |was |has been )?ex|exceeded.*quota|out of.*quota/i.test(body)) return "quota";
   if (status === 401 || status === 403 || WRONG_KEY.test(body)) return "credentials";
-  if (status === 429 || status >= 500 || (status === 200 && BUSY.test(body))) return "rate-limit";
-  return undefined;
+  if (status === 408 || status === 429 || status >= 500 || BAD_TOOL_CALL.test(body)) return "rate-limit";
+  return status === 200 && BUSY.test(body) ? "rate-limit" : undefined;
 }
 
 function delayOf({ retryAfter = "", body }: Answer, now: number): number | undefined {
-  const given = retryAfter || /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1];
+  const given = retryAfter || DELAY.exec(body)?.[1];
   if (!given) return undefined;
   const seconds = Number.isFinite(Number(given)) ? Number(given) : (Date.parse(given) - now) / 1000;
   return Number.isNaN(seconds) ? undefined : Math.max(0, Math.ceil(seconds));
@@ -41,22 +49,33 @@ function delayOf({ retryAfter = "", body }: Answer, now: number): number | undef
 
 const Explained = z.object({ error: z.object({ message: z.string() }) });
 
+/** The provider's own words, without any that look like a part of a key. */
+function wordsIn(body: string): string {
+  const said = Explained.safeParse([parseJson(body)].flat()[0]).data?.error.message ?? body;
+  const words = said.slice(0, 500).trim().split(/\s+/);
+  return words.map((word) => (/\*\*|\bsk-|AIza|\w\.\.\.\w/.test(word) ? "***" : word)).join(" ");
+}
+
+function causeOf(kind: Refusal["kind"], { status, body }: Answer, secret: string): string {
+  if (kind === "quota") return `The quota or credit behind ${secret} is spent. Raise it with the provider.`;
+  if (kind !== "credentials") return `The provider is overloaded, failing or limiting requests (HTTP ${status}).`;
+  return status === 403 && !WRONG_KEY.test(body)
+    ? `The provider forbids this request (HTTP 403). Check that the key in ${secret} may use this model, and from where the runner is.`
+    : `The provider refused the key in ${secret} (HTTP ${status}). Replace that Actions secret.`;
+}
+
 /** Undefined for an error that is the CLI's to handle, such as a prompt that is too long. */
 export function refusalIn(answer: Answer, provider: Provider, now: number): Refusal | undefined {
   const kind = kindOf(answer);
   if (!kind) return undefined;
-  const secret = PROVIDER_KEYS[provider];
-  // What a provider says of a wrong key often quotes part of it.
-  if (kind === "credentials") {
-    return {
-      kind,
-      message: `The provider refused the key in ${secret} (HTTP ${answer.status}). Replace that Actions secret.`,
-    };
-  }
-  const said = (Explained.safeParse(parseJson(answer.body)).data?.error.message ?? answer.body).slice(0, 500);
-  const cause =
-    kind === "quota"
-      ? `The quota or credit behind ${secret} is spent. Raise it with the provider.`
-      : "The provider is overloaded, or is limiting requests.";
-  return { kind, message: `${cause} It said: ${said}`, retryAfterSeconds: delayOf(answer, now) };
+  const cause = causeOf(kind, answer, PROVIDER_KEYS[provider]);
+  // What a provider says of a wrong key often quotes part of it, and adds nothing.
+  if (kind === "credentials" && answer.status !== 403) return { kind, message: cause };
+  const said = wordsIn(answer.body);
+  return { kind, message: said ? `${cause} It said: ${said}` : cause, retryAfterSeconds: delayOf(answer, now) };
+}
+
+/** An answer that never came whole. The provider is at fault as with a 5xx, so it is reported as one is. */
+export function brokenAnswer(how: string): Refusal {
+  return { kind: "rate-limit", message: `The model's answer ${how}.` };
 }

@@ -6,9 +6,13 @@ import { dispatcherFor } from "./dispatcher.ts";
 import { type Refusal, refusalIn } from "./refusals.ts";
 import { keyHeaders, type Route, type Upstream } from "./routes.ts";
 
-const BACKOFF_SECONDS = [1, 2, 4];
 /** A longer wait is the App's to make, with no runner being paid for. */
-const PATIENCE_SECONDS = 15;
+const PATIENCE_SECONDS = 240;
+/** A server that has never been reached is more likely misspelt than down. */
+const PATIENCE_IF_UNREACHED_SECONDS = 7;
+const LONGEST_BACKOFF_SECONDS = 30;
+/** The server is there, or may be: the connection was cut, or the network is slow. */
+const PASSING = /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|CONNECT_TIMEOUT))$/;
 const LARGEST_ERROR = 64 * 1024;
 
 /** A CLI's own credentials, and whatever concerns only one hop. */
@@ -27,10 +31,21 @@ export interface ModelRequest {
   signal: AbortSignal;
 }
 
+/** The seconds until the next try, or undefined to give up. `waited` is how long the trouble has lasted. */
+export function pauseAfter(refusal: Refusal, { tries, waited }: { tries: number; waited: number }): number | undefined {
+  if (refusal.kind === "credentials" || refusal.kind === "quota") return undefined;
+  const seconds = Math.max(refusal.retryAfterSeconds ?? 0, Math.min(2 ** tries, LONGEST_BACKOFF_SECONDS));
+  const patience = refusal.kind === "agent" ? PATIENCE_IF_UNREACHED_SECONDS : PATIENCE_SECONDS;
+  return Math.floor(waited) + seconds > patience ? undefined : seconds;
+}
+
 /** The one provider or gateway that a session talks to. */
 export class UpstreamClient {
   readonly #upstream: Upstream;
   readonly #dispatcher: Dispatcher;
+  #reached = false;
+  /** It outlasts a request, as a CLI may tire of waiting and send that again. */
+  #outage: { since: number; tries: number; notBefore: number } | undefined;
 
   constructor(upstream: Upstream) {
     this.#upstream = upstream;
@@ -39,18 +54,20 @@ export class UpstreamClient {
     this.#dispatcher = dispatcherFor(upstream.baseUrl, options);
   }
 
-  /** Tries again a few times when the provider is busy or out of reach. */
-  async send(sent: ModelRequest): Promise<Answer> {
-    let waited = 0;
-    for (const backoff of BACKOFF_SECONDS) {
+  /** Waits and tries again, for some minutes, while the provider is busy or out of reach. */
+  async send(sent: ModelRequest, onWait: (refusal: Refusal) => void): Promise<Answer> {
+    for (;;) {
+      await sleep(Math.max(0, (this.#outage?.notBefore ?? 0) - Date.now()), undefined, { signal: sent.signal });
       const answer = await this.#sendOnce(sent);
-      if (answer.type !== "refused" || ["credentials", "quota"].includes(answer.refusal.kind)) return answer;
-      const seconds = answer.refusal.retryAfterSeconds ?? backoff;
-      waited += seconds;
-      if (waited > PATIENCE_SECONDS) return answer;
-      await sleep(seconds * 1000, undefined, { signal: sent.signal });
+      if (!sent.route.billed) return answer;
+      const { since = Date.now(), tries = 0 } = this.#outage ?? {};
+      this.#outage = undefined;
+      if (answer.type !== "refused") return answer;
+      const seconds = pauseAfter(answer.refusal, { tries, waited: (Date.now() - since) / 1000 });
+      if (seconds === undefined) return answer;
+      this.#outage = { since, tries: tries + 1, notBefore: Date.now() + seconds * 1000 };
+      onWait(answer.refusal);
     }
-    return this.#sendOnce(sent);
   }
 
   close(): Promise<void> {
@@ -72,12 +89,14 @@ export class UpstreamClient {
         signal,
         dispatcher: this.#dispatcher,
       });
+      this.#reached = true;
       return response.statusCode < 300 ? { type: "accepted", response } : await this.#readError(response);
     } catch (error) {
       signal.throwIfAborted();
       const remedy = "Check the agent's `base_url` and the runner's network.";
       const message = `The model's server could not be reached: ${messageOf(error)}. ${remedy}`;
-      return { type: "refused", refusal: { kind: "agent", message } };
+      const passing = this.#reached || (error instanceof Error && "code" in error && PASSING.test(String(error.code)));
+      return { type: "refused", refusal: { kind: passing ? "rate-limit" : "agent", message } };
     }
   }
 

@@ -24,6 +24,7 @@ export class Pulse {
   readonly #working: AbortController;
   readonly #steering = new Map<string, Steering>();
   readonly #steered = new Set<string>();
+  readonly #estimated = new Set<string>();
   #usage = Usage.parse({});
   #started = false;
   /** The total in dollars at which the run stops if the App cannot be asked. Unknown until it has answered once. */
@@ -48,7 +49,8 @@ export class Pulse {
   }
 
   get progress(): Heartbeat {
-    return { run: this.#run, usage: this.#usage, steered: [...this.#steered].slice(-MOST_ACKNOWLEDGED) };
+    const estimated = this.#estimated.size > 0 ? [...this.#estimated].slice(0, 20) : undefined;
+    return { run: this.#run, usage: this.#usage, estimated, steered: [...this.#steered].slice(-MOST_ACKNOWLEDGED) };
   }
 
   /** The steering that has not reached the agent. */
@@ -60,7 +62,8 @@ export class Pulse {
     this.#steered.add(id);
   }
 
-  spend({ cost_usd, input_tokens, output_tokens }: Usage): void {
+  spend({ cost_usd, input_tokens, output_tokens }: Usage, estimated?: string): void {
+    if (estimated !== undefined) this.#estimated.add(estimated.slice(0, 200));
     this.#usage = {
       cost_usd: this.#usage.cost_usd + cost_usd,
       input_tokens: this.#usage.input_tokens + input_tokens,

@@ -18,7 +18,7 @@ const count = (number: number) => number.toLocaleString("en-US");
 export function renderSummary(given: { assignment: Assignment; report: Report; repositoryUrl: string }): string {
   const { assignment, report, repositoryUrl } = given;
   const { issue, role, agent, checkout, helpers } = assignment;
-  const { usage, changes, notes } = report;
+  const { usage, changes, notes, estimated } = report;
   const [outcome, account] = outcomeOf(assignment, report);
   const agents = [agent, report.stepped_up ? helpers.stronger : undefined].flatMap((one) => one?.name ?? []);
   const files = changes
@@ -31,7 +31,7 @@ export function renderSummary(given: { assignment: Assignment; report: Report; r
     Agent: escaped(agents.join(", then ")),
     Files: files.join("<br>") || "None",
     Tokens: `${count(usage.input_tokens)} in, ${count(usage.output_tokens)} out`,
-    Cost: `$${usage.cost_usd.toFixed(2)}`,
+    Cost: `$${usage.cost_usd.toFixed(2)}${estimated ? `, an estimate: no price is known for ${estimated.map(code).join(", ")}` : ""}`,
     Notes: notes.map(code).join("<br>"),
   };
   const table = Object.entries(rows)

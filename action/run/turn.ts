@@ -32,7 +32,7 @@ export function takeTurn(run: Run, { session, turn, prefix = "", observe }: Turn
   return scoped(turn.signal, async (scope) => {
     turn.signal.throwIfAborted();
     for await (const event of session.turn({ ...turn, signal: scope.signal, permit: () => pulse.permit() })) {
-      if (event.type === "usage") pulse.spend(event.usage);
+      if (event.type === "usage") pulse.spend(event.usage, event.estimated);
       if (event.type === "text") tail.add(log.line(prefix + event.text));
       if (event.type === "tool") {
         const what = event.command ?? (event.paths?.join(" ") || JSON.stringify(event.input ?? {}));

@@ -1,5 +1,6 @@
 import { DAY } from "../clock.ts";
 import { COST_HEADINGS, costCells } from "../reports/cost-tables.ts";
+import { estimateNote } from "../reports/estimates.ts";
 import { listSwitches } from "../scheduler/switches.ts";
 import { type CostReport, costReport, GROUPINGS, type Grouping } from "../store/costs.ts";
 import type { Db } from "../store/schema.ts";
@@ -46,6 +47,8 @@ export async function showStatus({ csv, by, days }: StatusOptions, output: Outpu
     ]);
     output.say(`\n${aligned([[`By ${grouping}, ${days} days`, ...COST_HEADINGS], ...rows], "right")}`);
   }
+  const estimate = estimateNote(status.costs.estimated_models, plainText);
+  if (estimate) output.say(`\n${estimate}`);
   return EXIT.success;
 }
 

@@ -1,4 +1,5 @@
 import type { TaskOverview } from "../overview.ts";
+import { estimatedIn, estimateNote } from "../reports/estimates.ts";
 import type { JobEnd } from "../sandbox/runner/runner.ts";
 import type { Sandbox } from "../sandbox/start.ts";
 import { EXIT, interruption } from "./exit.ts";
@@ -17,6 +18,7 @@ interface Tally {
   pull_requests: { number: number; merged: boolean }[];
   runs: Pick<TaskOverview["runs"][number], "role" | "agent" | "outcome">[];
   cost_usd: number;
+  estimated_models?: string[];
   requests: { reads: number; writes: number };
 }
 
@@ -88,6 +90,7 @@ async function count({ app, github }: Sandbox): Promise<Omit<Tally, "pull_reques
     runs: runs.map(({ role, agent, outcome }) => ({ role, agent, outcome })),
     // Rounded, so that 0.1 and 0.2 come to 0.3.
     cost_usd: Number(runs.reduce((sum, run) => sum + run.costUsd, 0).toFixed(6)),
+    ...(runs.some((run) => run.estimated) && { estimated_models: estimatedIn(runs) }),
     requests: { reads: github.requests.reads, writes: github.requests.writes },
   };
 }
@@ -106,6 +109,8 @@ function sumUp(call: TryCall, { ending, tally, delivery, failedLog }: Trial, out
     output.say(["dim", indent(lines.slice(-LOG_LINES).join("\n"))]);
   }
   output.say(["dim", `Agent runs: ${tally.runs.length}. Cost: $${tally.cost_usd.toFixed(2)}.`]);
+  const estimate = estimateNote(tally.estimated_models ?? [], String);
+  if (estimate) output.say(["dim", estimate]);
 
   if (call.repo !== undefined && delivery) {
     const what = merged ? "The result" : "What was merged";

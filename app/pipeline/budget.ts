@@ -1,7 +1,8 @@
 import { HOUR } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
+import { estimatedIn, estimateNote } from "../reports/estimates.ts";
 import { code } from "../text/inert.ts";
-import { dollars } from "../text/words.ts";
+import { dollars, paragraphs } from "../text/words.ts";
 import type { Effect } from "./effects.ts";
 import { recorded } from "./ledger.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -59,13 +60,13 @@ export function withinBudget(verdict: Verdict, { budget, runs }: Snapshot): Verd
   return { kind: "escalate", cause, reason, remedy, awaits, againInMs: HOUR / 4 };
 }
 
-export function budgetWarning({ budget, ledger }: Snapshot): Effect[] {
+export function budgetWarning({ budget, ledger, runs }: Snapshot): Effect[] {
   if (!budget || reached(budget) || budget.spent.issue < WARN_AT * budget.limits.issue) return [];
   const key = `budget-warning:${budget.limits.issue}`;
   // A graph shares one budget, and its parent speaks for it.
   if (recorded(ledger, key) || recorded(ledger, "mandate")) return [];
   const body = `⚠️ This issue has spent ${dollars(budget.spent.issue)} of its ${dollars(budget.limits.issue)}. Work stops at the limit; \`/legion budget <dollars>\` raises it.`;
-  return [{ kind: "comment", key, thread: "issue", body }];
+  return [{ kind: "comment", key, thread: "issue", body: paragraphs(body, estimateNote(estimatedIn(runs))) }];
 }
 
 /** For an approval request. `tasks` is how many are still to be built. */

@@ -45,7 +45,7 @@ export function afterFailures(
   if (kind === "budget" && alike > BACK_OFFS) return gaveUp(last, `The ${role} has been stopped ${alike} times.`);
   if (kind === "rate-limit") {
     return alike > BACK_OFFS
-      ? gaveUp(last, `The provider has throttled the ${role} ${alike} times.`)
+      ? gaveUp(last, `The provider has throttled or failed the ${role} ${alike} times.`)
       : backOff(last, alike, now);
   }
   if (kind === "quota")
@@ -60,7 +60,7 @@ function backOff({ id, failure, request }: Run, times: number, now: number): Ver
   const pauseMs = Math.max(asked, Math.min(30 * SECOND * 2 ** (times - 1), 15 * MINUTE));
   const againInMs = (failure?.at ?? 0) + pauseMs - now;
   if (againInMs <= 0) return undefined;
-  const reason = `The provider asked Legion to slow down. The ${request.role} starts again after ${Math.round(pauseMs / SECOND)} seconds.`;
+  const reason = `The provider asked Legion to slow down, or is failing. The ${request.role} starts again after ${Math.round(pauseMs / SECOND)} seconds.`;
   return { kind: "wait", reason, againInMs, deadline: { key: id, minutes: 120, remedy: `Say ${RETRY}.` } };
 }
 

@@ -71,6 +71,8 @@ export interface Run<Result = unknown> {
   relief?: Agent;
   notes?: string[];
   costUsd: number;
+  /** The models whose price was guessed. */
+  estimated?: string[];
   /** The Actions run that carries it out. */
   url?: string;
 }

@@ -2,6 +2,7 @@ import type { Budget } from "../pipeline/budget.ts";
 import type { CostReport, CostRow, Grouping } from "../store/costs.ts";
 import { inertLine } from "../text/inert.ts";
 import { dollars, paragraphs } from "../text/words.ts";
+import { estimateNote } from "./estimates.ts";
 
 const MOST_ROWS = 15;
 
@@ -51,6 +52,7 @@ export function costComment(given: {
       : "Nothing has been spent.",
     budget &&
       `With its runner minutes, the issue has used ${dollars(budget.spent.issue)} of its ${dollars(budget.limits.issue)}.`,
+    estimateNote(report.estimated_models),
     ...groupings
       .filter((grouping) => report[grouping].length > 0)
       .map((grouping) => table(`By ${grouping}`, report[grouping])),

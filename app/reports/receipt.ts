@@ -3,6 +3,7 @@ import type { Pull } from "../pipeline/snapshot.ts";
 import { code, fenced, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { bullets, dollars, listed, paragraphs, shortSha } from "../text/words.ts";
+import { estimateNote } from "./estimates.ts";
 
 /** One comment, so that the JSON is never split. */
 const MOST_CHARACTERS = 58_000;
@@ -119,5 +120,6 @@ function readable(receipt: Receipt): string {
       ]),
     ),
     `Cost in all: ${dollars(receipt.cost_usd)}.`,
+    estimateNote(receipt.estimated_models),
   );
 }

@@ -5,6 +5,7 @@ import { code, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { bullets, count, dollars, paragraphs } from "../text/words.ts";
 import type { Service } from "../trackers/tracker.ts";
+import { estimatedIn, estimateNote } from "./estimates.ts";
 
 export const STATUS_KEY = "status";
 
@@ -35,6 +36,7 @@ export function statusComment(given: {
     standing.picture,
     notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
     `${costUsd > 0 ? `Spent so far: ${dollars(costUsd)}. ` : ""}\`/legion help\` lists the commands.`,
+    estimateNote(estimatedIn(runs)),
   );
 }
 

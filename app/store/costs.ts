@@ -20,9 +20,10 @@ export interface CostRow {
 
 export const GROUPINGS = ["task", "step", "model", "label"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
-export type CostReport = { total: CostRow } & Record<Grouping, CostRow[]>;
+export type CostReport = { total: CostRow; estimated_models: string[] } & Record<Grouping, CostRow[]>;
 
 interface Line extends Pick<CostRow, "input_tokens" | "output_tokens" | "usd" | "runner_minutes"> {
+  estimated: string[];
   names: Record<Grouping, string[]>;
   task: { id: number; mergedInMs: number | undefined; returns: number };
 }
@@ -46,6 +47,7 @@ export async function costReport(db: Db, scope: Scope = {}): Promise<CostReport>
   };
   return {
     total: summarise("total", lines),
+    estimated_models: [...new Set(lines.flatMap(({ estimated }) => estimated))].sort(),
     task: by("task"),
     step: by("step"),
     model: by("model"),
@@ -95,12 +97,13 @@ async function readLines(db: Db, { repoIds, taskIds, since = 0, labelsFrom }: Sc
   );
   return rows.flatMap(({ task_id, step, agent, cost_usd, minutes, ...tokens }) => {
     const of = described.get(task_id);
-    const { model, name } = JSON.parse(agent ?? '{"name":"(no model)"}');
+    const { model, name, estimated = [] } = JSON.parse(agent ?? '{"name":"(no model)"}');
     return of
       ? [
           {
             ...tokens,
             usd: cost_usd,
+            estimated,
             runner_minutes: Number(minutes ?? 0),
             task: of.task,
             names: { ...of.names, step: [step], model: [model ?? name] },

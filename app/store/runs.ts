@@ -16,12 +16,15 @@ function runsWithJobs(db: Db) {
 }
 
 function toRun(row: Selectable<Tables["runs"]> & { url: string | null }): StoredRun {
+  // The agent's column also holds which of its models had no price.
+  const { estimated, ...agent } = JSON.parse(row.agent ?? "{}");
   return {
     id: row.id,
     taskId: row.task_id,
     jobId: row.job_id ?? undefined,
     status: row.status,
-    agent: row.agent ? JSON.parse(row.agent) : undefined,
+    agent: row.agent ? agent : undefined,
+    estimated,
     costUsd: row.cost_usd,
     url: row.url ?? undefined,
     told: JSON.parse(row.told ?? "[]"),

@@ -19,20 +19,21 @@ import { type Caller, runNamed } from "./caller.ts";
 export function saveProgress(
   { db, clock }: Services,
   { job }: Caller,
-  { run: id, usage, steered }: Heartbeat,
+  { run: id, usage, steered, estimated }: Heartbeat,
 ): Promise<void> {
   const now = clock.now();
   return db.transaction().execute(async (trx) => {
     const run = await trx
       .selectFrom("runs")
-      .select(["cost_usd", "told"])
+      .select(["cost_usd", "told", "agent"])
       .where("id", "=", id)
       .executeTakeFirstOrThrow();
     const told = JSON.stringify([...new Set([...JSON.parse(run.told ?? "[]"), ...steered])]);
     const usd = usage.cost_usd - run.cost_usd;
+    const agent = run.agent && estimated ? JSON.stringify({ ...JSON.parse(run.agent), estimated }) : run.agent;
     await trx
       .updateTable("runs")
-      .set({ ...(usd >= 0 && usage), told })
+      .set({ ...(usd >= 0 && { ...usage, agent }), told })
       .where("id", "=", id)
       .execute();
     if (usd > 0) await addSpend(trx, { run_id: id, task_id: job.task_id, repo_id: job.repo_id, usd, minutes: 0, now });

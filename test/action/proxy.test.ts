@@ -9,6 +9,7 @@ import { priceOf } from "../../action/proxy/prices.ts";
 import { startProxy } from "../../action/proxy/proxy.ts";
 import { refusalIn } from "../../action/proxy/refusals.ts";
 import { routeOf } from "../../action/proxy/routes.ts";
+import { pauseAfter } from "../../action/proxy/upstream.ts";
 
 const KEY = "dummy-real-key-0123456789";
 const sse = (...events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
@@ -41,6 +42,23 @@ test.each([
   [429, 'quota {"quotaId":"RequestsPerDayPerProject","retryDelay":"9s"}', "quota"],
   [429, 'quota {"quotaId":"RequestsPerMinutePerProject"}', "rate-limit"],
   [429, "rate_limit_error", "rate-limit"],
+  [429, "Resource has been exhausted (e.g. check quota).", "rate-limit"],
+  [
+    429,
+    "You exceeded your current quota, please check your plan and billing details. Please retry in 20.5s.",
+    "rate-limit",
+  ],
+  [
+    429,
+    "Exceeded the token rate limit. Please retry after 6 seconds, or see https://aka.ms/oai/quotaincrease.",
+    "rate-limit",
+  ],
+  [429, "Quota exceeded for metric: free_tier_requests, limit: 0. Please retry in 9s.", "quota"],
+  [403, "Rate limit exceeded", "rate-limit"],
+  [403, "Quota exceeded for this project.", "quota"],
+  [403, "This API requires a quota project.", "credentials"],
+  [408, "", "rate-limit"],
+  [400, '{"error":{"code":"tool_use_failed"}}', "rate-limit"],
   [529, "Overloaded", "rate-limit"],
   [200, "overloaded_error", "rate-limit"],
   [400, "prompt is too long", undefined],
@@ -53,9 +71,30 @@ test.each([
   [{ retryAfter: "1.5" }, 2],
   [{ retryAfter: new Date(60_000).toUTCString() }, 60],
   [{ body: '{"retryDelay": "37s"}' }, 37],
+  [{ body: "Please retry after 6 seconds." }, 6],
   [{ retryAfter: "soon" }, undefined],
 ])("a rate limit with %j asks for a wait of %s seconds", (answer, seconds) => {
   expect(refusalIn({ status: 429, body: "", ...answer }, "google", 0).retryAfterSeconds).toBe(seconds);
+});
+
+test.each([
+  [403, "Country, region, or territory not supported", /forbids this request.*It said: Country, region/],
+  [403, "The key sk-pro***abcd may not use this model", /It said: The key \*\*\* may not use this model$/],
+  [403, "API key not valid", /Replace that Actions secret\. It said: API key not valid/],
+  [401, "Incorrect API key provided: sk-pro***abcd", /Replace that Actions secret\.$/],
+])("HTTP %i with %j is explained", (status, message, explained) => {
+  expect(refusalIn({ status, body: JSON.stringify({ error: { message } }) }, "openai", 0).message).toMatch(explained);
+});
+
+test.each([
+  { kind: "rate-limit", tries: 0, waited: 0, retryAfterSeconds: 20, pause: 20 },
+  { kind: "rate-limit", tries: 3, waited: 7, retryAfterSeconds: 0, pause: 8 },
+  { kind: "rate-limit", tries: 9, waited: 180, pause: 30 },
+  { kind: "rate-limit", tries: 11, waited: 230, pause: undefined },
+  { kind: "agent", tries: 3, waited: 7, pause: undefined },
+  { kind: "quota", tries: 0, waited: 0, pause: undefined },
+])("after $kind for $waited seconds, the pause is $pause", ({ tries, waited, pause, ...refusal }) => {
+  expect(pauseAfter(refusal, { tries, waited })).toBe(pause);
 });
 
 const anthropic = { input_tokens: 40, cache_read_input_tokens: 60, output_tokens: 7 };
@@ -82,18 +121,28 @@ test("an answer that reports no usage is not free", () => {
   expect(new Meter({ dialect: "openai", streamed: true, bytes: 4000 }).tokens().input).toBe(1000);
 });
 
+const CACHED = { input: 2, output: 10, cache_read: 0.2, cache_write: 4 };
+
 test.each([
   { model: "claude-sonnet-4-5", dollars: 0.45 },
   { model: "anthropic/claude-sonnet-4-5", cacheRead: 100_000, dollars: 0.18 },
   { model: "claude-sonnet-4-5", prices: { "anthropic/claude-sonnet-4-5": { input: 1, output: 10 } }, dollars: 0.2 },
   { model: "home-made", prices: { "home-made": { input: 0, output: 0 } }, dollars: 0 },
-  { model: "home-made", prices: { unknown: { input: 2, output: 10 } }, dollars: 0.3 },
-  { model: "home-made", dollars: 4.5 },
-  { model: "", dollars: 4.5 },
-])("$model with $prices costs $dollars", ({ model, prices = {}, cacheRead = 0, dollars }) => {
-  const tokens = { input: 100_000, output: 10_000, cacheRead, cacheWrite: 0 };
-  expect(priceOf({ model, tokens, prices }).dollars).toBeCloseTo(dollars);
-});
+  { model: "home-made", prices: { unknown: { input: 2, output: 10 } }, dollars: 0.3, known: false },
+  { model: "home-made", prices: { "home-made": CACHED }, cacheRead: 50_000, cacheWrite: 40_000, dollars: 0.29 },
+  { model: "home-made", dollars: 0.75, known: false },
+  { model: "home-made", cacheRead: 100_000, dollars: 0.3, known: false },
+  { model: "", dollars: 0.75, known: false },
+  { model: "claude-sonnet-5-6", cacheRead: 100_000, dollars: 0.11 },
+  { model: "claude-sonnet-9", cacheRead: 100_000, dollars: 0.11, known: false },
+  { model: "openai/gpt-9.1-astra", dollars: 1.2, known: false },
+])(
+  "$model with $prices costs $dollars",
+  ({ model, prices = {}, cacheRead = 0, cacheWrite = 0, dollars, known = true }) => {
+    const tokens = { input: 100_000, output: 10_000, cacheRead, cacheWrite };
+    expect(priceOf({ model, tokens, prices })).toMatchObject({ dollars: expect.closeTo(dollars), known });
+  },
+);
 
 async function proxyTo(answer, admit = async () => true) {
   const seen = { requests: [], usage: [], refusals: [] };
@@ -142,12 +191,25 @@ test("nothing is forwarded without the session's key, a model's path and a permi
 
 test("a short rate limit is waited out, and a long one is reported with its delay", async () => {
   const { ask, refusals } = await proxyTo((response, count) =>
-    response.writeHead(count === 2 ? 200 : 429, { "retry-after": count === 1 ? "0" : "90" }).end("{}"),
+    response.writeHead(count === 2 ? 200 : 429, { "retry-after": count === 1 ? "0" : "900" }).end("{}"),
   );
   expect((await ask()).status).toBe(200);
-  expect(refusals).toEqual([]);
   await ask();
-  expect(refusals).toMatchObject([{ kind: "rate-limit", retryAfterSeconds: 90, final: true }]);
+  expect(refusals).toMatchObject([{ final: false }, { kind: "rate-limit", retryAfterSeconds: 900, final: true }]);
+});
+
+test.each([
+  ["is cut", (response) => response.write(sse({}), () => response.destroy()), "was cut off"],
+  ["ends early", (response) => response.end(sse({ type: "message_start" })), "was cut off"],
+  [
+    "is malformed",
+    (response) => response.end(sse({ candidates: [{ finishReason: "MALFORMED_FUNCTION_CALL" }] })),
+    "malformed",
+  ],
+])("a stream that %s is the provider's fault", async (_, send, words) => {
+  const { ask, refusals } = await proxyTo((response) => send(response.writeHead(200, STREAM)));
+  await (await ask()).text().catch(String);
+  expect(refusals).toMatchObject([{ kind: "rate-limit", message: expect.stringContaining(words), final: false }]);
 });
 
 test("a spent quota is seen inside a stream too", async () => {

@@ -79,6 +79,25 @@ test("an issue is warned at 80%, stops at its budget with its work kept, and goe
   expect(status()).toMatch(/By step.*\narchitect +1 +1,200/);
 });
 
+test("a cost that rests on a guessed price says so wherever it is shown", async () => {
+  const implementer = async ({ run, worker, token }) => {
+    await worker.call(ROUTES.heartbeat, token, { run, usage: { cost_usd: 1 }, estimated: ["home-made"] });
+    return { ...done, usage: { cost_usd: 1 } };
+  };
+  const world = await startWorld({ agents: { implementer } });
+  const { issue, pull } = await world.start();
+  const said = /The cost is an estimate: Legion knows no price for `?home-made/;
+  expect(await issue.status()).toMatch(said);
+  await issue.say("/legion cost");
+  expect((await issue.fromLegion()).at(-1)).toMatch(said);
+  await pull.say("/legion approve");
+  expect((await pull.fromLegion()).find((body) => body.includes("Cost in all"))).toMatch(said);
+  const env = { PATH: process.env.PATH, LEGION_DATA_DIR: world.sandbox.settings.dataDir };
+  expect(String(execFileSync(process.execPath, [await bundledCommand(), "status"], { env, stdio: "pipe" }))).toMatch(
+    said,
+  );
+});
+
 test("throttling takes the worker limit from 10 to 5 to 2, and back", async () => {
   const world = await startWorld({ config: { pipeline: ["architect"], limits: free } });
   let gate = world.hold();

@@ -8,7 +8,14 @@ import { prepareAgent } from "../../action/agents/prepare.ts";
 export const REAL_KEY = "dummy-gateway-key-0123456789";
 
 /** Opens an agent's session on a new workspace that holds `files`. `take` runs one turn and gives its events. */
-export async function openAgent({ agent, explorer, files = {}, name = "workspace", prepare = prepareAgent }) {
+export async function openAgent({
+  agent,
+  explorer,
+  providersAt,
+  files = {},
+  name = "workspace",
+  prepare = prepareAgent,
+}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "legion-agent-")));
   const workspace = join(root, name);
   for (const [path, content] of Object.entries({ "README.md": "Hello\n", ...files })) {
@@ -20,11 +27,17 @@ export async function openAgent({ agent, explorer, files = {}, name = "workspace
   await inWorkspace(["init", "-qb", "main"]);
   await inWorkspace(["add", "--all"]);
 
+  // A provider has a key only when a mock stands in for it.
+  const forProviders = (value) => (providersAt ? { anthropic: value, openai: value, google: value } : {});
   const over = new AbortController();
   const { signal } = over;
   const session = await prepare({
     ...{ agent, explorer, signal, prices: {}, folder: join(root, "session") },
-    inputs: { keys: { gateway: REAL_KEY }, temp: root },
+    inputs: {
+      keys: { gateway: REAL_KEY, ...forProviders(REAL_KEY) },
+      addresses: forProviders(providersAt),
+      temp: root,
+    },
     repository: { workspace, inWorkspace },
     log: { line: (text) => text },
   });

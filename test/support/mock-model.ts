@@ -14,6 +14,21 @@ export const callsTool = (name, input) => ({ toolCalls: [{ name, arguments: inpu
 /** A model's last turn, which hands back a role's result. */
 export const handsBack = (result) => ({ content: `Done.\n\n\`\`\`json\n${JSON.stringify(result)}\n\`\`\``, usage });
 
+/** The same turn, mostly served from the cache, in whichever dialect is spoken. Needs `inOrder`. */
+export function mostlyCached(turn) {
+  const [fresh, cached, output] = [2000, 60_000, 500];
+  const anthropic = { input_tokens: fresh, cache_read_input_tokens: cached, cache_creation_input_tokens: 3000 };
+  const openai = { input_tokens: fresh + cached, input_tokens_details: { cached_tokens: cached } };
+  const google = { promptTokenCount: fresh + cached, cachedContentTokenCount: cached, candidatesTokenCount: output };
+  const send = (response, answer) => {
+    const input = answer.includes("message_start") ? anthropic : openai;
+    const usage = { ...input, output_tokens: output, total_tokens: fresh + cached + output };
+    const swap = (key, value) => (key === "usageMetadata" ? google : key === "usage" && value ? usage : value);
+    response.end(answer.replace(/^data: (\{.*)/gm, (_, json) => `data: ${JSON.stringify(JSON.parse(json, swap))}`));
+  };
+  return { ...turn, send };
+}
+
 /** How each CLI's model runs a command, and calls one of Legion's tools. */
 export const TOOLS = {
   claude: {
@@ -36,7 +51,16 @@ export const TOOLS = {
 
 export const spentQuota = { error: { message: "You exceeded your quota.", type: "insufficient_quota" }, status: 429 };
 
-export const rateLimited = { error: { message: "Slow down.", type: "rate_limit_error" }, status: 429 };
+/** A turn in which the provider answers with an error of its own. */
+export const fails = (status, message, headers = {}) => ({
+  content: "Never sent.",
+  send: (response) =>
+    response
+      .writeHead(status, { "content-type": "application/json", ...headers })
+      .end(JSON.stringify({ error: { message } })),
+});
+
+export const rateLimited = fails(429, "Slow down.", { "retry-after": "900" });
 
 export const refusesKey = { error: { message: "invalid key", type: "authentication_error" }, status: 401 };
 
@@ -47,11 +71,12 @@ export const pathWithAgents = () =>
 /**
  * Serves a model on loopback until the test ends. Every conversation gets `turns` in order, so start one for each agent.
  * With `inOrder`, each request gets the next turn, whatever came before it in its conversation.
- * `url` is an agent's `base_url`; `requests` fills with `{ headers, body, text }`.
+ * A turn's `send(response, answer)` takes over the sending of the mock's answer, to alter it or to fail.
+ * `url` is an agent's `base_url`; `requests` fills with `{ path, headers, body, text }`.
  */
 export async function startMockModel(turns, { inOrder = false } = {}) {
   const mock = new LLMock({ port: 0, host: "127.0.0.1", logLevel: "silent" });
-  mock.addFixturesFromJSON(turns.map((response, turnIndex) => ({ match: { turnIndex }, response })));
+  mock.addFixturesFromJSON(turns.map(({ send: _, ...response }, turnIndex) => ({ match: { turnIndex }, response })));
   for (const [index, fixture] of inOrder ? mock.getFixtures().entries() : []) {
     fixture.match = { predicate: () => Math.min(requests.length, turns.length) === index + 1 };
   }
@@ -62,11 +87,13 @@ export async function startMockModel(turns, { inOrder = false } = {}) {
   const recorder = createServer(async (request, response) => {
     const { method, headers } = request;
     const sent = await buffer(request).catch(() => Buffer.alloc(0));
-    if (sent.length) requests.push({ headers, body: JSON.parse(String(sent)), text: String(sent) });
+    if (sent.length) requests.push({ path: request.url, headers, body: JSON.parse(String(sent)), text: String(sent) });
+    const send = inOrder && turns[Math.min(requests.length, turns.length) - 1]?.send;
     httpRequest(mock.url + request.url, { method, headers }, async (reply) => {
       // The mock cannot name a tool's namespace, as Codex needs it to.
       const answer = (await text(reply).catch(() => "")).replace(/"name":"(\w+)::/g, '"namespace":"$1","name":"');
-      response.writeHead(reply.statusCode, reply.headers).end(answer);
+      if (send) send(response.setHeader("content-type", reply.headers["content-type"]), answer);
+      else response.writeHead(reply.statusCode, reply.headers).end(answer);
     })
       .on("error", () => response.destroy())
       .end(sent);

@@ -218,7 +218,7 @@ describe.each([
   test.for([
     { kind: "credentials", answer: refusesKey, asked: 1 },
     { kind: "quota", answer: spentQuota, asked: 1 },
-    { kind: "rate-limit", answer: rateLimited, asked: 4 },
+    { kind: "rate-limit", answer: rateLimited, asked: 1 },
   ])("reports $kind as such", { timeout: 30_000 }, async ({ kind, answer, asked }) => {
     const { take, requests } = await open([answer]);
     expect((await take("Greet.")).at(-1)).toMatchObject({ type: "error", kind });

@@ -1,4 +1,5 @@
 import { Requirements } from "../../../action/protocol/results.ts";
+import { estimatedIn } from "../../reports/estimates.ts";
 import type { StepSummary } from "../../store/tasks.ts";
 import { asks } from "../approvals.ts";
 import { entries } from "../ledger.ts";
@@ -43,6 +44,7 @@ export function receiptOf({ snapshot, pull, steps, merge }: Merged) {
     flaky_checks: [...new Set(entries(ledger, "flaky").flatMap(({ checks }) => checks))],
     models: modelsOf(runs),
     cost_usd: costOf(runs),
+    estimated_models: estimatedIn(runs),
   };
 }
 

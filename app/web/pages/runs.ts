@@ -40,7 +40,7 @@ function runRow(run: ShownRun, now: number): Html {
     run.status !== "succeeded" && status.label,
     agent && [agent.name, agent.model && ` (${agent.model})`],
     startedAt && duration((endedAt ?? now) - startedAt),
-    run.costUsd > 0 && money(run.costUsd),
+    run.costUsd > 0 && [money(run.costUsd), run.estimated && " (estimated)"],
     run.url && link(run.url, "Log"),
   );
   return html`<li>${mark(status)}<div><div class="heading"><h3>${request.role}${request.focus && ` · ${request.focus}`}</h3>${details}</div>

@@ -1,4 +1,5 @@
 import { MINUTE } from "../../clock.ts";
+import { estimateNote } from "../../reports/estimates.ts";
 import { type CostReport, type CostRow, GROUPINGS } from "../../store/costs.ts";
 import type { Day } from "../data/days.ts";
 import { type Html, html } from "../html.ts";
@@ -27,9 +28,10 @@ export function spendPage(frame: Frame, { days, costs }: { days: Day[]; costs: C
   const tables = GROUPINGS.filter((by) => costs[by].length > 0).map((by) =>
     section(`by-${by}`, { title: `By ${by}` }, scroller(`Spend by ${by}`, table(by, costs[by]))),
   );
+  const estimate = estimateNote(costs.estimated_models, String);
   const parts = [
     html`<div class="heading"><h1>Spend</h1>${repoChooser(frame)}</div>`,
-    html`<div><nav class="periods" aria-label="Period">${periods}</nav>${summary}</div>`,
+    html`<div><nav class="periods" aria-label="Period">${periods}</nav>${summary}${estimate && html`<p>${estimate}</p>`}</div>`,
     section("trend", { title: "By day" }, charts(days)),
     html`<div class="pair">${tables}</div>`,
   ];

@@ -1,4 +1,5 @@
 import { entries } from "../../pipeline/ledger.ts";
+import { estimatedIn, estimateNote } from "../../reports/estimates.ts";
 import { count, listed } from "../../text/words.ts";
 import type { Detail } from "../data/detail.ts";
 import { type Content, type Html, html, link } from "../html.ts";
@@ -102,6 +103,7 @@ function receipt({ task, ledger, runs }: Detail): Content {
     ["Flaky checks", names(entries(ledger, "flaky").flatMap(({ checks }) => checks))],
     ["Agents", agents.length > 0 && agents],
     ["Cost", `${money(task.costUsd)} in ${count(runs.length, "run")}`],
+    ["Prices", estimateNote(estimatedIn(runs), String)],
   ];
   const posted = entries(ledger, "posted").find(({ key }) => key === "receipt");
   return section(
