@@ -7,13 +7,13 @@ import { fails, handsBack, pathWithAgents, startMockModel, TOOLS } from "../supp
 beforeAll(() => void vi.stubEnv("PATH", pathWithAgents()));
 afterAll(() => void vi.unstubAllEnvs());
 
-const MODELS = { claude: "sonnet", codex: "gpt-5.5", opencode: "gpt-5.5", gemini: "gemini-3.1-pro-preview" };
+const MODELS = { claude: "sonnet", codex: "gpt-5.5", opencode: "openai/gpt-5.5", gemini: "gemini-3.1-pro-preview" };
 const DONE = handsBack({ summary: "Done." });
 
 /** Takes one turn, which must end well, with the task still in the conversation. */
-async function finishes(cli, turns) {
+async function finishes(cli, turns, model = MODELS[cli]) {
   const { url, requests } = await startMockModel([...turns, DONE], { inOrder: true });
-  const { take, workspace } = await openAgent({ agent: { name: cli, cli, model: MODELS[cli], base_url: url } });
+  const { take, workspace } = await openAgent({ agent: { name: cli, cli, model }, providersAt: url });
   const events = await take("Greet the customers.");
   expect(events.at(-1), `${cli}: ${JSON.stringify(events)}`).toEqual({ type: "result", value: { summary: "Done." } });
   expect(requests.at(-1).text).toContain("Greet the customers.");
@@ -25,21 +25,31 @@ const cutOff = { ...DONE, send: (response, answer) => response.write(half(answer
 const endsEarly = { ...DONE, send: (response, answer) => response.end(half(answer)) };
 const hangsUp = { ...DONE, send: (response) => response.destroy() };
 
-function malformedCall(cli) {
+function malformedCall(cli, model) {
   const refused = 'data: {"candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL","index":0}]}\n\n';
   return {
     ...TOOLS[cli].shell("@"),
-    send: (response, answer) => response.end(cli === "gemini" ? refused : answer.replaceAll("@", '\\"')),
+    send: (response, answer) => response.end(model.includes("gemini") ? refused : answer.replaceAll("@", '\\"')),
   };
 }
 
-describe.each(Object.keys(MODELS))("%s", (cli) => {
-  test("goes on after cut connections", () =>
-    finishes(cli, [hangsUp, cutOff, TOOLS[cli].shell("true"), endsEarly, cutOff]));
+describe.each([...Object.entries(MODELS), ["opencode", `google/${MODELS.gemini}`]])("%s with %s", (cli, model) => {
+  const works = TOOLS[cli].shell("true");
+
+  test("goes on after cut connections", () => finishes(cli, [hangsUp, cutOff, works, endsEarly, cutOff], model));
 
   test("goes on after malformed tool calls", () =>
-    finishes(cli, [TOOLS[cli].shell("true"), ...Array(4).fill(malformedCall(cli))]));
+    finishes(cli, [works, ...Array(4).fill(malformedCall(cli, model))], model));
 });
+
+test("answers that are always cut off end the run as the provider's fault", async () => {
+  const { url } = await startMockModel([cutOff], { inOrder: true });
+  const { take } = await openAgent({
+    agent: { name: "gemini", cli: "gemini", model: MODELS.gemini },
+    providersAt: url,
+  });
+  expect((await take("Greet.")).at(-1)).toMatchObject({ type: "error", kind: "rate-limit" });
+}, 200_000);
 
 // One test, so that all the waiting is done at once.
 test("every CLI outlasts a command and an outage of over two minutes", { timeout: 300_000 }, async () => {
