@@ -78,6 +78,13 @@ export const Plan = Remarks.extend({
 export type Plan = z.infer<typeof Plan>;
 
 export const Work = Remarks.extend({
+  summary: z.string().describe("The pull request's description: the whole change as it now is, not only this attempt"),
+  commit_subject: z
+    .string()
+    .optional()
+    .catch(undefined)
+    .optional()
+    .describe("When the work has come back: one line on what this attempt changed"),
   /** The pull request's title, in the repository's style. */
   title: z.string().optional(),
   /** Text for the pull request template's sections, by heading. */

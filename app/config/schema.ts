@@ -21,6 +21,13 @@ const Keys = z.strictObject({
     .regex(/^(?![/-])(?!.*\/\/)[\w/-]*$/, "must be letters, digits, dashes and slashes")
     .max(40)
     .default("legion/"),
+  /** `true` stands for the App itself. */
+  sign_off: z
+    .union([
+      z.boolean(),
+      z.string().regex(/^[^<>\n]{1,200} <[^\s<>@]{1,200}@[^\s<>@]{1,200}>$/, "must be true, or read Name <address>"),
+    ])
+    .default(false),
   ...CHECK_KEYS,
   ...PROOF_KEYS,
   ...E2E_KEYS,

@@ -8,6 +8,7 @@ export async function readPull({ octokit, repo }: RepoApi, pull_number: number):
     number: pull_number,
     url: data.html_url,
     title: data.title,
+    body: data.body ?? "",
     state: data.merged ? "merged" : data.state,
     draft: data.draft ?? false,
     head: data.head.sha,

@@ -20,7 +20,7 @@ export interface Habit {
 }
 
 export function habitsOf(survey: Survey): Habit[] {
-  return [lessonsFolder(survey)].filter((habit) => habit !== undefined);
+  return [lessonsFolder(survey), signOff(survey)].filter((habit) => habit !== undefined);
 }
 
 function lessonsFolder({ paths }: Survey): Habit | undefined {
@@ -35,5 +35,20 @@ function lessonsFolder({ paths }: Survey): Habit | undefined {
     comment: "Outside docs/, where a lesson would be published, or fail a strict build.",
     keys: { codebase: { lessons_folder: UNPUBLISHED_FOLDER } },
     note: `Lessons: in ${code(UNPUBLISHED_FOLDER)}, since ${code(sign)} suggests that \`docs\` is built into a site.${exclude}`,
+  };
+}
+
+function signOff({ paths, files, reported }: Survey): Habit | undefined {
+  const sign =
+    paths.find((path) => /^(?:\.github\/)?dco(?:\.\w+)?$/i.test(path)) ??
+    Object.keys(files).find(
+      (path) => path.startsWith(".github/") && /\bdco\b|signed-off-by/i.test(files[path] ?? ""),
+    ) ??
+    reported.find(({ name }) => /\bdco\b/i.test(name))?.name;
+  if (!sign) return undefined;
+  return {
+    comment: "Each commit gets a Signed-off-by line. `true` names the App; you can give `Name <address>` instead.",
+    keys: { sign_off: true },
+    note: `Sign-off: the App **signs off** its commits, since ${code(sign)} asks for that. Check that your project allows it.`,
   };
 }

@@ -1,12 +1,12 @@
-import type { Work } from "../../action/protocol/results.ts";
 import type { Choice } from "../trackers/tracker.ts";
 import type { CheckEffects } from "./checks/types.ts";
 import type { GraphEffects } from "./graph/types.ts";
 import type { Ask, CommitKind, Fact, ThreadName } from "./ledger.ts";
 import type { ReviewEffects } from "./review/types.ts";
 import type { MergeMethod } from "./snapshot.ts";
+import type { WordingEffects } from "./wording/types.ts";
 
-interface Effects extends CheckEffects, GraphEffects, ReviewEffects {
+interface Effects extends CheckEffects, GraphEffects, ReviewEffects, WordingEffects {
   record: { fact: Fact };
   comment: {
     thread: ThreadName;
@@ -22,9 +22,8 @@ interface Effects extends CheckEffects, GraphEffects, ReviewEffects {
   dispatch: { job: string };
   noteHead: { sha: string };
   commit: { run: string; made: CommitKind; message: string };
-  openPull: { work: Work; criteria: string[] };
   joinQueue: object;
-  updateBranch: { sha: string; base: string };
+  updateBranch: { sha: string; base: string; message: string };
   merge: { sha: string; method: MergeMethod; title: string; message: string };
 }
 

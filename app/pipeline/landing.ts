@@ -1,8 +1,8 @@
-import { commitMessage } from "../reports/pull-request.ts";
 import { type CommitKind, type Entry, recorded } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import type { StepContext } from "./step.ts";
 import { doing, type Verdict } from "./verdict.ts";
+import { runMessage } from "./wording/messages.ts";
 
 export function hasLanded(ledger: Entry[], run: Run): boolean {
   const merges = run.request.merge !== undefined && run.status === "succeeded";
@@ -16,7 +16,7 @@ export function untilLanded(
   made: CommitKind,
 ): Verdict | undefined {
   if (hasLanded(context.ledger, run)) return undefined;
-  const message = commitMessage({ summary: run.result.summary, fallback: context.issue.title });
+  const message = runMessage(context, run, made);
   return doing(`Committing the ${run.request.role}'s changes.`, [
     { kind: "commit", key: `land:${run.id}`, run: run.id, made, message },
   ]);

@@ -2,6 +2,7 @@ import type { Service } from "../trackers/tracker.ts";
 import type { CheckFacts } from "./checks/types.ts";
 import type { GraphFacts } from "./graph/types.ts";
 import type { ReviewFacts } from "./review/types.ts";
+import type { WordingFacts } from "./wording/types.ts";
 
 export type ThreadName = "issue" | "pull";
 
@@ -23,7 +24,7 @@ export interface Ask {
   round: number;
 }
 
-interface Facts extends CheckFacts, GraphFacts, ReviewFacts {
+interface Facts extends CheckFacts, GraphFacts, ReviewFacts, WordingFacts {
   start: {
     trigger: "label" | "delegation" | "command" | "parent";
     by: string;

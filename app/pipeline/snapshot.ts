@@ -7,6 +7,7 @@ import type { ProofFacets } from "./proof/types.ts";
 import type { ReviewFacets } from "./review/types.ts";
 import type { Run } from "./run.ts";
 import type { Needs } from "./verdict.ts";
+import type { WordingFacets } from "./wording/types.ts";
 
 export type MergeMethod = "squash" | "merge" | "rebase";
 
@@ -21,6 +22,7 @@ export interface Pull {
   number: number;
   url: string;
   title: string;
+  body: string;
   state: "open" | "closed" | "merged";
   draft: boolean;
   head: string;
@@ -32,7 +34,7 @@ export interface Pull {
 }
 
 /** What a step can ask to see. Each is read only when a step that is reached asks for it. */
-export interface Facets extends CheckFacets, GraphFacets, ReviewFacets, ProofFacets {
+export interface Facets extends CheckFacets, GraphFacets, ReviewFacets, ProofFacets, WordingFacets {
   /** When a person who may approve last added this label. */
   labelledByApprover: (label: string) => { position: number; by: string } | undefined;
   /** `team` reads `org/slug`. */

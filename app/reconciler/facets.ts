@@ -1,4 +1,5 @@
 import { messageOf, RateLimited } from "../errors.ts";
+import { readContributions, readConvention, readOwnIdentity } from "../github/authorship.ts";
 import { compare, readCommit } from "../github/commits.ts";
 import { unless } from "../github/errors.ts";
 import type { FacetRequest, Facets, Observation } from "../pipeline/snapshot.ts";
@@ -27,6 +28,9 @@ function readers(pass: Pass, world: World): Readers<Facets> {
       return (await unless([404], asked))?.data.state === "active";
     },
     commit: (sha) => readCommit(api, sha),
+    convention: () => readConvention(api, repo.sha),
+    ownIdentity: () => readOwnIdentity(api),
+    contributions: () => readContributions(api, world.pull?.number ?? 0),
     async labelledByApprover(label) {
       const event = (await tracker.labelEvents()).findLast((added) => added.label === label);
       const by = await authorise(pass, { api, service: tracker.service, person: event?.by });

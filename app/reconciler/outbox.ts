@@ -13,7 +13,7 @@ import { dispatch } from "./effects/dispatch.ts";
 import { GRAPH_HANDLERS } from "./effects/graph.ts";
 import type { Basis, Handler, Handlers } from "./effects/handler.ts";
 import { merge } from "./effects/merge.ts";
-import { openPull } from "./effects/pull.ts";
+import { emptyCommit, openPull, rewordPull } from "./effects/pull.ts";
 import { REVIEW_HANDLERS } from "./effects/review.ts";
 import type { Pass } from "./pass.ts";
 
@@ -31,9 +31,11 @@ const HANDLERS: Handlers<EffectKind> = {
   comment,
   commit,
   dispatch,
+  emptyCommit,
   merge,
   noteHead,
   openPull,
+  rewordPull,
   updateBranch,
 };
 

@@ -26,7 +26,7 @@ const nameOf = (heading: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
-const modelText = (text: string): string => shorten(inertBlock(text), MAX_PART);
+export const modelText = (text: string): string => shorten(inertBlock(text), MAX_PART);
 
 export const closingLine = (issue: LinkedIssue): string => `Closes ${issue.key.replace(/^(?=\d+$)/, "#")}`;
 
@@ -78,7 +78,13 @@ export function pullBody(options: {
 }): string {
   const { issue, criteria } = options;
   const sections = sectionsOf(withoutPlaceholders(shorten(options.template ?? "", MAX_BODY)));
-  const written = new Map(Object.entries(options.sections ?? {}).map(([heading, text]) => [nameOf(heading), text]));
+  const answers = Object.entries(options.sections ?? {}).filter(([, text]) => text.trim());
+  const written = new Map(answers.map(([heading, text]) => [nameOf(heading), text]));
+  const unasked = answers
+    .filter(
+      ([heading, text]) => text !== options.summary && !sections.some(({ name }) => name && name === nameOf(heading)),
+    )
+    .flatMap(([heading, text]) => [`## ${inertLine(clip(heading.replace(/^#+ */, ""), 200))}`, modelText(text)]);
   const description =
     DESCRIPTION.flatMap((pattern) => sections.filter(({ name }) => pattern.test(name)))[0] ?? sections[0];
   const criteriaHome = sections.find(({ name }) => name.includes("acceptance criteria"));
@@ -94,7 +100,7 @@ export function pullBody(options: {
       return [section.heading, ...own, ...added, section.text];
     });
     const extra = list && !criteriaHome ? ["## Acceptance criteria", list] : [];
-    return paragraphs(...filled, ...extra).replace(TICKED, "$1 ");
+    return paragraphs(...filled, ...unasked, ...extra).replace(TICKED, "$1 ");
   };
 
   const inPlace = linkHome && render(true);

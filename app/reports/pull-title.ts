@@ -23,7 +23,20 @@ const TYPE_HINTS = [
   { type: "feat", label: /\b(?:feature|enhancement)\b/i, title: /^/ },
 ];
 
-type Issue = { key: string; title: string; labels: readonly string[] };
+/** What a subject may start with, in any convention: an emoji, `[area]`, `area:` or `type(scope):`. */
+const PREFIX =
+  /^(?:(?:\p{Extended_Pictographic}\ufe0f?|:\w+:|\[[^\]]{1,40}\]:?|[\w./-]{1,40}(?:\([^()]{1,60}\))?!?:) +)+/u;
+
+export const prefixOf = (title: string): string => PREFIX.exec(title)?.[0] ?? "";
+
+/** How a repository words its commits. */
+export interface Convention {
+  recentTitles: readonly string[];
+  /** It has a linter for Conventional Commits, which outranks its history. */
+  linted?: boolean;
+}
+
+export type Issue = { key: string; title: string; labels: readonly string[] };
 type Title = {
   ticket?: { open: string; close: string };
   type?: string;
@@ -60,15 +73,43 @@ function recased(subject: string, lower: boolean): string {
   return subject.replace(/^./u, (first) => (lower ? first.toLowerCase() : first.toUpperCase()));
 }
 
-/** A title in the manner of most of the repository's recent commit subjects. */
-export function pullTitle(options: { issue: Issue; proposed?: string; recentTitles: readonly string[] }): string {
-  const { issue, proposed, recentTitles } = options;
-  const recent = recentTitles.filter((title) => title.trim() && !AUTOMATIC.test(title)).map(readTitle);
-  const clean = (text = "") => readTitle(inertPlain(oneLine(text.slice(0, 4 * MAX_TITLE))).replace(/(?<!\.)\.$/, ""));
-  const own = [clean(proposed), clean(issue.title)].find((title) => title.subject) ?? clean(`Work on ${issue.key}`);
+const recentOf = ({ recentTitles }: Convention): Title[] =>
+  recentTitles.filter((title) => title.trim() && !AUTOMATIC.test(title)).map(readTitle);
+const cleaned = (text = ""): string => inertPlain(oneLine(text.slice(0, 4 * MAX_TITLE))).replace(/(?<!\.)\.$/, "");
+
+/** A title in the manner of most of the repository's recent commit subjects. An `exact` one is only made harmless. */
+export function pullTitle(options: Convention & { issue: Issue; proposed?: string; exact?: boolean }): string {
+  const { issue, proposed } = options;
+  if (options.exact && cleaned(proposed)) return clip(cleaned(proposed), MAX_TITLE);
+  const given = [proposed, issue.title].map((text) => readTitle(cleaned(text)));
+  return styled(given.find((title) => title.subject) ?? readTitle(`Work on ${issue.key}`), options);
+}
+
+/** A commit's subject in the same manner. What it lacks, it takes from the pull request's `title`. */
+export function commitSubject(options: Convention & { issue: Issue; text: string; title?: string; type?: string }) {
+  const own = readTitle(cleaned(options.text));
+  const pull = readTitle(cleaned(options.title));
+  const recent = recentOf(options);
+  // A prefix that cannot be worked out, such as an area or an emoji.
+  const borrows = most(recent, ({ subject }) => prefixOf(subject)) && !prefixOf(own.subject);
+  const peers = recent.map(({ subject }) => subject.slice(prefixOf(subject).length));
+  const lower = most(peers, (rest) => /^\p{Ll}/u.test(rest));
+  const subject = borrows ? prefixOf(pull.subject) + recased(own.subject, lower) : own.subject;
+  const type = options.type ?? own.type ?? pull.type;
+  const linted = options.linted || pull.type !== undefined;
+  const isTyped = linted || recent.length > 0 || own.type;
+  return styled(
+    { ...own, subject, type: isTyped ? type : undefined, scope: own.scope ?? pull.scope },
+    { ...options, linted },
+  );
+}
+
+function styled(own: Title, options: Convention & { issue: Issue }): string {
+  const { issue, linted } = options;
+  const recent = recentOf(options);
   const conventional = recent.filter((title) => title.type);
   // With no history to go by, a type that the author chose is kept.
-  const isConventional = recent.length > 0 ? most(recent, (title) => title.type) : own.type !== undefined;
+  const isConventional = linted || (recent.length > 0 ? most(recent, (title) => title.type) : own.type !== undefined);
 
   let prefix = "";
   const tickets = recent.flatMap((title) => title.ticket ?? []);
@@ -76,12 +117,13 @@ export function pullTitle(options: { issue: Issue; proposed?: string; recentTitl
   if (form && most(recent, (title) => title.ticket)) prefix = `${form.open}${issue.key}${form.close} `;
   if (isConventional) {
     const scope =
-      recent.length === 0 || conventional.some((title) => title.scope) ? scopeOf(own, issue, conventional) : "";
+      conventional.length === 0 || conventional.some((title) => title.scope) ? scopeOf(own, issue, conventional) : "";
     prefix += `${own.type ?? typeOf(issue, own.subject)}${scope}${own.bang ?? ""}: `;
   }
   const peers = (isConventional ? conventional : recent).filter((title) => /^\p{L}\p{Ll}/u.test(title.subject));
   const lower = most(peers, (title) => /^\p{Ll}/u.test(title.subject));
-  const subject = peers.length > 0 ? recased(own.subject, lower) : own.subject;
+  // With no example to go by, a linter wants lower case.
+  const subject = peers.length > 0 || linted ? recased(own.subject, lower || peers.length === 0) : own.subject;
   // A type such as `fix:` and a subject that starts with a reference would together close that issue.
   return clip(inertPlain(prefix + subject), MAX_TITLE);
 }

@@ -25,6 +25,8 @@ const FACETS = {
   reviewText: () => ({ body: "Please change it.", comments: [] }),
   rules: () => RULES,
   diff: () => [],
+  convention: () => ({ recentTitles: [] }),
+  contributions: () => [],
   behind: ({ history, head, base }) => history.commits.get(head).base !== base,
   commit({ history }, sha) {
     const { parent, paths } = history.commits.get(sha);
@@ -66,6 +68,7 @@ const EFFECTS = {
     record(world, "seen:0", { kind: "seen", sha: world.head, mark: 0 });
     return { kind: "opened", number: 2 };
   },
+  rewordPull: (_world, { revision }) => ({ kind: "worded", revision, title: "Greet", body: "" }),
   joinQueue(world) {
     world.task.queuePlace = 0;
   },

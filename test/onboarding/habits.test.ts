@@ -22,3 +22,7 @@ test.each([
 test.each(["", ".", "..", "a/../b", "/tmp", ".github/lessons", ".git"])("%j is no folder for lessons", (folder) => {
   expect(parseConfig(`codebase: { lessons_folder: "${folder}" }`).ok).toBe(false);
 });
+
+test("init has commits signed off only where the repository asks for it", () => {
+  expect([[".github/dco.yml"], ["src/dco.py"]].map((paths) => proposedFor(paths).sign_off)).toEqual([true, false]);
+});

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
+import { keepingEdits, summaryAsEdited } from "../../app/reports/pull-edits.ts";
 import { commitMessage, pullBody, pullTitle, squashMessage, TEMPLATE_PATHS } from "../../app/reports/pull-request.ts";
 
 const github = { key: "#12", url: "https://github.com/o/r/issues/12", service: "github" };
 const linear = { key: "ENG-1", url: "https://linear.app/o/issue/ENG-1", service: "linear" };
+const issue = { key: "ENG-1", title: "Implement ENG-1", labels: [] };
 const body = (options) => pullBody({ issue: github, summary: "Totals are rounded.", criteria: [], ...options });
 
 test.each([
@@ -82,7 +84,65 @@ test.each([
   ["x".repeat(80), `Implement ENG-1\n\n${"x".repeat(80)}`],
   ["Round totals [skip ci]", "Round totals (skip ci)"],
 ])("the commit message for %j", (summary, message) => {
-  expect(commitMessage({ summary, fallback: "Implement ENG-1" })).toBe(message);
+  expect(commitMessage({ summary, issue, convention: { recentTitles: [] } })).toBe(message);
+});
+
+test.each([
+  [["feat: add a cart"], {}, "feat: round totals"],
+  [["feat(cart): Add a cart"], { title: "fix(cart): Mend it" }, "fix(cart): Round totals"],
+  [["feat: add a cart"], { title: "fix: mend it", type: "docs" }, "docs: round totals"],
+  [["Add a cart"], { type: "chore" }, "Round totals"],
+  [[], { type: "chore" }, "Round totals"],
+  [["Add a cart"], { linted: true }, "feat: round totals"],
+  [["Add a cart"], { title: "fix: what a check demanded" }, "fix: round totals"],
+  [["[ENG-7] Add a cart"], {}, "[ENG-1] Round totals"],
+  [["shop/cart: add it", "mail: send it"], { title: "shop/cart: mend it" }, "shop/cart: round totals"],
+  [["✨ Add a cart"], { title: "🐛 Mend it" }, "🐛 Round totals"],
+])("a commit after %j, with %j", (recentTitles, { linted, ...words }, subject) => {
+  const convention = { recentTitles, linted };
+  expect(commitMessage({ summary: "Round totals.", ...words, issue, convention })).toBe(subject);
+});
+
+test("no line of a commit is too long for a linter, unless it holds a link", () => {
+  const link = `https://example.com/${"a".repeat(120)}`;
+  const summary = `Round.\n\n    ${"call() ".repeat(40)}\n\n${link}`;
+  const lines = commitMessage({ summary, issue, convention: { recentTitles: [] } }).split("\n");
+  expect(lines.filter((line) => line.length > 100)).toEqual([link]);
+});
+
+test("a section that the template does not ask for gets a heading of its own", () => {
+  expect(body({ sections: { Migration: "Run `migrate`.", Risks: "" } })).toBe(
+    "Totals are rounded.\n\n## Migration\n\nRun `migrate`.\n\nCloses #12",
+  );
+});
+
+const described = (summary, rest = "- [ ] Docs") => `## Summary\n\n${summary}\n\n## Checklist\n\n${rest}\n\nCloses #12`;
+const SINCE = "**Changed since this description was edited:**";
+
+test.each([
+  ["saves it with CRLF", described("Redis.").replaceAll("\n", "\r\n"), described("A constant.")],
+  ["ticks a box", described("Redis.", "- [x] Docs"), described("A constant.", "- [x] Docs")],
+  ["adds a paragraph", described("Note.\n\nRedis."), described("Note.\n\nA constant.")],
+  ["writes straight on", described("Redis. Note."), described("A constant.\n\nNote.")],
+  ["adds code", described("Redis.\n\n```\na\n\n\nb\n```"), described("A constant.\n\n```\na\n\n\nb\n```")],
+  ["rewrites the summary", described("Mine."), described(`Mine.\n\n${SINCE}\n\nA constant.`)],
+  ["replaces everything", "Mine.", `Mine.\n\n${SINCE}\n\nA constant.`],
+  ["empties it", "", "A constant."],
+])("a new description keeps the edit of a person who %s", (_what, current, expected) => {
+  const versions = { written: described("Redis."), wanted: described("A constant.") };
+  expect(keepingEdits({ ...versions, current })).toBe(expected);
+  // As after a crash between the update and its record.
+  expect(keepingEdits({ ...versions, current: expected })).toBe(expected);
+});
+
+test.each([
+  [described("One.\n\nTwo.", "- [x] Docs"), "One.\n\nTwo."],
+  [described("One.\n\nPlease look.\n\nTwo."), "One.\n\nTwo."],
+  [described("One.\n\nMine.<!-- hidden -->"), "One.\n\nMine."],
+  ["Mine.\n\nCloses #12", "Mine."],
+  ["", "One.\n\nTwo."],
+])("the squash takes its text from the edited description %j", (current, expected) => {
+  expect(summaryAsEdited({ summary: "One.\n\nTwo.", written: described("One.\n\nTwo."), current })).toBe(expected);
 });
 
 test.each([

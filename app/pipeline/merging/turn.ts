@@ -6,6 +6,7 @@ import type { Effect } from "../effects.ts";
 import { type Entry, entries } from "../ledger.ts";
 import { pullOf, type StepContext } from "../step.ts";
 import { doing, RETRY, type Verdict } from "../verdict.ts";
+import { baseMergeMessage } from "../wording/messages.ts";
 
 const MOST_TURNS = 3;
 
@@ -51,7 +52,7 @@ export function bringInBase(context: StepContext): Verdict {
   return (
     outOfTurns(context) ??
     doing(`Bringing in the latest ${code(base)}, so that the checks judge what will land.`, [
-      { kind: "updateBranch", key, sha: head, base: repo.sha },
+      { kind: "updateBranch", key, sha: head, base: repo.sha, message: baseMergeMessage(context) },
     ])
   );
 }

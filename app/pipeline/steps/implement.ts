@@ -5,7 +5,7 @@ import { entries, errandOf, lineage } from "../ledger.ts";
 import { stepOptions } from "../options.ts";
 import { ifBigger, ifSimpler } from "../routes/scope-remarks.ts";
 import { defineStep } from "../step.ts";
-import { doing } from "../verdict.ts";
+import { checkNewTitle, openPull, rewordPull, wordsForRound } from "../wording/describe.ts";
 import { unansweredReturns, work } from "../work.ts";
 
 const REQUEST_CHANGED =
@@ -45,24 +45,26 @@ export const implement = defineStep({
       writes: "anywhere",
       mustChange: !onlyReworded && !mayAnswer,
       feedback: onlyReworded ? [REQUEST_CHANGED] : [],
+      ...wordsForRound(context, unanswered),
     });
     if ("verdict" in progress) return progress.verdict;
 
-    const landing = ifBigger(context, progress.run) ?? untilLanded(context, progress.run, "work");
-    if (landing) return landing;
-    if (!pull) {
-      const criteria = requirements?.criteria ?? [];
-      return doing("Opening the pull request.", [
-        { kind: "openPull", key: "pull", work: progress.run.result, criteria },
-      ]);
-    }
+    const { run } = progress;
+    const criteria = requirements?.criteria ?? [];
+    const pending =
+      ifBigger(context, run) ??
+      rewordPull(context, run, criteria) ??
+      untilLanded(context, run, "work") ??
+      checkNewTitle(context, run);
+    if (pending) return pending;
+    if (!pull) return openPull(context, criteria);
     // The author's own account is not handed on: reviewers judge the change, not the reasoning.
     const handoff = { revision: "open", value: undefined };
     // Anything pushed after the implementer's own commit is no longer what it called simple.
-    const own = entries(context.ledger, "landed").find(({ key }) => key === `land:${progress.run.id}`)?.sha;
+    const own = entries(context.ledger, "landed").find(({ key }) => key === `land:${run.id}`)?.sha;
     const hint =
       own && lineage(context.ledger, pull.head, ["base-merge", "lessons"]).includes(own)
-        ? ifSimpler(progress.run, [])
+        ? ifSimpler(run, [])
         : undefined;
     return { kind: "pass", reason: `The change is in [#${pull.number}](${pull.url}).`, handoff, hint };
   },

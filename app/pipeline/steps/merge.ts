@@ -1,6 +1,3 @@
-import { z } from "zod";
-import { Work } from "../../../action/protocol/results.ts";
-import { squashMessage } from "../../reports/pull-request.ts";
 import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
 import { blockedBy } from "../interventions.ts";
@@ -16,6 +13,7 @@ import { answerPeople } from "../review/people.ts";
 import { awaitTicket } from "../stale-ticket.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
 import { doing, type Verdict, waitForPerson } from "../verdict.ts";
+import { finalMessage } from "../wording/messages.ts";
 
 export const merge = defineStep({
   name: "merge",
@@ -100,21 +98,14 @@ function mergeByGitHubQueue(context: StepContext): Verdict {
 }
 
 function announceAndMerge(context: StepContext): Verdict {
-  const { config, repo, issue, task, runs, handoffs } = context;
-  const { number, head, title } = pullOf(context);
+  const { config, repo } = context;
+  const { head } = pullOf(context);
   const method = mergeMethod(config, repo, context.see("rules"));
   if (!method) {
     const reason = `The repository and its branch rules do not allow ${code(config.merge.method ?? "any")} merging.`;
     return { kind: "escalate", cause: reason, reason, remedy: "Allow it, or change `merge.method` in the config." };
   }
-  const first = runs.find((run) => run.request.writes === "anywhere" && run.status === "succeeded");
-  const text = squashMessage({
-    title,
-    pull: number,
-    summary: Work.safeParse(first?.result).data?.summary ?? "",
-    issue: { ...issue, service: task.service },
-    approvers: z.array(z.string()).default([]).parse(handoffs.approval?.value),
-  });
+  const text = finalMessage(context);
   return (
     announce(context) ?? {
       ...doing(`${readyLine(context)}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }]),

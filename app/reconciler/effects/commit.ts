@@ -170,8 +170,13 @@ async function createBranch(pass: Pass, { sha, basis }: { sha: string; basis: Ba
 export const updateBranch: Handler<"updateBranch"> = {
   movesBranch: true,
 
-  async send({ api, task }, { base }) {
-    const merging = api.octokit.rest.repos.merge({ ...api.repo, base: task.branch ?? "", head: base });
+  async send({ api, task }, { base, message }) {
+    const merging = api.octokit.rest.repos.merge({
+      ...api.repo,
+      base: task.branch ?? "",
+      head: base,
+      commit_message: message,
+    });
     const { status, data } = await merging.catch((error) => {
       throw statusOf(error) === 403 ? mayNotUpdate(error, "Press Update branch on the pull request.") : error;
     });

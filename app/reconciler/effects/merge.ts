@@ -54,7 +54,8 @@ export async function stillStands(pass: Pass, snapshot: Snapshot): Promise<boole
   const [base, pull] = await Promise.all([branchTip(api, repo.defaultBranch), readPull(api, task.pull_number ?? 0)]);
   const unchanged =
     (await loadLedger(db, task.id)).length === ledger.length && (await switchesFor(db, task)).length === 0;
-  return unchanged && base === repo.sha && pull.base === repo.defaultBranch && !pull.draft;
+  const sameWords = pull.title === snapshot.pull?.title && pull.body === snapshot.pull.body;
+  return unchanged && sameWords && base === repo.sha && pull.base === repo.defaultBranch && !pull.draft;
 }
 
 /** A `/legion reject` whose webhook was lost, or is still on its way, must not lose to the merge. */
