@@ -20,7 +20,7 @@ export async function runJob(job: Job): Promise<void> {
   log.mask("the job's token", token);
   const app = { url: inputs.appUrl, token, heartbeatMs: heartbeat_seconds * 1000 };
   if (assignment) await workShift({ ...job, app }, assignment);
-  else if (probe) await tryKeys(job, { token, ...probe });
+  else if (probe) await answerProbe(job, token, probe);
   else log.line(`There is nothing to do: ${reason ?? "the App gave no assignment."}`);
 }
 
@@ -40,10 +40,16 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
   );
 }
 
-async function tryKeys({ inputs, log, interrupted }: Job, probe: { token: string; gateways: string[] }): Promise<void> {
-  const { proveKeys } = await import("./probe.ts");
-  const body: ProbeReport = { job: inputs.job, keys: await proveKeys(inputs, probe.gateways) };
-  for (const { provider, outcome, status } of body.keys) log.line(`The ${provider} key: ${outcome} (HTTP ${status}).`);
+/** The keys are reported first, so that a set-up that brings the job down does not take their outcome with it. */
+async function answerProbe(job: Job, token: string, { gateways, trial }: NonNullable<Claimed["probe"]>): Promise<void> {
+  const { inputs, log, interrupted: signal } = job;
   const url = inputs.appUrl + ROUTES.probe;
-  await postPatiently({ url, token: probe.token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal: interrupted }, log);
+  const report = (body: ProbeReport) => postPatiently({ url, token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal }, log);
+  const { proveKeys } = await import("./probe.ts");
+  const keys = await proveKeys(inputs, gateways);
+  for (const { provider, outcome, status } of keys) log.line(`The ${provider} key: ${outcome} (HTTP ${status}).`);
+  await report({ job: inputs.job, keys });
+  if (!trial) return;
+  const { tryProject } = await import("./trial.ts");
+  await report({ job: inputs.job, keys, trial: await tryProject(job, trial) });
 }

@@ -92,14 +92,19 @@ export async function chooseWrapper(wrappers: Wrapper[]): Promise<Wrapper | unde
   return working;
 }
 
-async function probe(log: Pick<Log, "line">): Promise<Wrapper> {
+async function probe(log: Pick<Log, "line">): Promise<Wrapper | undefined> {
   const wrap = await chooseWrapper(process.platform === "linux" ? WRAPPERS : []);
   if (!wrap)
     log.line("This runner allows no process namespace, so an agent with a shell could read the action's keys.");
-  return wrap ?? ((launch) => launch);
+  return wrap;
 }
 
-let chosen: Promise<Wrapper> | undefined;
+let chosen: Promise<Wrapper | undefined> | undefined;
+
+export async function canConfine(log: Pick<Log, "line">): Promise<boolean> {
+  chosen ??= probe(log);
+  return (await chosen) !== undefined;
+}
 
 /**
  * Rewrites a command so that it can neither see nor signal the action's process, and gains nothing from sudo. Files and
@@ -107,5 +112,5 @@ let chosen: Promise<Wrapper> | undefined;
  */
 export async function confine<T extends Launch>(launch: T, log: Pick<Log, "line">): Promise<T> {
   chosen ??= probe(log);
-  return { ...launch, ...(await chosen)(launch) };
+  return { ...launch, ...(await chosen)?.(launch) };
 }

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import type { Environment } from "../environment.ts";
@@ -29,8 +29,13 @@ export type ProcessEvent =
 
 export function runProcess({ command, args, cwd, env, stdin, signal }: ProcessOptions): AsyncIterable<ProcessEvent> {
   signal.throwIfAborted();
-  const child = spawn(command, args, { cwd, env, detached: true });
   const events = new PassThrough({ objectMode: true, highWaterMark: 1 });
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = spawn(command, args, { cwd, env, detached: true });
+  } catch (error) {
+    return events.end({ type: "exit", ok: false, how: notStarted(error as Error, cwd), code: null });
+  }
   const pipes = [child.stdout, child.stderr];
   let exited = false;
   const emit = (event: ProcessEvent) => {
@@ -58,7 +63,7 @@ export function runProcess({ command, args, cwd, env, stdin, signal }: ProcessOp
   };
   signal.addEventListener("abort", stop, { once: true });
 
-  child.on("error", (error) => finish(null, `could not be started (${error.message})`));
+  child.on("error", (error) => finish(null, notStarted(error, cwd)));
   child.on("exit", (code, killedBy) => {
     exited = true;
     resume();
@@ -76,6 +81,14 @@ export function runProcess({ command, args, cwd, env, stdin, signal }: ProcessOp
   if (typeof stdin === "object") stdin.pipe(child.stdin);
   else child.stdin.end(stdin);
   return events;
+}
+
+/** Node blames the program for a missing folder, and quotes a variable's value, which may be a secret. */
+function notStarted({ code, message }: NodeJS.ErrnoException, cwd: string): string {
+  if (!existsSync(`${cwd}/.`)) return `could not be started, as there is no folder ${cwd}`;
+  if (code === "E2BIG") return "could not be started, as its arguments or variables are longer than the system allows";
+  if (code === "ERR_INVALID_ARG_VALUE") return "could not be started, as an argument or a variable holds a NUL byte";
+  return `could not be started (${code === "ENOENT" ? "the program was not found" : message})`;
 }
 
 /** Returns a function that hands over an unfinished last line. Unlike readline, this bounds a line's length. */

@@ -49,7 +49,7 @@ export async function prove({ assignment, repository, workspace, env, log, signa
   };
 }
 
-async function runSuite(suite: Suite, bench: Bench): Promise<TestRun> {
+export async function runSuite(suite: Suite, bench: Bench): Promise<TestRun> {
   if (suite.prepare) {
     const prepared = await runTests({ command: suite.prepare, directory: suite.directory ?? ".", tests: [] }, bench);
     // A build that compiles the tests fails on the base for want of what the change adds, as an import would.

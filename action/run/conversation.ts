@@ -7,6 +7,7 @@ import type { Agent } from "../protocol/assignment.ts";
 import type { Escalation } from "../protocol/results.ts";
 import { type Intervention, Watchdog } from "../watchdog/watchdog.ts";
 import type { Run } from "./context.ts";
+import { Reading } from "./reading.ts";
 import { type Answer, takeTurn } from "./turn.ts";
 
 const TICK_MS = 30_000;
@@ -24,6 +25,7 @@ export class Conversation {
   session: AgentSession;
   /** The watchdog has ended it. */
   givenUp = false;
+  reading = new Reading();
   readonly #run: Run;
   readonly #setting: Setting;
   readonly #watchdog: Watchdog;
@@ -130,9 +132,12 @@ export class Conversation {
       const answer = await takeTurn(this.#run, {
         session,
         turn,
-        // Redacted on the way in: the watchdog shortens what it quotes, and half a secret would no longer be found.
-        observe: (event) =>
-          scope.signal.aborted || intervene(this.#watchdog.observe(secrets.redactAll(event), Date.now())),
+        observe: (raw) => {
+          // Redacted on the way in: both shorten what they quote, and half a secret would no longer be found.
+          const event = secrets.redactAll(raw);
+          this.reading.observe(event);
+          if (!scope.signal.aborted) intervene(this.#watchdog.observe(event, Date.now()));
+        },
       });
       if (interruption) return interruption;
       const doubt =
@@ -176,6 +181,7 @@ export class Conversation {
     }
     await this.session.close();
     this.session = fresh;
+    this.reading = new Reading();
     // What people said to the first agent holds for the second.
     const steering: Section[] =
       this.#steeredWith.length > 0 ? [["Steering so far", this.#steeredWith.join("\n\n")]] : [];

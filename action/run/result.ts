@@ -6,6 +6,14 @@ import type { Run } from "./context.ts";
 import type { Conversation } from "./conversation.ts";
 
 const CORRECTIONS = 2;
+/** One that could not read the code has not approved it. */
+const JUDGES = ["reviewer", "critic"];
+
+const unusable = (problem: string) => ({
+  kind: "unusable" as const,
+  problem,
+  failure: new RunFailure("result", problem),
+});
 
 export type ValidResult = Exclude<ParsedResult, { kind: "invalid" }>;
 
@@ -13,7 +21,9 @@ export type ValidResult = Exclude<ParsedResult, { kind: "invalid" }>;
 export async function obtainResult(run: Run, conversation: Conversation, message?: string): Promise<ValidResult> {
   let answer = await conversation.say(message);
   for (let corrections = 0; ; corrections++) {
-    const checked = answer.kind === "result" ? checkResult(run, answer.value) : answer;
+    let checked = answer.kind === "result" ? checkResult(run, answer.value) : answer;
+    const blind = JUDGES.includes(run.assignment.role) && conversation.reading.problem;
+    if (checked.kind === "result" && blind) checked = unusable(blind);
     if (checked.kind !== "unusable") return checked;
     if (corrections === CORRECTIONS || !conversation.session.converses) throw checked.failure;
     answer = await conversation.say(correctionMessage(checked.problem));
@@ -25,11 +35,6 @@ export function checkResult(
   { assignment: { role }, secrets }: Run,
   raw: unknown,
 ): ValidResult | { kind: "unusable"; problem: string; failure: RunFailure } {
-  const unusable = (problem: string) => ({
-    kind: "unusable" as const,
-    problem,
-    failure: new RunFailure("result", problem),
-  });
   const text = JSON.stringify(raw) ?? "";
   const secret = secrets.foundIn(text);
   if (secret) throw new RunFailure("change", `The result holds a secret (${secret}), so nothing was handed back.`);

@@ -19,12 +19,17 @@ interface Installed {
   leftovers: string[];
 }
 
-const settingsOf = ({ assignment: { setup, env } }: Run) => ({ setup, env });
+/** The doctor's trial has no heartbeat, and so no whole `Run`. */
+type SiteRun = Pick<Run, "assignment" | "inputs" | "log" | "signal"> & { pulse: Pick<Run["pulse"], "working"> };
+
+const settingsOf = ({ assignment: { setup, env } }: SiteRun) => ({ setup, env });
 
 /** What a job keeps from one run to the next: the history that it fetched, and what set-up installed and started. */
 export class Site {
   /** Until an agent or the repository's code may have run. */
   pristine = true;
+  /** What a run cannot do without, once it has been checked out. */
+  folders: { workspace: string; own: string } | undefined;
   readonly #folder: string;
   #services = new AbortController();
   #installed: Installed | undefined;
@@ -42,7 +47,7 @@ export class Site {
     return mkdtemp(join(this.#folder, "work-"));
   }
 
-  async checkOut(run: Run): Promise<Repository> {
+  async checkOut(run: SiteRun): Promise<Repository> {
     const { assignment, inputs, signal } = run;
     // A link in the change must not lead its reviewer out of the workspace.
     const links = assignment.role !== "reviewer";
@@ -55,14 +60,16 @@ export class Site {
     }
     this.#services.abort();
     this.#installed = undefined;
-    return checkOut(options);
+    const repository = await checkOut(options);
+    this.folders = { workspace: inputs.workspace, own: join(this.#folder, "repository") };
+    return repository;
   }
 
   /**
    * Runs set-up, unless this job's earlier run did, and gives the workspace as it left it. A failure is thrown, unless
    * the branch may be its cause and this run can change the branch.
    */
-  async setUp(run: Run, repository: Repository): Promise<SetupOutcome & { baseline: Baseline }> {
+  async setUp(run: SiteRun, repository: Repository): Promise<SetupOutcome & { baseline: Baseline }> {
     const { assignment, inputs, log } = run;
     this.pristine = false;
     if (this.#installed) {
@@ -111,7 +118,7 @@ async function hasOwnCommits({ inHistory, trusted, sha }: Repository): Promise<b
   return sha !== trusted && (await inHistory(["rev-list", "-1", `${trusted}..${sha}`])).length > 0;
 }
 
-async function neededCommands({ assignment }: Run, repository: Repository): Promise<Command[]> {
+async function neededCommands({ assignment }: SiteRun, repository: Repository): Promise<Command[]> {
   const commands = assignment.setup?.commands.map(spelledOut) ?? [];
   if (!commands.some(({ paths }) => paths)) return commands;
   return commandsFor(commands, [...assignment.planned, ...(await changedOnBranch(repository))]);

@@ -1,9 +1,10 @@
 import { Refused } from "../app-client.ts";
-import { messageOf, RunFailure } from "../failure.ts";
+import { RunFailure } from "../failure.ts";
 import { abortAfter, scoped, within } from "../process/signals.ts";
 import type { Assignment } from "../protocol/assignment.ts";
 import type { Failure, Report } from "../protocol/messages.ts";
 import { blobsOf } from "./blobs.ts";
+import { explained } from "./causes.ts";
 import type { ClaimedJob, Run } from "./context.ts";
 import { type Outcome, performRun } from "./perform.ts";
 import { Cancelled, Pulse } from "./pulse.ts";
@@ -53,8 +54,11 @@ export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): 
       const cause: unknown = (signal.aborted ? signal : pulse.working).reason ?? error;
       if (cause instanceof Cancelled) return undefined;
       if (cause instanceof Refused) throw cause;
-      const message = job.interrupted.aborted ? "The job was stopped before the run ended." : messageOf(cause);
-      outcome = { failure: cause instanceof RunFailure ? cause : new RunFailure("agent", message), changes: [] };
+      const stopped = job.interrupted.aborted && !(cause instanceof RunFailure);
+      const failure = stopped
+        ? new RunFailure("agent", "The job was stopped before the run ended.")
+        : explained(cause, site.folders);
+      outcome = { failure, changes: [] };
     }
     const reported = { ...pulse.progress, stepped_up: steppedUp, notes: [...notes].slice(0, MOST_NOTES) };
     if ("result" in outcome) return { ...reported, ...outcome, outcome: "finished", will_wait: idle_seconds > 0 };

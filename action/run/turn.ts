@@ -2,6 +2,7 @@ import type { AgentEvent, AgentSession, Turn } from "../agents/agent.ts";
 import { RunFailure } from "../failure.ts";
 import { Tail } from "../log.ts";
 import { scoped } from "../process/signals.ts";
+import { deletedWorkspace, MOST_LEVELS, nestsTooDeeply } from "./causes.ts";
 import type { Run } from "./context.ts";
 
 const TOOL_LINE_CHARACTERS = 300;
@@ -35,6 +36,7 @@ export function takeTurn(run: Run, { session, turn, prefix = "", observe }: Turn
       if (event.type === "usage") pulse.spend(event.usage, event.estimated);
       if (event.type === "text") tail.add(log.line(prefix + event.text));
       if (event.type === "tool") {
+        if (nestsTooDeeply(event.input)) event.input = "(too deeply nested to show)";
         const what = event.command ?? (event.paths?.join(" ") || JSON.stringify(event.input ?? {}));
         log.line(`${prefix}> ${oneLine(`${event.name} ${what}`)}`);
       }
@@ -46,7 +48,12 @@ export function takeTurn(run: Run, { session, turn, prefix = "", observe }: Turn
       }
       // A CLI may print its result and never exit.
       scope.abort();
-      if (event.type === "result") return { kind: "result", value: event.value };
+      const deleted = deletedWorkspace(turn.workspace);
+      if (deleted) throw deleted;
+      if (event.type === "result") {
+        if (!nestsTooDeeply(event.value)) return { kind: "result", value: event.value };
+        return unusable(`The result is nested more than ${MOST_LEVELS} levels deep. Give it the shape of its schema.`);
+      }
       turn.signal.throwIfAborted();
       if (event.kind === "result") return unusable(event.message);
       throw new RunFailure(event.kind, tail.after(event.message), event.retryAfterSeconds);

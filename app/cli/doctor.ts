@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { systemClock as clock, SECOND } from "../clock.ts";
 import { canProbe, examineApp, examineLinear, examineRepository, type Patient } from "../doctor/examine.ts";
-import { type Finding, findingsOn, hasFailure } from "../doctor/finding.ts";
+import { type Finding, findingsOn, hasFailure, NO_PROBE, NOT_TRIED } from "../doctor/finding.ts";
 import { probeFindings, startProbe } from "../doctor/probe-run.ts";
-import { PROBE_MINUTES, removeProbe } from "../doctor/probes.ts";
+import { PROBE_MINUTES, removeProbe, TRIAL_MINUTES } from "../doctor/probes.ts";
 import { tally } from "../doctor/report.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { connectGitHub, type RepoApi } from "../github/app.ts";
@@ -45,7 +45,8 @@ export async function doctor(options: DoctorOptions, output: Output): Promise<nu
       const remedy = "remedy" in marked ? plainText(marked.remedy) : "";
       const finding = { ...marked, says: plainText(marked.says), ...(remedy && { remedy }), repository };
       all.push(finding);
-      output.say(MARKS[finding.level], " ", ["bold", finding.topic.padEnd(13)], indent(finding.says, 15).trimStart());
+      const mark: Span = finding.topic === NOT_TRIED ? ["dim", "-"] : MARKS[finding.level];
+      output.say(mark, " ", ["bold", finding.topic.padEnd(13)], indent(finding.says, 15).trimStart());
       if (remedy) output.say(["cyan", indent(`→ ${remedy}`, 15)]);
     }
   };
@@ -95,12 +96,19 @@ async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; 
       const api = await github.repo(repo);
       const found = await examineRepository(patient, api, asked);
       tell(found, nameOf(repo));
-      if (!probing || !store || !canProbe(found)) continue;
-      if (await isKilled(store.db, api.id)) {
-        tell([findingsOn("Probe run").warning("The kill switch is on.", "Resume, and ask again.")], nameOf(repo));
+      if (!probing || !store || !canProbe(found)) {
+        tell([NO_PROBE], nameOf(repo));
         continue;
       }
-      output.say(["dim", `  Waiting up to ${PROBE_MINUTES} minutes for a probe run. The App must be running.`]);
+      if (await isKilled(store.db, api.id)) {
+        tell(
+          [findingsOn("Probe run").warning("The kill switch is on.", "Resume, and ask again."), NO_PROBE],
+          nameOf(repo),
+        );
+        continue;
+      }
+      const patience = `${PROBE_MINUTES} minutes for a probe run, and ${TRIAL_MINUTES} more for set-up and the tests`;
+      output.say(["dim", `  Waiting up to ${patience}. The App must be running.`]);
       await saveRepository(store.db, repo, clock.now());
       tell(await probe({ ...patient, db: store.db }, api), nameOf(repo));
     }

@@ -18,13 +18,17 @@ export async function doctor(services: Services, { venue, comment }: Given): Pro
   if (asked) findings.push(...(await examineRepository(patient, api, asked)));
   findings.push(...(await examineLinear(services)));
   const report = (next: string) => doctorComment({ title: "Legion's doctor", findings, next });
-  if (venue.service !== "github") return report("Ask on GitHub for a probe run too, which tries the model keys.");
+  if (venue.service !== "github")
+    return report("Ask on GitHub for a probe run too, which tries the model keys, `setup` and the tests.");
   if (!asked || !canProbe(findings))
-    return report("Once that is mended, ask again for a probe run, which tries the model keys.");
+    return report("Once that is mended, ask again for a probe run, which tries the model keys, `setup` and the tests.");
 
-  if (await isKilled(services.db, api.id)) return report("The kill switch is on, so no probe run was started.");
+  if (await isKilled(services.db, api.id))
+    return report("The kill switch is on, so no probe run has tried the model keys, `setup` or the tests.");
   await startProbe(services, { api, name: digest(api.id, comment.id), thread: Number(venue.issue_ref) });
-  return report("A probe run is trying the workflow and the model keys. Its result will follow here.");
+  return report(
+    "A probe run is trying the workflow, the model keys, `setup` and the tests. Its result will follow here.",
+  );
 }
 
 const finishing = new WeakMap<Services["db"], Promise<void>>();

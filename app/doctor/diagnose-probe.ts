@@ -3,11 +3,12 @@ import { PROVIDER_KEYS, PROVIDERS } from "../../action/protocol/providers.ts";
 import type { Config } from "../config/schema.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
 import { code } from "../text/inert.ts";
-import { type Finding, findingsOn } from "./finding.ts";
+import { diagnoseTrial } from "./diagnose-trial.ts";
+import { type Finding, findingsOn, NO_PROBE, notTried } from "./finding.ts";
 import { PROBE_MINUTES, type Probe } from "./probes.ts";
 
 interface ProbeFacts {
-  probe: Pick<Probe, "refusal" | "wrongClaim" | "providers" | "keys">;
+  probe: Pick<Probe, "refusal" | "wrongClaim" | "providers" | "keys" | "trial" | "sample">;
   /** Undefined while the run is under way, or if it never began. */
   conclusion: string | undefined;
   /** What the job said last. */
@@ -20,13 +21,13 @@ export function diagnoseProbe(facts: ProbeFacts): Finding[] {
   const { providers, keys, refusal, wrongClaim } = facts.probe;
   if (refusal) {
     const remedy = "Switch Actions on for the repository, and allow the App to start `workflow_dispatch` runs.";
-    return [failure(`GitHub refused to start the worker: ${code(refusal)}`, remedy)];
+    return [failure(`GitHub refused to start the worker: ${code(refusal)}`, remedy), NO_PROBE];
   }
   if (wrongClaim) {
     const remedy = "Let Legion start the run, from `.github/workflows/legion.yml` on the default branch.";
-    return [failure(`The ${code(wrongClaim)} in the run's OIDC token is not what Legion expects.`, remedy)];
+    return [failure(`The ${code(wrongClaim)} in the run's OIDC token is not what Legion expects.`, remedy), NO_PROBE];
   }
-  if (!providers) return [unclaimed(facts)];
+  if (!providers) return [unclaimed(facts), NO_PROBE];
   const proved = ok("A runner reached the App, and its OIDC token was accepted.");
   const { warning: unsure, failure: lacking } = findingsOn("Model keys");
   const known = PROVIDERS.filter((provider) => providers.includes(provider));
@@ -37,6 +38,8 @@ export function diagnoseProbe(facts: ProbeFacts): Finding[] {
     proved,
     ...(keys?.map(diagnoseKey) ?? [unsure("The worker did not try its keys.", "Call the App's own version of it.")]),
     ...(problem ? [lacking(problem, secrets)] : []),
+    ...diagnoseTrial(facts),
+    notTried("The agents, a request to a model, `tidy`, `e2e`, CI's own jobs, and any runner but the default one."),
   ];
 }
 

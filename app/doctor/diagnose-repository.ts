@@ -1,7 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { named } from "../pipeline/checks/names.ts";
-import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../pipeline/checks/required.ts";
-import type { BranchRules, Check } from "../pipeline/checks/types.ts";
+import type { BranchRules } from "../pipeline/checks/types.ts";
 import { mergeMethod } from "../pipeline/merging/branch-rules.ts";
 import { castingProblem } from "../pipeline/readiness.ts";
 import type { Repository } from "../pipeline/snapshot.ts";
@@ -10,17 +9,16 @@ import type { LoadedConfig } from "../reconciler/default-branch.ts";
 import { code, inertLine } from "../text/inert.ts";
 import { count } from "../text/words.ts";
 import { type Grants, lacking, namedPermissions } from "./diagnose-app.ts";
+import { type CheckFacts, diagnoseChecks, unreported } from "./diagnose-checks.ts";
 import { diagnoseWorkflow, type WorkflowFacts } from "./diagnose-workflow.ts";
 import { type Finding, findingsOn, orElse } from "./finding.ts";
 
-interface RepositoryFacts {
+interface RepositoryFacts extends CheckFacts {
   repo: Repository;
   /** What the installation has accepted of the App's permissions. */
   granted: Grants;
   workflow: WorkflowFacts;
   config: LoadedConfig;
-  /** What reported on the latest pull requests. */
-  checks: Check[];
   rules: BranchRules;
 }
 
@@ -33,10 +31,11 @@ export function diagnoseInstallation({ asked, granted }: { asked: Grants; grante
 
 export function diagnoseRepository(facts: RepositoryFacts): Finding[] {
   const loaded = facts.config;
+  const ofChecks = (config: Config) => (hasStep(config, "checks") ? diagnoseChecks(config, facts) : [NO_CI]);
   return [
     ...diagnoseWorkflow(facts.workflow),
     ...diagnoseConfig(loaded, facts.granted),
-    ...(loaded.ok ? [...diagnoseChecks(loaded.config, facts.checks), ...diagnoseRules(loaded.config, facts)] : []),
+    ...(loaded.ok ? [...ofChecks(loaded.config), ...diagnoseRules(loaded.config, facts)] : []),
   ];
 }
 
@@ -58,36 +57,15 @@ function diagnoseConfig(loaded: LoadedConfig, granted: Grants): Finding[] {
 
 const hasStep = (config: Config, step: string) => stagesOf(config).some(({ name }) => name === step);
 
-function diagnoseChecks(config: Config, checks: Check[]): Finding[] {
-  const { ok, warning, failure } = findingsOn("Checks");
-  if (!hasStep(config, "checks"))
-    return [warning("No CI gates a merge.", "Add `checks` to `pipeline`, and your jobs' names to `checks.required`.")];
-  const required = configuredChecks(config);
-  if (checks.length === 0) {
-    const remedy = "Check that CI runs on `pull_request`, open any pull request, and ask again.";
-    return [warning(`No check has reported on a recent pull request, and ${named(required)} must.`, remedy)];
-  }
-  const { absent, foreign } = judgeChecks(required, checks);
-  const problems = absent.map(({ name, paths }) => {
-    const { app, user } = foreign.find((check) => countsAs(name, check.name))?.by ?? {};
-    if (app || user) {
-      const entry = code(`{ name: ${name}, ${app ? `app: ${app}` : `user: ${user}`} }`);
-      const says = `${code(name)} is reported by ${code(app ?? user ?? "")}, whose word does not count for it.`;
-      return failure(says, `If that is your CI, write ${entry} in \`checks.required\`.`);
-    }
-    // A check that is scoped to some paths may rightly have had nothing to do.
-    return (paths ? warning : failure)(
-      `${code(name)} is required, and has not reported on recent pull requests.`,
-      `Add such a job, or set \`checks.required\` to what does report: ${named(checks)}.`,
-    );
-  });
-  return orElse(problems, ok(`Recent pull requests have ${named(required)}.`));
-}
+const NO_CI = findingsOn("Checks").warning(
+  "No CI gates a merge.",
+  "Add `checks` to `pipeline`, and your jobs' names to `checks.required`.",
+);
 
-function diagnoseRules(config: Config, { repo, rules, checks, granted }: RepositoryFacts): Finding[] {
+function diagnoseRules(config: Config, facts: RepositoryFacts): Finding[] {
+  const { repo, rules, granted } = facts;
   const { ok, warning, failure } = findingsOn("Branch rules");
-  const ofOthers = rules.checks.filter(({ name }) => !isLegionCheck(name)).map((rule) => ({ ...rule, exact: true }));
-  const silent = checks.length > 0 ? judgeChecks(ofOthers, checks).absent : [];
+  const { silent, doubtful } = unreported(rules, facts);
   const switchedOff = rules.checks.filter(
     ({ name }) =>
       name === "legion/config" ||
@@ -110,6 +88,11 @@ function diagnoseRules(config: Config, { repo, rules, checks, granted }: Reposit
         failure(
           `The branch requires ${named(silent)}, which nothing reports.`,
           "Correct the name in the branch's rules.",
+        ),
+      doubtful.length > 0 &&
+        warning(
+          `The branch requires ${named(doubtful)}, and neither a workflow nor a recent pull request shows what reports that.`,
+          "Correct the name in the branch's rules, or open any pull request and ask again.",
         ),
       switchedOff.length > 0 &&
         failure(

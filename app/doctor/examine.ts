@@ -1,15 +1,16 @@
+import { posix } from "node:path";
 import { messageOf } from "../errors.ts";
 import type { RepoApi } from "../github/app.ts";
 import { statusOf, unless } from "../github/errors.ts";
-import { readFile } from "../github/repository.ts";
+import { listFolder, readFile } from "../github/repository.ts";
 import { readRules } from "../github/rules.ts";
-import { CALLER_FILE } from "../github/workflow-runs.ts";
 import { Lockout } from "../linear/lockout.ts";
 import { recentChecks } from "../onboarding/survey.ts";
 import { CALLER_PATH } from "../onboarding/workflows.ts";
 import { START_LABEL } from "../pipeline/labels.ts";
 import type { Services } from "../services.ts";
 import { code } from "../text/inert.ts";
+import { isWorkflowPath } from "../workflows/file.ts";
 import { diagnoseApp, diagnoseCredentials, diagnoseLinear, type Grants } from "./diagnose-app.ts";
 import { diagnoseInstallation, diagnoseRepository } from "./diagnose-repository.ts";
 import { type Finding, findingsOn } from "./finding.ts";
@@ -51,20 +52,37 @@ export async function examineRepository(patient: Patient, api: RepoApi, asked: G
     findings.push(...diagnoseInstallation({ asked, granted }));
     defaultBranches.forget(api.id);
     const repo = await defaultBranches.read(api);
-    const [text, known, config, pulls, rules] = await Promise.all([
-      readFile(api, CALLER_PATH, repo.sha),
-      unless([404], api.octokit.rest.actions.getWorkflow({ ...api.repo, workflow_id: CALLER_FILE })),
+    const [files, config, pulls, rules] = await Promise.all([
+      readWorkflows(api, repo.sha),
       defaultBranches.config(api, repo.sha),
       recentChecks(api),
       readRules(api, repo.defaultBranch),
     ]);
-    const workflow = { text, state: known?.data.state, publicUrl: settings.publicUrl, source: settings.source };
-    const checks = pulls.flatMap((pull) => pull.checks);
-    return [...findings, ...diagnoseRepository({ repo, granted, workflow, config, checks, rules })];
+    const { text, state } = files.find(({ path }) => path === CALLER_PATH) ?? {};
+    const workflow = { text, state, publicUrl: settings.publicUrl, source: settings.source };
+    const enabled = files.filter((file) => !file.state?.startsWith("disabled"));
+    const ci = {
+      checks: pulls.flatMap((pull) => pull.checks),
+      workflows: Object.fromEntries(enabled.map((file) => [file.path, file.text])),
+      pull: { base: repo.defaultBranch, repository: `${api.repo.owner}/${api.repo.repo}` },
+    };
+    return [...findings, ...diagnoseRepository({ repo, granted, workflow, config, rules, ...ci })];
   } catch (error) {
     const remedy = "Mend any permission named above, give the default branch a commit if it has none, and ask again.";
     return [...findings, findingsOn("Repository").failure(`It cannot be read: ${code(messageOf(error))}`, remedy)];
   }
+}
+
+async function readWorkflows(api: RepoApi, sha: string) {
+  const files = [];
+  for (const path of (await listFolder(api, ".github/workflows", sha)).filter(isWorkflowPath)) {
+    const known = await unless(
+      [404],
+      api.octokit.rest.actions.getWorkflow({ ...api.repo, workflow_id: posix.basename(path) }),
+    );
+    files.push({ path, text: (await readFile(api, path, sha)) ?? "", state: known?.data.state });
+  }
+  return files;
 }
 
 /** Without `installed`, other repositories go unnamed, as they must in a comment. */

@@ -11,6 +11,14 @@ export function findingsOn(topic: string) {
   };
 }
 
+export const NOT_TRIED = "Not tried";
+
+/** Nothing to mend, and no word of health either. */
+export const notTried = (says: string): Finding => findingsOn(NOT_TRIED).ok(says);
+
+/** What only a probe run can show. */
+export const NO_PROBE = notTried("The runner, the model keys, `setup` and the test command, which need a probe run.");
+
 /** The problems, or with none the word that all is well. */
 export function orElse(problems: (Finding | false | undefined)[], well: Finding): Finding[] {
   const found = problems.filter((problem) => problem !== false && problem !== undefined);

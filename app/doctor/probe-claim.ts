@@ -1,15 +1,20 @@
 import type { IncomingMessage } from "node:http";
 import type { JWTPayload } from "jose";
 import { type Claim, type Claimed, ProbeReport } from "../../action/protocol/messages.ts";
+import type { Config } from "../config/schema.ts";
 import { digest } from "../digest.ts";
+import type { RepoApi } from "../github/app.ts";
 import { HttpError, readJson } from "../http.ts";
 import type { Services } from "../services.ts";
 import { repositoryOf } from "../store/repositories.ts";
 import { bearer } from "../workers/caller.ts";
 import { wrongClaim } from "../workers/identity.ts";
 import { findProbe, noteOnProbe } from "./probes.ts";
+import { sampleTests, trialAssignment } from "./trial.ts";
 
-/** Holds a probe's token to the same checks as any job's. It is given no assignment, so none of the repository's code runs. */
+const REPORT_BYTES = 1024 * 1024;
+
+/** Holds a probe's token to the same checks as any job's. No agent runs in it, and no code but the default branch's. */
 export async function claimProbe(
   { db, github, defaultBranches }: Services,
   given: Claim & { oidcToken: string; claims: JWTPayload },
@@ -33,14 +38,23 @@ export async function claimProbe(
     throw new HttpError(409, "Another run has claimed this job.");
   const loaded = await defaultBranches.config(api, sha);
   const gateways = loaded.ok ? Object.values(loaded.config.agents).flatMap((agent) => agent.base_url ?? []) : [];
+  const trial = loaded.ok ? await planTrial(db, api, { id: probe.id, sha, config: loaded.config }) : undefined;
   const reason = "This is the doctor's probe.";
-  return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { gateways: [...new Set(gateways)] } };
+  return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { gateways: [...new Set(gateways)], trial } };
+}
+
+async function planTrial(db: Services["db"], api: RepoApi, given: { id: string; sha: string; config: Config }) {
+  const { data } = await api.octokit.rest.git.getTree({ ...api.repo, tree_sha: given.sha, recursive: "1" });
+  const paths = data.tree.filter(({ mode }) => mode.startsWith("100")).map(({ path }) => path);
+  const { suites, found } = sampleTests(paths, given.config);
+  await noteOnProbe(db, given.id, { sample: { suites: suites.map(({ tests }) => tests.length), found } });
+  return trialAssignment({ ...given, suites });
 }
 
 export async function reportProbe({ db }: Services, request: IncomingMessage): Promise<object> {
   const tokenHash = digest(bearer(request));
-  const { job, keys } = await readJson(request, ProbeReport);
+  const { job, keys, trial } = await readJson(request, ProbeReport, REPORT_BYTES);
   if ((await findProbe(db, job))?.tokenHash !== tokenHash) throw new HttpError(401, "That is no probe's token.");
-  await noteOnProbe(db, job, { keys });
+  await noteOnProbe(db, job, { keys, trial });
   return {};
 }

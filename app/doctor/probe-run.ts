@@ -13,7 +13,7 @@ import {
 import type { Services } from "../services.ts";
 import { diagnoseProbe } from "./diagnose-probe.ts";
 import type { Finding } from "./finding.ts";
-import { addProbe, findProbe, noteOnProbe, PROBE_MINUTES, PROBE_PREFIX } from "./probes.ts";
+import { addProbe, findProbe, noteOnProbe, PROBE_MINUTES, PROBE_PREFIX, TRIAL_MINUTES } from "./probes.ts";
 
 type Needs = Pick<Services, "db" | "clock" | "defaultBranches">;
 
@@ -50,9 +50,11 @@ export async function probeFindings(needs: Needs, api: RepoApi, id: string): Pro
   const conclusion = runId && (await readWorkflowRun(api, runId)).conclusion;
   // Read after the run's end, so that its report is not missed.
   const probe = (await findProbe(needs.db, id)) ?? started;
-  const overdue = needs.clock.now() - probe.created_at > PROBE_MINUTES * MINUTE;
-  if (!probe.keys && !probe.refusal && !conclusion && !overdue) return undefined;
-  if (runId && !conclusion && !probe.keys) await cancelWorkflowRun(api, runId);
+  const minutes = PROBE_MINUTES + (probe.keys ? TRIAL_MINUTES : 0);
+  const overdue = needs.clock.now() - probe.created_at > minutes * MINUTE;
+  const reported = probe.sample ? probe.trial : probe.keys;
+  if (!reported && !probe.refusal && !conclusion && !overdue) return undefined;
+  if (runId && !conclusion && !reported) await cancelWorkflowRun(api, runId);
   const errors = runId && conclusion && !probe.providers ? await readRunErrors(api, runId) : "";
   return diagnoseProbe({ probe, conclusion, errors, config: await configOf(needs, api) });
 }

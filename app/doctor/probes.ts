@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { KeyProof } from "../../action/protocol/messages.ts";
+import { KeyProof, Trial } from "../../action/protocol/messages.ts";
 import type { Db } from "../store/schema.ts";
 
 // A probe is a job with no task, so it lies outside the `jobs` table, and no worker route but its own knows its token.
@@ -7,6 +7,8 @@ import type { Db } from "../store/schema.ts";
 export const PROBE_PREFIX = "probe-";
 /** A worker tries to reach the App for ten minutes before it says why it could not. */
 export const PROBE_MINUTES = 12;
+/** For `setup` and the tests together, once the job is claimed. */
+export const TRIAL_MINUTES = 30;
 
 const Probe = z.object({
   id: z.string(),
@@ -21,6 +23,9 @@ const Probe = z.object({
   tokenHash: z.string().optional(),
   providers: z.array(z.string()).optional(),
   keys: z.array(KeyProof).optional(),
+  /** How many test files each of the trial's suites has, and how many the repository has. */
+  sample: z.object({ suites: z.array(z.number()), found: z.number() }).optional(),
+  trial: Trial.optional(),
 });
 export type Probe = z.infer<typeof Probe>;
 

@@ -1,5 +1,5 @@
 import { bullets, count, paragraphs } from "../text/words.ts";
-import type { Finding } from "./finding.ts";
+import { type Finding, NOT_TRIED } from "./finding.ts";
 
 const MARKS = { failure: "❌", warning: "⚠️", ok: "✅" };
 
@@ -22,7 +22,10 @@ export function doctorComment({
   const lines = Object.entries(MARKS).flatMap(([level, mark]) =>
     findings
       .filter((finding) => finding.level === level)
-      .map((one) => `${mark} **${one.topic}:** ${one.says}${"remedy" in one ? ` ${one.remedy}` : ""}`),
+      .map(
+        (one) =>
+          `${one.topic === NOT_TRIED ? "➖" : mark} **${one.topic}:** ${one.says}${"remedy" in one ? ` ${one.remedy}` : ""}`,
+      ),
   );
   return paragraphs(`### ${title}: ${tally(findings)}`, bullets(lines), next);
 }

@@ -27,6 +27,7 @@ function findingsWith({
   edit = ["", ""],
   config = "",
   checks,
+  ci,
   rules,
   linear,
   probe,
@@ -52,13 +53,15 @@ function findingsWith({
       workflow: { text: CALLER.replace(...edit), state: "active", publicUrl, source, ...workflow },
       config: loaded,
       checks: checks ?? ["ci / ruff", "ci / pyright", "pytest (3.13)"].map((name) => aCheck(name)),
+      workflows: ci ? { ".github/workflows/ci.yml": ci } : {},
+      pull: { base: "main" },
       rules: { approvals: 0, checks: [], ...rules },
     }),
     ...diagnoseLinear({ uninstalled: [], approvers: 1, ...linear }),
     ...diagnoseProbe({
-      probe: { providers: ["anthropic", "openai"], keys: [], ...probe },
+      probe: { providers: ["anthropic", "openai"], keys: [], trial: { tests: [], confines: true }, ...probe },
       errors: "",
-      config: loaded.config,
+      config: loaded.config ?? parseConfig("").config,
       ...run,
     }),
   ].filter(({ level }) => level !== "ok");
@@ -66,9 +69,14 @@ function findingsWith({
 
 test("a sound installation has nothing to mend", () => {
   expect(findingsWith({})).toEqual([]);
+  expect(findingsWith(needsTest), "before its first pull request").toEqual([]);
 });
 
 const unclaimed = { providers: undefined, keys: undefined };
+const workflowOn = (on, job = "") => `on: ${on}\njobs: {test: {${job}}}`;
+const needsTest = { config: "checks: {required: test}", checks: [], ci: workflowOn("pull_request") };
+const trial = (given) => ({ probe: { trial: { tests: [], confines: true, ...given } } });
+const tests = (outcome, output = "") => trial({ tests: [{ outcome, command: "pytest test_a.py", output }] });
 const key = (outcome, status) => ({ probe: { keys: [{ provider: "openai", outcome, status }] } });
 
 test.each([
@@ -110,7 +118,38 @@ test.each([
     "app: circleci",
     { config: "checks: {required: test}", checks: [aCheck("test", "circleci")] },
   ],
-  ["warning", "No check has reported", "pull_request", { checks: [] }],
+  ["warning", "could not tell", "pull_request", { checks: [], config: "checks: {required: test, app: circleci}" }],
+  ["failure", "can never report", "pull_request", { ...needsTest, ci: undefined }],
+  ["failure", "can never report", "pull_request", { ...needsTest, ci: workflowOn("schedule") }],
+  ["failure", "can never report", "pull_request", { ...needsTest, ci: workflowOn("{push: {branches: [main]}}") }],
+  [
+    "failure",
+    "can never report",
+    "correct",
+    { ...needsTest, checks: [aCheck("test")], ci: workflowOn("push", "name: renamed") },
+  ],
+  [
+    "failure",
+    "can never pass",
+    "`if`",
+    { ...needsTest, ci: workflowOn("pull_request", `if: "github.event_name == 'push'"`) },
+  ],
+  ["warning", "not run on every", "`paths`", { ...needsTest, ci: workflowOn("{pull_request: {paths: [src/**]}}") }],
+  [
+    "failure",
+    "requires `build`",
+    "branch's rules",
+    { ...needsTest, rules: { checks: [{ name: "build", appId: 15368 }] } },
+  ],
+  ["warning", "requires `build`", "ask again", { ...needsTest, rules: { checks: [{ name: "build" }] } }],
+  ["failure", "exited with status 1", "Correct `setup`", trial({ failure: "`npm ci` exited with status 1." })],
+  ["failure", "No module named", "tdd.command", tests("failed", `${"noise ".repeat(900)}No module named shop`)],
+  ["failure", "cannot start", "`setup` install", tests("broken")],
+  ["failure", "finds no test", "tdd.command", tests("empty")],
+  ["warning", "ran out of time", "tdd.timeout_minutes", tests("timed-out")],
+  ["warning", "no process namespace", "Linux runner", trial({ confines: false })],
+  ["warning", "were not tried", "version", { probe: { trial: undefined }, run: { conclusion: "success" } }],
+  ["failure", "before it had finished", "log", { probe: { trial: undefined }, run: { conclusion: "failure" } }],
   ["failure", "requires `build`", "branch's rules", { rules: { checks: [{ name: "build" }] } }],
   ["failure", "`legion/config`", "Take it out", { rules: { checks: [{ name: "legion/config" }] } }],
   ["failure", "does not allow", "merge.method", { config: "merge: {method: merge}", rules: { linearHistory: true } }],

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
 import { jsonOf, legion } from "../cli/legion.ts";
+import { CI } from "../doctor/ci.ts";
 import { GOOD_KEY, mockProvider } from "../doctor/provider.ts";
 import { configWith, startWorld } from "../support/world.ts";
 
@@ -8,9 +9,10 @@ test("legion doctor names what is broken, and its probe runs the real action", a
   const provider = await mockProvider();
   const secrets = { GATEWAY_API_KEY: GOOD_KEY };
   const agent = (model) => ({ cli: "opencode", model, base_url: `${provider.url}/v1` });
-  const keys = { agents: { a: agent("qwen"), b: agent("llama") }, setup: ["exit 1"] };
+  const keys = { agents: { a: agent("qwen"), b: agent("llama") }, checks: { required: ["test"] } };
   const world = await startWorld({
     config: keys,
+    files: CI,
     runner: (context) => processRunner({ ...context, checks: {}, secrets }),
   });
   const { dataDir, databaseUrl, github } = world.sandbox.settings;
@@ -34,7 +36,11 @@ test("legion doctor names what is broken, and its probe runs the real action", a
   expect(await failures()).toBe("");
   expect(provider.requests).toEqual(["GET /v1/models"]);
   secrets.GATEWAY_API_KEY = "dummy-wrong-key";
-  expect(await failures()).toBe("GATEWAY_API_KEY was refused (HTTP 401). Replace that Actions secret.");
+  await world.push("main", { ".github/legion.yml": configWith({ ...keys, setup: ["exit 1"] }) });
+  await world.settle();
+  expect(await failures()).toMatch(
+    /^GATEWAY_API_KEY was refused \(HTTP 401\). Replace .*\n.*`exit 1` exited with status 1/,
+  );
   await legion(["kill"], { env: settings });
   expect(await failures()).toBe("");
   expect(provider.requests).toHaveLength(2);
