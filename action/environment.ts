@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Assignment } from "./protocol/assignment.ts";
 
@@ -30,18 +31,45 @@ const GIT_IDENTITY = {
   GIT_COMMITTER_EMAIL: "legion@localhost",
 };
 
+/** Where package managers keep what they install, below the home. None of these is a place for logins. */
+const STORES = {
+  XDG_CACHE_HOME: ".cache",
+  PYTHONUSERBASE: ".local",
+  UV_PYTHON_INSTALL_DIR: ".local/share/uv/python",
+  WORKON_HOME: ".local/share/virtualenvs",
+  PNPM_HOME: ".local/share/pnpm",
+  YARN_GLOBAL_FOLDER: ".yarn/berry",
+  npm_config_cache: ".npm",
+  GOMODCACHE: "go/pkg/mod",
+};
+
+/**
+ * For set-up and the agent alike. The agent's new home hides logins that set-up wrote, but what set-up installed refers
+ * to these folders: pnpm, for one, refuses to add to a node_modules that was linked from another store.
+ */
+export function packageStores(): Environment {
+  const { HOME } = inheritedEnvironment();
+  return HOME ? Object.fromEntries(Object.entries(STORES).map(([name, path]) => [name, join(HOME, path)])) : {};
+}
+
+/** Where `CI` is set, pnpm and Yarn would refuse to bring the lock file in line with an edited package.json. */
+function unfrozenLocks(workspace: string): Environment {
+  const has = (file: string) => existsSync(join(workspace, file));
+  return {
+    ...(has("pnpm-lock.yaml") && { npm_config_frozen_lockfile: "false", pnpm_config_frozen_lockfile: "false" }),
+    ...(has("yarn.lock") && { YARN_ENABLE_IMMUTABLE_INSTALLS: "false" }),
+  };
+}
+
 export function agentEnvironment(options: {
   assignment: Assignment;
   exported: Environment;
+  workspace: string;
   home: string;
 }): Environment {
-  const { assignment, exported, home } = options;
+  const { assignment, exported, workspace, home } = options;
   const inherited = inheritedEnvironment();
-  // The new home hides logins that set-up wrote, but Poetry and `pip install --user` keep packages in the old one.
-  const installed: Environment =
-    inherited.HOME && assignment.setup?.commands.length
-      ? { XDG_CACHE_HOME: join(inherited.HOME, ".cache"), PYTHONUSERBASE: join(inherited.HOME, ".local") }
-      : {};
+  const installed = assignment.setup?.commands.length ? { ...packageStores(), ...unfrozenLocks(workspace) } : {};
   // `cargo` finds its toolchain through the home too, whether set-up or the runner's image installed it.
   const toolchains: Environment = inherited.HOME ? { RUSTUP_HOME: join(inherited.HOME, ".rustup") } : {};
   return { ...toolchains, ...inherited, ...GIT_IDENTITY, ...installed, ...assignment.env, ...exported, HOME: home };

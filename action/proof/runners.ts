@@ -1,36 +1,14 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { z } from "zod";
 import { parseJson } from "../failure.ts";
 import type { Suite } from "../protocol/proof.ts";
-
-/** By the name of its package, each as it runs once and exits. */
-const RUNNERS = [
-  { name: "vitest", command: "vitest run" },
-  { name: "react-scripts", command: "react-scripts test --watchAll=false" },
-  { name: "jest", command: "jest --ci --runTestsByPath" },
-  { name: "mocha", command: "mocha" },
-  { name: "ava", command: "ava" },
-  { name: "@playwright/test", command: "playwright test" },
-];
-
-const Names = z.record(z.string(), z.string()).default({});
-const Manifest = z.object({ scripts: Names, dependencies: Names, devDependencies: Names });
+import { PackageScripts, testCommandOf } from "../protocol/test-runner.ts";
 
 /** The command that runs given test files in this package, if its package.json tells. */
-export function runnerOf(packageJson: string): string | undefined {
-  const manifest = Manifest.safeParse(parseJson(packageJson)).data;
-  if (!manifest) return undefined;
-  const script = manifest.scripts.test ?? "";
-  const native = /\b(?:node|tsx)(?: +--[\w-]+(?:=\S+| +(?:tsx|ts-node\S*|\.\/\S+))?)* +--test\b|\bbun test\b/.exec(
-    script,
-  );
-  if (native) return native[0];
-  const words = script.split(/[\s/]+/);
-  const runner =
-    RUNNERS.find(({ command }) => words.includes(command.split(" ")[0] ?? "")) ??
-    RUNNERS.find(({ name }) => name in manifest.devDependencies || name in manifest.dependencies);
-  return runner?.command;
+export function runnerOf(packageJson: string, launcher?: string): string | undefined {
+  const manifest = PackageScripts.safeParse(parseJson(packageJson)).data;
+  return manifest && testCommandOf(manifest, launcher);
 }
 
 export interface Invocation {
@@ -42,7 +20,10 @@ export interface Invocation {
 
 async function nearestRunner(workspace: string, path: string): Promise<Omit<Invocation, "tests">> {
   const directory = posix.dirname(path);
-  const command = runnerOf(await readFile(join(workspace, directory, "package.json"), "utf8").catch(() => ""));
+  // Yarn's Plug'n'Play has no node_modules/.bin.
+  const launcher = existsSync(join(workspace, ".pnp.cjs")) ? "yarn" : undefined;
+  const manifest = await readFile(join(workspace, directory, "package.json"), "utf8").catch(() => "");
+  const command = runnerOf(manifest, launcher);
   return command || directory === "." ? { command, directory } : nearestRunner(workspace, directory);
 }
 

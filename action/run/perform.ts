@@ -62,7 +62,7 @@ async function setUp(
   const { exported, baseline, broken } = await run.site.setUp(run, repository);
   const home = join(folder, "home");
   await mkdir(home);
-  const env = agentEnvironment({ assignment: run.assignment, exported, home });
+  const env = agentEnvironment({ assignment: run.assignment, exported, workspace: repository.workspace, home });
   if (!broken) return { env, baseline, sections: [] };
   run.note(`Set-up failed on the branch, and the ${run.assignment.role} was given its output.`);
   return {

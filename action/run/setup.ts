@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { type Environment, inheritedEnvironment } from "../environment.ts";
+import { type Environment, inheritedEnvironment, packageStores } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
 import { type Log, Tail } from "../log.ts";
 import { runLasting } from "../process/lasting.ts";
@@ -45,7 +45,7 @@ export async function runSetup(options: SetupOptions): Promise<SetupOutcome> {
   const files = { GITHUB_ENV: join(folder, "setup.env"), GITHUB_PATH: join(folder, "setup.path") };
   await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
 
-  const shared = { ...inheritedEnvironment(), ...assignment.env };
+  const shared: Environment = { ...inheritedEnvironment(), ...packageStores(), ...assignment.env };
   const base = { ...shared, GITHUB_WORKSPACE: workspace, RUNNER_TEMP: folder, ...setup.env, ...secrets };
   let exported: Environment = {};
   let broken: SetupOutcome["broken"];

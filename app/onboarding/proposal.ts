@@ -67,6 +67,7 @@ export function propose(
       tested
         ? `Tests: ${tested.testCommand ? code(tested.testCommand) : "each package's own runner"}.`
         : "Tests: none were found that can be run file by file, so the pipeline leaves out `tdd`.",
+      ...toolchains.flatMap(({ gaps = [] }) => gaps),
       checksNote({ checks, hasCi, from: supplied.length > 0 ? code(CHECKS_PATH) : "your CI" }),
       ...existing.leftOut.slice(0, MOST_LISTED).map((why) => `Not required: ${why}`),
       ...(existing.leftOut.length > MOST_LISTED
@@ -113,9 +114,9 @@ function configText(given: {
     `# yaml-language-server: $schema=${appUrl}${SCHEMA_PATH}\n# Every key is optional. With no \`agents\`, Legion uses the models whose keys the repository has.\n`,
     setup.length > 0 && section("Run on the worker before an agent starts.", { setup }),
     hasCi && section("Nothing merges until these have passed.", { checks: { required } }),
-    tested?.testCommand &&
+    (tested?.testCommand || tested?.prepare) &&
       section("A change's test files are appended. They must fail without it, and pass with it.", {
-        tdd: { command: tested.testCommand },
+        tdd: { command: tested.testCommand, prepare: tested.prepare },
       }),
     ...given.habits.map(({ comment, keys }) => section(comment, keys)),
     omitted.length > 0 &&

@@ -1,4 +1,5 @@
 // Runs every *.bench.js beside this file, or those named: `npm run bench -- worker`.
+// What follows `replay` is its own arguments, which it gets as `args`.
 //
 // A bench's default export is `async ({ report, folder }) => {}`. `folder` is its own, and is removed afterwards.
 // `report({ name, value, unit, atMost | atLeast, baseline: { name, value } })` prints one figure. Times vary with the
@@ -27,6 +28,7 @@ function report({ name, value, unit = "", atMost, atLeast, baseline }) {
 const files = (await readdir(import.meta.dirname)).filter((file) => file.endsWith(SUFFIX));
 const known = files.map((file) => file.slice(0, -SUFFIX.length)).sort();
 const asked = process.argv.slice(2);
+const args = asked.includes("replay") ? asked.splice(asked.indexOf("replay") + 1) : [];
 const unknown = asked.filter((name) => !known.includes(name));
 if (unknown.length > 0) {
   console.error(`There is no bench named ${unknown.join(", ")}. Choose from: ${known.join(", ")}.`);
@@ -39,7 +41,7 @@ for (const name of asked.length > 0 ? asked : known) {
   const folder = await mkdtemp(join(tmpdir(), "legion-bench-"));
   try {
     const { default: bench } = await import(`./${name}${SUFFIX}`);
-    await bench({ report, folder });
+    await bench({ report, folder, args });
   } catch (error) {
     console.error(error);
     process.exitCode = 1;
