@@ -52,13 +52,13 @@ export function packageStores(): Environment {
   return HOME ? Object.fromEntries(Object.entries(STORES).map(([name, path]) => [name, join(HOME, path)])) : {};
 }
 
-/** Where `CI` is set, pnpm and Yarn would refuse to bring the lock file in line with an edited package.json. */
-function unfrozenLocks(workspace: string): Environment {
+/** Where `CI` is set, pnpm and Yarn refuse to bring the lock file in line with an edited package.json. */
+function withUnfrozenLocks(env: Environment, workspace: string): Environment {
   const has = (file: string) => existsSync(join(workspace, file));
-  return {
-    ...(has("pnpm-lock.yaml") && { npm_config_frozen_lockfile: "false", pnpm_config_frozen_lockfile: "false" }),
-    ...(has("yarn.lock") && { YARN_ENABLE_IMMUTABLE_INSTALLS: "false" }),
-  };
+  // No variable of pnpm's own turns that off.
+  const { CI, ...outsideCi } = env;
+  if (has("pnpm-lock.yaml")) return outsideCi;
+  return has("yarn.lock") ? { ...env, YARN_ENABLE_IMMUTABLE_INSTALLS: "false" } : env;
 }
 
 export function agentEnvironment(options: {
@@ -68,8 +68,8 @@ export function agentEnvironment(options: {
   home: string;
 }): Environment {
   const { assignment, exported, workspace, home } = options;
-  const inherited = inheritedEnvironment();
-  const installed = assignment.setup?.commands.length ? { ...packageStores(), ...unfrozenLocks(workspace) } : {};
+  const inherited = withUnfrozenLocks(inheritedEnvironment(), workspace);
+  const installed = assignment.setup?.commands.length ? packageStores() : {};
   // `cargo` finds its toolchain through the home too, whether set-up or the runner's image installed it.
   const toolchains: Environment = inherited.HOME ? { RUSTUP_HOME: join(inherited.HOME, ".rustup") } : {};
   return { ...toolchains, ...inherited, ...GIT_IDENTITY, ...installed, ...assignment.env, ...exported, HOME: home };

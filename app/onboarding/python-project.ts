@@ -185,7 +185,7 @@ function pythonFlag({ paths, files, jobs, at }: PythonProject): string | undefin
     .filter(runsTests)
     .flatMap(({ strategy, steps }) => [strategy, ...steps.map((step) => step.with)]);
   const named = JSON.stringify(settings).match(/"py(thon)?([-_]?version)?s?":("[^"]*"|\[[^\]]*\])/g) ?? [];
-  const minors = (text: string) => Array.from(text.matchAll(/3\.(\d+|x)/g), ([, minor]) => Number(minor));
+  const minors = (text: string) => Array.from(text.matchAll(/3\.(\d+)/g), ([, minor]) => Number(minor));
   const newest = Math.max(...minors(named.join()));
   const limit = newest >= Math.min(...minors(allowed ?? "3.0")) && `<3.${newest + 1}`;
   const range = [allowed?.replaceAll(" ", ""), limit].filter(Boolean).join(",");
