@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Workbench } from "../equipment.ts";
 import type { Evidence } from "../protocol/results.ts";
 import type { Baseline } from "../workspace/changes.ts";
-import { literally } from "../workspace/checkout.ts";
+import { literally } from "../workspace/git.ts";
 import { type Application, NotStarted } from "./application.ts";
 import { type Album, picturesIn } from "./screenshots.ts";
 import { type Place, runBounded } from "./shell.ts";

@@ -72,7 +72,13 @@ export type HeartbeatReply = z.infer<typeof HeartbeatReply>;
 export const FileChange = z.union([
   z.object({ path: z.string(), deleted: z.literal(true) }),
   // Any of git's modes may be reported; the App's change policy decides which are allowed.
-  z.object({ path: z.string(), mode: z.string(), base64: z.string() }),
+  z.object({
+    path: z.string(),
+    mode: z.string(),
+    base64: z.string(),
+    /** In a merge: the file is as the incoming commit has it, and `base64` is empty. */
+    incoming: z.boolean().optional(),
+  }),
 ]);
 export type FileChange = z.infer<typeof FileChange>;
 

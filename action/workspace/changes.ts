@@ -1,56 +1,33 @@
-import { lstat, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { RunFailure } from "../failure.ts";
-import type { Log } from "../log.ts";
+import { messageOf, RunFailure } from "../failure.ts";
+import type { Assignment } from "../protocol/assignment.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import type { FileChange } from "../protocol/messages.ts";
 import type { Secrets } from "../secrets.ts";
+import { type Baseline, sortUntracked } from "./baseline.ts";
 import type { Repository } from "./checkout.ts";
-import { fields } from "./git.ts";
+import { applyFilters } from "./filters.ts";
+import { ABSENT, type Difference, differences, fields, isRegularFile, SUBMODULE, statOf, writeTree } from "./git.ts";
 import { readBlobs } from "./history.ts";
+import { ignoredByChoice, stagedByAgent } from "./ignored.ts";
+import { checkSubmodules, readSubmodules, stageTracked } from "./submodules.ts";
 
-/** What running a project's tools leaves behind. These are left out even where `.gitignore` forgets them. */
-const DROPPINGS = [
-  "__pycache__",
-  "*.pyc",
-  "*.egg-info",
-  ".pytest_cache",
-  ".ruff_cache",
-  ".mypy_cache",
-  ".hypothesis",
-  ".tox",
-  ".nox",
-  ".coverage",
-  ".venv",
-  "node_modules",
-  ".DS_Store",
-];
-const ABSENT = "000000";
-const SUBMODULE = "160000";
+export { type Baseline, takeBaseline } from "./baseline.ts";
 
-/** The workspace as set-up left it. */
-export interface Baseline {
-  /** The tracked files, which set-up may have edited: a tree or a commit. */
-  tree: string;
-  /** Untracked files, and wholly untracked folders with a final slash. */
-  leftovers: string[];
-}
-
-interface Entry {
-  path: string;
-  mode: string;
-  object: string;
-}
-
-export async function takeBaseline(repository: Repository): Promise<Baseline> {
-  const listing = await repository.inWorkspace(["ls-files", "-z", "--others", "--directory", "--no-empty-directory"]);
-  await repository.inWorkspace(["add", "--update"]);
-  return { tree: await writeTree(repository), leftovers: fields(listing) };
-}
+/** To look inside a submodule, git would run with the config that the agent left there. */
+const NOT_INSIDE = "--ignore-submodules=all";
 
 /** The files that the agent has added or edited so far. */
 export async function editedFiles(repository: Repository, baseline: Baseline): Promise<string[]> {
-  const tracked = await repository.inWorkspace(["diff", "-z", "--name-only", "--no-renames", baseline.tree]);
+  const tracked = await repository.inWorkspace([
+    "diff",
+    "-z",
+    "--name-only",
+    "--no-renames",
+    NOT_INSIDE,
+    baseline.tree,
+  ]);
   const paths = [...fields(tracked), ...(await newFiles(repository, baseline))];
   const regular = await Promise.all(paths.map((path) => isRegularFile(join(repository.workspace, path))));
   return paths.filter((_, index) => regular[index]).sort();
@@ -58,7 +35,7 @@ export async function editedFiles(repository: Repository, baseline: Baseline): P
 
 /** Lines added and removed so far. It writes nothing, so it may run while the agent works. */
 export async function countChangedLines(repository: Repository, baseline: Baseline): Promise<number> {
-  const stats = String(await repository.inWorkspace(["diff-index", "--numstat", baseline.tree]));
+  const stats = String(await repository.inWorkspace(["diff-index", "--numstat", NOT_INSIDE, baseline.tree]));
   let lines = 0;
   for (const [, added, removed] of stats.matchAll(/^(\d+)\t(\d+)\t/gm)) lines += Number(added) + Number(removed);
   for (const path of await newFiles(repository, baseline)) {
@@ -69,69 +46,100 @@ export async function countChangedLines(repository: Repository, baseline: Baseli
   return lines;
 }
 
-export const isRegularFile = async (file: string): Promise<boolean> =>
-  (await lstat(file).catch(() => undefined))?.isFile() ?? false;
-
-/** What the agent changed, read from the files alone: its commits and branches make no difference. */
-export async function collectChanges(options: {
+interface Collecting {
   repository: Repository;
   baseline: Baseline;
+  assignment: Pick<Assignment, "checkout">;
   secrets: Secrets;
-  log: Log;
-}): Promise<FileChange[]> {
-  const { repository, baseline, secrets, log } = options;
-  await repository.inWorkspace(["add", "--update"]);
-  const added = await newFiles(repository, baseline, log);
-  const paths = added.map((path) => `${path}\0`).join("");
-  if (paths) await repository.inWorkspace(["update-index", "--add", "--replace", "-z", "--stdin"], paths);
+  note(text: string): void;
+}
 
-  const tree = await writeTree(repository);
-  const touched = new Set((await differences(repository, baseline.tree, tree)).map(({ path }) => path));
+/** What `git add --all` would commit of the agent's work, whatever commits and branches it made. Or it throws why not. */
+export async function collectChanges(options: Collecting): Promise<FileChange[]> {
+  const { repository, baseline, secrets } = options;
+  const { merge, takes_incoming } = options.assignment.checkout;
+  const tree = await stage(options);
+  const differing = async (from: string) =>
+    new Set((await differences(repository, from, tree)).map(({ path }) => path));
+  const touched = await differing(baseline.tree);
   const entries = (await differences(repository, repository.sha, tree)).filter(({ path }) => touched.has(path));
-  checkCount(entries.length);
+  checkNames(entries.map(({ path }) => path));
+
+  // What a merge only takes from the other side is not the agent's doing, so no rule or limit applies to it.
+  const ownPaths = merge ? await differing(merge) : touched;
+  const incoming = entries.filter(({ path }) => !ownPaths.has(path));
+  const own = await applyFilters(
+    repository,
+    entries.filter(({ path }) => ownPaths.has(path)),
+  );
+  const sent = takes_incoming ? own : [...own, ...incoming];
+  checkCount(sent.length);
   const blobs = await readContents(
     repository,
-    entries.filter(({ mode }) => mode !== ABSENT && mode !== SUBMODULE),
+    sent.filter(({ mode }) => mode !== ABSENT && mode !== SUBMODULE),
   );
 
-  return entries.map(({ path, mode, object }) => {
+  const whole = sent.map(({ path, mode, object }): FileChange => {
     const content = blobs.get(object) ?? Buffer.from(object);
     const secret = secrets.foundIn(path) ?? secrets.foundIn(content);
     if (secret) throw new RunFailure("change", `${path} holds a secret (${secret}), so nothing was handed back.`);
     return mode === ABSENT ? { path, deleted: true } : { path, mode, base64: content.toString("base64") };
   });
+  const named = ({ path, mode }: Difference): FileChange =>
+    mode === ABSENT ? { path, deleted: true } : { path, mode, base64: "", incoming: true };
+  return takes_incoming ? [...whole, ...incoming.map(named)] : whole;
 }
 
-async function newFiles(repository: Repository, { leftovers }: Baseline, log?: Log): Promise<string[]> {
-  const excludes = DROPPINGS.map((pattern) => `--exclude=${pattern}`);
-  const all = fields(await repository.inWorkspace(["ls-files", "-z", "--others", "--exclude-standard", ...excludes]));
-  const isLeftover = (path: string) =>
-    leftovers.some((left) => (left.endsWith("/") ? path.startsWith(left) : path === left));
-  const added = all.filter((path) => !isLeftover(path));
-  if (added.length < all.length) {
-    log?.line(`Left out of the change, because set-up made them: ${leftovers.slice(0, 20).join(", ")}`);
-  }
+/** Returns the tree of the workspace's files. */
+async function stage({ repository, baseline, assignment, note }: Collecting): Promise<string> {
+  const [submodules, staged] = await Promise.all([readSubmodules(repository), stagedByAgent(repository)]);
+  checkSubmodules(baseline.submodules ?? [], submodules);
+  // Such as a file that is not in the encoding that its attributes name.
+  const refuse = (error: unknown) => {
+    throw new RunFailure("change", `Git will not commit the change as it is. ${messageOf(error)}`);
+  };
+  const update = async (flags: string[], paths: string[]) => {
+    const listed = paths.map((path) => `${path}\0`).join("");
+    if (listed) await repository.inWorkspace(["update-index", ...flags, "-z", "--stdin"], listed).catch(refuse);
+  };
+  await stageTracked(repository, submodules).catch(refuse);
 
+  const [{ added, leftOut }, { forced, untracked }] = await Promise.all([
+    sortUntracked(repository, baseline, staged),
+    ignoredByChoice(repository, staged),
+  ]);
+  if (leftOut.length > 0) {
+    const more = leftOut.length > 10 ? `, and ${leftOut.length - 10} more` : "";
+    note(`Left out of the change, though changed, as the output of set-up: ${leftOut.slice(0, 10).join(", ")}${more}.`);
+  }
+  await update(["--add", "--replace"], await checked(repository, [...added, ...forced]));
+  // A mediator's own index is from before the merge, and so lacks all that came in.
+  if (!assignment.checkout.merge) await update(["--force-remove"], untracked);
+  return writeTree(repository);
+}
+
+async function newFiles(repository: Repository, baseline: Baseline): Promise<string[]> {
+  return checked(repository, (await sortUntracked(repository, baseline)).added);
+}
+
+async function checked({ workspace }: Repository, added: string[]): Promise<string[]> {
   const nested = added.find((path) => path.endsWith("/"));
   if (nested) throw new RunFailure("change", `${nested} is a git repository of its own. Remove it, or its .git.`);
+  checkNames(added);
   // Checked before git copies them, which for a stray data set would take minutes.
   checkCount(added.length);
-  const sizeOf = async (path: string) => ({ path, size: (await lstat(join(repository.workspace, path))).size });
+  const sizeOf = async (path: string) => ({ path, size: (await statOf(join(workspace, path)))?.size ?? 0 });
   checkSizes(await Promise.all(added.map(sizeOf)));
   return added;
 }
 
-async function writeTree(repository: Repository): Promise<string> {
-  return String(await repository.inWorkspace(["write-tree"])).trim();
+function checkNames(paths: string[]): void {
+  const garbled = paths.find((path) => path.includes("\uFFFD"));
+  if (garbled)
+    throw new RunFailure("change", `The name of ${garbled} is not UTF-8, which GitHub's API needs. Rename it.`);
 }
 
-async function differences(repository: Repository, from: string, to: string): Promise<Entry[]> {
-  const output = String(await repository.inHistory(["diff-tree", "-r", "-z", "--no-renames", from, to]));
-  const records = output.matchAll(/:\d+ (\d+) \w+ (\w+) \w\0([^\0]+)\0/g);
-  return Array.from(records, ([, mode = "", object = "", path = ""]) => ({ path, mode, object }));
-}
-
-async function readContents({ inHistory }: Repository, entries: Entry[]): Promise<Map<string, Buffer>> {
+async function readContents({ inHistory }: Repository, entries: Difference[]): Promise<Map<string, Buffer>> {
   if (entries.length === 0) return new Map();
   const request = entries.map(({ object }) => `${object}\n`).join("");
   const sizes = String(await inHistory(["cat-file", "--batch-check=%(objectsize)"], request)).split("\n");

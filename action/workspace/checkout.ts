@@ -6,7 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Environment } from "../environment.ts";
 import { messageOf, RunFailure } from "../failure.ts";
 import type { Assignment } from "../protocol/assignment.ts";
-import { git } from "./git.ts";
+import { type GitOptions, git, literally } from "./git.ts";
+import { ignoreDroppings } from "./ignored.ts";
 
 const FETCH_BACKOFFS_MS = [300, 2000];
 /** The parts of the agent's .git that submodules and large files live in. */
@@ -17,8 +18,10 @@ export interface Repository {
   sha: string;
   trusted: string;
   workspace: string;
+  /** A folder outside the workspace, for spare indexes. */
+  scratch: string;
   /** Runs git on the workspace's files. */
-  inWorkspace(args: string[], stdin?: string): Promise<Buffer>;
+  inWorkspace(args: string[], stdin?: string, options?: Partial<Pick<GitOptions, "cwd" | "env">>): Promise<Buffer>;
   /** Runs git on history alone, where the change's `.gitattributes` has no say. */
   inHistory(args: string[], stdin?: string): Promise<Buffer>;
   /** Writes the trusted commit's files to a new folder. */
@@ -47,7 +50,8 @@ export async function checkOut(options: CheckoutOptions): Promise<Repository> {
     sha: commits.sha,
     trusted: commits.trusted,
     workspace,
-    inWorkspace: (args, stdin) => git(args, { cwd: workspace, gitDir, stdin, signal }),
+    scratch: folder,
+    inWorkspace: (args, stdin, more) => git(args, { cwd: workspace, gitDir, stdin, signal, ...more }),
     inHistory: (args, stdin) =>
       git(args, { cwd: empty, gitDir, stdin, signal, env: { GIT_INDEX_FILE: join(folder, "no-index") } }),
     async exportTrusted(target) {
@@ -67,13 +71,11 @@ export async function checkOut(options: CheckoutOptions): Promise<Repository> {
   const env = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "core.symlinks", GIT_CONFIG_VALUE_0: String(links) };
   await git(["checkout", "--quiet", "--force", "-B", "work", commits.sha], { cwd: workspace, gitDir, env, signal });
   if (keep) await repository.inWorkspace(["clean", "-ffdxq", ...keep.map((path) => `--exclude=/${literally(path)}`)]);
+  await ignoreDroppings(repository, gitDir);
   await cp(gitDir, join(workspace, ".git"), { recursive: true, mode: constants.COPYFILE_FICLONE });
-  await Promise.all(["hooks", "info"].map((name) => mkdir(join(workspace, ".git", name), { recursive: true })));
+  await mkdir(join(workspace, ".git/hooks"), { recursive: true });
   return repository;
 }
-
-/** A path as a pattern of `.gitignore`. */
-export const literally = (path: string) => path.replace(/[\\*?[ ]/g, "\\$&");
 
 async function emptyFolder(folder: string, except: string[] = []): Promise<void> {
   // An agent may have left a file or a link where its .git was.

@@ -1,5 +1,9 @@
 import { execFile } from "node:child_process";
+import { lstat } from "node:fs/promises";
 import { type Environment, inheritedEnvironment } from "../environment.ts";
+
+export const ABSENT = "000000";
+export const SUBMODULE = "160000";
 
 const OUTPUT_BYTES = 256 * 1024 * 1024;
 
@@ -40,3 +44,32 @@ export function git(args: string[], { cwd, gitDir, env, stdin, signal }: GitOpti
 
 /** Splits the output of a command that was given `-z`. */
 export const fields = (output: Buffer): string[] => output.toString().split("\0").slice(0, -1);
+
+/** A path as a pattern of `.gitignore`. */
+export const literally = (path: string) => path.replace(/[\\*?[ ]/g, "\\$&");
+
+export const statOf = (file: string) => lstat(file).catch(() => undefined);
+export const isRegularFile = async (file: string): Promise<boolean> => (await statOf(file))?.isFile() ?? false;
+
+type Run = (args: string[]) => Promise<Buffer>;
+
+export const writeTree = async ({ inWorkspace }: { inWorkspace: Run }): Promise<string> =>
+  String(await inWorkspace(["write-tree"])).trim();
+
+export interface Difference {
+  path: string;
+  mode: string;
+  object: string;
+  before: { mode: string; object: string };
+}
+
+export async function differences({ inHistory }: { inHistory: Run }, from: string, to: string): Promise<Difference[]> {
+  const output = String(await inHistory(["diff-tree", "-r", "-z", "--no-renames", from, to]));
+  const records = output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g);
+  return Array.from(records, ([, oldMode = "", mode = "", oldObject = "", object = "", path = ""]) => ({
+    path,
+    mode,
+    object,
+    before: { mode: oldMode, object: oldObject },
+  }));
+}

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import type { Section } from "../equipment.ts";
 import { messageOf, RunFailure } from "../failure.ts";
 import { untrusted } from "../prompt/prompt.ts";
-import { isRegularFile } from "./changes.ts";
 import type { Repository } from "./checkout.ts";
-import { fields } from "./git.ts";
+import { fields, isRegularFile, SUBMODULE, writeTree } from "./git.ts";
+import { pinnedSubmodules, stageTracked } from "./submodules.ts";
 
 const DIFF_CHARACTERS = 50_000;
 
@@ -32,9 +32,11 @@ export async function mergeIn(repository: Repository, commit: string): Promise<M
   if (refusal && conflicted.length === 0) {
     throw new RunFailure("setup", `${commit} could not be merged in, so merge it by hand.\n\n${refusal}`);
   }
-  await inWorkspace(["add", "--update"]);
+  const submodule = stages.find((entry) => entry.startsWith(SUBMODULE))?.split("\t")[1];
+  if (submodule) throw new RunFailure("setup", `Both sides changed the submodule ${submodule}, so merge by hand.`);
+  await stageTracked(repository, await pinnedSubmodules(repository));
   await inWorkspace(["merge", "--quit"]);
-  const tree = String(await inWorkspace(["write-tree"])).trim();
+  const tree = await writeTree(repository);
   return { commit, conflicted, tree, section: ["The merge", await describe(repository, commit, conflicted)] };
 }
 

@@ -41,6 +41,8 @@ function entryOf(change: FileChange): Entry | undefined {
   return { mode: change.mode, sha, bytes };
 }
 
+const isIncoming = (change: FileChange) => "incoming" in change && change.incoming;
+
 export const editsOf = (changes: FileChange[]): Edits => new Map(changes.map((one) => [one.path, entryOf(one)]));
 
 /** All that a commit or tree holds. GitHub cuts a long listing short, and then it is read folder by folder. */
@@ -59,7 +61,7 @@ async function listFiles(api: RepoApi, tree_sha: string, prefix = ""): Promise<M
 /** The changes that would not leave their path exactly as this commit has it. */
 export async function differingFrom(api: RepoApi, sha: string, changes: FileChange[]): Promise<FileChange[]> {
   const theirs = await listFiles(api, sha);
-  return changes.filter((change) => !same(entryOf(change), theirs.get(change.path)));
+  return changes.filter((change) => !isIncoming(change) && !same(entryOf(change), theirs.get(change.path)));
 }
 
 /** A merge, which is reported as changes to `head`, as edits of `base`. What the base holds is then not among them. */
@@ -69,6 +71,7 @@ export async function editsOfBase(
 ): Promise<Edits> {
   const [ours, theirs] = await Promise.all([listFiles(api, head), listFiles(api, base)]);
   const merged: Edits = new Map([...ours, ...editsOf(changes)]);
+  for (const { path } of changes.filter(isIncoming)) merged.set(path, theirs.get(path));
   const paths = [...new Set([...merged.keys(), ...theirs.keys()])];
   return new Map(
     paths.filter((path) => !same(merged.get(path), theirs.get(path))).map((path) => [path, merged.get(path)]),

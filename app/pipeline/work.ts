@@ -58,7 +58,9 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
     ({ to, from }) => to === context.name && from !== "person",
   );
   request.stepUp = request.writes === "anywhere" && Math.max(ownFailures(attempts), fromGates.length) >= STEP_UP_AFTER;
-  if (attempts.some((run) => run.changedFiles > 0)) request.mustChange = false;
+  // Work that was kept is lost again if someone has deleted the branch.
+  const kept = context.head ? attempts.filter((run) => run.changedFiles > 0) : [];
+  if (kept.length > 0) request.mustChange = false;
   request.runner = runnerFor(context, wanted.role, attempts);
   request.skills = skillsFor(context, request);
   if (last?.escalation) request.feedback.push(`You escalated: ${last.escalation.blocker}`);
@@ -66,7 +68,7 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
   if (failure && WORTH_TELLING.includes(failure.kind)) {
     request.feedback.push(`Your last attempt was not accepted. ${failure.message}`);
   }
-  if (attempts.some((run) => run.failure && isInterruption(run.failure) && run.changedFiles > 0)) {
+  if (kept.some((run) => run.failure && isInterruption(run.failure))) {
     request.feedback.push("An earlier run was cut short. Its unfinished work is on the branch: go on from there.");
   }
   const reason =

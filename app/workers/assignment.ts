@@ -45,7 +45,12 @@ export function assignmentFor(
     handoffs: { ...request.handoffs, ...(memory.notes.length > 0 && { earlier_attempts: memory.notes }) },
     feedback: [...request.feedback, ...messages],
     focus: request.focus,
-    checkout: { sha: run.sha, trusted: run.trustedSha, merge: request.merge },
+    checkout: {
+      sha: run.sha,
+      trusted: run.trustedSha,
+      merge: request.merge,
+      takes_incoming: request.merge ? true : undefined,
+    },
     writes: request.writes !== undefined,
     setup: request.readOnly
       ? undefined

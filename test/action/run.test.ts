@@ -38,7 +38,7 @@ test("the change is what the files hold, whatever the agent did with git", async
 });
 
 test("set-up's files and secrets stay with set-up, and its exports reach the agent", async () => {
-  const { changes, log, folder } = await runAction({
+  const { report, changes, log, folder } = await runAction({
     files: { "lock.txt": "old", ".gitignore": ".env\n" },
     inputs: { "setup-secrets": `INDEX=${SECRET}\nUNNAMED=unnamed-secret`, "anthropic-api-key": "model-key-dummy" },
     env: { RUNNER_PRIVATE: "runner-private" },
@@ -47,16 +47,17 @@ test("set-up's files and secrets stay with set-up, and its exports reach the age
       setup: setup(
         [
           'test "$ONLY_SETUP $SHARED $UNNAMED" = "yes both "; echo "using $INDEX"; echo "$INDEX" > .env',
-          "echo new > lock.txt; mkdir data; touch data/first",
+          "echo new > lock.txt; mkdir data; touch data/first data/kept",
           'printf "DB=local\\nURL=https://u:$INDEX@index\\n" >> "$GITHUB_ENV"; echo /opt/shop >> "$GITHUB_PATH"',
           'test "$DB" = local',
         ],
         ["INDEX"],
       ),
     },
-    run: `rm -rf .git .gitignore; touch data/second; env > env.txt; ${answer()}`,
+    run: `rm -rf .git .gitignore; touch data/second; echo more >> data/kept; env > env.txt; ${answer()}`,
   });
-  expect(Object.keys(changes), log).toEqual([".gitignore", "env.txt"]);
+  expect(Object.keys(changes), log).toEqual([".gitignore", "data/second", "env.txt"]);
+  expect(report.notes).toEqual([expect.stringMatching(/Left out.*: data\/kept\.$/)]);
   expect(changes["env.txt"]).toMatch(/^DB=local$/m);
   expect(changes["env.txt"]).toMatch(/^SHARED=both$/m);
   expect(changes["env.txt"]).toContain(`RUSTUP_HOME=${folder}/.rustup\n`);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
-import { configWith, startWorld } from "../support/world.ts";
+import { configWith, REPO, startWorld } from "../support/world.ts";
 
 const MARKED = "<<<<<<< HEAD\ncoupon\n=======\ntax\n>>>>>>> main\n";
 const implementer = ({ issue }) => ({ summary: "Work.", files: { "total.py": `${issue.title}\n` } });
@@ -113,4 +113,44 @@ test("the real action resolves a conflict, and keeps all else that the base did"
   await pull.say("/legion approve");
   expect(world.git("diff", "--name-status", base, "main")).toBe("A\tcoupon.py\nM\tshared.txt\nM\ttotal.py\n");
   expect(world.git("show", "main:total.py", "main:shared.txt")).toBe("coupon then tax\nours\n2\n3\n4\ntheirs\n");
+});
+
+test("the mediator is not refused for what the base did: a submodule, a workflow, a large file, one in LFS", async () => {
+  const pin = (digit) => ({ path: "lib", mode: "160000", type: "commit", sha: digit.repeat(40) });
+  const text = (path, content) => ({ path, mode: "100644", type: "blob", content });
+  const world = await startWorld({
+    config: {
+      agents: { author: { cli: "command", run: "sh ./agent.sh", family: "north" } },
+      pipeline: ["implement", "approve-merge", "merge"],
+    },
+    files: {
+      "agent.sh": AGENT,
+      "total.py": "plain\n",
+      "shared.txt": "first\n",
+      ".gitattributes": "*.png filter=lfs\n",
+    },
+    runner: (context) => processRunner({ ...context, checks: {}, secrets: {} }),
+  });
+  const { git } = world.client("admin").rest;
+  const push = async (...entries) => {
+    const parent = world.git("rev-parse", "main").trim();
+    const tree = (await git.createTree({ ...REPO, base_tree: parent, tree: entries })).data.sha;
+    const { sha } = (await git.createCommit({ ...REPO, message: "Move on", tree, parents: [parent] })).data;
+    await git.updateRef({ ...REPO, ref: "heads/main", sha });
+    return sha;
+  };
+  await push(pin("1"));
+  const { issue, pull } = await world.start();
+  const base = await push(
+    pin("2"),
+    text("total.py", "tax\n"),
+    text("rates.py", "RATE = 1\n"),
+    text(".github/workflows/docs.yml", "name: docs\n"),
+    text("logo.png", `version https://git-lfs.github.com/spec/v1\noid sha256:${"a".repeat(64)}\nsize 5\n`),
+    text("large.txt", "-".repeat(11 * 2 ** 20)),
+  );
+  await pull.say("/legion approve");
+  expect(await issue.status()).toContain("waiting for approval at `approve-merge`");
+  await pull.say("/legion approve");
+  expect(world.git("diff", "--name-status", base, "main")).toBe("A\tcoupon.py\nM\tshared.txt\nM\ttotal.py\n");
 });

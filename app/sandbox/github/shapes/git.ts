@@ -71,9 +71,13 @@ export function lineCounts(changes: FileChange[]) {
   return { additions: sum("additions"), deletions: sum("deletions") };
 }
 
+/** GitHub lists a file whose diff is larger than this with no patch. */
+const PATCH_BYTES = 1_000_000;
+
 export function changeShape(repo: Repo, commit: string, { path, previousPath, ...change }: FileChange) {
   return {
     ...change,
+    patch: change.patch && change.patch.length <= PATCH_BYTES ? change.patch : undefined,
     filename: path,
     previous_filename: previousPath,
     changes: change.additions + change.deletions,
