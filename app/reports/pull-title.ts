@@ -124,8 +124,10 @@ function styled(own: Title, options: Convention & { issue: Issue }): string {
   const lower = most(peers, (title) => /^\p{Ll}/u.test(title.subject));
   // With no example to go by, a linter wants lower case.
   const subject = peers.length > 0 || linted ? recased(own.subject, lower || peers.length === 0) : own.subject;
+  // commitlint takes a name such as `API` for a capitalised sentence, unless it is quoted.
+  const shown = linted && (lower || peers.length === 0) ? subject.replace(/^\p{Lu}[\w.-]*/u, "`$&`") : subject;
   // A type such as `fix:` and a subject that starts with a reference would together close that issue.
-  return clip(inertPlain(prefix + subject), MAX_TITLE);
+  return clip(inertPlain(prefix + shown), MAX_TITLE);
 }
 
 /** The author's scope, or else one in use that the issue names. A scope is never made up. */

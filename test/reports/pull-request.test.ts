@@ -94,6 +94,7 @@ test.each([
   [["Add a cart"], { type: "chore" }, "Round totals"],
   [[], { type: "chore" }, "Round totals"],
   [["Add a cart"], { linted: true }, "feat: round totals"],
+  [[], { linted: true, subjects: ["API rounds totals"], summary: "" }, "feat: `API` rounds totals"],
   [["Add a cart"], { title: "fix: what a check demanded" }, "fix: round totals"],
   [["[ENG-7] Add a cart"], {}, "[ENG-1] Round totals"],
   [["shop/cart: add it", "mail: send it"], { title: "shop/cart: mend it" }, "shop/cart: round totals"],

@@ -25,10 +25,14 @@ test("after a review has changed the approach, the title, description and squash
   const finding = { severity: "critical", title: "No new server", body: "Use a constant." };
   const world = await startWorld({
     agents: {
-      implementer: inTurn({ ...REDIS, sections: { Rollout: "No migration." } }, CONSTANT),
+      implementer: inTurn(
+        { ...REDIS, title: "feat: keep discounts in Redis", sections: { Servers: "Start Redis." } },
+        { ...CONSTANT, sections: { Rollout: "No migration." } },
+      ),
       reviewer: ({ turn }) => ({ summary: "Read.", findings: turn === 1 ? [finding] : [] }),
     },
   });
+  await world.push("main", { "a.py": "" }, { message: "Add a cart" });
   const { issue, pull } = await world.start();
   expect(world.runs("implementer")[1].handoffs.pull_request).toMatchObject({ summary: REDIS.summary });
   expect(await pull.read()).toMatchObject({

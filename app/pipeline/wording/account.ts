@@ -48,7 +48,8 @@ export function accountOf(rounds: Round[]): Account {
     const [title, summary] = [result.title?.trim(), result.summary.trim()];
     // A repository's own step sees only its part, and a repair that gives no title speaks only of the repair.
     const isSideStep = run.request.brief?.skill !== undefined;
-    if (isSideStep || (mendsChecks && !title)) {
+    const isPartial = isSideStep || (mendsChecks && !title);
+    if (isPartial) {
       if (changes && !account.summary.includes(summary)) account.summary = paragraphs(account.summary, summary);
     } else if (summary && (changes || !account.summary)) account.summary = summary;
     if (isSideStep) continue;
@@ -57,7 +58,7 @@ export function accountOf(rounds: Round[]): Account {
     const exactTitle = (mendsChecks && !changes) || (checksSpoke && prefixOf(title ?? "") !== "");
     const isRepeated = title === account.title && !exactTitle;
     if (title && !isRepeated) Object.assign(account, { title, exactTitle });
-    account.sections = { ...account.sections, ...result.sections };
+    if (result.sections) account.sections = { ...((isPartial || !changes) && account.sections), ...result.sections };
   }
   return account;
 }

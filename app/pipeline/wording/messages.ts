@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type CommitWords, commitMessage, squashMessage } from "../../reports/commit-message.ts";
 import { summaryAsEdited } from "../../reports/pull-edits.ts";
+import { pullTitle } from "../../reports/pull-title.ts";
 import { type CommitKind, entries } from "../ledger.ts";
 import type { Run } from "../run.ts";
 import { pullOf, type StepContext } from "../step.ts";
@@ -38,7 +39,12 @@ export function runMessage(context: StepContext, run: Run<{ summary: string }>, 
   // A title that an earlier commit bears says nothing of this one.
   const isNew = title !== accountOf(rounds.filter((round) => round.run.id !== run.id)).title;
   const subjects = [result.commit_subject, isNew ? title : undefined];
-  return messageFor(context, { subjects, summary, title: context.pull?.title ?? title });
+  const { issue, pull, see } = context;
+  return messageFor(context, {
+    subjects,
+    summary,
+    title: pull?.title ?? pullTitle({ issue, proposed: title, ...see("convention") }),
+  });
 }
 
 /** The message of the commit that a squash or a merge puts on the default branch. */
