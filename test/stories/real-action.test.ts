@@ -77,3 +77,11 @@ test("a failed set-up escalates at once, before the agent starts and without its
   const runs = await world.client().rest.actions.listWorkflowRuns({ ...REPO, workflow_id: "legion.yml" });
   expect(runs.data.total_count).toBe(1);
 });
+
+test("an agent that deletes its workspace is told so, and its next attempt is taken", async () => {
+  const world = await worldWithAgent(
+    `if grep -q 'was deleted or moved' "$LEGION_ASSIGNMENT"; then echo 1 > told.txt; else rm -rf "$PWD"; fi`,
+  );
+  const { pull } = await world.start();
+  expect(world.git("show", `${await pull.head()}:told.txt`)).toBe("1\n");
+});
