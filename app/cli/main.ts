@@ -99,7 +99,7 @@ program
   .summary("find what is wrong with an installation")
   .description("Examines the App and its repositories, and gives each problem's remedy. Run it where the App runs.")
   .argument("[OWNER/NAME]", "one repository (default: all that the App is installed on)")
-  .option("--no-probe", "start no Actions run to try the OIDC claim and the model keys")
+  .option("--no-probe", "start no Actions run to try the OIDC claim, the model keys, set-up and the tests")
   .action(async (repository, options) => {
     const { doctor } = await import("./doctor.ts");
     process.exitCode = await doctor({ ...options, repository }, output);

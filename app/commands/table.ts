@@ -39,7 +39,7 @@ export const COMMANDS: CommandSpec[] = [
   { name: "fix", argument: "what", does: "Has a worker mend this pull request." },
   { name: "status", does: "Lists the repository's work in flight." },
   { name: "why", does: "Says where the task is, and why." },
-  { name: "doctor", does: "Examines the installation, tries the workflow and the model keys, and says what to mend." },
+  { name: "doctor", does: "Examines the installation, tries the keys, set-up and the tests, and says what to mend." },
   { name: "help", does: "Lists these commands." },
 ];
 
