@@ -30,7 +30,7 @@ export async function tryProject(job: Job, assignment: Assignment): Promise<Tria
       const { exported } = await site.setUp(run, await site.checkOut(run));
       const home = join(await site.newFolder(), "home");
       await mkdir(home);
-      const env = agentEnvironment({ assignment, exported, home });
+      const env = agentEnvironment({ assignment, exported, workspace: inputs.workspace, home });
       for (const suite of suites) {
         // A suite that runs out of time is reported as that, and those after it as not tried.
         const timeoutMs = Math.min(timeout_minutes * 60_000, deadline - Date.now());
