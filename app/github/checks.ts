@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { digest } from "../digest.ts";
+import { newestAttempts } from "../pipeline/checks/required.ts";
 import type { Check } from "../pipeline/checks/types.ts";
 import { logExcerpt } from "../text/log-excerpt.ts";
 import { clip } from "../text/shorten.ts";
@@ -26,7 +27,7 @@ async function readCheckRuns(api: RepoApi, sha: string): Promise<Check[]> {
     sha,
     runs.map(({ id, name, status, conclusion }) => [String(id), name, status, conclusion]),
   );
-  const checks = memory.get(key) ?? (await withWorkflows(api, sha, runs));
+  const checks = memory.get(key) ?? (await withTimeOuts(api, await withWorkflows(api, sha, runs)));
   // Actions can list a check run a moment before its workflow.
   const isOver = ({ by, workflow }: Check) => workflow?.over ?? by.app !== "github-actions";
   if (checks.every((check) => check.conclusion === "success" && isOver(check))) memory.set(key, checks);
@@ -55,12 +56,31 @@ async function withWorkflows({ octokit, repo }: RepoApi, head_sha: string, runs:
         run: Number(workflow.id),
         attempt: workflow.run_attempt ?? 1,
         over: workflow.status === "completed",
+        path: workflow.path.replace(/@.*/, ""),
+        event: workflow.event,
       },
       conclusion: run.status === "completed" ? (run.conclusion ?? "stale") : undefined,
       url: run.html_url ?? "",
     };
     return [check];
   });
+}
+
+const TIME_LIMIT = /^(?:\S+ )?(?:##\[error\])?The job .*has exceeded the maximum execution time/m;
+const timeOuts = new WeakMap<RepoApi["octokit"], LRUCache<number, boolean>>();
+
+/** Actions ends a job that passes its time limit as `cancelled`. Only an annotation, or else the log, says why. */
+async function withTimeOuts(api: RepoApi, checks: Check[]): Promise<Check[]> {
+  const { octokit, repo } = api;
+  const known = timeOuts.get(octokit) ?? new LRUCache<number, boolean>({ max: 5000 });
+  timeOuts.set(octokit, known);
+  for (const { id, conclusion, by } of newestAttempts(checks)) {
+    if (conclusion !== "cancelled" || by.app !== "github-actions" || known.has(id)) continue;
+    const { data } = await octokit.rest.checks.listAnnotations({ ...repo, check_run_id: id, per_page: 100 });
+    const said = data.length > 0 ? data.map(({ message }) => message).join("\n") : await readJobLog(api, id);
+    known.set(id, TIME_LIMIT.test(said ?? ""));
+  }
+  return checks.map((check) => (known.get(check.id) ? { ...check, conclusion: "timed_out" } : check));
 }
 
 /** The combined status would be shorter, but does not say who posted what. */

@@ -16,6 +16,8 @@ export interface GateRecord {
   sha?: string;
   approvedBy?: string[];
   evidence?: { label: string; url?: string }[];
+  /** Markdown: what is amiss, though it does not stop the gate. The approver is shown these. */
+  warnings?: string[];
   /** What a person let through, or a worker declared, in place of the gate's own word. The approver is shown these. */
   overrules?: { what: string; by: string; why: string }[];
 }

@@ -12,12 +12,13 @@ export function mergeRequest(given: {
   pull: Pull;
   since?: string;
   overrules: (NonNullable<GateRecord["overrules"]>[number] & { step: string })[];
+  warnings?: string[];
   /** Undefined when there are too many to list. */
   files: { path: string; lines: number }[] | undefined;
   obstacles: string[];
   remedy: string;
 }): string {
-  const { pull, since, obstacles, remedy } = given;
+  const { pull, since, warnings = [], obstacles, remedy } = given;
   const changes = `[the head moved](${pull.url}/files/${since}..${pull.head})`;
   const overrules = given.overrules.map(
     ({ step, what, by, why }) =>
@@ -27,6 +28,7 @@ export function mergeRequest(given: {
     `**Approval needed:** may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}?`,
     since && `Since Legion asked at ${shortSha(since)}, ${changes}, so no earlier approval counts.`,
     overrules.length > 0 && paragraphs("**Let through on someone's word:**", bullets(overrules)),
+    warnings.length > 0 && paragraphs("**Before you approve:**", bullets(warnings)),
     withoutLines(given.files),
     obstacles.length > 0 && paragraphs("**The branch's rules:**", bullets(obstacles)),
     remedy,

@@ -14,6 +14,8 @@ export interface PullJob {
   file: string;
   /** The job's key in `file`. The jobs of a called workflow have their caller's. */
   id: string;
+  /** Its own key, in whichever workflow defines it. */
+  innerId: string;
   /** The keys of all the jobs that it waits for, directly or not. */
   after: string[];
   event: string;
@@ -21,6 +23,8 @@ export interface PullJob {
   name: string;
   /** The name without those of its callers. */
   ownName: string;
+  /** The name in `file`, which is what a skipped job shows. */
+  written: string;
   /** False where it is skipped, and undefined where that depends on the run, for the reason in `doubt`. */
   runs: boolean | undefined;
   doubt?: string;
@@ -77,7 +81,12 @@ function jobsOf({ jobs }: Workflow, reading: Reading): Found[] {
   return Object.entries(jobs).flatMap(([id, job]) => {
     const found = settled.get(id);
     if (!found) return [];
-    return checksOf(id, job, reading).map((check) => ({ ...within(found, check), id, after: found.after }));
+    return checksOf(id, job, reading).map((check) => ({
+      ...within(found, check),
+      id,
+      written: job.name ?? id,
+      after: found.after,
+    }));
   });
 }
 
@@ -106,14 +115,14 @@ function checksOf(id: string, job: Job, reading: Reading): Found[] {
     const name = whole.length > LONGEST_NAME && suffix ? `${whole.slice(0, LONGEST_NAME - 3)}...` : whole;
     const steps = job.steps.map((step) => (step.run ? { ...step, run: fillIn(step.run, scope) } : step));
     const mayFail = resolve(job["continue-on-error"], scope) === true;
-    const own: Found = { id, after: [], name, ownName: name, runs: true, mayFail, steps };
+    const own: Found = { id, innerId: id, written, after: [], name, ownName: name, runs: true, mayFail, steps };
     if (!job.uses) return [own];
     return calledBy(job, own, { ...reading, scope }).map((inner) => ({ ...inner, name: `${name} / ${inner.name}` }));
   });
 }
 
 function calledBy({ uses = "", with: given }: Job, caller: Found, { files, scope, depth }: Reading): Found[] {
-  const named = (name: string) => ({ ...caller, name, ownName: name });
+  const named = (name: string) => ({ ...caller, innerId: name, name, ownName: name });
   if (uses.includes("/python-checks.yml@")) return PYTHON_CHECKS.map(named);
   if (!/^[.$]\//.test(uses)) return [{ ...named(`\${{ job }}`), remote: uses }];
   const called = depth < MOST_NESTING ? readWorkflow(files[uses.slice(2)] ?? "") : undefined;

@@ -7,6 +7,8 @@ export interface PullSetting {
   base?: string;
   /** As `owner/name`. */
   repository?: string;
+  /** The task's branch, or else what all of them start with. */
+  branch?: string;
   branchPrefix?: string;
 }
 
@@ -23,7 +25,7 @@ export interface Trigger {
 const REVIEW_EVENTS = ["pull_request_review", "deployment", "deployment_status"];
 
 export function triggersOf({ on }: Workflow, setting: PullSetting): Trigger[] {
-  const branch = `${setting.branchPrefix ?? "legion/"}1-task`;
+  const branch = setting.branch ?? `${setting.branchPrefix ?? "legion/"}1-task`;
   return Object.entries(on).flatMap(([event, filters]): Trigger[] => {
     const trigger = { event, github: contextOf(event, branch, setting), paths: pathsOf(filters) };
     if (REVIEW_EVENTS.includes(event)) return [{ ...trigger, doubt: `it runs on ${event}` }];

@@ -20,6 +20,7 @@ const FACETS = {
     history.checks
       .map((check, id) => ({ ...check, id, kind: "run", by: { app: "github-actions" }, workflow: WORKFLOW, url: "" }))
       .filter(({ sha }) => sha === of),
+  ciJobs: () => [],
   checkFailure: () => "1 failed",
   reviews: ({ history }) => [...new Map(history.personReviews.map((one, id) => [one.by, { ...one, id }])).values()],
   reviewText: () => ({ body: "Please change it.", comments: [] }),

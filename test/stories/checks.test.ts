@@ -122,7 +122,7 @@ test("the newest attempt of a check decides, whether the older one passed or fai
 
 test("every leg of a matrix counts as the required check, and a check of another name does not", async () => {
   const world = await startWorld({
-    config: { pipeline, checks: { required: ["pytest"] } },
+    config: { pipeline, checks: { required: ["pytest"], mend_unlisted: false } },
     checkNames: ["ci / pytest (3.12)", "ci / pytest (3.13)", "ci / pytest-docs"],
     check: ({ name, read }) =>
       name.endsWith("(3.12)") || (name.endsWith("(3.13)") && read("greet.py").includes("version 2")),

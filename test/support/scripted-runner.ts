@@ -60,7 +60,8 @@ export function workerFor(job, appUrl) {
  * Stories may change `script` as they go:
  * - `agents[role](assignment & { turn, worker, token })` gives a result, with `files` or raw `changes`; or
  *   `{ failure }`; or `{ report }`, sent as it is (`remarks` only adds to one); or `{ crash: true }`, to end without a word.
- * - `check({ name, sha, read })` gives true, false or a whole job end. `checkNames` is what CI runs.
+ * - `check({ name, event, sha, read })` gives true, false or a whole job end. `checkNames` is what CI runs, `needs` maps
+ *   a name to those that it waits for, and `startsOnPush(paths)` gives other branches a `push` run.
  * - `work(worker)` replaces the whole job.
  */
 export function scriptedRunner(script, appUrl) {
@@ -95,9 +96,9 @@ export function scriptedRunner(script, appUrl) {
     return { conclusion: answer.status === 200 && !failure ? "success" : "failure", log: JSON.stringify(answer.body) };
   }
 
-  async function check({ name, gitDir, sha, signal }) {
+  async function check({ name, event, gitDir, sha, signal }) {
     const read = (path) => execFileSync("git", ["--git-dir", gitDir, "show", `${sha}:${path}`], { encoding: "utf8" });
-    const end = (await script.check?.({ name, sha, read, signal })) ?? true;
+    const end = (await script.check?.({ name, event, sha, read, signal })) ?? true;
     return typeof end === "boolean" ? { conclusion: end ? "success" : "failure", log: `${name} ran.` } : end;
   }
 
@@ -105,6 +106,8 @@ export function scriptedRunner(script, appUrl) {
     work,
     check,
     checkNames: () => script.checkNames,
+    needs: (name) => script.needs?.[name] ?? [],
+    startsOnPush: script.startsOnPush,
     assignments,
     held,
     /** A job that awaits `wait(signal)` stands still until `release()`, and the world can settle meanwhile. */

@@ -20,6 +20,7 @@ export const CHECK_KEYS = {
       app: AppSlug.default("github-actions"),
       from_branch_rules: z.boolean().default(true),
       rerun_failed: z.boolean().default(true),
+      mend_unlisted: z.boolean().default(true),
       pause_on_base_failure: z.boolean().default(true),
       ready_check: z.boolean().default(true),
       neutral_on_other_pulls: z.boolean().default(true),

@@ -7,6 +7,8 @@ export interface Requirement {
   name: string;
   /** A branch rule names one check in full. */
   exact?: boolean;
+  /** The config does not name it. */
+  branchAlone?: boolean;
   app?: string;
   appId?: number;
   user?: string;
@@ -48,19 +50,19 @@ export function requirementsOf(given: {
   const among = (entries: Requirement[], name: string) => entries.some((entry) => countsAs(entry.name, name));
   const ofBranch = given.ofBranch.flatMap(({ name, appId }): Requirement[] => {
     if (isLegionCheck(name)) return [];
-    if (!among(configured, name)) return [{ name, appId, exact: true }];
+    if (!among(configured, name)) return [{ name, appId, exact: true, branchAlone: true }];
     // The config's entry gives the scope, and the producer where the rule names none.
     const entry = applicable.find((one) => countsAs(one.name, name));
-    return entry ? [{ ...(appId ? { appId } : entry), name, exact: true }] : [];
+    return entry ? [{ ...(appId ? { appId, paths: entry.paths } : entry), name, exact: true }] : [];
   });
   return {
     required: [...applicable, ...ofBranch],
-    notApplicable: configured.filter((entry) => !applicable.includes(entry)),
+    notApplicable: configured.filter((entry) => !applicable.some(({ name }) => name === entry.name)),
   };
 }
 
 /** A folder stands for all that is in it, and a pattern that starts with `!` takes paths out. */
-function inScope(patterns: string[]): (path: string) => boolean {
+export function inScope(patterns: string[]): (path: string) => boolean {
   const globs = (list: string[]) => list.flatMap((one) => [one, `${one.replace(/\/$/, "")}/**`]);
   const included = patterns.filter((pattern) => !pattern.startsWith("!"));
   const ignore = globs(patterns.flatMap((pattern) => (pattern.startsWith("!") && pattern.slice(1)) || []));
@@ -68,7 +70,7 @@ function inScope(patterns: string[]): (path: string) => boolean {
   return (path) => matches(path);
 }
 
-function isNamedFor({ name, exact }: Requirement, check: Check): boolean {
+export function isNamedFor({ name, exact }: Requirement, check: Check): boolean {
   return exact ? check.name === name : countsAs(name, check.name);
 }
 
@@ -86,10 +88,17 @@ export function newestAttempts(checks: Check[]): Check[] {
 
 const FAILURES = ["failure", "timed_out"];
 
+export function isFailure({ conclusion = "" }: Check): boolean {
+  return FAILURES.includes(conclusion);
+}
+
+export function meets(one: Requirement, check: Check): boolean {
+  return isNamedFor(one, check) && isProducedFor(one, check);
+}
+
 /** Sorts out what keeps the required checks from having passed. Only `success` is a pass. */
 export function judgeChecks(required: Requirement[], attempts: Check[]) {
   const all = newestAttempts(attempts);
-  const meets = (one: Requirement, check: Check) => isNamedFor(one, check) && isProducedFor(one, check);
   const counted = all.filter((check) => required.some((one) => meets(one, check)));
   const ended = (conclusions: (string | undefined)[]) => (check: Check) => conclusions.includes(check.conclusion);
   const absent = required.filter((one) => !counted.some((check) => meets(one, check)));
@@ -97,7 +106,7 @@ export function judgeChecks(required: Requirement[], attempts: Check[]) {
     all,
     passed: counted.filter(ended(["success"])),
     running: counted.filter(ended([undefined])),
-    failed: counted.filter(ended(FAILURES)),
+    failed: counted.filter(isFailure),
     cancelled: counted.filter(ended(["cancelled"])),
     inconclusive: counted.filter((check) => !ended([undefined, "success", "cancelled", ...FAILURES])(check)),
     absent,

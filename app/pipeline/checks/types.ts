@@ -1,3 +1,5 @@
+import type { PullJob } from "../../workflows/jobs.ts";
+
 /** A check run or a commit status. */
 export interface Check {
   id: number;
@@ -8,8 +10,8 @@ export interface Check {
   /** An app's slug, or the login of the person who posted a status. A status does not tell its app's id. */
   by: { app?: string; appId?: number; user?: string };
   /** The Actions run whose job it is. Only such a check can be run again. */
-  workflow?: { run: number; attempt: number; over: boolean };
-  /** Undefined until it has completed. */
+  workflow?: { run: number; attempt: number; over: boolean; path?: string; event?: string };
+  /** Undefined until it has completed. A job that Actions cancelled for its time limit is `timed_out`. */
   conclusion: string | undefined;
   /** All that a status says of itself. */
   description?: string;
@@ -46,6 +48,10 @@ export interface CheckFacets {
   checkFailure: (checkId: number) => string;
   rules: () => BranchRules;
   touchedPaths: () => { paths: string[]; complete: boolean };
+  /** The paths that may differ between two commits, whether or not one comes from the other. */
+  pathsBetween: (one: string, other: string) => { paths: string[]; complete: boolean };
+  /** What the default branch's workflows run for a pull request. */
+  ciJobs: () => PullJob[];
   /** `request` is the id that GitHub gave Legion's request to join. */
   queueEntry: (request?: string) => QueueEntry;
   conflictSides: () => ConflictSides;

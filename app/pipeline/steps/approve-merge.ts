@@ -60,6 +60,7 @@ export const approveMerge = defineStep({
       pull,
       since: replaces?.revision,
       overrules: overrulesSoFar(context),
+      warnings: context.passed.flatMap(({ verdict }) => ("record" in verdict && verdict.record?.warnings) || []),
       obstacles: native.reasons,
       remedy,
     };

@@ -1,23 +1,34 @@
 import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
 import { awaitBase, toldToMend, wasPausedOnHead } from "../checks/base-failure.ts";
+import { failureFeedback } from "../checks/feedback.ts";
 import { MOST_NAMES, named, namesOf } from "../checks/names.ts";
-import { type Judged, judgeChecks, mayYetAppear, type Requirement, requirementsOf } from "../checks/required.ts";
+import { causesOfSkips, harmlessSkips, resultsThatStand } from "../checks/not-run.ts";
+import {
+  isFailure,
+  type Judged,
+  judgeChecks,
+  mayYetAppear,
+  meets,
+  type Requirement,
+  requirementsOf,
+} from "../checks/required.ts";
 import { flakyAmong, rerunCancelled, rerunFailed } from "../checks/rerun.ts";
 import type { Check } from "../checks/types.ts";
+import { awaitUnlisted, mendUnlisted, unlistedAmong, unlistedWarnings } from "../checks/unlisted.ts";
 import { resolveConflict } from "../merging/mediator.ts";
 import { gateOptions } from "../options.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
 import { pass, RETRY, type Verdict } from "../verdict.ts";
 
-const MOST_LOGS = 5;
+const ROUNDS = 3;
 
 export const checks = defineStep({
   name: "checks",
   options: gateOptions({}),
   needs: ["change"],
   uses: ["requirements"],
-  returns: { to: "change", rounds: 3 },
+  returns: { to: "change", rounds: ROUNDS },
 
   decide(context) {
     // A pull request with a conflict gets no CI at all, so waiting would be for nothing.
@@ -27,14 +38,32 @@ export const checks = defineStep({
     const { config, see } = context;
     const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
     const { required, notApplicable } = requirementsOf({ config, ofBranch, touched: () => see("touchedPaths") });
-    const judged = judgeChecks(required, see("checks"));
-    const { running, failed, cancelled, inconclusive, absent } = judged;
-    if (running.length > 0) return stillRunning(context, required);
-    if (failed.length > 0) return answerFailure(context, { failed, required });
+    const earlier = resultsThatStand(context, required);
+    const judged = judgeChecks(required, [...earlier, ...see("checks")]);
+    if (judged.running.length > 0) return stillRunning(context, required);
+
+    // A job that a required one needs is as good as required.
+    const causes = causesOfSkips(context, judged).map(({ name, by }): Requirement => ({ name, ...by, exact: true }));
+    const binding = [...required, ...causes];
+    const { running, failed, cancelled } = judgeChecks(binding, judged.all);
+    if (running.length > 0) return stillRunning(context, binding);
+    if (failed.length > 0) return answerFailure(context, { failed, required: binding });
     if (cancelled.length > 0) return rerunCancelled(context, cancelled);
-    if (mayYetAppear(judged)) return stillRunning(context, absent);
-    if (inconclusive.length + absent.length > 0) return missing(context, judged);
-    return allPassed(context, { passed: judged.passed, required, notApplicable });
+
+    const skipped = harmlessSkips(judged, required);
+    const inconclusive = judged.inconclusive.filter((check) => !skipped.includes(check));
+    const unsettled = inconclusive.filter(({ workflow }) => workflow?.over === false);
+    if (unsettled.length > 0 || mayYetAppear(judged)) return stillRunning(context, [...judged.absent, ...unsettled]);
+
+    const unlisted = unlistedAmong(judged.all, required);
+    const mending = () => mendUnlisted(context, { unlisted, rounds: context.options.rounds ?? ROUNDS });
+    if (inconclusive.length + judged.absent.length > 0)
+      return mending() ?? missing(context, { ...judged, inconclusive });
+    return (
+      awaitUnlisted(context, unlisted) ??
+      mending() ??
+      allPassed(context, { passed: judged.passed, required, notApplicable, earlier, unlisted })
+    );
   },
 });
 
@@ -60,16 +89,7 @@ function isToMend({ ledger }: StepContext): (check: Check) => boolean {
 
 function sendBack(context: StepContext, failed: Check[]): Verdict {
   const { head } = pullOf(context);
-  const feedback = failed.map((check, index) => {
-    const hasLog = check.kind === "run" && index < MOST_LOGS;
-    return [
-      `The check "${check.name}" failed.`,
-      isToMend(context)(check) && "It fails on the base branch too, and a person asked that this change mend it.",
-      ...(hasLog ? [context.see("checkFailure", check.id)] : [check.description, check.url]),
-    ]
-      .filter(Boolean)
-      .join("\n");
-  });
+  const feedback = failureFeedback(context, failed);
   return { kind: "redo", cause: head, reason: `${named(failed)} failed on ${shortSha(head)}.`, feedback };
 }
 
@@ -91,16 +111,26 @@ function missing(context: StepContext, { inconclusive, absent, foreign, all }: J
 
 function allPassed(
   context: StepContext,
-  { passed, required, notApplicable }: { passed: Check[]; required: Requirement[]; notApplicable: Requirement[] },
+  given: Record<"passed" | "earlier" | "unlisted", Check[]> & Record<"required" | "notApplicable", Requirement[]>,
 ): Verdict {
+  const { passed, earlier, unlisted, notApplicable } = given;
   const { head: sha } = pullOf(context);
-  const flaky = flakyAmong(context, passed);
+  const flaky = flakyAmong(context, [...passed, ...unlisted.filter(({ conclusion }) => conclusion === "success")]);
+  const among = (checks: Check[]) => (one: Requirement) => checks.some((check) => meets(one, check));
+  const ranHere = given.required.filter(among(passed.filter((check) => !earlier.includes(check))));
+  const skipped = given.required.filter((one) => !among(passed)(one));
+  const { warnings, telling } = unlistedWarnings(context, unlisted);
+  if (telling) return telling;
   const reason = [
-    required.length > 0 && `${named(required)} passed on ${shortSha(sha)}.`,
+    ranHere.length > 0 && `${named(ranHere)} passed on ${shortSha(sha)}.`,
+    earlier.length > 0 && `${named(earlier)} passed on an earlier commit, and its paths have not changed since.`,
+    skipped.length > 0 && `${named(skipped)} was skipped or neutral, which the branch's rule accepts.`,
     flaky.length > 0 && `${named(flaky)} is flaky: it failed, and passed when run again.`,
     notApplicable.length > 0 && `${named(notApplicable)} is not applicable to the changed paths.`,
+    ...warnings,
   ].filter(Boolean);
   const evidence = [
+    ...unlisted.filter(isFailure).map(({ name, url }) => ({ label: `${name}: failed`, url: url || undefined })),
     ...passed.map(({ name, url }) => ({ label: name, url: url || undefined })),
     ...notApplicable.map(({ name }) => ({ label: `${name}: not applicable` })),
   ];
@@ -110,6 +140,6 @@ function allPassed(
       context,
       "Noting a flaky check.",
       flaky.length > 0 ? [{ kind: "record", key: `flaky:${sha}`, fact }] : [],
-    ) ?? pass(reason.join(" ") || "No check is required but Legion's own.", undefined, { sha, evidence })
+    ) ?? pass(reason.join(" ") || "No check is required but Legion's own.", undefined, { sha, evidence, warnings })
   );
 }

@@ -1,4 +1,5 @@
 import { Requirements } from "../../../action/protocol/results.ts";
+import { withChecks } from "../checks/briefing.ts";
 import { runWaves } from "../graph/waves.ts";
 import { untilLanded } from "../landing.ts";
 import { entries, errandOf, lineage } from "../ledger.ts";
@@ -47,7 +48,7 @@ export const implement = defineStep({
       feedback: onlyReworded ? [REQUEST_CHANGED] : [],
       ...wordsForRound(context, unanswered),
     });
-    if ("verdict" in progress) return progress.verdict;
+    if ("verdict" in progress) return withChecks(context, progress.verdict);
 
     const { run } = progress;
     const criteria = requirements?.criteria ?? [];

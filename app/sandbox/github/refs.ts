@@ -41,7 +41,13 @@ export function announceRef(repo: Repo, update: RefUpdate): void {
   if (!ref.startsWith("refs/heads/")) return;
   const branch = ref.slice("refs/heads/".length);
   followBranch(repo, { branch, gained: commits, actor });
-  if (branch !== repo.settings.default_branch || !after) return;
+  if (!after) return;
+  if (branch !== repo.settings.default_branch) {
+    const paths = () =>
+      repo.git.changes(before ?? repo.git.tip(repo.settings.default_branch), after).map(({ path }) => path);
+    if (repo.hub.runner.startsOnPush?.(paths())) startPushCi(repo, { sha: after, branch, actor });
+    return;
+  }
   for (const commit of commits) closeMentioned(repo, { text: repo.git.objects.commit(commit).message, actor, commit });
-  if (repo.ciOnPush) startPushCi(repo, after, actor);
+  if (repo.ciOnPush) startPushCi(repo, { sha: after, branch, actor });
 }

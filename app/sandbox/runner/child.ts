@@ -33,7 +33,11 @@ export function runChild({ program, args, cwd, env, signal, timeoutMs }: ChildOp
     timers.push(setTimeout(kill, GRACE));
   };
   const cancel = () => end("cancelled", "The job was cancelled.");
-  const expire = () => end("failure", `The job passed its time limit of ${timeoutMs / MINUTE} minutes.`);
+  let timedOut: true | undefined;
+  const expire = () => {
+    timedOut = true;
+    end("failure", `The job passed its time limit of ${timeoutMs / MINUTE} minutes.`);
+  };
   timers.push(setTimeout(expire, timeoutMs));
   signal.addEventListener("abort", cancel, { once: true });
 
@@ -48,7 +52,7 @@ export function runChild({ program, args, cwd, env, signal, timeoutMs }: ChildOp
       timers.forEach(clearTimeout);
       signal.removeEventListener("abort", cancel);
       if (code !== 0 && !forced) log.add(`\nThe process ended with ${killedBy ?? `exit code ${code}`}.\n`);
-      resolve({ conclusion: forced ?? (code === 0 ? "success" : "failure"), log: log.text() });
+      resolve({ conclusion: forced ?? (code === 0 ? "success" : "failure"), log: log.text(), timedOut });
     });
   });
 }

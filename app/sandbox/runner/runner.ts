@@ -1,5 +1,7 @@
 export interface JobEnd {
-  conclusion: "success" | "failure" | "cancelled";
+  conclusion: "success" | "failure" | "cancelled" | "skipped";
+  /** It passed its time limit, which GitHub reports as `cancelled`, whatever `conclusion` says. */
+  timedOut?: boolean;
   log: string;
   annotations?: { path: string; line: number; title?: string; message: string }[];
 }
@@ -17,6 +19,7 @@ export interface WorkerJob {
 /** One CI job, reported as the check run `name`. */
 export interface CheckJob {
   name: string;
+  event?: string;
   /** The bare repository, and the commit to check out of it: for a pull request, its test merge. */
   gitDir: string;
   sha: string;
@@ -29,4 +32,8 @@ export interface Runner {
   /** The checks that start for each new head of a pull request. Empty when nothing reports checks. */
   checkNames(repo: string): string[];
   check(job: CheckJob): Promise<JobEnd>;
+  /** The checks that one waits for. It is skipped unless they all succeed. */
+  needs?(name: string): string[];
+  /** Whether a push that changes these paths on a branch other than the default starts CI too. */
+  startsOnPush?(paths: string[]): boolean;
 }

@@ -25,9 +25,8 @@ export function startPullCi(repo: Repo, pull: Pull, actor: User): void {
   if (checkout) start(repo, sha, { event: "pull_request", title: pull.issue.title, branch, checkout, actor, jobNames });
 }
 
-export function startPushCi(repo: Repo, sha: string, actor: User): void {
+export function startPushCi(repo: Repo, { sha, branch, actor }: { sha: string; branch: string; actor: User }): void {
   const jobNames = checksFor(repo, sha);
-  const branch = repo.settings.default_branch;
   if (jobNames.length > 0)
     start(repo, sha, { event: "push", title: subjectOf(repo, sha), branch, checkout: sha, actor, jobNames });
 }

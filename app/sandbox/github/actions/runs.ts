@@ -8,6 +8,8 @@ import { type Job, type Repo, type Run, timestamp, type Workflow } from "../stat
 import { emit } from "../webhooks.ts";
 import { work } from "./worker.ts";
 
+const TIME_LIMIT = { path: ".github", line: 1, message: "The job has exceeded the maximum execution time of 30m0s" };
+
 export function workflowAt(repo: Repo, path: string, name: string): Workflow {
   const workflow = repo.workflows.find((known) => known.path === path) ?? { id: repo.hub.nextId(), path, name };
   if (!repo.workflows.includes(workflow)) repo.workflows.push(workflow);
@@ -49,23 +51,42 @@ export function latestJobs(run: Run): Job[] {
 }
 
 export function startJobs(repo: Repo, run: Run, names = run.jobNames): void {
-  const { hub } = repo;
   run.status = "in_progress";
   run.conclusion = null;
-  for (const name of names) {
-    const check = addCheck(repo, run.suite, name);
-    check.status = "in_progress";
-    check.detailsUrl = `${webUrl(repo)}/actions/runs/${run.id}/job/${check.id}`;
-    const job: Job = { check, attempt: run.attempt, abort: new AbortController() };
-    run.jobs.push(job);
-    announceCheck(repo, check, "created");
-    const ended = execute(repo, run, job).then((end) => {
-      if (!hub.stopped) endJob(repo, run, job, end);
-      hub.working.delete(job);
-    });
-    hub.working.set(job, ended);
-  }
+  for (const name of names) if (!needsOf(repo, name).some((need) => names.includes(need))) startJob(repo, run, name);
   announceRun(repo, run, "in_progress");
+}
+
+function startJob(repo: Repo, run: Run, name: string): void {
+  const { hub } = repo;
+  const check = addCheck(repo, run.suite, name);
+  check.status = "in_progress";
+  check.detailsUrl = `${webUrl(repo)}/actions/runs/${run.id}/job/${check.id}`;
+  const job: Job = { check, attempt: run.attempt, abort: new AbortController() };
+  run.jobs.push(job);
+  announceCheck(repo, check, "created");
+  const ended = execute(repo, run, job).then((end) => {
+    if (!hub.stopped) endJob(repo, run, job, end);
+    hub.working.delete(job);
+  });
+  hub.working.set(job, ended);
+}
+
+function needsOf(repo: Repo, name: string): string[] {
+  return (repo.hub.runner.needs?.(name) ?? []).flatMap((need) => [need, ...needsOf(repo, need)]);
+}
+
+function newestCheck(run: Run, name: string) {
+  return run.jobs.findLast(({ check }) => check.name === name)?.check;
+}
+
+/** A job has no check until all that it needs have ended, and gets a new one whenever one of those does. */
+function startDependants(repo: Repo, run: Run): void {
+  const isOutdated = (name: string) =>
+    needsOf(repo, name).some((need) => (newestCheck(run, need)?.id ?? 0) >= (newestCheck(run, name)?.id ?? 0));
+  const hasEnded = (name: string) => newestCheck(run, name)?.status === "completed" && !isOutdated(name);
+  for (const name of run.jobNames)
+    if (isOutdated(name) && needsOf(repo, name).every(hasEnded)) startJob(repo, run, name);
 }
 
 async function execute(repo: Repo, run: Run, job: Job): Promise<JobEnd> {
@@ -75,7 +96,10 @@ async function execute(repo: Repo, run: Run, job: Job): Promise<JobEnd> {
   if (signal.aborted || repo.hub.stopped) return { conclusion: "cancelled", log: "" };
   try {
     if (run.dispatch) return await work(repo, run, job);
-    return await repo.hub.runner.check({ name: job.check.name, gitDir: repo.git.dir, sha: run.checkout, signal });
+    const { name } = job.check;
+    if (needsOf(repo, name).some((need) => newestCheck(run, need)?.conclusion !== "success"))
+      return { conclusion: "skipped", log: "" };
+    return await repo.hub.runner.check({ name, event: run.event, gitDir: repo.git.dir, sha: run.checkout, signal });
   } catch (error) {
     return { conclusion: "failure", log: `##[error]${messageOf(error)}` };
   }
@@ -91,16 +115,19 @@ function endJob(repo: Repo, run: Run, job: Job, end: JobEnd): void {
     .map((line) => `${stamp} ${line}\n`)
     .join("");
   check.status = "completed";
-  check.conclusion = job.abort.signal.aborted ? "cancelled" : end.conclusion;
+  check.conclusion = job.abort.signal.aborted || end.timedOut ? "cancelled" : end.conclusion;
   check.completedAt = timestamp(repo.hub);
   // Actions keeps ten errors for a step.
-  check.annotations = (end.annotations ?? []).slice(0, 10).map(({ line, ...rest }) => ({
-    ...rest,
-    start_line: line,
-    end_line: line,
-    annotation_level: "failure",
-  }));
+  check.annotations = [...(end.annotations ?? []).slice(0, 10), ...(end.timedOut ? [TIME_LIMIT] : [])].map(
+    ({ line, ...rest }) => ({
+      ...rest,
+      start_line: line,
+      end_line: line,
+      annotation_level: "failure",
+    }),
+  );
   announceCheck(repo, check, "completed");
+  startDependants(repo, run);
   const conclusions = latestJobs(run).map((each) => each.check.conclusion);
   if (!conclusions.includes(null))
     endRun(repo, run, ["cancelled", "failure"].find((value) => conclusions.includes(value)) ?? "success");
