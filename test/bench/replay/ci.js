@@ -58,8 +58,7 @@ export function usualCommands(clone, config) {
   );
   return [
     /\bpytest\b/.test(config.tdd?.command) && config.tdd.command,
-    ruff &&
-      `python3 -m pip install --quiet --target "$RUNNER_TEMP/ruff" ruff==${ruff[1]} && "$RUNNER_TEMP/ruff/bin/ruff" check --no-fix`,
+    ruff && `uvx ruff@${ruff[1]} check --no-fix`,
     ...["lint", "test"].map((name) => scripts[name] && `npm run ${name}`),
   ].filter(Boolean);
 }
