@@ -128,7 +128,10 @@ test("every leg of a matrix counts as the required check, and a check of another
       name.endsWith("(3.12)") || (name.endsWith("(3.13)") && read("greet.py").includes("version 2")),
   });
   const { pull } = await world.start();
-  expect(world.runs().map((run) => run.feedback)).toEqual([[], [expect.stringContaining("ci / pytest (3.13)")]]);
+  expect(world.runs().map((run) => run.feedback)).toEqual([
+    [],
+    expect.arrayContaining([expect.stringContaining("ci / pytest (3.13)")]),
+  ]);
   expect(await pull.merged()).toBe(true);
 });
 

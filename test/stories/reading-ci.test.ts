@@ -71,6 +71,17 @@ test.each([
   expect(await pull.merged()).toBe(true);
 });
 
+test("when a job that sums up the others fails, their logs go back with its own", async () => {
+  const world = await startWorld({
+    config: requiring(["all-green"]),
+    checkNames: ["tests", "all-green"],
+    check: ({ name, read }) =>
+      mended(read) || { conclusion: "failure", log: name === "tests" ? "FAILED test_a" : "No." },
+  });
+  await world.start();
+  expect(feedbackOf(world)).toEqual(["", expect.stringContaining("FAILED test_a")]);
+});
+
 test("a job that the branch alone requires may skip itself, though a job that it does not need has failed", async () => {
   const world = await startWorld({
     config: { ...requiring(["pytest"]), checks: { required: ["pytest"], mend_unlisted: false } },

@@ -22,13 +22,11 @@ export function unlistedAmong(all: Check[], required: Requirement[]): Check[] {
   return all.filter((check) => !isLegionCheck(check.name) && !required.some((one) => isNamedFor(one, check)));
 }
 
-function redOnes({ see, repo }: StepContext, unlisted: Check[]): { fresh: Check[]; old: Check[] } {
-  const red = unlisted.filter(isFailure);
+/** The failed ones that are not known to fail on the base's tip. */
+export function notOnBase({ see, repo }: StepContext, checks: Check[]): Check[] {
+  const red = checks.filter(isFailure);
   const onBase = red.length > 0 ? namesOf(newestAttempts(see("checks", repo.sha)).filter(isFailure)) : [];
-  return {
-    fresh: red.filter(({ name }) => !onBase.includes(name)),
-    old: red.filter(({ name }) => onBase.includes(name)),
-  };
+  return red.filter(({ name }) => !onBase.includes(name));
 }
 
 /** A job may wait for days for a person, so this wait gives up rather than escalates. */
@@ -50,7 +48,7 @@ export function awaitUnlisted(context: StepContext, unlisted: Check[]): Verdict 
 /** Once for the same checks, and never with the last of the step's `rounds`, which is kept for the required ones. */
 export function mendUnlisted(context: StepContext, given: { unlisted: Check[]; rounds: number }): Verdict | undefined {
   const { ledger, name, config } = context;
-  const failed = redOnes(context, given.unlisted).fresh.filter(
+  const failed = notOnBase(context, given.unlisted).filter(
     ({ kind, workflow }) => kind === "run" && workflow?.over !== false,
   );
   const cause = `unlisted:${digest(namesOf(failed).toSorted())}`;
@@ -76,7 +74,8 @@ export function mendUnlisted(context: StepContext, given: { unlisted: Check[]; r
 
 /** Sentences for the approver and the receipt. `telling` posts the first, since approval may have been asked for already. */
 export function unlistedWarnings(context: StepContext, unlisted: Check[]): { warnings: string[]; telling?: Verdict } {
-  const { fresh, old } = redOnes(context, unlisted);
+  const fresh = notOnBase(context, unlisted);
+  const old = unlisted.filter((check) => isFailure(check) && !fresh.includes(check));
   const base = code(pullOf(context).base);
   const open = unlisted.filter(({ conclusion }) => !conclusion);
   const cancelled = unlisted.filter(({ conclusion }) => conclusion === "cancelled");

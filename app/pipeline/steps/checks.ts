@@ -10,12 +10,13 @@ import {
   judgeChecks,
   mayYetAppear,
   meets,
+  newestAttempts,
   type Requirement,
   requirementsOf,
 } from "../checks/required.ts";
 import { flakyAmong, rerunCancelled, rerunFailed } from "../checks/rerun.ts";
 import type { Check } from "../checks/types.ts";
-import { awaitUnlisted, mendUnlisted, unlistedAmong, unlistedWarnings } from "../checks/unlisted.ts";
+import { awaitUnlisted, mendUnlisted, notOnBase, unlistedAmong, unlistedWarnings } from "../checks/unlisted.ts";
 import { resolveConflict } from "../merging/mediator.ts";
 import { gateOptions } from "../options.ts";
 import { defineStep, pullOf, type StepContext, untilDone } from "../step.ts";
@@ -89,7 +90,13 @@ function isToMend({ ledger }: StepContext): (check: Check) => boolean {
 
 function sendBack(context: StepContext, failed: Check[]): Verdict {
   const { head } = pullOf(context);
-  const feedback = failureFeedback(context, failed);
+  // A job that only sums up the others says nothing in its own log.
+  const beside = newestAttempts(context.see("checks")).filter(
+    (check) =>
+      !failed.some(({ id }) => id === check.id) &&
+      failed.some(({ workflow }) => workflow && workflow.run === check.workflow?.run),
+  );
+  const feedback = failureFeedback(context, [...failed, ...notOnBase(context, beside)]);
   return { kind: "redo", cause: head, reason: `${named(failed)} failed on ${shortSha(head)}.`, feedback };
 }
 
