@@ -80,6 +80,6 @@ describe("the process runner", () => {
   test("fails a job that passes its time limit", async () => {
     const job = { program: "/bin/sh", args: ["-c", "sleep 600"], cwd: folderWith(), env: { PATH: process.env.PATH } };
     const end = await runChild({ ...job, signal: new AbortController().signal, timeoutMs: 20 });
-    expect(end).toEqual({ conclusion: "failure", log: expect.stringContaining("time limit") });
+    expect(end).toEqual({ conclusion: "failure", timedOut: true, log: expect.stringContaining("time limit") });
   });
 });
