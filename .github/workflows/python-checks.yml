@@ -73,10 +73,18 @@ jobs:
           unset UV_PYTHON
           PATH="$VIRTUAL_ENV/bin:$PATH"
 
+          # Gives the flag $2 for each entry of the table $1 that developers install.
+          usual() {
+            [ -f pyproject.toml ] || return 0
+            sed -nE "/^\[$1\]/,/^\[/ s/^(dev|tests?|testing) *=.*/$2=\1/p" pyproject.toml
+          }
+          mapfile -t groups < <(usual dependency-groups --group)
+          mapfile -t extras < <(usual project.optional-dependencies --extra)
+
           if [ -n "$INSTALL" ]; then
             bash -eo pipefail -c "$INSTALL"
           elif [ -f uv.lock ]; then
-            uv sync --locked --python "$VIRTUAL_ENV/bin/python"
+            uv sync --locked --all-packages "${groups[@]}" "${extras[@]}" --python "$VIRTUAL_ENV/bin/python"
           elif [ -f poetry.lock ] || grep -qs '^\[tool\.poetry' pyproject.toml; then
             uv tool run poetry install --no-interaction
           else
@@ -89,9 +97,7 @@ jobs:
             elif grep -qs '^\[project\]' pyproject.toml; then
               wanted+=(--requirements pyproject.toml --all-extras)
             fi
-            if sed -n '/^\[dependency-groups\]/,/^\[/p' pyproject.toml 2> /dev/null | grep '^dev *=' > /dev/null; then
-              wanted+=(--group dev)
-            fi
+            wanted+=("${groups[@]}")
             if [ "${#wanted[@]}" -gt 0 ]; then uv pip install "${wanted[@]}"; fi
           fi
 

@@ -27,7 +27,7 @@ for program in sys.argv[1:]:
 `;
 
 /** Runs a job's shell steps on a project in the folder `api`. `check` writes more files and repeats the last step. */
-function install({ job, tool = jobs[job].env.TOOLS, files = {} }) {
+function install({ job, tool = jobs[job].env.TOOLS, files = {}, first }) {
   const root = realpathSync(temporaryFolder());
   const cwd = join(root, "api");
   const write = (contents) => {
@@ -54,7 +54,8 @@ function install({ job, tool = jobs[job].env.TOOLS, files = {} }) {
     return { status, output: `${stdout}${stderr}` };
   };
   const scripts = jobs[job].steps.flatMap((step) => step.run ?? []);
-  for (const { status, output } of scripts.slice(0, -1).map(run)) expect(status, output).toBe(0);
+  const before = [...(first ? [first] : []), ...scripts.slice(0, -1)];
+  for (const { status, output } of before.map(run)) expect(status, output).toBe(0);
   return (contents) => {
     write(contents);
     return run(scripts.at(-1));
@@ -100,4 +101,16 @@ test("a Poetry project is installed, and pytest annotates a failure and a file t
     status: 2,
     output: expect.stringMatching(/^::error file=api\/tests\/test_gone\.py,line=1::.*No module named 'gone'/m),
   });
+});
+
+test("a uv workspace is installed with its members and its group of tests", () => {
+  const project = (name) => `[project]\nname = "${name}"\nversion = "1"\nrequires-python = ">=3.10"\n`;
+  const files = {
+    "pyproject.toml": `${project("shop")}[dependency-groups]\ntest = ["tax"]\n[tool.uv.workspace]\nmembers = ["cart"]\n`,
+    "cart/pyproject.toml": `${project("basket")}[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n`,
+    "cart/src/basket/__init__.py": "",
+  };
+  const check = install({ job: "pytest", files, first: "uv lock" });
+  const { status, output } = check({ "tests/test_cart.py": "import basket, tax\n\ndef test_cart(): pass\n" });
+  expect(status, output).toBe(0);
 });
