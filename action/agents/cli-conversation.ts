@@ -19,7 +19,7 @@ const GRACE_MS = 3000;
 /** How long a CLI is given to report and store its last tool results before it is interrupted. */
 const SETTLE_MS = 1000;
 /** The pauses before a CLI that gave up on broken answers is started again. A sound answer starts the count anew. */
-const RESUME_AFTER_SECONDS = [1, 5, 20, 60];
+const RESUME_AFTER_SECONDS = [1, 2, 4, 8, 15];
 const GO_ON = "Your last answer was cut off or held a malformed tool call, and was lost. Go on from where you were.";
 
 /** What the proxy and the process have to tell, in the order in which it happened. */

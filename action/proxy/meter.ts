@@ -93,6 +93,7 @@ export class Meter {
   /** What is wrong with an answer that has ended, if anything. */
   flaw(): string | undefined {
     if (/malformed|unexpected_tool/i.test(String(this.#finishReason))) return "held a malformed tool call";
+    if (/^(error|other)$/i.test(String(this.#finishReason))) return "was cut off";
     return this.#request.streamed && !this.complete && !this.#finishReason ? "was cut off" : undefined;
   }
 

@@ -200,6 +200,7 @@ test("a short rate limit is waited out, and a long one is reported with its dela
 
 test.each([
   ["is cut", (response) => response.write(sse({}), () => response.destroy()), "was cut off"],
+  ["is abandoned", (response) => response.end(sse({ choices: [{ finish_reason: "error" }] })), "was cut off"],
   ["ends early", (response) => response.end(sse({ type: "message_start" })), "was cut off"],
   [
     "is malformed",

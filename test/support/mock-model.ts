@@ -90,8 +90,11 @@ export async function startMockModel(turns, { inOrder = false } = {}) {
     if (sent.length) requests.push({ path: request.url, headers, body: JSON.parse(String(sent)), text: String(sent) });
     const send = inOrder && turns[Math.min(requests.length, turns.length) - 1]?.send;
     httpRequest(mock.url + request.url, { method, headers }, async (reply) => {
-      // The mock cannot name a tool's namespace, as Codex needs it to.
-      const answer = (await text(reply).catch(() => "")).replace(/"name":"(\w+)::/g, '"namespace":"$1","name":"');
+      const answer = (await text(reply).catch(() => ""))
+        // The mock cannot name a tool's namespace, as Codex needs it to.
+        .replace(/"name":"(\w+)::/g, '"namespace":"$1","name":"')
+        // Google has no such reason, and OpenCode refuses it.
+        .replaceAll('"finishReason":"FUNCTION_CALL"', '"finishReason":"STOP"');
       if (send) send(response.setHeader("content-type", reply.headers["content-type"]), answer);
       else response.writeHead(reply.statusCode, reply.headers).end(answer);
     })
