@@ -107,10 +107,10 @@ export async function connectGitHub(given: {
 /** Adds the API version, a time limit, pacing, conditional requests, and a new token when the old one has expired. */
 function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: Answers; pacer: Pacer }) {
   octokit.hook.wrap("request", async (request, options) => {
-    const { method, url } = octokit.request.endpoint.parse(options);
+    const { method, url, headers } = octokit.request.endpoint.parse(options);
     await pacer.admit(method, url, typeof options.body === "string" ? options.body : undefined);
     if (method !== "GET") await passFence();
-    const key = `${id} ${url}`;
+    const key = `${id} ${headers.accept} ${url}`;
     const known = method === "GET" ? answers.find<Awaited<ReturnType<typeof request>>>(key) : undefined;
     // The hooks further in hold on to this same object, so it is changed in place.
     options.headers["x-github-api-version"] = API_VERSION;
@@ -132,7 +132,7 @@ function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; a
       if (known && statusOf(error) === 304) return known.response();
       if (id && statusOf(error) === 401)
         await octokit.auth({ type: "installation", installationId: id, refresh: true });
-      throw await pacer.interpret(error);
+      throw await pacer.interpret(error, url);
     } finally {
       clearTimeout(timer);
     }

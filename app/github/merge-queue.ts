@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { messageOf, UserError } from "../errors.ts";
 import type { QueueEntry } from "../pipeline/checks/types.ts";
 import type { RepoApi } from "./app.ts";
 import { statusOf, unless } from "./errors.ts";
@@ -9,6 +10,8 @@ const AsyncMerge = z.object({
 });
 const Conflict = z.object({ response: z.object({ data: AsyncMerge }) });
 
+const Refused = z.object({ errors: z.array(z.object({ type: z.enum(["FORBIDDEN", "UNPROCESSABLE"]) })).min(1) });
+
 const Entry = z.object({
   repository: z.object({ pullRequest: z.object({ id: z.string(), merged: z.boolean(), isInMergeQueue: z.boolean() }) }),
 });
@@ -16,19 +19,33 @@ const Entry = z.object({
 const ENTRY = `query ($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) { pullRequest(number: $number) { id merged isInMergeQueue } }
 }`;
+const ENQUEUE = `mutation ($id: ID!, $sha: GitObjectID!) {
+  enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $sha }) { clientMutationId }
+}`;
 const DEQUEUE = "mutation ($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }";
 
 /** Safe to repeat. Returns the request's id, unless the pull request is in the queue already. */
-export async function requestQueue({ octokit, repo }: RepoApi, pull: { number: number; sha: string }) {
+export async function requestQueue(api: RepoApi, pull: { number: number; sha: string }) {
+  const { octokit, repo } = api;
   const request = { ...repo, pull_number: pull.number, sha: pull.sha, merge_action: "merge_queue" } as const;
   try {
     const { data } = await octokit.request("PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge-async", request);
     return AsyncMerge.parse(data).details.uuid;
   } catch (error) {
+    if (statusOf(error) === 404) return enqueueDirectly(api, pull);
     const pending = statusOf(error) === 409 ? Conflict.safeParse(error).data : undefined;
     if (!pending) throw error;
     return pending.response.data.details.uuid;
   }
+}
+
+/** Enterprise Server has a merge queue, and no `merge-async`. */
+async function enqueueDirectly(api: RepoApi, { number, sha }: { number: number; sha: string }): Promise<undefined> {
+  const { id, merged, isInMergeQueue } = await readEntry(api, number);
+  if (merged || isInMergeQueue) return;
+  await api.octokit.graphql(ENQUEUE, { id, sha }).catch((error) => {
+    throw Refused.safeParse(error).success ? new UserError(messageOf(error)) : error;
+  });
 }
 
 async function readEntry({ octokit, repo }: RepoApi, number: number) {

@@ -1,3 +1,4 @@
+import { basename } from "node:path/posix";
 import { type Clock, HOUR, MINUTE, SECOND } from "../clock.ts";
 import { messageOf, RateLimited } from "../errors.ts";
 import { statusOf } from "./errors.ts";
@@ -51,6 +52,8 @@ export class Pacer {
   readonly #unlimited: boolean;
   #pausedUntil = 0;
   #scarceUntil = 0;
+  /** By the last part of the path, such as `issues`: until when GitHub takes no more of that kind. */
+  readonly #tooQuickUntil = new Map<string, number>();
   #cosmetics: number[] = [];
   #blobs: number[] = [];
 
@@ -64,6 +67,7 @@ export class Pacer {
     const now = this.#clock.now();
     holdUntil(this.#pausedUntil, now);
     if (method === "GET") return;
+    holdUntil(this.#tooQuickUntil.get(basename(path)) ?? 0, now);
     if (COSMETIC.test(path) && !this.#unlimited) this.#admitCosmetic(now);
     if (path.endsWith("/git/blobs") && !this.#unlimited) this.#blobs = withOneMore(this.#blobs, BLOBS_PER_MINUTE, now);
     if (!CREATES_CONTENT.test(path)) return;
@@ -84,7 +88,13 @@ export class Pacer {
   }
 
   /** Turns GitHub's answer into `RateLimited` if it is one, and holds back every request until then. */
-  async interpret(error: unknown): Promise<unknown> {
+  async interpret(error: unknown, path = ""): Promise<unknown> {
+    // This limit is on one kind of content and can last an hour, so it holds back nothing else.
+    if (statusOf(error) === 422 && /submitted too quickly/i.test(messageOf(error))) {
+      const again = this.#clock.now() + MINUTE;
+      this.#tooQuickUntil.set(basename(path), again);
+      return new RateLimited("GitHub", again);
+    }
     const until = limitedUntil(error, this.#clock.now());
     if (until === undefined) return error;
     // Requests that were out together may be told different waits.

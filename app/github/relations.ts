@@ -1,11 +1,9 @@
-import type { Relations, Written } from "../trackers/tracker.ts";
+import { messageOf, UserError } from "../errors.ts";
+import type { NewChild, Relations, Written } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
-import { unless } from "./errors.ts";
+import { statusOf, unless } from "./errors.ts";
 import { marker } from "./marker.ts";
-
-// GitHub Enterprise Server may have neither sub-issues nor dependencies, and answers 404. The graph still runs in order.
-// 422 says that the relation is already there.
-const TOLERATED = [404, 422];
+import { movedTo } from "./moved.ts";
 
 type Raw = { id: number; number: number; html_url: string; title: string; body?: string | null };
 
@@ -13,13 +11,32 @@ function written({ number, html_url: url, title, body }: Raw): Written {
   return { ref: String(number), key: `#${number}`, url, title, body: body ?? "" };
 }
 
-export function githubRelations({ octokit, repo, legion }: RepoApi, issue_number: number): Relations {
+/** Resolves to why the relation is missing, if it is. 422 is GitHub's answer both to a repeat and at a cap. */
+async function link(request: Promise<unknown>, isThere: () => Promise<boolean>): Promise<string | undefined> {
+  try {
+    await request;
+    return undefined;
+  } catch (error) {
+    if (statusOf(error) === 404) return "Not found. GitHub Enterprise Server may not have this kind of relation.";
+    if (statusOf(error) !== 422) throw error;
+    return (await isThere()) ? undefined : messageOf(error);
+  }
+}
+
+export function githubRelations(api: RepoApi, issue_number: number): Relations {
+  const { octokit, repo, legion } = api;
   const { issues } = octokit.rest;
   const issue = { ...repo, issue_number };
   const idOf = async (ref: string) => (await issues.get({ ...repo, issue_number: Number(ref) })).data.id;
-  const adopt = async (child: Raw) => {
-    await unless(TOLERATED, issues.addSubIssue({ ...issue, sub_issue_id: child.id }));
-    return written(child);
+  const allBlockers = async () =>
+    (await unless([404], octokit.paginate(issues.listDependenciesBlockedBy, { ...issue, per_page: 100 }))) ?? [];
+  const adopt = async (child: Raw): Promise<NewChild> => {
+    const hasParent = async () =>
+      Boolean(await unless([404], issues.getParent({ ...repo, issue_number: child.number })));
+    return {
+      ...written(child),
+      unlinked: await link(issues.addSubIssue({ ...issue, sub_issue_id: child.id }), hasParent),
+    };
   };
   return {
     async createChild(key, { title, body }) {
@@ -30,18 +47,30 @@ export function githubRelations({ octokit, repo, legion }: RepoApi, issue_number
       const child = data.find(({ body }) => body?.startsWith(marker(key)));
       return child && adopt(child);
     },
-    rewrite: async (text) => written((await issues.update({ ...issue, ...text })).data),
+    async rewrite(text) {
+      const { data } = await issues.get(issue);
+      // It is no longer Legion's to edit, and its new number would name another issue here.
+      if (await movedTo(api, data)) return written({ ...data, number: issue_number });
+      return written((await issues.update({ ...issue, ...text })).data);
+    },
     async blockers() {
-      const all = await unless([404], octokit.paginate(issues.listDependenciesBlockedBy, { ...issue, per_page: 100 }));
-      return (all ?? [])
+      return (await allBlockers())
         .filter(({ state }) => state === "open")
-        .map(({ number, html_url }) => ({ key: `#${number}`, url: html_url }));
+        .map(({ number, html_url, repository_url }) => {
+          const home = repository_url.split("/").slice(-2).join("/");
+          return { key: `${home === `${repo.owner}/${repo.repo}` ? "" : home}#${number}`, url: html_url };
+        });
     },
     async setBlockers({ add, remove }) {
       for (const ref of remove)
-        await unless(TOLERATED, issues.removeDependencyBlockedBy({ ...issue, issue_id: await idOf(ref) }));
-      for (const ref of add)
-        await unless(TOLERATED, issues.addBlockedByDependency({ ...issue, issue_id: await idOf(ref) }));
+        await unless([404, 422], issues.removeDependencyBlockedBy({ ...issue, issue_id: await idOf(ref) }));
+      let refusal: string | undefined;
+      for (const ref of add) {
+        const issue_id = await idOf(ref);
+        const isThere = async () => (await allBlockers()).some(({ id }) => id === issue_id);
+        refusal = (await link(issues.addBlockedByDependency({ ...issue, issue_id }), isThere)) ?? refusal;
+      }
+      if (refusal) throw new UserError(refusal);
     },
     async drop() {
       await issues.update({ ...issue, state: "closed", state_reason: "not_planned" });

@@ -2,6 +2,7 @@ import type { Comment, Issue, Person, Thread, Tracker } from "../trackers/tracke
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
 import { marker } from "./marker.ts";
+import { movedTo } from "./moved.ts";
 import { githubRelations } from "./relations.ts";
 
 /** GitHub takes 65,536 characters, and counts some as more than one. */
@@ -104,7 +105,10 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
     relations: githubRelations(api, issue_number),
     async read() {
       const data = (await unless([404, 410], issues.get(issue)))?.data;
-      return data && toIssue(data);
+      const moved = data && (await movedTo(api, data));
+      return moved
+        ? { ...toIssue({ ...data, number: issue_number }), open: false, movedTo: moved }
+        : data && toIssue(data);
     },
     async labelEvents() {
       const events = await octokit.paginate(issues.listEvents, { ...issue, per_page: 100 });

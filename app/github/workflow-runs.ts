@@ -9,20 +9,25 @@ export interface WorkflowRun {
   url: string;
 }
 
-/** GitHub Enterprise Server answers with no run; the job's claim then supplies it. */
+/** The clients whose server starts a run only if it is not asked for the run's details. */
+const withoutDetails = new WeakSet<RepoApi["octokit"]>();
+
+/** GitHub Enterprise Server may answer with no run; the job's claim then supplies it. */
 export async function dispatchJob(
   { octokit, repo }: RepoApi,
   { ref, inputs }: { ref: string; inputs: Record<string, string> },
 ): Promise<WorkflowRun | undefined> {
   const route: string = "POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches";
-  const { data } = await octokit.request(route, {
-    ...repo,
-    workflow_id: CALLER_FILE,
-    ref,
-    inputs,
-    return_run_details: true,
-  });
-  return data?.workflow_run_id ? { id: String(data.workflow_run_id), url: data.html_url } : undefined;
+  const request = { ...repo, workflow_id: CALLER_FILE, ref, inputs };
+  if (!withoutDetails.has(octokit)) {
+    // A 422 starts nothing. If the flag was not its cause, the plain request gets the same answer.
+    const answer = await unless([422], octokit.request(route, { ...request, return_run_details: true }));
+    const run = answer?.data;
+    if (answer) return run?.workflow_run_id ? { id: String(run.workflow_run_id), url: run.html_url } : undefined;
+  }
+  await octokit.request(route, request);
+  withoutDetails.add(octokit);
+  return undefined;
 }
 
 /** A run does not show its inputs, so the caller workflow puts the job's id in its name. */

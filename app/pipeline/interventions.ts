@@ -32,6 +32,8 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
   const [orphaned] = entries(ledger, "orphaned");
   if (orphaned) return cancelled(`Its parent, ${inertLine(orphaned.parent)}, was cancelled.`);
   if (pull?.state === "closed") return cancelled(`[#${pull.number}](${pull.url}) was closed without merging.`);
+  if (issue.movedTo) return cancelled(`The issue was transferred to ${issue.movedTo.url}.`);
+  if (issue.gone) return cancelled("The issue was deleted, or moved to where Legion cannot see it.");
   if (!issue.open) return cancelled("The issue was closed.");
   const startedByLabel = entries(ledger, "start").some((start) => start.trigger === "label");
   if (startedByLabel && !issue.labels.includes(START_LABEL)) return cancelled("The `legion` label was removed.");

@@ -19,7 +19,6 @@ const PRIORITY_PER_LEVEL = 1000;
 
 /** The part of a snapshot that GitHub and the tracker hold. */
 export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & {
-  issueIsGone: boolean;
   /** Whether the repository's settings and rules are read for it, rather than remembered. */
   afresh: boolean;
 };
@@ -45,12 +44,12 @@ export async function observeWorld(pass: Pass): Promise<World> {
     pass.defaultBranches.read(api, { afresh }),
     observeBranch(pass),
   ]);
-  const issue = found ?? { key: "", title: "", url: "", ...task.view.issue, body: "", open: false, labels: [] };
+  const remembered = { key: "", title: "", url: "", ...task.view.issue };
+  const issue = found ?? { ...remembered, body: "", open: false, labels: [], gone: true };
   // A merge closes the issue. Read side by side, the two could show it closed and the pull request still open.
   const settled = !issue.open && branch.pull?.state === "open" ? await observeBranch(pass) : branch;
   return {
     issue: asSeen(withGoal(issue, await loadLedger(pass.db, task.id))),
-    issueIsGone: !found,
     afresh,
     repo,
     ...settled,

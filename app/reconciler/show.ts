@@ -1,19 +1,20 @@
 import { digest } from "../digest.ts";
 import { limitOn, messageOf, type RateLimited } from "../errors.ts";
 import { isRefusal } from "../github/errors.ts";
+import { githubThread } from "../github/threads.ts";
 import { NEEDS_APPROVAL, NEEDS_INPUT } from "../pipeline/labels.ts";
 import { epochOf } from "../pipeline/ledger.ts";
 import type { Run } from "../pipeline/run.ts";
 import { escalationComment } from "../reports/escalation.ts";
-import { STATUS_KEY, statusComment } from "../reports/status.ts";
+import { explanation, STATUS_KEY, statusComment } from "../reports/status.ts";
 import { loadRuns } from "../store/runs.ts";
 import { latestTask, type Standing, type TaskState } from "../store/tasks.ts";
-import { fenced } from "../text/inert.ts";
+import { code, fenced } from "../text/inert.ts";
 import { shorten } from "../text/shorten.ts";
 import { ESCALATION_CHOICES } from "../trackers/choices.ts";
 import { isOutage } from "../trackers/outage.ts";
 import { replyOnce } from "../trackers/replies.ts";
-import type { Stage, Tracker } from "../trackers/tracker.ts";
+import type { Stage, Thread, Tracker } from "../trackers/tracker.ts";
 import type { Outcome } from "./advance.ts";
 import { postDeferred } from "./deferred.ts";
 import { perform } from "./outbox.ts";
@@ -24,8 +25,9 @@ import { showSession } from "./show-session.ts";
 
 export async function show(pass: Pass, outcome: Outcome, state: TaskState): Promise<void> {
   const { standing } = pass.task.view;
-  if (!standing || outcome.world.issueIsGone) return;
-  const { key, title, url } = outcome.snapshot.issue;
+  if (!standing) return;
+  const { key, title, url, gone, movedTo } = outcome.snapshot.issue;
+  if (gone || movedTo) return state === "cancelled" ? showLoss(pass, outcome, standing) : undefined;
   pass.task.view.issue = { key, title, url };
   const { snapshot } = outcome;
   // A task that ends is not visited again, so its last word cannot be left for later.
@@ -60,10 +62,24 @@ async function unlessRefused({ tracker, log }: Pass, what: string, write: Promis
     if (!isRefusal(err)) throw err;
     log.warn({ err }, `Could not ${what}`);
     const body = `Legion could not ${what} here, and goes on without that.\n\n${fenced(messageOf(err))}`;
-    await replyOnce(tracker, `refused:${digest(what)}`, body).catch((error) => {
-      if (!isRefusal(error)) throw error;
-    });
+    await sayIfAllowed(tracker, `refused:${digest(what)}`, body);
   }
+}
+
+/** With its issue gone a task has no status comment, so its end is told wherever people may still look. */
+async function showLoss({ api, task }: Pass, { snapshot: { issue, pull } }: Outcome, standing: Standing) {
+  const body = `Legion has stopped its task in ${code(`${api.repo.owner}/${api.repo.repo}`)}. ${explanation("cancelled", standing)}`;
+  const key = `reply:lost:${task.id}`;
+  if (pull) await sayIfAllowed(githubThread(api, pull.number), key, body);
+  if (!issue.movedTo) return;
+  const { owner, repo, number } = issue.movedTo;
+  await sayIfAllowed(githubThread({ ...api, repo: { owner, repo } }, number), key, body);
+}
+
+async function sayIfAllowed(thread: Thread, key: string, body: string): Promise<void> {
+  await replyOnce(thread, key, body).catch((error) => {
+    if (!isRefusal(error)) throw error;
+  });
 }
 
 /** Makes up for what a rate limit held back when the task ended. */

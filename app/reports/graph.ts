@@ -2,7 +2,7 @@ import type { SubTask } from "../../action/protocol/results.ts";
 import { HOUR, MINUTE } from "../clock.ts";
 import { remainingPaths } from "../pipeline/graph/shape.ts";
 import type { Child } from "../pipeline/graph/types.ts";
-import { code, inertBlock, inertLine, inertPlain } from "../text/inert.ts";
+import { code, fenced, inertBlock, inertLine, inertPlain } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { bullets, count, paragraphs } from "../text/words.ts";
 
@@ -34,6 +34,15 @@ export function subIssueText(task: SubTask, parent: { key: string; url: string }
 
 export function obsoleteComment(reason: string): string {
   return `The parent's architect closed this as obsolete: ${inertLine(clip(reason, 2000))}`;
+}
+
+export function unlinkedComment(gap: { relation: "sub-issue" | "blocker"; key: string; cause: string }): string {
+  const what = gap.relation === "sub-issue" ? "a sub-issue of this one" : "blocked by all its prerequisites";
+  return paragraphs(
+    `Legion could not mark ${gap.key} as ${what}, and the same may go for later tasks:`,
+    fenced(gap.cause),
+    "Every task still runs, and only after its prerequisites. The status comment draws the graph.",
+  );
 }
 
 export function wideningRequest(summary: string, tasks: SubTask[]): string {

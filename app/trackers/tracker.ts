@@ -25,6 +25,10 @@ export interface Issue {
   delegated?: boolean;
   /** From 0, for none, to 4, for urgent. */
   urgency?: number;
+  /** It has been transferred to another repository, and is no longer open in this one. */
+  movedTo?: { owner: string; repo: string; number: number; url: string };
+  /** It cannot be found, and this is what is remembered of it. */
+  gone?: boolean;
   /** The tracker cannot be reached, and this is the issue as it was last seen. */
   stale?: boolean;
 }
@@ -64,15 +68,20 @@ export interface Written extends Pick<Issue, "key" | "url" | "title" | "body"> {
   ref: string;
 }
 
+export interface NewChild extends Written {
+  /** Why the tracker would not file it under its parent. */
+  unlinked?: string;
+}
+
 /** One issue's place among others. Every write but `createChild` is safe to repeat. */
 export interface Relations {
-  createChild(key: string, text: { title: string; body: string }): Promise<Written>;
+  createChild(key: string, text: { title: string; body: string }): Promise<NewChild>;
   /** The child that `createChild` made with this key, if it did. */
-  findChild(key: string): Promise<Written | undefined>;
+  findChild(key: string): Promise<NewChild | undefined>;
   rewrite(text: { title: string; body: string }): Promise<Written>;
   /** The open issues that block this one. */
   blockers(): Promise<Blocker[]>;
-  /** By `ref`. */
+  /** By `ref`. If the tracker refuses one, that may be thrown only once the others are written. */
   setBlockers(change: { add: string[]; remove: string[] }): Promise<void>;
   /** Closes it as not planned. */
   drop(): Promise<void>;

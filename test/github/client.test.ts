@@ -4,6 +4,7 @@ import { pino } from "pino";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { RateLimited } from "../../app/errors.ts";
 import { connectGitHub } from "../../app/github/app.ts";
+import { githubTracker } from "../../app/github/threads.ts";
 import { dispatchJob } from "../../app/github/workflow-runs.ts";
 
 // Nothing listens here: nock answers every request, and lets none through.
@@ -25,14 +26,18 @@ afterAll(() => {
   nock.restore();
 });
 
-async function connect() {
+async function connectRepo() {
   nock(apiUrl).get("/app").reply(200, { slug: "legion" });
   nock(apiUrl)
     .post("/app/installations/7/access_tokens")
     .reply(201, { token: "ghs_x", expires_at: "2099-01-01T00:00:00Z" });
   const settings = { github: { appId: 1, privateKey, webhookSecret: "a3f9", apiUrl } };
   const github = await connectGitHub({ settings, clock: { now: () => NOW }, log: pino({ level: "silent" }) });
-  const api = await github.repo({ id: 1, owner: "acme", name: "shop", installation_id: 7 });
+  return github.repo({ id: 1, owner: "acme", name: "shop", installation_id: 7 });
+}
+
+async function connect() {
+  const api = await connectRepo();
   return () => dispatchJob(api, { ref: "main", inputs: { job: "j1", runner: "ubuntu-latest" } });
 }
 
@@ -76,4 +81,17 @@ test("any other 403 is a refusal", async () => {
   const dispatch = await connect();
   nock(apiUrl).post(DISPATCH).reply(403, { message: "Resource not accessible by integration" });
   await expect(dispatch()).rejects.toMatchObject({ status: 403 });
+});
+
+test.each([
+  { what: "its repository was renamed", home: "store", movedTo: undefined },
+  { what: "it was transferred, and kept its number by chance", home: "other", movedTo: { repo: "other", number: 4 } },
+])("an issue answers from another address when $what", async ({ home, movedTo }) => {
+  const api = await connectRepo();
+  const issue = { number: 4, title: "", state: "open", labels: [], repository_url: `${apiUrl}/repos/acme/${home}` };
+  nock(apiUrl).get("/repos/acme/shop/issues/4").reply(200, issue);
+  nock(apiUrl)
+    .get("/repos/acme/shop")
+    .reply(200, { url: `${apiUrl}/repos/acme/store` });
+  expect(await githubTracker(api, 4).read()).toMatchObject(movedTo ? { open: false, movedTo } : { open: true });
 });

@@ -16,7 +16,7 @@ export const dispatch: Handler<"dispatch"> = {
       return await dispatched(pass, job, await dispatchJob(pass.api, { ref: snapshot.repo.defaultBranch, inputs }));
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      const message = `GitHub refused to start the worker: ${messageOf(error)}\nThe default branch needs .github/workflows/${CALLER_FILE} with the inputs job and runner, and Actions must be switched on.`;
+      const message = `GitHub refused to start the worker: ${messageOf(error)}\nThe default branch needs .github/workflows/${CALLER_FILE} with the inputs job and runner, and Actions must be switched on and let the App start it. If the workflow that it calls "was not found" and is in a private repository, open that one's Actions setting "Access".`;
       await pass.lease.write((trx) =>
         endJob(trx, { id: job, failure: { kind: "setup", message }, now: pass.clock.now() }),
       );

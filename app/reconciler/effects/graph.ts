@@ -1,15 +1,18 @@
 import { digest } from "../../digest.ts";
+import { messageOf } from "../../errors.ts";
+import { isRefusal } from "../../github/errors.ts";
 import { closeStrayChildren } from "../../github/relations.ts";
 import type { Effect } from "../../pipeline/effects.ts";
 import { subIssues } from "../../pipeline/graph/children.ts";
 import type { GraphEffects } from "../../pipeline/graph/types.ts";
 import { type Entry, entries, type Fact } from "../../pipeline/ledger.ts";
+import { unlinkedComment } from "../../reports/graph.ts";
 import { trackerFor } from "../../services.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
 import { latestTask, startTask } from "../../store/tasks.ts";
 import { shorten } from "../../text/shorten.ts";
 import { removeRepeatedReplies, replyOnce } from "../../trackers/replies.ts";
-import type { Tracker, Written } from "../../trackers/tracker.ts";
+import type { NewChild, Tracker, Written } from "../../trackers/tracker.ts";
 import { asSeen } from "../observe.ts";
 import type { Pass } from "../pass.ts";
 import type { Handlers } from "./handler.ts";
@@ -27,6 +30,16 @@ function subIssueFact({ task, text }: Effect<"subIssue">, issue: Written, blocke
   return { kind: "subIssue", id: task.id, ref, issueKey, url, revision: asSeen(issue).revision, text, blockedBy };
 }
 
+/** The graph itself keeps the order, so a relation that is refused holds nothing up. Each kind is reported once. */
+function reportUnlinked({ tracker }: Pass, gap: Parameters<typeof unlinkedComment>[0]): Promise<void> {
+  return replyOnce(tracker, `refused:${gap.relation}`, unlinkedComment(gap));
+}
+
+async function newChildFact(pass: Pass, effect: Effect<"subIssue">, child: NewChild): Promise<Fact> {
+  if (child.unlinked) await reportUnlinked(pass, { relation: "sub-issue", key: child.key, cause: child.unlinked });
+  return subIssueFact(effect, child);
+}
+
 async function drop(pass: Pass, ref: string, body: string): Promise<void> {
   const tracker = childTracker(pass, ref);
   if (!(await tracker.read())?.open) return;
@@ -41,12 +54,12 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const known = subIssues(snapshot.ledger).get(effect.task.id);
       if (known)
         return subIssueFact(effect, await childTracker(pass, known.ref).relations.rewrite(text), known.blockedBy);
-      return subIssueFact(effect, await pass.tracker.relations.createChild(childKey(pass, effect.task.id), text));
+      return newChildFact(pass, effect, await pass.tracker.relations.createChild(childKey(pass, effect.task.id), text));
     },
     async find(pass, effect) {
       if (subIssues(await loadLedger(pass.db, pass.task.id)).has(effect.task.id)) return undefined;
       const found = await pass.tracker.relations.findChild(childKey(pass, effect.task.id));
-      return found && subIssueFact(effect, found);
+      return found && newChildFact(pass, effect, found);
     },
   },
 
@@ -56,10 +69,15 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const known = subIssues(snapshot.ledger).get(id);
       if (!known) return undefined;
       const { key: _key, ...issue } = known;
-      await childTracker(pass, issue.ref).relations.setBlockers({
-        add: blockedBy.filter((ref) => !issue.blockedBy.includes(ref)),
-        remove: issue.blockedBy.filter((ref) => !blockedBy.includes(ref)),
-      });
+      try {
+        await childTracker(pass, issue.ref).relations.setBlockers({
+          add: blockedBy.filter((ref) => !issue.blockedBy.includes(ref)),
+          remove: issue.blockedBy.filter((ref) => !blockedBy.includes(ref)),
+        });
+      } catch (error) {
+        if (!isRefusal(error)) throw error;
+        await reportUnlinked(pass, { relation: "blocker", key: issue.issueKey, cause: messageOf(error) });
+      }
       return { ...issue, blockedBy };
     },
   },

@@ -11,6 +11,8 @@ import type { Caller, Hub } from "./state.ts";
 
 const findRoute = createRouter(ROUTES);
 
+const NOT_ON_ENTERPRISE = /\/(sub_issues|parent|dependencies|merge-async)\b/;
+
 export function replyTo(error: unknown): Reply {
   return error instanceof Refusal ? error.reply : { status: 500, body: { message: messageOf(error) } };
 }
@@ -39,10 +41,10 @@ export class Api {
     const carryOut = async () => {
       if (metered && rateLimit(hub).remaining === 0)
         throw new Refusal(403, `API rate limit exceeded for installation ID ${hub.installationId}.`);
-      const { route, param } = found(match);
+      const { route, param } = found(hub.enterprise && NOT_ON_ENTERPRISE.test(pending.route) ? undefined : match);
       const query = (name: string) => url.searchParams.get(name) ?? undefined;
       const reply = await route.handle({ hub, caller, url, accept: request.headers.accept ?? "", body, param, query });
-      return method === "GET" ? conditional(reply, request.headers["if-none-match"]) : reply;
+      return method === "GET" ? conditional(reply, request.headers) : reply;
     };
 
     const fault = await this.#faultFor(pending);
@@ -104,9 +106,11 @@ function isRead({ method, route, body }: PendingRequest): boolean {
   return !(typeof body === "object" && body && "query" in body && /^\s*mutation\b/.test(String(body.query)));
 }
 
-function conditional(reply: Reply, ifNoneMatch: string | undefined): Reply {
+/** An ETag holds only for the token and the media type that got it. */
+function conditional(reply: Reply, asked: IncomingMessage["headers"]): Reply {
   if (reply.status !== 200) return reply;
-  const etag = `W/"${createHash("sha1").update(bytesOf(reply)).digest("hex")}"`;
+  const hash = createHash("sha1").update(`${asked.accept}:${asked.authorization}:`);
+  const etag = `W/"${hash.update(bytesOf(reply)).digest("hex")}"`;
   const headers = { ...reply.headers, etag };
-  return ifNoneMatch === etag ? { status: 304, headers } : { ...reply, headers };
+  return asked["if-none-match"] === etag ? { status: 304, headers } : { ...reply, headers };
 }

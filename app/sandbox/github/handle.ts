@@ -89,6 +89,8 @@ export interface SandboxGitHub {
   deliveries: Delivery[];
   redeliver(delivery: Delivery): Promise<void>;
   expireInstallationTokens(): void;
+  /** From now on it lacks what Enterprise Server 3.19 lacks: run details, issue relations and `merge-async`. */
+  actAsEnterpriseServer(): void;
   /** Signs any claims as the issuer, to try the App's checks. */
   signOidcToken(claims: Record<string, unknown>): Promise<string>;
   /** What is under way: webhooks being delivered, and jobs that the runner has not ended. */

@@ -40,8 +40,15 @@ export function repoRoute(name: string, access: Access, handle: (call: RepoCall)
     const repo = findRepo(call.hub, call.param("owner"), call.param("repo"));
     authorize(call.caller, repo, access);
     while (repo.pushes) await repo.pushes;
+    const moved = repo.issues[Number(call.param("issue_number")) - 1]?.movedTo;
+    if (moved) return redirect(call.url, `/repos/${moved.repo.fullName}/issues/${moved.issue.number}`);
     return handle({ ...call, repo, actor: () => actorOf(call.caller) });
   });
+}
+
+function redirect(url: URL, issuePath: string): Reply {
+  const location = url.href.replace(/\/repos\/[^/]+\/[^/]+\/issues\/\d+/, issuePath);
+  return { status: 301, headers: { location }, body: { message: "Moved Permanently", url: location } };
 }
 
 export function findRepo(hub: Hub, owner: string, name: string): Repo {

@@ -103,6 +103,9 @@ export async function startGitHub(options: GitHubOptions): Promise<SandboxGitHub
       for (const [token, caller] of hub.tokens)
         if (caller.kind === "installation" && caller.app === hub.app) hub.tokens.delete(token);
     },
+    actAsEnterpriseServer() {
+      hub.enterprise = true;
+    },
     signOidcToken: (claims) => signOidcToken(hub, claims),
     activity: () => ({ deliveries: webhooks.active, jobs: hub.working.size }),
     async stop() {

@@ -59,6 +59,8 @@ export interface Issue {
   events: IssueEvent[];
   parent?: Issue;
   blockedBy?: Issue[];
+  /** Once it is transferred, its number here only redirects. */
+  movedTo?: { repo: Repo; issue: Issue };
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
@@ -269,6 +271,8 @@ export interface Hub {
   /** The installation's primary rate limit. */
   budget: { used: number; resetsAt: number };
   unlimited: boolean;
+  /** It lacks what Enterprise Server 3.19 lacks. */
+  enterprise?: boolean;
   stopped: boolean;
   nextId(): number;
 }

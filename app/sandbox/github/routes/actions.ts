@@ -82,6 +82,8 @@ export const actionsRoutes = [
     const { repo } = call;
     const workflow = findWorkflow(repo, call.param("workflow_id"));
     const { ref, inputs, return_run_details } = input(call, Dispatch);
+    if (return_run_details && repo.hub.enterprise)
+      throw new Refusal(422, 'Invalid request.\n\n"return_run_details" is not a permitted key.');
     const { id, url, html_url } = runShape(repo, dispatch(repo, { workflow, ref, inputs, actor: call.actor() }));
     return return_run_details ? ok({ workflow_run_id: id, run_url: url, html_url }) : noContent;
   }),

@@ -2,13 +2,14 @@ import { buildSchema, graphqlSync } from "graphql";
 import { z } from "zod";
 import { authorize, read, write } from "../auth.ts";
 import { actOn, findPull, setDraft } from "../pulls/lifecycle.ts";
-import { dequeue } from "../pulls/queue.ts";
+import { dequeue, enqueue } from "../pulls/queue.ts";
 import { reviewDecision } from "../pulls/rules.ts";
-import { ok, Refusal } from "../replies.ts";
+import { found, ok, Refusal } from "../replies.ts";
 import { actorOf, type Call, findRepo, input, route } from "../router.ts";
 import { nodeId } from "../shapes/accounts.ts";
 import { reviewCommentShape } from "../shapes/pulls.ts";
 import type { Pull, Repo, ReviewComment, User } from "../state.ts";
+import { transferIssue } from "../transfer.ts";
 
 const connectionOf = (type: string) =>
   `type ${type}Connection { nodes: [${type}], totalCount: Int!, pageInfo: PageInfo! }`;
@@ -45,7 +46,15 @@ const SCHEMA = buildSchema(`
   type ThreadPayload { thread: PullRequestReviewThread, clientMutationId: String }
   input DequeuePullRequestInput { id: ID!, clientMutationId: String }
   type DequeuePullRequestPayload { clientMutationId: String }
+  scalar GitObjectID
+  input EnqueuePullRequestInput { pullRequestId: ID!, expectedHeadOid: GitObjectID, clientMutationId: String }
+  type EnqueuePullRequestPayload { clientMutationId: String }
+  type Issue { number: Int! }
+  input TransferIssueInput { issueId: ID!, repositoryId: ID!, clientMutationId: String }
+  type TransferIssuePayload { issue: Issue, clientMutationId: String }
   type Mutation {
+    transferIssue(input: TransferIssueInput!): TransferIssuePayload
+    enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
     dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
     convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): PullRequestPayload
     markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): PullRequestPayload
@@ -125,6 +134,25 @@ function resolvers({ hub, caller }: Call) {
       const pullRequest = ({ number }: { number: number }) => pullNode(repo, findPull(repo, number));
       return { id: nodeId("R", repo.id), pullRequest };
     },
+    transferIssue({ input }: { input: { issueId: string; repositoryId: string } }) {
+      const repos = [...hub.repos.values()];
+      const issueIn = (repo: Repo) =>
+        repo.issues.find(({ id, movedTo }) => !movedTo && nodeId("I", id) === input.issueId);
+      const [repo, to] = [
+        found(repos.find(issueIn)),
+        found(repos.find(({ id }) => nodeId("R", id) === input.repositoryId)),
+      ];
+      for (const each of [repo, to]) authorize(caller, each, write("issues"));
+      return { ...input, issue: transferIssue({ repo, issue: found(issueIn(repo)), actor: actorOf(caller) }, to) };
+    },
+    enqueuePullRequest({ input }: { input: { pullRequestId: string; expectedHeadOid?: string } }) {
+      const act = holderOf(input.pullRequestId, (pull) => nodeId("PR", pull.id) === input.pullRequestId);
+      if (act.pull.queued) throw new Refusal(422, "Pull request is already in the queue");
+      const moved = (input.expectedHeadOid ?? act.pull.head.sha) !== act.pull.head.sha;
+      const refusal = moved ? "Head branch was modified." : enqueue(act);
+      if (refusal) throw new Refusal(422, refusal);
+      return input;
+    },
     dequeuePullRequest({ input }: { input: { id: string } }) {
       dequeue(
         holderOf(input.id, (pull) => nodeId("PR", pull.id) === input.id),
@@ -145,7 +173,7 @@ function resolvers({ hub, caller }: Call) {
   };
 }
 
-const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND" };
+const ERROR_TYPES: Record<number, string> = { 403: "FORBIDDEN", 404: "NOT_FOUND", 422: "UNPROCESSABLE" };
 
 export const graphqlRoutes = [
   route("POST /graphql", (call) => {

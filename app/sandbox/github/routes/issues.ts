@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HOUR, MINUTE } from "../../../clock.ts";
 import { moderates, read, takePart } from "../auth.ts";
 import {
   type Act,
@@ -14,7 +15,7 @@ import {
   setLabels,
 } from "../issues.ts";
 import { reopenPull } from "../pulls/lifecycle.ts";
-import { created, list, ok, Refusal } from "../replies.ts";
+import { created, invalid, list, ok, Refusal } from "../replies.ts";
 import { BodyText, type Call, input, limitedText, type RepoCall, repoRoute } from "../router.ts";
 import { eventShape, issueShape } from "../shapes/issues.ts";
 import type { Issue, User } from "../state.ts";
@@ -53,10 +54,24 @@ export function sorted<T extends { updatedAt: string }>({ query }: Call, items: 
   return (query("direction") ?? direction) === "desc" ? rising.toReversed() : rising;
 }
 
+/** As one user measured it. */
+const ISSUES_WITHIN = [
+  { ms: MINUTE, most: 20 },
+  { ms: HOUR, most: 150 },
+];
+
+function refuseHaste({ hub, caller, repo }: RepoCall): void {
+  if (hub.unlimited || caller.kind !== "installation") return;
+  const own = repo.issues.filter(({ user, number }) => user === caller.user && !repo.pulls.has(number));
+  if (ISSUES_WITHIN.some(({ ms, most }) => Date.parse(own.at(-most)?.createdAt ?? "") > hub.clock.now() - ms))
+    throw invalid("Issue", "was submitted too quickly");
+}
+
 export const issueRoutes = [
   repoRoute("POST /issues", takePart("issues"), (call) => {
     const { repo } = call;
     const { title, body, labels = [] } = input(call, NewIssue);
+    refuseHaste(call);
     const issue = addIssue(repo, { title, body: body || null, user: call.actor() });
     // Labels from someone without write access are dropped without an error.
     if (moderates(call.caller)) issue.labels = [...new Set(labels.map((name) => ensureLabel(repo, name)))];
@@ -70,7 +85,7 @@ export const issueRoutes = [
     const { repo, query } = call;
     const labels = query("labels")?.split(",").filter(Boolean) ?? [];
     const issues = repo.issues
-      .filter((issue) => inState(call, issue) && updatedSince(call, issue))
+      .filter((issue) => !issue.movedTo && inState(call, issue) && updatedSince(call, issue))
       .filter((issue) => labels.every((name) => findLabel(issue.labels, name.trim())))
       .filter((issue) => [undefined, issue.user.login].includes(query("creator")));
     return list(call.url, sorted(call, issues, "desc"), (issue) => issueShape(repo, issue));

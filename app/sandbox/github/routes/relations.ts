@@ -7,6 +7,10 @@ import type { Issue } from "../state.ts";
 import { issueAct } from "./issues.ts";
 
 const MOST_SUB_ISSUES = 100;
+const MOST_LEVELS = 8;
+const MOST_BLOCKING = 50;
+
+const levelOf = (issue: Issue): number => (issue.parent ? levelOf(issue.parent) + 1 : 1);
 
 /** These routes take an issue's id, not its number. */
 function issueById({ repo }: RepoCall, id: number): Issue {
@@ -35,6 +39,7 @@ export const relationRoutes = [
     if (repo.issues.filter((other) => other.parent === issue).length >= MOST_SUB_ISSUES) {
       throw new Refusal(422, `A parent may have ${MOST_SUB_ISSUES} sub-issues`);
     }
+    if (levelOf(issue) >= MOST_LEVELS) throw new Refusal(422, `Sub-issues may be nested ${MOST_LEVELS} levels deep`);
     child.parent = issue;
     return created(issueShape(repo, issue));
   }),
@@ -44,6 +49,9 @@ export const relationRoutes = [
     const blocker = issueById(call, input(call, z.object({ issue_id: z.int() })).issue_id);
     if (blocker === issue || issue.blockedBy?.includes(blocker))
       throw new Refusal(422, "That dependency cannot be added");
+    const blocked = repo.issues.filter((other) => other.blockedBy?.includes(blocker));
+    if (Math.max(issue.blockedBy?.length ?? 0, blocked.length) >= MOST_BLOCKING)
+      throw new Refusal(422, `An issue may have ${MOST_BLOCKING} blocking relations each way`);
     issue.blockedBy = [...(issue.blockedBy ?? []), blocker];
     return created(issueShape(repo, issue));
   }),
