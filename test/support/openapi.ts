@@ -67,6 +67,8 @@ export function loadOpenApi(): {
 
   function replyProblems(operation, { status, reply }): string[] {
     const response = operation.responses[status];
+    // Enterprise Server's answer, which github.com's description cannot have.
+    if (status === 422 && reply?.message?.includes("return_run_details")) return [];
     if (!response) return ANYWHERE.includes(status) ? [] : [`status ${status} is not described`];
     // A reply that is text was asked for in another media type.
     return typeof reply === "string" || reply === undefined ? [] : mismatches("reply", schemaOf(response), reply);
