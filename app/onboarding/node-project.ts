@@ -61,10 +61,17 @@ export function nodeToolchain(given: Project): Toolchain | undefined {
   };
 }
 
-const install = (name: string, version = "latest") =>
-  `npm install --global --prefix "${TOOLS}" ${quoted(`${name}@${version}`)} && ${onPath(`${TOOLS}/bin`)}`;
+/** Read when set-up runs, so that the config does not fall behind package.json. */
+const NAMED_VERSION = `$(node -p 'require("./package.json").packageManager.split(/[@+]/)[1]')`;
 
-function pnpm({ paths, files, jobs, manifest, declared }: NodeProject) {
+function install({ manifest }: NodeProject, name: string, version = "latest"): string {
+  const isNamed = manifest.packageManager.split(/[@+]/)[1] === version;
+  const wanted = isNamed ? `"${name}@${NAMED_VERSION}"` : quoted(`${name}@${version}`);
+  return `npm install --global --prefix "${TOOLS}" ${wanted} && ${onPath(`${TOOLS}/bin`)}`;
+}
+
+function pnpm(project: NodeProject) {
+  const { paths, files, jobs, manifest, declared } = project;
   const ofCi = inputsOf(jobs, "pnpm/action-setup", "version").find((version) => /^\d[\d.x]*$/.test(version));
   const lock = /^lockfileVersion: *["']?([\d.]+)/m.exec(files["pnpm-lock.yaml"] ?? "")?.[1] ?? "";
   // Releases from 9 on share a lock file. Only the later ones keep settings beside the list of packages.
@@ -74,27 +81,36 @@ function pnpm({ paths, files, jobs, manifest, declared }: NodeProject) {
   const majors = [later, PNPM_FOR_LOCK[lock], required].flatMap((major) => (major ? Number(major) : []));
   const version = declared ?? ofCi ?? (majors.length > 0 ? String(Math.max(...majors)) : "10");
   const frozen = paths.includes("pnpm-lock.yaml") && "--frozen-lockfile";
-  return { manager: "pnpm", launcher: "pnpm exec", setup: [install("pnpm", version), command("pnpm install", frozen)] };
+  return {
+    manager: "pnpm",
+    launcher: "pnpm exec",
+    setup: [install(project, "pnpm", version), command("pnpm install", frozen)],
+  };
 }
 
-function yarn({ paths, files, jobs, declared }: NodeProject) {
+function yarn(project: NodeProject) {
+  const { paths, files, jobs, declared } = project;
   const lock = /^__metadata:\s+version: (\d+)/m.exec(files["yarn.lock"] ?? "")?.[1];
   const isModern = lock !== undefined || (paths.includes(".yarnrc.yml") && !paths.includes("yarn.lock"));
   const version = declared ?? (isModern ? (YARN_FOR_LOCK[lock ?? ""] ?? "4") : "1");
   const locked = paths.includes("yarn.lock");
   const flags = flagsOf(jobs, /^yarn( install)?( -|$)/, /--ignore-(engines|scripts)/g);
   const setup = /^\D*1\b/.test(version)
-    ? [install("yarn", version), command("yarn install", locked && "--frozen-lockfile", ...flags)]
+    ? [install(project, "yarn", version), command("yarn install", locked && "--frozen-lockfile", ...flags)]
     : [
         // Only some releases of Yarn 2 are in the registry.
-        install("@yarnpkg/cli-dist", version.replace(/^2\..*/, "2")),
+        install(project, "@yarnpkg/cli-dist", version.replace(/^2\..*/, "2")),
         `yarn install ${locked ? "--immutable" : "--no-immutable"}`,
       ];
   return { manager: "Yarn", launcher: "yarn", setup };
 }
 
-function bun({ declared }: NodeProject) {
-  return { manager: "Bun", launcher: "bunx", setup: [install("bun", declared), "bun install --frozen-lockfile"] };
+function bun(project: NodeProject) {
+  return {
+    manager: "Bun",
+    launcher: "bunx",
+    setup: [install(project, "bun", project.declared), "bun install --frozen-lockfile"],
+  };
 }
 
 function npm({ paths, jobs }: NodeProject) {

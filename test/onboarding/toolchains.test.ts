@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { isTelling } from "../../app/onboarding/project.ts";
 import { propose } from "../../app/onboarding/proposal.ts";
+import { folderWith } from "../cli/legion.ts";
 
 function proposed(all) {
   const files = Object.fromEntries(Object.entries(all).filter(([path]) => isTelling(path)));
@@ -57,7 +59,6 @@ test.each([
   ],
   ["pnpm's lock file 9", node({}, pnpmLock("9.0")), " pnpm@9 "],
   ["pnpm's lock file 6", node({}, pnpmLock("6.0")), " pnpm@8 "],
-  ["a named pnpm", node({ packageManager: "pnpm@10.4.1+sha512.ab" }, pnpmLock("9.0")), " pnpm@10.4.1 "],
   [
     "its CI's pnpm",
     node({}, { ...pnpmLock("9.0"), ...ci([{ uses: "pnpm/action-setup@v4", with: { version: 10 } }]) }),
@@ -70,7 +71,6 @@ test.each([
   ],
   ["Yarn 1", node({}, { "yarn.lock": "# yarn lockfile v1" }), " yarn@1 "],
   ["Yarn 3's lock file", node({}, { "yarn.lock": "__metadata:\n  version: 6\n" }), " @yarnpkg/cli-dist@3 "],
-  ["a named Yarn", node({ packageManager: "yarn@4.4.1" }, { "yarn.lock": "" }), " @yarnpkg/cli-dist@4.4.1 "],
   ["a stray lock file", node({ packageManager: "npm@11.0.0" }, { "yarn.lock": "", "package-lock.json": "" }), "npm ci"],
   [
     "its CI's npm flags",
@@ -121,4 +121,15 @@ test.each([
 
 test("init says that it does not install the Node that a project names", () => {
   expect(proposed(node({}, { ".nvmrc": "18\n" })).notes).toContainEqual(expect.stringContaining("names `18`"));
+});
+
+test.each([
+  ["pnpm@8.10.2", "pnpm@10.4.1+sha512.ab", "pnpm@10.4.1"],
+  ["yarn@3.8.0", "yarn@4.4.1", "@yarnpkg/cli-dist@4.4.1"],
+])("set-up written for %s follows package.json to %s", (before, after, installed) => {
+  const { setup } = proposed(node({ packageManager: before }));
+  const cwd = folderWith(node({ packageManager: after }));
+  const env = { PATH: process.env.PATH, RUNNER_TEMP: cwd, GITHUB_PATH: "path" };
+  const said = execFileSync("sh", ["-c", `npm() { echo "$@"; }; ${setup[0]}`], { cwd, env, encoding: "utf8" });
+  expect(said.trim().split(" ").at(-1)).toBe(installed);
 });
