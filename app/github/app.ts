@@ -122,6 +122,9 @@ function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; a
     try {
       const response = await request(options);
       pacer.note(response.headers);
+      // Octokit's parser gives up on a string of some megabytes, such as a large file, and hands over the bare text.
+      const isJson = response.headers["content-type"]?.startsWith("application/json");
+      if (isJson && typeof response.data === "string" && response.data) response.data = JSON.parse(response.data);
       const { etag, link } = response.headers;
       // A full page can gain a next one with no change to its own content, or to its ETag.
       if (method === "GET" && etag && !isFullPage(response.data))

@@ -71,3 +71,29 @@ test("when GitHub will not let the App update the branch, a person is told which
   await pull.say("/legion approve");
   expect(await issue.status()).toMatch(/workflow files.*Press Update branch/s);
 });
+
+test("a text file of 10 MB merges, and the App can read it back", async () => {
+  const text = `${"-".repeat(63)}\n`.repeat(160_000);
+  const implementer = ({ issue }) => ({
+    summary: "Data.",
+    files: { "data.csv": issue.title === "add" ? text : `ghp_${"aB3".repeat(12)}\n` },
+  });
+  const world = await startWorld({ config, agents: { implementer } });
+  await world.start({ title: "add" });
+  expect(Number(world.git("cat-file", "-s", "main:data.csv"))).toBe(text.length);
+
+  // To tell whether a secret is new, the App reads the file as it was.
+  const { issue } = await world.start({ title: "replace" });
+  expect(await issue.status()).toContain("looks like a secret");
+});
+
+test("an agent is not told to go on from unfinished work whose branch is gone", async () => {
+  const failure = { kind: "quota", message: "Spent." };
+  const implementer = ({ turn }) => (turn === 1 ? { failure, files: { "half.py": "half\n" } } : undefined);
+  const world = await startWorld({ config, agents: { implementer } });
+  const { issue } = await world.start();
+  await world.client().rest.git.deleteRef({ ...REPO, ref: "heads/legion/1-greet-people" });
+  await issue.say("/legion retry");
+  expect(world.runs("implementer").map(({ feedback }) => feedback)).toEqual([[], []]);
+  expect(world.git("ls-tree", "--name-only", "main")).toContain("greet.py");
+});
