@@ -99,7 +99,7 @@ test("the caller, the reusable workflow and the action agree", () => {
   for (const secrets of [caller.secrets, on.workflow_call.secrets]) {
     expect(Object.keys(secrets)).toEqual([...Object.values(PROVIDER_KEYS), "SETUP_SECRETS"]);
   }
-  expect(Object.keys(jobs.work.steps[0].with)).toEqual(Object.keys(parse(read("action/action.yml")).inputs));
+  expect(Object.keys(jobs.work.steps.at(-1).with)).toEqual(Object.keys(parse(read("action/action.yml")).inputs));
   expect([concurrency, jobs.work.concurrency, jobs.work["cache-mode"]]).toEqual([undefined, undefined, "none"]);
 });
 

@@ -93,6 +93,7 @@ test.each([1, 200])("a receipt of %i long criteria fits one comment, stays text,
     flaky_checks: [],
     models: [],
     cost_usd: 0,
+    estimated_models: [],
   });
   expect(comment.length).toBeLessThan(60_000);
   expect(comment).not.toMatch(/<!-- legion:|javascript:|^- @everyone/m);

@@ -25,11 +25,13 @@ function verdictOf(step, { keys, pull, task, ledger = [], onHead = failed, onBas
     reviews: () => [],
     reviewState: () => ({}),
     checkFailure: () => "",
+    convention: () => ({ recentTitles: [] }),
   };
   return step.decide({
     config: Config.parse({ checks: { required: ["pytest"], ready_check: false, ...keys } }),
     repo: { sha: "base" },
-    issue: {},
+    issue: { key: "#1", title: "Greet" },
+    options: {},
     pull: { head: "head", base: "main", mergeable: true, ...pull },
     task: { queuePlace: 0, ...task },
     ledger,

@@ -19,7 +19,7 @@ function standing(keys, ledger) {
     repo: { defaultBranch: "main", sha: "base" },
     runs: [],
     ledger: [{ kind: "request", revision: "text", epoch: 0 }, ...ledger],
-    facets: {},
+    facets: { rules: { value: { checks: [] } }, ciJobs: { value: [] } },
   };
   const { step, verdict } = decide(snapshot, Config.parse(keys), 0);
   return `${step}: ${verdict.needs ?? verdict.kind}`;
