@@ -12,7 +12,7 @@ import type { Repository } from "./workspace/checkout.ts";
 /** A part of the prompt. Its text is trusted: fence anything else with `untrusted`. */
 export type Section = [title: string, markdown: string];
 
-export interface Workbench {
+export interface RunSetting {
   assignment: Assignment;
   /** Checked out, and not yet set up. */
   repository: Repository;
@@ -47,7 +47,7 @@ export interface Equipment {
 }
 
 /** Called after the checkout and before set-up. What it throws fails the run. */
-export type Equip = (workbench: Workbench) => Promise<Equipment>;
+export type Equip = (setting: RunSetting) => Promise<Equipment>;
 
 export const callsTools = ({ agent, helpers }: Assignment): boolean =>
   [agent, helpers.stronger].some((one) => one && one.cli !== "command");
@@ -68,7 +68,7 @@ const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ eq
   },
 ];
 
-export async function equip(workbench: Workbench): Promise<Equipment[]> {
-  const wanted = EQUIPMENT.filter((entry) => entry.wanted(workbench.assignment));
-  return Promise.all(wanted.map(async ({ load }) => (await load()).equip(workbench)));
+export async function equip(setting: RunSetting): Promise<Equipment[]> {
+  const wanted = EQUIPMENT.filter((entry) => entry.wanted(setting.assignment));
+  return Promise.all(wanted.map(async ({ load }) => (await load()).equip(setting)));
 }

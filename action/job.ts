@@ -2,8 +2,8 @@ import { getIDToken } from "@actions/core";
 import { postPatiently } from "./app-client.ts";
 import { audienceFor, type Claim, Claimed, type ProbeReport, ROUTES } from "./protocol/messages.ts";
 import { PROVIDER_KEYS, PROVIDERS } from "./protocol/providers.ts";
+import { workThrough } from "./run/assignments.ts";
 import type { Job } from "./run/context.ts";
-import { workShift } from "./run/shift.ts";
 
 const CLAIM_TIMEOUT_MS = 30_000;
 
@@ -19,7 +19,7 @@ export async function runJob(job: Job): Promise<void> {
   const { token, heartbeat_seconds, assignment, reason, probe } = await claim(job);
   log.mask("the job's token", token);
   const app = { url: inputs.appUrl, token, heartbeatMs: heartbeat_seconds * 1000 };
-  if (assignment) await workShift({ ...job, app }, assignment);
+  if (assignment) await workThrough({ ...job, app }, assignment);
   else if (probe) await answerProbe(job, token, probe);
   else log.line(`There is nothing to do: ${reason ?? "the App gave no assignment."}`);
 }

@@ -10,7 +10,7 @@ import type { Trial } from "./protocol/messages.ts";
 import { ProofBrief } from "./protocol/proof.ts";
 import { explained } from "./run/causes.ts";
 import type { Job } from "./run/context.ts";
-import { Site } from "./run/site.ts";
+import { JobState } from "./run/job-state.ts";
 
 const MESSAGE_CHARACTERS = 8000;
 
@@ -19,16 +19,16 @@ export async function tryProject(job: Job, assignment: Assignment): Promise<Tria
   const { inputs, log, secrets, interrupted } = job;
   const { suites, timeout_minutes } = ProofBrief.parse(assignment.brief);
   const trial: Trial = { tests: [], confines: await canConfine(log) };
-  const site = await Site.open(inputs.temp);
+  const kept = await JobState.open(inputs.temp);
   await scoped(interrupted, async (scope) => {
     const { signal } = scope;
     const minutes = assignment.timeout_minutes;
     abortAfter(scope, minutes * 60_000, new RunFailure("timeout", `Set-up had not ended after ${minutes} minutes.`));
     const deadline = Date.now() + minutes * 60_000;
     try {
-      const run = { ...job, assignment, signal, pulse: { working: signal } };
-      const { exported } = await site.setUp(run, await site.checkOut(run));
-      const home = join(await site.newFolder(), "home");
+      const run = { ...job, assignment, signal, heartbeats: { working: signal } };
+      const { exported } = await kept.setUp(run, await kept.checkOut(run));
+      const home = join(await kept.newFolder(), "home");
       await mkdir(home);
       const env = agentEnvironment({ assignment, exported, workspace: inputs.workspace, home });
       for (const suite of suites) {
@@ -40,10 +40,10 @@ export async function tryProject(job: Job, assignment: Assignment): Promise<Tria
       }
     } catch (error) {
       interrupted.throwIfAborted();
-      const { message } = explained(signal.reason ?? error, site.folders);
+      const { message } = explained(signal.reason ?? error, kept.folders);
       trial.failure = secrets.redact(message).slice(0, MESSAGE_CHARACTERS);
     } finally {
-      await site.close();
+      await kept.close();
     }
   });
   return trial;

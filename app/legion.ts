@@ -1,22 +1,24 @@
 import { EventEmitter, once, setMaxListeners } from "node:events";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
+import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { type Clock, SECOND } from "./clock.ts";
 import { SCHEMA_PATH, schemaResponse } from "./config/json-schema.ts";
 import { messageOf, UserError } from "./errors.ts";
 import { connectGitHub } from "./github/app.ts";
-import { jsonServer, type Route } from "./http.ts";
-import { Inbox } from "./inbox/inbox.ts";
-import { webhookRoutes } from "./inbox/routes.ts";
 import { startRetention } from "./operations/retention.ts";
 import { operationsRoutes } from "./operations/routes.ts";
 import { listTasks, type TaskOverview } from "./overview.ts";
-import { Pump } from "./pump.ts";
-import { DefaultBranches } from "./reconciler/default-branch.ts";
-import { taskQueue } from "./reconciler/queue.ts";
-import { Sweeper } from "./reconciler/sweeper.ts";
-import type { Services } from "./services.ts";
+import { DefaultBranches } from "./runtime/default-branch.ts";
+import { jsonServer, type Route } from "./runtime/http.ts";
+import { webhookRoutes } from "./runtime/inbox/github-events.ts";
+import { Inbox } from "./runtime/inbox/inbox.ts";
+import { Sweeper } from "./runtime/inbox/sweeper.ts";
+import { Pump } from "./runtime/pump.ts";
+import type { Services } from "./runtime/services.ts";
+import { taskQueue } from "./runtime/visit/queue.ts";
+import { workerRoutes } from "./runtime/workers/routes.ts";
 import type { Settings } from "./settings.ts";
 import { wakeAllInTurn } from "./store/leases.ts";
 import { openStore } from "./store/open.ts";
@@ -24,7 +26,6 @@ import { paceInStore } from "./store/pace.ts";
 import { wakeTasks } from "./store/tasks.ts";
 import { startUptime } from "./store/uptime.ts";
 import { dashboardRoutes } from "./web/dashboard.ts";
-import { workerRoutes } from "./workers/routes.ts";
 
 const TASKS_AT_ONCE = 16;
 const DRAIN_MS = 5 * SECOND;
@@ -57,7 +58,7 @@ export async function startLegion({
   // Linear's SDK is large, and slow to load for those who do not use it.
   const linear =
     settings.linear &&
-    (await import("./linear/connect.ts")
+    (await import("./trackers/linear/connect.ts")
       .then(({ connectLinear }) => settings.linear && connectLinear({ settings: settings.linear, clock, db }))
       .catch(async (error) => {
         await close();
@@ -81,7 +82,7 @@ export async function startLegion({
     github,
     linear,
     wake,
-    doorbell: new EventEmitter(),
+    jobNews: new EventEmitter(),
     defaultBranches: new DefaultBranches(clock),
   };
   const reconciler = new Pump({ queue: taskQueue(services), clock, log, width: TASKS_AT_ONCE });
@@ -158,4 +159,12 @@ async function closeServer(server: Server): Promise<void> {
   await closed;
   clearInterval(idle);
   clearTimeout(impatient);
+}
+
+/**
+ * On a machine with memory to spare, V8 lets the heap grow to four times what is in use before it collects.
+ * The App's is small and quick to collect, so it trades a little time for a much lower peak.
+ */
+export function keepHeapSmall(): void {
+  setFlagsFromString("--heap-growing-percent=50");
 }

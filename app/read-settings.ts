@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
-import { LinearEnvironment, usesLinear } from "./linear/settings.ts";
-import { Dollars, List, Secret, Url } from "./setting-values.ts";
 import type { Settings } from "./settings.ts";
+import { Dollars, List, Secret, Url } from "./settings.ts";
+import { LinearEnvironment, usesLinear } from "./trackers/linear/settings.ts";
 
 const GITHUB_API = "https://api.github.com";
 const GITHUB_ISSUER = "https://token.actions.githubusercontent.com";

@@ -1,6 +1,6 @@
-import type { LinearSettings } from "./linear/settings.ts";
-
-import type { Period } from "./pipeline/budget.ts";
+import { z } from "zod";
+import type { Period } from "./engine/budget.ts";
+import type { LinearSettings } from "./trackers/linear/settings.ts";
 
 /** What the operator decides. A repository's own choices are in `config/`. */
 export interface Settings {
@@ -41,3 +41,24 @@ export interface Settings {
   /** They cap every repository's limits. `workers` is for all repositories together. */
   caps?: { workers?: number; dollars?: Partial<Record<Period, number>> };
 }
+
+/** Probot's own default, and the usual placeholders. */
+const KNOWN_SECRETS = ["development", "secret", "changeme", "change-me", "password", "test"];
+
+export const Url = z
+  .url({ protocol: /^https?$/, error: "must be an http or https address" })
+  .transform((url) => url.replace(/\/+$/, ""));
+export const Secret = z
+  .string("is not set. Without it, anyone could forge a webhook")
+  .refine(
+    (secret) => !KNOWN_SECRETS.includes(secret.toLowerCase()),
+    "is a well-known default. Make one with `openssl rand -hex 32`",
+  );
+export const List = z.string().transform((text) =>
+  text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean),
+);
+
+export const Dollars = z.coerce.number("must be a number of dollars").positive().optional();

@@ -4,7 +4,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { McpServer } from "../agents/agent.ts";
 import { findOrInstall } from "../agents/install.ts";
 import { inheritedEnvironment } from "../environment.ts";
-import type { Workbench } from "../equipment.ts";
+import type { RunSetting } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
 import { SHELL, shellWord } from "../process/spawn.ts";
 import { shippedRoot } from "../prompt/skills.ts";
@@ -36,7 +36,7 @@ function findProgram(names: string[]): string | undefined {
 }
 
 /** Gets Playwright ready with the runner's own browser, or says why it cannot. */
-export async function prepareBrowser(bench: Workbench, screenshots: string): Promise<Browser | { missing: string }> {
+export async function prepareBrowser(bench: RunSetting, screenshots: string): Promise<Browser | { missing: string }> {
   const { browser: named, browser_sandbox } = bench.assignment.e2e;
   const executable = findProgram(typeof named === "string" ? [named] : BROWSERS);
   if (!executable) {
@@ -72,7 +72,7 @@ export async function prepareBrowser(bench: Workbench, screenshots: string): Pro
 }
 
 /** Found only later, a browser that cannot start would look like a fault in the change. */
-async function faultOf(bin: string, { log, signal }: Workbench): Promise<string | undefined> {
+async function faultOf(bin: string, { log, signal }: RunSetting): Promise<string | undefined> {
   const env = { ...inheritedEnvironment(), HOME: bin, LEGION_E2E_SCREENSHOTS: bin };
   const { exit_code, output } = await log.group("Try the browser", () =>
     runBounded("./legion-page 'await page.title()'", { cwd: bin, env, log, signal }, TRIAL_SECONDS),

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { z } from "zod";
 import { withProjectPrograms } from "../environment.ts";
-import type { Equip, Section, Workbench } from "../equipment.ts";
+import type { Equip, RunSetting, Section } from "../equipment.ts";
 import { untrusted } from "../prompt/prompt.ts";
 import type { E2eSettings } from "../protocol/assignment.ts";
 import { Tested } from "../protocol/results.ts";
@@ -76,7 +76,7 @@ function onlyNotStarted(error: unknown): NotStarted {
   throw error;
 }
 
-async function browserFor(bench: Workbench, given: { screenshots: string; hasTools: boolean }) {
+async function browserFor(bench: RunSetting, given: { screenshots: string; hasTools: boolean }) {
   const { browser, url } = bench.assignment.e2e;
   // A `command` agent that tests no page should not wait for Playwright to install.
   if (!(browser ?? (url !== undefined || given.hasTools))) return undefined;

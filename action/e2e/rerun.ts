@@ -1,6 +1,6 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
-import type { Workbench } from "../equipment.ts";
+import type { RunSetting } from "../equipment.ts";
 import type { Evidence } from "../protocol/results.ts";
 import type { Baseline } from "../workspace/changes.ts";
 import { literally } from "../workspace/git.ts";
@@ -13,7 +13,7 @@ const LOG_CHARACTERS = 1500;
 const SCREENSHOTS_EACH = 10;
 
 export interface Stage {
-  bench: Workbench;
+  bench: RunSetting;
   place: Place;
   baseline: Baseline;
   application: Application;

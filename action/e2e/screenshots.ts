@@ -1,6 +1,6 @@
 import { lstat, readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
-import type { Workbench } from "../equipment.ts";
+import type { RunSetting } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
 import { LIMITS } from "../protocol/limits.ts";
 
@@ -15,11 +15,11 @@ export async function picturesIn(folder: string): Promise<string[]> {
 
 /** Sends a run's screenshots to the App. One that cannot be kept is noted, and fails nothing. */
 export class Album {
-  readonly #bench: Workbench;
+  readonly #bench: RunSetting;
   readonly #names = new Map<string, string>();
   readonly #lost: string[] = [];
 
-  constructor(bench: Workbench) {
+  constructor(bench: RunSetting) {
     this.#bench = bench;
   }
 

@@ -5,8 +5,8 @@ import type { Log } from "../log.ts";
 import type { Assignment } from "../protocol/assignment.ts";
 import type { Secrets } from "../secrets.ts";
 import type { Blobs } from "./blobs.ts";
-import type { Pulse } from "./pulse.ts";
-import type { Site } from "./site.ts";
+import type { Heartbeats } from "./heartbeats.ts";
+import type { JobState } from "./job-state.ts";
 
 export interface Job {
   inputs: Inputs;
@@ -23,8 +23,8 @@ export interface ClaimedJob extends Job {
 
 export interface Run extends ClaimedJob {
   assignment: Assignment;
-  site: Site;
-  pulse: Pulse;
+  kept: JobState;
+  heartbeats: Heartbeats;
   blobs: Blobs;
   /** Tells the people who read about this run. */
   note(text: string): void;

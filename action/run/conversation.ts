@@ -60,7 +60,7 @@ export class Conversation {
       messages = [];
       if ("kind" in ending) {
         // Steering that came too late for this turn may change the answer.
-        if (!this.session.converses || this.#run.pulse.steering.length === 0) return ending;
+        if (!this.session.converses || this.#run.heartbeats.steering.length === 0) return ending;
       } else if (ending.do === "nudge") {
         messages = [ending.text];
       } else {
@@ -71,11 +71,11 @@ export class Conversation {
   }
 
   async #turn(messages: string[]): Promise<Answer | Intervention> {
-    const { assignment, log, pulse } = this.#run;
+    const { assignment, log, heartbeats } = this.#run;
     // This also fetches the steering that was sent before the turn began.
-    await pulse.permit();
+    await heartbeats.permit();
     const said = [...messages];
-    for (const steering of pulse.steering) {
+    for (const steering of heartbeats.steering) {
       said.push(steeringMessage(steering.text));
       this.#heard(steering);
     }
@@ -85,7 +85,7 @@ export class Conversation {
     const turn = { ...this.#setting.turn, assignment: { ...assignment, feedback }, prompt };
     return log.group(`The ${assignment.role}'s turn ${++this.#turns}`, () => {
       for (const text of said) log.line(`Legion says: ${text}`);
-      return scoped(pulse.working, (scope) => this.#watch({ ...turn, signal: scope.signal }, scope));
+      return scoped(heartbeats.working, (scope) => this.#watch({ ...turn, signal: scope.signal }, scope));
     });
   }
 
@@ -100,7 +100,7 @@ export class Conversation {
   }
 
   async #watch(turn: Omit<Turn, "permit">, scope: AbortController): Promise<Answer | Intervention> {
-    const { assignment, log, pulse, secrets } = this.#run;
+    const { assignment, log, heartbeats, secrets } = this.#run;
     const { session } = this;
     let interruption: Intervention | undefined;
     const announce = (intervention: Intervention) => {
@@ -120,8 +120,8 @@ export class Conversation {
       const workspace = changedLines === undefined ? undefined : { changedLines };
       if (!scope.signal.aborted) intervene(this.#watchdog.tick(Date.now(), workspace));
     }, TICK_MS);
-    pulse.onSteering = () => {
-      for (const steering of pulse.steering) {
+    heartbeats.onSteering = () => {
+      for (const steering of heartbeats.steering) {
         if (scope.signal.aborted || !session.steer(steeringMessage(steering.text))) return;
         log.line(`Steered: ${steering.text}`);
         this.#heard(steering);
@@ -144,12 +144,12 @@ export class Conversation {
         answer.kind === "result" && this.#watchdog.observe({ type: "result", value: answer.value }, Date.now());
       return doubt ? announce(doubt) : answer;
     } catch (error) {
-      pulse.working.throwIfAborted();
+      heartbeats.working.throwIfAborted();
       if (interruption) return interruption;
       throw error;
     } finally {
       clearInterval(ticker);
-      pulse.onSteering = undefined;
+      heartbeats.onSteering = undefined;
     }
   }
 
@@ -159,7 +159,7 @@ export class Conversation {
   }
 
   #heard(steering: { id: string; text: string }): void {
-    this.#run.pulse.acknowledge(steering);
+    this.#run.heartbeats.acknowledge(steering);
     this.#steeredWith.push(steeringMessage(steering.text));
   }
 

@@ -29,14 +29,14 @@ interface Bench {
 }
 
 export async function performRun(run: Run): Promise<Outcome> {
-  const { assignment, site, pulse, log } = run;
-  const [repository, folder] = await Promise.all([site.checkOut(run), site.newFolder()]);
-  const equipment = await equip({ ...run, repository, folder, pristine: site.pristine });
-  pulse.start();
+  const { assignment, kept, heartbeats, log } = run;
+  const [repository, folder] = await Promise.all([kept.checkOut(run), kept.newFolder()]);
+  const equipment = await equip({ ...run, repository, folder, pristine: kept.pristine });
+  heartbeats.start();
   const bench = { repository, folder, equipment };
   if (assignment.role === "prover") {
     const [{ env }, { prove }] = await Promise.all([setUp(run, bench), import("../proof/prove.ts")]);
-    const signal = pulse.working;
+    const signal = heartbeats.working;
     const proof = await prove({ assignment, repository, workspace: repository.workspace, env, folder, log, signal });
     return { result: await finish(run, { equipment, result: proof, env }), changes: [] };
   }
@@ -59,7 +59,7 @@ async function setUp(
   run: Run,
   { repository, folder }: Bench,
 ): Promise<{ env: Environment; baseline: Baseline; sections: Section[] }> {
-  const { exported, baseline, broken } = await run.site.setUp(run, repository);
+  const { exported, baseline, broken } = await run.kept.setUp(run, repository);
   const home = join(folder, "home");
   await mkdir(home);
   const env = agentEnvironment({ assignment: run.assignment, exported, workspace: repository.workspace, home });
@@ -73,7 +73,7 @@ async function setUp(
 }
 
 async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session: AgentSession }): Promise<Outcome> {
-  const { assignment, pulse } = run;
+  const { assignment, heartbeats } = run;
   const { repository, folder, equipment, session } = bench;
   const [briefing, resumed] = await Promise.all([
     gatherBriefing({ assignment, repository, folder }),
@@ -109,7 +109,7 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
   const conversation = new Conversation({ run, setting, session, resumed });
   const work = { conversation, repository, baseline, merge, advisers, folder, env };
   const ending = await workUntilFit(run, work).catch((error) => {
-    const failure: unknown = pulse.working.reason ?? error;
+    const failure: unknown = heartbeats.working.reason ?? error;
     if (run.signal.aborted || !(failure instanceof RunFailure) || !isInterruption(failure)) throw error;
     return { kind: "stopped" as const, failure };
   });

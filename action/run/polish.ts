@@ -37,7 +37,7 @@ export async function workUntilFit(run: Run, work: Work): ReturnType<typeof obta
     if (result.kind === "escalation") {
       const mayReconsider = conversation.session.converses && !conversation.givenUp;
       const opinion = mayReconsider && (await work.advisers?.secondOpinion(result.value.escalation));
-      if (!opinion || run.pulse.working.aborted) return result;
+      if (!opinion || run.heartbeats.working.aborted) return result;
       message = `${RECONSIDER}\n\n${opinion}`;
       continue;
     }

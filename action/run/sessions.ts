@@ -7,7 +7,7 @@ import type { Run } from "./context.ts";
 export async function openSession(run: Run, repository: Repository, agent: Agent): Promise<AgentSession> {
   const { assignment, inputs, log, signal } = run;
   const { prices, helpers } = assignment;
-  const folder = await run.site.newFolder();
+  const folder = await run.kept.newFolder();
   return run.prepareAgent({ agent, explorer: helpers.explorer, prices, inputs, repository, folder, log, signal });
 }
 

@@ -6,9 +6,9 @@ import type { Failure, Report } from "../protocol/messages.ts";
 import { blobsOf } from "./blobs.ts";
 import { explained } from "./causes.ts";
 import type { ClaimedJob, Run } from "./context.ts";
+import { Cancelled, Heartbeats } from "./heartbeats.ts";
+import type { JobState } from "./job-state.ts";
 import { type Outcome, performRun } from "./perform.ts";
-import { Cancelled, Pulse } from "./pulse.ts";
-import type { Site } from "./site.ts";
 
 const MESSAGE_CHARACTERS = 16_000;
 const NOTE_CHARACTERS = 1000;
@@ -17,7 +17,7 @@ const MOST_NOTES = 20;
 const WIND_UP_MS = 3 * 60_000;
 
 /** Carries an assignment out until it ends or something ends it. There is no report when the App cancelled it. */
-export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): Promise<Report | undefined> {
+export function supervise(job: ClaimedJob, kept: JobState, assignment: Assignment): Promise<Report | undefined> {
   const { app, log, secrets } = job;
   const { run: id, timeout_minutes, idle_seconds } = assignment;
   return scoped(job.interrupted, async (lifetime) => {
@@ -26,14 +26,14 @@ export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): 
     const working = within(signal);
     abortAfter(working, timeout_minutes * 60_000, timeout);
     abortAfter(lifetime, timeout_minutes * 60_000 + WIND_UP_MS, timeout);
-    const pulse = new Pulse({ app, run: id, lifetime, working });
+    const heartbeats = new Heartbeats({ app, run: id, lifetime, working });
     const notes = new Set<string>();
     let steppedUp = false;
     const run: Run = {
       ...job,
       assignment,
-      site,
-      pulse,
+      kept,
+      heartbeats,
       signal,
       blobs: blobsOf({ app, run: id, log, signal }),
       note(text) {
@@ -51,16 +51,16 @@ export function supervise(job: ClaimedJob, site: Site, assignment: Assignment): 
       outcome = await performRun(run);
       signal.throwIfAborted();
     } catch (error) {
-      const cause: unknown = (signal.aborted ? signal : pulse.working).reason ?? error;
+      const cause: unknown = (signal.aborted ? signal : heartbeats.working).reason ?? error;
       if (cause instanceof Cancelled) return undefined;
       if (cause instanceof Refused) throw cause;
       const stopped = job.interrupted.aborted && !(cause instanceof RunFailure);
       const failure = stopped
         ? new RunFailure("agent", "The job was stopped before the run ended.")
-        : explained(cause, site.folders);
+        : explained(cause, kept.folders);
       outcome = { failure, changes: [] };
     }
-    const reported = { ...pulse.progress, stepped_up: steppedUp, notes: [...notes].slice(0, MOST_NOTES) };
+    const reported = { ...heartbeats.progress, stepped_up: steppedUp, notes: [...notes].slice(0, MOST_NOTES) };
     if ("result" in outcome) return { ...reported, ...outcome, outcome: "finished", will_wait: idle_seconds > 0 };
     const { kind, message, retryAfterSeconds } = outcome.failure;
     const failure: Failure = {

@@ -74,10 +74,10 @@ export async function filesFor(fixer: Command, files: string[]): Promise<string[
 }
 
 function runFixer(
-  { inputs, log, note, pulse }: Run,
+  { inputs, log, note, heartbeats }: Run,
   { fixer, files, env }: { fixer: Fixer; files: string[]; env: Environment },
 ): Promise<string | undefined> {
-  return scoped(pulse.working, async (scope) => {
+  return scoped(heartbeats.working, async (scope) => {
     abortAfter(scope, TIMEOUT_MINUTES * 60_000, new Error("Out of time."));
     const args = ["-c", `${fixer.run.trim()} "$@"`, "tidy", ...files];
     const cwd = join(inputs.workspace, fixer.directory ?? ".");
@@ -93,7 +93,7 @@ function runFixer(
         await log.drained(scope.signal);
         continue;
       }
-      pulse.working.throwIfAborted();
+      heartbeats.working.throwIfAborted();
       if (event.ok) break;
       const foundFault = fixer.faultsIn ? faults > 0 : event.code !== null && !NOT_INSTALLED.includes(event.code);
       if (scope.signal.aborted) note(`\`${fixer.name}\` was stopped after ${TIMEOUT_MINUTES} minutes.`);

@@ -20,7 +20,7 @@ interface TurnOptions {
 
 /** Shows a turn in the log and counts its spend. Throws the reason if its signal is aborted first. */
 export function takeTurn(run: Run, { session, turn, prefix = "", observe }: TurnOptions): Promise<Answer> {
-  const { log, pulse, secrets } = run;
+  const { log, heartbeats, secrets } = run;
   const tail = new Tail();
   const oneLine = (text: string) => secrets.redact(text).replace(/\s+/g, " ").slice(0, TOOL_LINE_CHARACTERS);
   const unusable = (problem: string): Answer => ({
@@ -32,8 +32,8 @@ export function takeTurn(run: Run, { session, turn, prefix = "", observe }: Turn
   // Nothing that the agent left running may go on editing once its turn is over.
   return scoped(turn.signal, async (scope) => {
     turn.signal.throwIfAborted();
-    for await (const event of session.turn({ ...turn, signal: scope.signal, permit: () => pulse.permit() })) {
-      if (event.type === "usage") pulse.spend(event.usage, event.estimated);
+    for await (const event of session.turn({ ...turn, signal: scope.signal, permit: () => heartbeats.permit() })) {
+      if (event.type === "usage") heartbeats.spend(event.usage, event.estimated);
       if (event.type === "text") tail.add(log.line(prefix + event.text));
       if (event.type === "tool") {
         if (nestsTooDeeply(event.input)) event.input = "(too deeply nested to show)";

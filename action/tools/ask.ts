@@ -54,7 +54,7 @@ export function advisersOf(run: Run, place: Place): Advisers {
         `A run may ask ${MOST_QUESTIONS} questions, and this one has. Decide with what you know, or escalate.`,
       );
     }
-    return scoped(run.pulse.working, (scope) => {
+    return scoped(run.heartbeats.working, (scope) => {
       waiting?.addEventListener("abort", () => scope.abort());
       abortAfter(scope, ANSWER_MINUTES * 60_000, new Error(`No answer came in ${ANSWER_MINUTES} minutes.`));
       return consult(run, { ...place, asked, question, signal: scope.signal }).catch((error) => {
@@ -108,7 +108,7 @@ async function consult(
     const assignment = { ...run.assignment, ...reading, agent, role, handoffs };
     // Without its session, an earlier role is a researcher with that role's handoff.
     const researcher = { ...assignment, role: "oracle" as const };
-    const briefing = await gatherBriefing({ assignment: researcher, repository, folder: await run.site.newFolder() });
+    const briefing = await gatherBriefing({ assignment: researcher, repository, folder: await run.kept.newFolder() });
     const message = questionMessage({ from: run.assignment.role, question });
     const standIn = asked.run ? `Answer for this task's ${role}, from its handoff above.\n\n` : "";
     const { handBack } = session;

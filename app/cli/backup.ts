@@ -1,6 +1,6 @@
-import { backup } from "../operations/backup.ts";
-import { storeLocation } from "./data-folder.ts";
+import { backup } from "../store/backup.ts";
 import { EXIT } from "./exit.ts";
+import { storeLocation } from "./operator.ts";
 import type { Output } from "./output.ts";
 
 export async function runBackup(file: string, output: Output): Promise<number> {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { CONFIG_PATHS, parseConfig } from "../config/parse.ts";
+import { CONFIG_PATHS, parseConfig } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
 import { listErrors, readConfigFile, USUAL_CONFIG } from "./config-file.ts";
 import { EXIT } from "./exit.ts";

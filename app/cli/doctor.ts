@@ -1,20 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { systemClock as clock, SECOND } from "../clock.ts";
-import { canProbe, examineApp, examineLinear, examineRepository, type Patient } from "../doctor/examine.ts";
-import { type Finding, findingsOn, hasFailure, NO_PROBE, NOT_TRIED } from "../doctor/finding.ts";
-import { probeFindings, startProbe } from "../doctor/probe-run.ts";
-import { PROBE_MINUTES, removeProbe, TRIAL_MINUTES } from "../doctor/probes.ts";
-import { tally } from "../doctor/report.ts";
 import { messageOf, UserError } from "../errors.ts";
+import { canProbe, type Examined, examineApp, examineLinear, examineRepository } from "../features/doctor/examine.ts";
+import { type Finding, findingsOn, hasFailure, NO_PROBE, NOT_TRIED, tally } from "../features/doctor/finding.ts";
+import { probeFindings, startProbe } from "../features/doctor/probe-run.ts";
+import { PROBE_MINUTES, removeProbe, TRIAL_MINUTES } from "../features/doctor/probes.ts";
 import { connectGitHub, type RepoApi } from "../github/app.ts";
 import { readSettings } from "../read-settings.ts";
-import { DefaultBranches } from "../reconciler/default-branch.ts";
-import { isKilled } from "../scheduler/switches.ts";
+import { DefaultBranches } from "../runtime/default-branch.ts";
 import type { Settings } from "../settings.ts";
 import { openBeside } from "../store/open.ts";
 import { type RepositoryRef, saveRepository } from "../store/repositories.ts";
 import type { Db } from "../store/schema.ts";
+import { isKilled } from "../store/switches.ts";
 import { code } from "../text/inert.ts";
 import { newSecret } from "../web/setup/gate.ts";
 import { hasCredentials } from "../web/setup/saved.ts";
@@ -74,8 +73,8 @@ function settingsOrWhyNot(tell: Tell): Settings | undefined {
 async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; output: Output }): Promise<void> {
   const { tell, output, repository } = given;
   const github = await connectGitHub({ settings, clock, log: pino({ level: "silent" }) });
-  const patient = { settings, github, defaultBranches: new DefaultBranches(clock) };
-  const { findings, asked } = await examineApp(patient);
+  const examined = { settings, github, defaultBranches: new DefaultBranches(clock) };
+  const { findings, asked } = await examineApp(examined);
   tell(findings);
   if (!asked) return;
 
@@ -94,7 +93,7 @@ async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; 
     const probing = given.probe && chosen.length <= MOST_PROBES;
     for (const repo of chosen) {
       const api = await github.repo(repo);
-      const found = await examineRepository(patient, api, asked);
+      const found = await examineRepository(examined, api, asked);
       tell(found, nameOf(repo));
       if (!probing || !store || !canProbe(found)) {
         tell([NO_PROBE], nameOf(repo));
@@ -110,7 +109,7 @@ async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; 
       const patience = `${PROBE_MINUTES} minutes for a probe run, and ${TRIAL_MINUTES} more for set-up and the tests`;
       output.say(["dim", `  Waiting up to ${patience}. The App must be running.`]);
       await saveRepository(store.db, repo, clock.now());
-      tell(await probe({ ...patient, db: store.db }, api), nameOf(repo));
+      tell(await probe({ ...examined, db: store.db }, api), nameOf(repo));
     }
     if (given.probe && !probing) output.say("\nFor a probe run too, name one repository: legion doctor OWNER/NAME");
   } finally {
@@ -120,12 +119,13 @@ async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; 
 
 async function linearFindings(settings: Settings, db: Db, installed: string[]): Promise<Finding[]> {
   const linear =
-    settings.linear && (await import("../linear/connect.ts")).connectLinear({ settings: settings.linear, clock, db });
+    settings.linear &&
+    (await import("../trackers/linear/connect.ts")).connectLinear({ settings: settings.linear, clock, db });
   return examineLinear({ settings, linear, clock }, installed);
 }
 
-async function probe(patient: Patient & { db: Db }, api: RepoApi): Promise<Finding[]> {
-  const needs = { ...patient, clock };
+async function probe(examined: Examined & { db: Db }, api: RepoApi): Promise<Finding[]> {
+  const needs = { ...examined, clock };
   const id = await startProbe(needs, { api, name: newSecret() });
   try {
     for (let pause = 100; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
@@ -134,6 +134,6 @@ async function probe(patient: Patient & { db: Db }, api: RepoApi): Promise<Findi
       await sleep(pause);
     }
   } finally {
-    await removeProbe(patient.db, id);
+    await removeProbe(examined.db, id);
   }
 }

@@ -112,7 +112,7 @@ async function showLessons(
 }
 
 async function lessonsFolderOf(root: string): Promise<string | undefined> {
-  const { CONFIG_PATHS, parseConfig } = await import("../config/parse.ts");
+  const { CONFIG_PATHS, parseConfig } = await import("../config/schema.ts");
   const { listErrors, readConfigFile } = await import("./config-file.ts");
   const path = CONFIG_PATHS.map((name) => join(root, name)).find(existsSync);
   if (!path) return undefined;

@@ -1,7 +1,7 @@
 import { UserError } from "../errors.ts";
 import { moveToPostgres } from "../store/postgres/move.ts";
-import { storeLocation } from "./data-folder.ts";
 import { EXIT } from "./exit.ts";
+import { storeLocation } from "./operator.ts";
 import type { Output } from "./output.ts";
 
 export async function migrate(output: Output): Promise<number> {

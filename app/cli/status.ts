@@ -1,12 +1,12 @@
 import { DAY } from "../clock.ts";
-import { COST_HEADINGS, costCells } from "../reports/cost-tables.ts";
-import { estimateNote } from "../reports/estimates.ts";
-import { listSwitches } from "../scheduler/switches.ts";
 import { type CostReport, costReport, GROUPINGS, type Grouping } from "../store/costs.ts";
 import type { Db } from "../store/schema.ts";
+import { listSwitches } from "../store/switches.ts";
 import { toTask } from "../store/tasks.ts";
-import { withStore } from "./data-folder.ts";
+import { COST_HEADINGS, costCells } from "../text/cost-tables.ts";
+import { estimateNote } from "../text/words.ts";
 import { EXIT } from "./exit.ts";
+import { withStore } from "./operator.ts";
 import type { Output } from "./output.ts";
 import { plainText } from "./plain-text.ts";
 

@@ -1,11 +1,11 @@
 import { userInfo } from "node:os";
 import { systemClock } from "../clock.ts";
 import { UserError } from "../errors.ts";
-import { OPERATOR, type Switch, setSwitch } from "../scheduler/switches.ts";
 import { findRepositoryByName } from "../store/repositories.ts";
+import { OPERATOR, type Switch, setSwitch } from "../store/switches.ts";
 import { wakeTasks } from "../store/tasks.ts";
-import { withStore } from "./data-folder.ts";
 import { EXIT } from "./exit.ts";
+import { withStore } from "./operator.ts";
 import type { Output } from "./output.ts";
 
 /** Works whether or not the App is running: it looks at the switch before each dispatch and each merge. */

@@ -1,7 +1,7 @@
 import type { TaskOverview } from "../overview.ts";
-import { estimatedIn, estimateNote } from "../reports/estimates.ts";
 import type { JobEnd } from "../sandbox/runner/runner.ts";
 import type { Sandbox } from "../sandbox/start.ts";
+import { estimatedIn, estimateNote } from "../text/words.ts";
 import { EXIT, interruption } from "./exit.ts";
 import { createProgress } from "./local/progress.ts";
 import { inScratchFolder, startLocal } from "./local/session.ts";
@@ -10,7 +10,7 @@ import { type Delivery, deliver } from "./try/deliver.ts";
 import type { Ending } from "./try/ending.ts";
 import { follow } from "./try/follow.ts";
 import { APPROVE, askAtTerminal, personIn, type Request } from "./try/person.ts";
-import { setStage, type TryCall } from "./try/stage.ts";
+import { setStage, type TryCall } from "./try/sandbox.ts";
 
 const LOG_LINES = 20;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { skillStep } from "../pipeline/steps/custom.ts";
-import { STEPS } from "../pipeline/steps/index.ts";
-import { Pipeline } from "./keys/routing.ts";
+import { Pipeline } from "../engine/config.ts";
+import { skillStep } from "../features/implement/step.ts";
+import { allSteps } from "../pipeline/steps/index.ts";
 import { Config } from "./schema.ts";
 
 export const SCHEMA_PATH = "/schema/legion.json";
@@ -62,7 +62,7 @@ function isSchema(value: unknown): value is Schema {
 
 /** The config's own schema leaves a step's options to that step. */
 function pipelineSchema(): Schema {
-  const options = Object.fromEntries(STEPS.map((step) => [step.name, convert(step.options)]));
+  const options = Object.fromEntries(allSteps().map((step) => [step.name, convert(step.options)]));
   const own = convert(skillStep("own").options);
   const flat = (of: Schema, step: Schema): Schema => ({
     ...of,

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { splitEntry, stepOf } from "../pipeline/stages.ts";
-import type { Step } from "../pipeline/step.ts";
-import { STEPS } from "../pipeline/steps/index.ts";
-import { unknownAgent } from "./keys/agents.ts";
-import type { PipelineEntry } from "./keys/routing.ts";
-import { nearest } from "./suggest.ts";
+import type { PipelineEntry } from "../engine/config.ts";
+import { unknownAgent } from "../engine/config.ts";
+import { splitEntry, stepOf } from "../engine/stages.ts";
+import type { Step } from "../engine/step.ts";
+import { allSteps } from "../pipeline/steps/index.ts";
+import { nearest } from "../text/words.ts";
 
 /** Reports unknown steps, wrong options, and an order in which the steps could not work. */
 export function checkPipeline(
@@ -22,7 +22,7 @@ export function checkPipeline(
     if (nested && Object.keys(entry).length > 1) {
       report(`Indent the options under \`${name}:\`, or write \`step: ${name}\` beside them.`);
     } else if (!step) {
-      const names = STEPS.map((known) => known.name);
+      const names = allSteps().map((known) => known.name);
       report(`There is no step \`${name}\`.${nearest(name, names)} A step of your own needs a \`skill\`.`);
     } else {
       const around = { before: steps.slice(0, index), after: steps.slice(index + 1) };
@@ -61,7 +61,7 @@ function orderProblem(step: Step, { before, after }: { before: Steps; after: Ste
   const late = after.find((other) => other?.provides && taken.includes(other.provides));
   if (late) return `The step \`${step.name}\` must come after \`${late.name}\`, whose ${late.provides} it works on.`;
   const lacking = step.needs?.find((need) => !before.some((other) => other?.provides === need));
-  const provider = STEPS.find((other) => lacking && other.provides === lacking);
+  const provider = allSteps().find((other) => lacking && other.provides === lacking);
   if (provider) return `The step \`${step.name}\` needs \`${provider.name}\` before it, for the ${lacking}.`;
   if (step.last && after.length > 0)
     return `The step \`${step.name}\` must be the last: what follows could not stop it.`;

@@ -1,19 +1,24 @@
 import { z } from "zod";
-import { STEPS } from "../pipeline/steps/index.ts";
-import { AGENT_KEYS, checkAgentNames } from "./keys/agents.ts";
-import { CHECK_KEYS } from "./keys/checks.ts";
-import { CODEBASE_KEYS } from "./keys/codebase.ts";
-import { E2E_KEYS } from "./keys/e2e.ts";
-import { LIMIT_KEYS } from "./keys/limits.ts";
-import { LINEAR_KEYS } from "./keys/linear.ts";
-import { PROOF_KEYS } from "./keys/proof.ts";
-import { Pipeline, ROUTING_KEYS } from "./keys/routing.ts";
-import { WORKER_KEYS } from "./keys/workers.ts";
+import {
+  AGENT_KEYS,
+  CODEBASE_KEYS,
+  checkAgentNames,
+  E2E_KEYS,
+  LIMIT_KEYS,
+  Pipeline,
+  ROUTING_KEYS,
+  WORKER_KEYS,
+} from "../engine/config.ts";
+import { CHECK_KEYS } from "../features/checks/types.ts";
+import { PROOF_KEYS } from "../features/proof/types.ts";
+import { allSteps } from "../pipeline/steps/index.ts";
+import { LINEAR_KEYS } from "../trackers/linear/settings.ts";
 import { checkPipeline } from "./pipeline.ts";
+import { readYaml } from "./read-yaml.ts";
 
 const Keys = z.strictObject({
   ...AGENT_KEYS,
-  pipeline: Pipeline.default((): string[] => STEPS.map((step) => step.name)),
+  pipeline: Pipeline.default((): string[] => allSteps().map((step) => step.name)),
   ...ROUTING_KEYS,
   ...WORKER_KEYS,
   branch_prefix: z
@@ -50,3 +55,12 @@ export const Config = Keys.superRefine((config, context) => {
     context.addIssue({ code: "custom", path: ["routes", "default"], message });
   }
 });
+
+export const CONFIG_PATHS = [".github/legion.yml", ".github/legion.yaml"];
+
+export type ParsedConfig = { ok: true; config: Config } | { ok: false; errors: { line: number; message: string }[] };
+
+export function parseConfig(text: string): ParsedConfig {
+  const read = readYaml(text, Config);
+  return read.ok ? { ok: true, config: read.value } : read;
+}

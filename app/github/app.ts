@@ -5,9 +5,9 @@ import { type Clock, SECOND } from "../clock.ts";
 import type { Settings } from "../settings.ts";
 import { passFence } from "../store/fence.ts";
 import type { RepositoryRef } from "../store/repositories.ts";
-import { Answers } from "./answers.ts";
 import { statusOf } from "./errors.ts";
 import { type ChangePace, headersOf, Pacer } from "./pacing.ts";
+import { ResponseCache } from "./response-cache.ts";
 
 const API_VERSION = "2022-11-28";
 const TIMEOUT_MS = 30 * SECOND;
@@ -56,7 +56,7 @@ export async function connectGitHub(given: {
   // Octokit logs each 304 and 404 as an error. Those that matter are logged where they are handled.
   const log = given.log.child({}, { level: given.log.isLevelEnabled("debug") ? "debug" : "silent" });
   const probot = await new Probot({ appId, privateKey, secret, baseUrl, Octokit, log }).ready();
-  const answers = new Answers(given.clock);
+  const answers = new ResponseCache(given.clock);
   const clients = new LRUCache<number, ProbotOctokit>({
     max: 10_000,
     fetchMethod: async (id) =>
@@ -105,7 +105,7 @@ export async function connectGitHub(given: {
 }
 
 /** Adds the API version, a time limit, pacing, conditional requests, and a new token when the old one has expired. */
-function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: Answers; pacer: Pacer }) {
+function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: ResponseCache; pacer: Pacer }) {
   octokit.hook.wrap("request", async (request, options) => {
     const { method, url, headers } = octokit.request.endpoint.parse(options);
     await pacer.admit(method, url, typeof options.body === "string" ? options.body : undefined);

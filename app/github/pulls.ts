@@ -1,4 +1,4 @@
-import type { Pull } from "../pipeline/snapshot.ts";
+import type { Pull } from "../engine/snapshot.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
 

@@ -1,9 +1,8 @@
+import { movedTo } from "../trackers/github-issues/index.ts";
+import { githubRelations } from "../trackers/github-issues/relations.ts";
 import type { Comment, Issue, Person, Thread, Tracker } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
-import { marker } from "./marker.ts";
-import { movedTo } from "./moved.ts";
-import { githubRelations } from "./relations.ts";
 
 /** GitHub takes 65,536 characters, and counts some as more than one. */
 export const MAX_BODY = 60_000;
@@ -128,4 +127,9 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
     // GitHub links the two itself, from the closing keyword in the pull request's body.
     linkPull: async () => {},
   };
+}
+
+/** Put first in a body, where no shortening can reach it. */
+export function marker(key: string): string {
+  return `<!-- legion:${key} -->\n`;
 }

@@ -1,8 +1,8 @@
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { SECOND } from "../clock.ts";
-import type { Answered } from "../http.ts";
-import { ACTIVE_STATUSES } from "../pipeline/run.ts";
-import type { Services } from "../services.ts";
+import { ACTIVE_STATUSES } from "../engine/run.ts";
+import type { Answered } from "../runtime/http.ts";
+import type { Services } from "../runtime/services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
 import { toTask } from "../store/tasks.ts";
 

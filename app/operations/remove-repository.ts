@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { DAY } from "../clock.ts";
 import { unless } from "../github/errors.ts";
-import type { Services } from "../services.ts";
+import type { Services } from "../runtime/services.ts";
 import type { RepositoryRow } from "../store/repositories.ts";
 import type { Db } from "../store/schema.ts";
 

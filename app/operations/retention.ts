@@ -1,6 +1,6 @@
 import { DAY, HOUR } from "../clock.ts";
-import type { Services } from "../services.ts";
-import { onDuty } from "../store/duties.ts";
+import type { Services } from "../runtime/services.ts";
+import { onDuty } from "../store/replica.ts";
 import type { Db } from "../store/schema.ts";
 import { endExpiredSignIns } from "../web/auth/sign-ins.ts";
 

@@ -1,5 +1,5 @@
-import { HttpError, type Route } from "../http.ts";
-import type { Services } from "../services.ts";
+import { HttpError, type Route } from "../runtime/http.ts";
+import type { Services } from "../runtime/services.ts";
 import { sameSecret } from "../web/auth/forms.ts";
 import type { Metrics } from "./metrics.ts";
 

@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely";
 import { MINUTE } from "../clock.ts";
-import type { RunFailure } from "../pipeline/run.ts";
+import type { RunFailure } from "../engine/run.ts";
 import { endRun, runsOfJob } from "./runs.ts";
 import type { Db, Tables } from "./schema.ts";
 import { addSpend } from "./spend.ts";

@@ -1,4 +1,4 @@
-import type { Entry, Fact } from "../pipeline/ledger.ts";
+import type { Entry, Fact } from "../engine/ledger.ts";
 import type { Db } from "./schema.ts";
 
 export async function record(db: Db, entry: { taskId: number; key: string; fact: Fact; now: number }): Promise<void> {

@@ -1,5 +1,4 @@
 import { type CreateTableBuilder, type Kysely, sql } from "kysely";
-import { createLessonUses } from "./lesson-tables.ts";
 import { createLinearTables } from "./linear-tables.ts";
 
 // A released migration never changes: a later release adds the next one.
@@ -183,3 +182,16 @@ export const MIGRATIONS: Record<string, Migration> = {
   "002-linear": createLinearTables,
   "003-lesson-uses": createLessonUses,
 };
+
+export async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
+  await withColumns(db.schema.createTable("lesson_uses"), {
+    repo_id: "bigint",
+    task_id: "bigint",
+    path: "text",
+    used: "bigint",
+    at: "bigint",
+  })
+    .addPrimaryKeyConstraint("lesson_uses_key", ["task_id", "path"])
+    .execute();
+  await db.schema.createIndex("lesson_uses_by_repo_id_at").on("lesson_uses").columns(["repo_id", "at"]).execute();
+}

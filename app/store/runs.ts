@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
 import type { Assignment } from "../../action/protocol/assignment.ts";
 import type { FileChange } from "../../action/protocol/messages.ts";
-import { ACTIVE_STATUSES, type Run, type RunStatus } from "../pipeline/run.ts";
+import { ACTIVE_STATUSES, type Run, type RunStatus } from "../engine/run.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** Fixed when the run is asked for, so that the worker gets the text that the decision saw. */

@@ -1,5 +1,5 @@
 import type { Generated, Kysely } from "kysely";
-import type { RunStatus } from "../pipeline/run.ts";
+import type { RunStatus } from "../engine/run.ts";
 import type { Service } from "../trackers/tracker.ts";
 import type { LinearTables } from "./linear-tables.ts";
 

@@ -1,9 +1,9 @@
 import type { Selectable } from "kysely";
-import type { Mandate } from "../pipeline/graph/types.ts";
-import { commands, entries, type Fact } from "../pipeline/ledger.ts";
-import type { Waiting } from "../pipeline/snapshot.ts";
-import type { GateRecord, Needs, Verdict } from "../pipeline/verdict.ts";
-import type { Issue, Service, Stage } from "../trackers/tracker.ts";
+import { commands, entries, type Fact } from "../engine/ledger.ts";
+import type { Waiting } from "../engine/snapshot.ts";
+import type { GateRecord, Needs, Verdict } from "../engine/verdict.ts";
+import type { Grant } from "../features/graph/types.ts";
+import type { Issue, Service, TicketStatus } from "../trackers/tracker.ts";
 import { loadLedger, record } from "./ledger.ts";
 import type { Db, Tables } from "./schema.ts";
 
@@ -38,7 +38,7 @@ export interface TaskView {
   endUnshown?: boolean;
   /** Of a GitHub issue, as it was last read. */
   gist?: string;
-  stage?: Stage;
+  stage?: TicketStatus;
   /** A Linear ticket as it was last read, to go on from while Linear is down. */
   lastSeen?: Issue;
   /** Linear has missed something, so the task is visited once it answers again. */
@@ -97,7 +97,7 @@ interface Start {
   trigger: string;
   fact: Fact<"start">;
   /** For a child. One that is started again keeps its last task's. */
-  lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { mandate?: Mandate };
+  lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { mandate?: Grant };
   /** For work on a pull request that someone else opened. */
   adopts?: Pick<Task, "pull_number" | "branch">;
   now: number;

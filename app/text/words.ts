@@ -1,3 +1,6 @@
+import { closest } from "fastest-levenshtein";
+import { code } from "./inert.ts";
+
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount} ${amount === 1 ? noun : plural}`;
 }
@@ -28,4 +31,21 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 
 export function dollars(amount: number): string {
   return `$${amount.toFixed(2)}`;
+}
+
+/** The models in these runs whose price was guessed. */
+export function estimatedIn(runs: { estimated?: string[] }[]): string[] {
+  return [...new Set(runs.flatMap(({ estimated = [] }) => estimated))].sort();
+}
+
+/** Goes beside a cost that rests on a guess. `show` writes a model's name, as Markdown unless told otherwise. */
+export function estimateNote(models: string[], show: (name: string) => string = code): string | undefined {
+  if (models.length === 0) return undefined;
+  const names = listed(models.slice(0, 5).map(show));
+  return `The cost is an estimate: Legion knows no price for ${names}. Give one under ${show("prices")} in the config.`;
+}
+
+/** A sentence to append to "there is no such thing". */
+export function nearest(name: string, known: string[]): string {
+  return known.length > 0 ? ` Did you mean \`${closest(name, known)}\`?` : "";
 }

@@ -1,3 +1,5 @@
+import { RateLimited } from "../errors.ts";
+
 export type Service = "github" | "linear";
 
 export interface Person {
@@ -87,9 +89,9 @@ export interface Relations {
   drop(): Promise<void>;
 }
 
-export type Stage = "started" | "review" | "done" | "stopped";
+export type TicketStatus = "started" | "review" | "done" | "stopped";
 
-type NamedStates = Partial<Record<Stage, string>>;
+type NamedStates = Partial<Record<TicketStatus, string>>;
 
 /** The statuses that a repository prefers to those which their types suggest, for every team and by team key. */
 export interface StateNames {
@@ -153,6 +155,48 @@ export interface Tracker extends Thread {
   labelEvents(): Promise<LabelEvent[]>;
   setLabels(change: { add: string[]; remove: string[] }): Promise<void>;
   /** `done` closes the issue. The other stages matter only where issues have a status. */
-  moveTo(stage: Stage, names?: StateNames): Promise<void>;
+  moveTo(stage: TicketStatus, names?: StateNames): Promise<void>;
   linkPull(pull: { url: string; title: string }): Promise<void>;
+}
+
+/** The tracker cannot be used just now, and may be again later. */
+export class TrackerDown extends Error {}
+
+/** A tracker's rate limit which, unlike GitHub's, leaves the rest of the work possible. */
+export class TrackerLimited extends RateLimited {}
+
+export function isOutage(error: unknown): boolean {
+  return error instanceof TrackerDown || error instanceof TrackerLimited;
+}
+
+/** For `catch`: turns an outage into undefined, and throws anything else again. */
+export function unlessOutage(error: unknown): undefined {
+  if (isOutage(error)) return undefined;
+  throw error;
+}
+
+// A pressed button comes back as plain words, so each value is a command's name.
+
+export const APPROVAL_CHOICES: Choice[] = [{ label: "Approve", value: "approve" }];
+
+export const ESCALATION_CHOICES: Choice[] = [
+  { label: "Retry", value: "retry" },
+  { label: "Cancel", value: "cancel" },
+];
+
+/** The marks of the comments that `replyOnce` posts. No ledger names them, so any one copy will do. */
+const REPLY_MARK = /^<!-- legion:(reply:.+|refused:.*|dropped) -->\n/;
+
+export async function replyOnce(thread: Thread, key: string, body: string, manner?: Manner): Promise<void> {
+  if ((await thread.find(key)).length === 0) await thread.post(key, body, manner);
+}
+
+/** After a replica stalled, leaves the first of each reply on a GitHub thread. */
+export async function removeRepeatedReplies(thread: Thread): Promise<void> {
+  const seen = new Set<string>();
+  for (const { id, byLegion, body } of await thread.comments()) {
+    const mark = byLegion && REPLY_MARK.exec(body)?.[0];
+    if (mark && seen.has(mark)) await thread.remove(id);
+    if (mark) seen.add(mark);
+  }
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { HttpError } from "../http.ts";
-import { type Scope, setSwitch } from "../scheduler/switches.ts";
-import type { Services } from "../services.ts";
+import { HttpError } from "../runtime/http.ts";
+import type { Services } from "../runtime/services.ts";
+import { type Scope, setSwitch } from "../store/switches.ts";
 import type { Viewer, Viewers } from "./auth/viewers.ts";
 import { readTask } from "./data/tasks.ts";
 import { notFound } from "./respond.ts";

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { DAY } from "../clock.ts";
-import { HttpError, type Route } from "../http.ts";
-import { knownLockout } from "../linear/lockout.ts";
-import type { Services } from "../services.ts";
+import { HttpError, type Route } from "../runtime/http.ts";
+import type { Services } from "../runtime/services.ts";
 import { costReport } from "../store/costs.ts";
+import { knownLockout } from "../trackers/linear/lockout.ts";
 import { assetRoutes } from "./assets/routes.ts";
 import { localPath, readForm } from "./auth/forms.ts";
 import { signInRoutes } from "./auth/routes.ts";

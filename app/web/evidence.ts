@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { HttpError } from "../http.ts";
+import { HttpError } from "../runtime/http.ts";
 import { blobKey } from "../store/blobs.ts";
 import type { Db } from "../store/schema.ts";
 import type { Viewer } from "./auth/viewers.ts";

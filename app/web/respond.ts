@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { HttpError } from "../http.ts";
+import { HttpError } from "../runtime/http.ts";
 import type { Html } from "./html.ts";
 
 const POLICY = [

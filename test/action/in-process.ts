@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { prepareAgent } from "../../action/agents/prepare.ts";
 import { Assignment } from "../../action/protocol/assignment.ts";
 import { Report } from "../../action/protocol/messages.ts";
-import { workShift } from "../../action/run/shift.ts";
+import { workThrough } from "../../action/run/assignments.ts";
 import { Secrets } from "../../action/secrets.ts";
 import {
   anAssignment,
@@ -101,7 +101,7 @@ export async function work({
       scripts?.[context.agent.name] ? scriptedSession(context, { scripts, steerable, turns }) : prepareAgent(context),
     interrupted: new AbortController().signal,
   };
-  const code = await workShift(job, assignment).then(
+  const code = await workThrough(job, assignment).then(
     () => 0,
     (error) => job.log.error(error.message) && 1,
   );

@@ -8,7 +8,7 @@ import { takeBaseline } from "../../action/workspace/baseline.ts";
 import { collectChanges } from "../../action/workspace/changes.ts";
 import { checkOut } from "../../action/workspace/checkout.ts";
 import { editsOf, writeTree } from "../../app/github/trees.ts";
-import { refusals } from "../../app/workers/change-policy.ts";
+import { refusals } from "../../app/runtime/workers/change-policy.ts";
 import { aGitHub, at } from "../sandbox/github-fixture.ts";
 import { temporaryFolder } from "./harness.ts";
 

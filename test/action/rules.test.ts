@@ -10,7 +10,7 @@ import { PROVIDER_KEYS, providerOf } from "../../action/protocol/providers.ts";
 import { ROLES } from "../../action/protocol/results.ts";
 import { parseEnvFile } from "../../action/run/setup.ts";
 import { parseSetupSecrets, Secrets } from "../../action/secrets.ts";
-import { callerWorkflow } from "../../app/onboarding/caller-workflow.ts";
+import { callerWorkflow } from "../../app/features/onboarding/caller-workflow.ts";
 import { anAssignment, ROOT } from "./harness.ts";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");

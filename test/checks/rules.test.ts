@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/parse.ts";
-import { Config } from "../../app/config/schema.ts";
-import { readChecks } from "../../app/github/checks.ts";
-import { toldToMend } from "../../app/pipeline/checks/base-failure.ts";
-import { judgeChecks, requirementsOf } from "../../app/pipeline/checks/required.ts";
-import { receiptComment } from "../../app/reports/receipt.ts";
+import { Config, parseConfig } from "../../app/config/schema.ts";
+import { toldToMend } from "../../app/features/checks/base-failure.ts";
+import { readChecks } from "../../app/features/checks/github.ts";
+import { judgeChecks, requirementsOf } from "../../app/features/checks/required.ts";
+import { receiptComment } from "../../app/features/landing/receipt-wording.ts";
 
 const ACTIONS = { app: "github-actions", appId: 15368 };
 const run = (name, by = ACTIONS) => ({ id: 1, kind: "run", name, by, source: by.app, conclusion: "success" });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { MINUTE } from "../../app/clock.ts";
 import { Config } from "../../app/config/schema.ts";
-import { boundTime } from "../../app/pipeline/bounds.ts";
-import { checks } from "../../app/pipeline/steps/checks.ts";
-import { merge } from "../../app/pipeline/steps/merge.ts";
+import { boundTime } from "../../app/engine/bounds.ts";
+import { checks } from "../../app/features/checks/step.ts";
+import { merge } from "../../app/features/landing/step.ts";
 
 const workflow = { run: 1, attempt: 1, over: true };
 const failed = { id: 2, kind: "run", name: "pytest", by: { app: "github-actions" }, conclusion: "failure", workflow };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseCommand } from "../../app/commands/parse.ts";
+import { parseCommand } from "../../app/runtime/commands/parse.ts";
 
 test.each([
   "/legion approve",

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { helpText } from "../../app/commands/table.ts";
-import { parseConfig } from "../../app/config/parse.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { helpText } from "../../app/runtime/commands/usage.ts";
 
 const page = (name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), "utf8");
 const defaults = parseConfig("").config;

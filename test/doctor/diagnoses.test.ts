@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/parse.ts";
-import { diagnoseApp, diagnoseCredentials, diagnoseLinear } from "../../app/doctor/diagnose-app.ts";
-import { diagnoseProbe } from "../../app/doctor/diagnose-probe.ts";
-import { diagnoseInstallation, diagnoseRepository } from "../../app/doctor/diagnose-repository.ts";
-import { callerWorkflow } from "../../app/onboarding/caller-workflow.ts";
-import { PERMISSIONS } from "../../app/onboarding/permissions.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { diagnoseApp, diagnoseCredentials, diagnoseLinear } from "../../app/features/doctor/diagnose-app.ts";
+import { diagnoseProbe } from "../../app/features/doctor/diagnose-probe.ts";
+import { diagnoseInstallation, diagnoseRepository } from "../../app/features/doctor/diagnose-repository.ts";
+import { callerWorkflow } from "../../app/features/onboarding/caller-workflow.ts";
+import { PERMISSIONS } from "../../app/features/onboarding/permissions.ts";
 
 const publicUrl = "https://legion.example.com";
 const source = "acme/legion@v2";

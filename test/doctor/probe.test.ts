@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { proveKey } from "../../action/probe.ts";
 import { ROUTES } from "../../action/protocol/messages.ts";
-import { parseConfig } from "../../app/config/parse.ts";
-import { sampleTests } from "../../app/doctor/trial.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { sampleTests } from "../../app/features/doctor/trial.ts";
 import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
 import { configWith, REPO, startWorld } from "../support/world.ts";
 import { CI } from "./ci.ts";

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/parse.ts";
-import { cannotFail } from "../../app/pipeline/evidence/commands.ts";
-import { criterionMeant, judgeEvidence } from "../../app/pipeline/evidence/judge.ts";
-import { evidenceComment } from "../../app/reports/evidence.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { cannotFail, criterionMeant, judgeEvidence } from "../../app/features/e2e/judge.ts";
+import { evidenceComment } from "../../app/features/e2e/wording.ts";
 
 test.each([
   "",

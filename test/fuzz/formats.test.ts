@@ -11,7 +11,7 @@ import { RunFailure } from "../../action/failure.ts";
 import { parseResult, ROLES } from "../../action/protocol/results.ts";
 import { Meter } from "../../action/proxy/meter.ts";
 import { parseSetupSecrets } from "../../action/secrets.ts";
-import { parseConfig } from "../../app/config/parse.ts";
+import { parseConfig } from "../../app/config/schema.ts";
 import { holds, soup } from "./inputs.ts";
 
 const YAML = [

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { Answers } from "../../app/github/answers.ts";
 import { Pacer, paceInMemory } from "../../app/github/pacing.ts";
+import { ResponseCache } from "../../app/github/response-cache.ts";
 import { simulatedClock } from "../../app/sandbox/simulated-clock.ts";
 
 const HOUR = 3_600_000;
@@ -75,7 +75,7 @@ test("senders that share a pace share its windows, and a wait that one was told"
 
 test("an answer is kept whole while it is asked for, and dropped once no open task can need it", () => {
   const clock = simulatedClock(0);
-  const answers = new Answers(clock);
+  const answers = new ResponseCache(clock);
   answers.keep("used", "a", { title: "Grüße 👋", id: 2n ** 60n });
   answers.keep("unused", "b", {});
   clock.step(12 * HOUR);

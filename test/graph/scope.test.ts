@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { graphFaults } from "../../app/pipeline/graph/faults.ts";
-import { reusedIds, revise, widenings } from "../../app/pipeline/graph/scope.ts";
+import { graphFaults } from "../../app/features/graph/faults.ts";
+import { reusedIds, revise, widenings } from "../../app/features/graph/scope.ts";
 
 const task = (id, depends_on = [], more = {}) => ({ id, title: id, spec: id, depends_on, files: [], ...more });
 const obsolete = (...ids) => ids.map((id) => ({ id, reason: "Not needed." }));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Config } from "../../app/config/schema.ts";
-import { STEPS } from "../../app/pipeline/steps/index.ts";
+import { allSteps } from "../../app/pipeline/steps/index.ts";
 import { anySequence, play } from "./events.ts";
 import { FOCUSES, REQUIRED_CHECKS, violations } from "./oracle.ts";
 
@@ -95,7 +95,7 @@ test.each([
   { step: "approve-merge", fault: "ignores when a comment was written", broken: byArrival, rule: "approval" },
   { step: "merge", fault: "trusts the retro's commits", broken: anyPaths, rule: "review" },
 ])("the property fails when $step $fault", ({ step: name, broken, rule }) => {
-  const step = STEPS.find((one) => one.name === name);
+  const step = allSteps().find((one) => one.name === name);
   const real = step.decide;
   const spy = vi.spyOn(step, "decide").mockImplementation((context) => broken(context, real));
   onTestFinished(() => spy.mockRestore());

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { SECOND } from "../../app/clock.ts";
 import { Config } from "../../app/config/schema.ts";
-import { boundRounds } from "../../app/pipeline/bounds.ts";
-import { decide } from "../../app/pipeline/decide.ts";
-import { routed, routeNameOf } from "../../app/pipeline/routes/named.ts";
-import { stagesOf } from "../../app/pipeline/stages.ts";
-import { workAll } from "../../app/pipeline/work.ts";
+import { boundRounds } from "../../app/engine/bounds.ts";
+import { decide } from "../../app/engine/decide.ts";
+import { stagesOf } from "../../app/engine/stages.ts";
+import { workAll } from "../../app/engine/work.ts";
+import { routed, routeNameOf } from "../../app/features/routes/index.ts";
 
 const command = (name, argument, by = "writer") => ({ kind: "command", name, argument, by, service: "github" });
 const route = (name, by) => command("route", name, by);

@@ -1,5 +1,5 @@
-import { decide } from "../../app/pipeline/decide.ts";
-import { facetKey } from "../../app/pipeline/snapshot.ts";
+import { decide } from "../../app/engine/decide.ts";
+import { facetKey } from "../../app/engine/snapshot.ts";
 import { newHistory } from "./history.ts";
 
 // GitHub and the reconciler, in memory. A new facet or effect is one more entry in a table below.

@@ -4,7 +4,7 @@ import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../action/protocol/limits.ts";
 import { ROUTES } from "../../action/protocol/messages.ts";
-import { UPLOAD_BYTES } from "../../app/workers/transfers.ts";
+import { UPLOAD_BYTES } from "../../app/runtime/workers/transfers.ts";
 import { startWorld } from "../support/world.ts";
 import { STATED } from "./page.ts";
 

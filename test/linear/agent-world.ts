@@ -1,5 +1,5 @@
-import { connectLinear } from "../../app/linear/connect.ts";
 import { openStore } from "../../app/store/open.ts";
+import { connectLinear } from "../../app/trackers/linear/connect.ts";
 import { linearUser } from "../support/linear-user.ts";
 import { startWorld } from "../support/world.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { CommentIds } from "../../app/linear/comment-ids.ts";
-import { toLinearMarkdown } from "../../app/linear/markdown.ts";
+import { CommentIds } from "../../app/trackers/linear/comment-ids.ts";
+import { toLinearMarkdown } from "../../app/trackers/linear/markdown.ts";
 import { startWorld } from "./world.ts";
 
 test("a key is posted once, even by two servers at the same moment", async () => {

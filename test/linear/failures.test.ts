@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { RateLimited, UserError } from "../../app/errors.ts";
-import { Lockout } from "../../app/linear/lockout.ts";
 import { rateLimitFault } from "../../app/sandbox/linear/errors.ts";
+import { Lockout } from "../../app/trackers/linear/lockout.ts";
 import { startWorld } from "./world.ts";
 
 test.each([

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../app/clock.ts";
-import { connectLinear } from "../../app/linear/connect.ts";
 import { openStore } from "../../app/store/open.ts";
-import { TrackerDown } from "../../app/trackers/outage.ts";
+import { connectLinear } from "../../app/trackers/linear/connect.ts";
+import { TrackerDown } from "../../app/trackers/tracker.ts";
 import { startWorld } from "./world.ts";
 
 async function oauthWorld() {

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/parse.ts";
-import { chosenIn } from "../../app/inbox/linear/choice.ts";
-import { commandFor } from "../../app/inbox/linear/words.ts";
-import { repositoriesFor } from "../../app/linear/repositories.ts";
-import { LinearEnvironment } from "../../app/linear/settings.ts";
-import { sparingSiblings } from "../../app/linear/siblings.ts";
-import { namedState } from "../../app/linear/states.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { chosenIn } from "../../app/trackers/linear/inbox/repository.ts";
+import { commandFor } from "../../app/trackers/linear/inbox/words.ts";
+import { LinearEnvironment } from "../../app/trackers/linear/settings.ts";
+import { sparingSiblings } from "../../app/trackers/linear/siblings.ts";
+import { namedState } from "../../app/trackers/linear/states.ts";
+import { repositoriesFor } from "../../app/trackers/linear/ticket.ts";
 
 test.each([
   ["Yes, thanks!", "approval", "approve"],

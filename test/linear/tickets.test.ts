@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { stateFor } from "../../app/linear/states.ts";
+import { stateFor } from "../../app/trackers/linear/states.ts";
 import { startWorld } from "./world.ts";
 
 test("a ticket is read, and found by its identifier", async () => {

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { connectLinear } from "../../app/linear/connect.ts";
 import { startLinear } from "../../app/sandbox/linear/start.ts";
+import { connectLinear } from "../../app/trackers/linear/connect.ts";
 import { linearUser } from "../support/linear-user.ts";
 
 /** The adapter on a fresh sandbox with one ticket. The clock stands still until a test sets `clock.time`. */

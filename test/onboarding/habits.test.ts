@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/parse.ts";
-import { propose } from "../../app/onboarding/proposal.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { propose } from "../../app/features/onboarding/proposal.ts";
 
 function proposedFor(paths) {
   const source = { appUrl: "https://legion.example.com", source: "acme/legion@v1" };

@@ -3,11 +3,11 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { configJsonSchema } from "../../app/config/json-schema.ts";
-import { parseConfig } from "../../app/config/parse.ts";
-import { PERMISSIONS } from "../../app/onboarding/permissions.ts";
-import { propose } from "../../app/onboarding/proposal.ts";
-import { findChecks } from "../../app/onboarding/required-checks.ts";
-import { repositoryOfRemote, sourceOfCheckout } from "../../app/onboarding/source.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { PERMISSIONS } from "../../app/features/onboarding/permissions.ts";
+import { propose } from "../../app/features/onboarding/proposal.ts";
+import { findChecks } from "../../app/features/onboarding/required-checks.ts";
+import { repositoryOfRemote, sourceOfCheckout } from "../../app/features/onboarding/source.ts";
 import { folderWith, git, repositoryWith } from "../cli/legion.ts";
 import { PROJECTS } from "./projects.ts";
 

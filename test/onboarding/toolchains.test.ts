@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { isTelling } from "../../app/onboarding/project.ts";
-import { propose } from "../../app/onboarding/proposal.ts";
+import { isTelling } from "../../app/features/onboarding/project.ts";
+import { propose } from "../../app/features/onboarding/proposal.ts";
 import { folderWith } from "../cli/legion.ts";
 
 function proposed(all) {

@@ -6,9 +6,9 @@ import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { ROUTES } from "../../action/protocol/messages.ts";
 import { startLegion } from "../../app/legion.ts";
-import { backup } from "../../app/operations/backup.ts";
-import { setSwitch } from "../../app/scheduler/switches.ts";
+import { backup } from "../../app/store/backup.ts";
 import { openBeside } from "../../app/store/open.ts";
+import { setSwitch } from "../../app/store/switches.ts";
 import { startWorld } from "../support/world.ts";
 
 async function implementer({ run, worker, token, issue }) {

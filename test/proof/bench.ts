@@ -5,9 +5,8 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { prove } from "../../action/proof/prove.ts";
 import { git } from "../../action/workspace/git.ts";
-import { PROOF_KEYS } from "../../app/config/keys/proof.ts";
-import { judgeProof } from "../../app/pipeline/proof/judge.ts";
-import { planProof } from "../../app/pipeline/proof/plan.ts";
+import { judgeProof, planProof } from "../../app/features/proof/plan.ts";
+import { PROOF_KEYS } from "../../app/features/proof/types.ts";
 import { edited, filesOf } from "./project.ts";
 
 /** A git repository with one commit for each set of files, at the last of them. */

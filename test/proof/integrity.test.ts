@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { analyse } from "../../app/integrity/analyse.ts";
-import { bearsOnChecks } from "../../app/integrity/paths.ts";
+import { analyse } from "../../app/features/proof/integrity/analyse.ts";
+import { bearsOnChecks } from "../../app/features/proof/integrity/paths.ts";
 import { changeOf, PYTHON, SCRIPT, SPEC, TESTS } from "./project.ts";
 import { HONEST, UNPROVED, WEAKENING } from "./python-changes.ts";
 

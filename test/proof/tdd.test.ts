@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { outcomeOf } from "../../action/proof/run-tests.ts";
 import { runnerOf } from "../../action/proof/runners.ts";
-import { PROOF_KEYS } from "../../app/config/keys/proof.ts";
-import { judgeProof } from "../../app/pipeline/proof/judge.ts";
-import { planProof } from "../../app/pipeline/proof/plan.ts";
+import { judgeProof, planProof } from "../../app/features/proof/plan.ts";
+import { PROOF_KEYS } from "../../app/features/proof/types.ts";
 import { proveChange } from "./bench.ts";
 
 const plan = (paths, tdd = {}) =>

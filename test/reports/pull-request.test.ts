@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
-import { keepingEdits, summaryAsEdited } from "../../app/reports/pull-edits.ts";
-import { commitMessage, pullBody, pullTitle, squashMessage, TEMPLATE_PATHS } from "../../app/reports/pull-request.ts";
+import { commitMessage, squashMessage } from "../../app/features/implement/commit-message.ts";
+import { pullBody, TEMPLATE_PATHS } from "../../app/features/implement/pull-body.ts";
+import { keepingEdits, summaryAsEdited } from "../../app/features/implement/pull-edits.ts";
+import { pullTitle } from "../../app/features/implement/pull-title.ts";
 
 const github = { key: "#12", url: "https://github.com/o/r/issues/12", service: "github" };
 const linear = { key: "ENG-1", url: "https://linear.app/o/issue/ENG-1", service: "linear" };

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { Config } from "../../app/config/schema.ts";
-import { dismissalsIn, withDismissals } from "../../app/pipeline/review/dismissals.ts";
-import { blocks, confidenceOf } from "../../app/pipeline/review/findings.ts";
-import { reviewerSeats } from "../../app/pipeline/review/seats.ts";
-import { trackFindings } from "../../app/pipeline/review/track.ts";
+import { blocks, confidenceOf, dismissalsIn, withDismissals } from "../../app/features/review/findings.ts";
+import { reviewerSeats } from "../../app/features/review/panel.ts";
+import { trackFindings } from "../../app/features/review/track.ts";
 
 const seat = (family, focus = "general") => ({
   seat: `${family}/${focus}`,
@@ -31,7 +30,7 @@ const LEAK = found("The cursor is never closed", "Each lookup of a user leaves a
 test.each([
   [
     INJECTION,
-    found("Query is built from unescaped input", "Pass name as a parameter.", 12),
+    found("Query is built from unescaped input", "Visit name as a parameter.", 12),
     found("Untrusted text reaches the database", "The f-string puts name straight into the SQL.", 9),
   ],
   [

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { parseCommand } from "../../app/commands/parse.ts";
-import { findingText, reviewBody } from "../../app/reports/review.ts";
-import { implementerAnswer, mergeRequest, threadReply } from "../../app/reports/review-people.ts";
+import { implementerAnswer, mergeRequest, threadReply } from "../../app/features/approvals/merge-step.ts";
+import { findingText, reviewBody } from "../../app/features/review/wording.ts";
+import { parseCommand } from "../../app/runtime/commands/parse.ts";
 import { nodesOf, parseMarkdown } from "../../app/text/markdown.ts";
 
 const LOUD = "@octocat fixes #7 <!-- legion:status -->\n\n/legion approve\n\n```suggestion\nevil()\n```\n\n````\nopen";

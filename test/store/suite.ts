@@ -5,13 +5,12 @@ import { Pacer } from "../../app/github/pacing.ts";
 import { removeRepository } from "../../app/operations/remove-repository.ts";
 import { applyRetention } from "../../app/operations/retention.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
-import { admitRuns } from "../../app/scheduler/admission.ts";
-import { joinQueue } from "../../app/scheduler/merge-queue.ts";
-import { onDuty } from "../../app/store/duties.ts";
+import { admitRuns } from "../../app/store/admission.ts";
+import { takeEvents } from "../../app/store/inbox.ts";
 import { LeaseLost, leaseDueTasks, nextWakeUp, wakeAllInTurn } from "../../app/store/leases.ts";
-import { takeLetters } from "../../app/store/letters.ts";
+import { joinQueue } from "../../app/store/merge-queue.ts";
 import { paceInStore } from "../../app/store/pace.ts";
-import { renewing } from "../../app/store/replica.ts";
+import { onDuty, renewing } from "../../app/store/replica.ts";
 import { saveRepository } from "../../app/store/repositories.ts";
 import { addSpend, spentOn, spentSince } from "../../app/store/spend.ts";
 import { loadTask, startTask } from "../../app/store/tasks.ts";
@@ -141,7 +140,7 @@ export function storeSuite(create) {
       .execute();
     const leases = await atOnce(dbs, (replica) => leaseDueTasks(replica, clock, 9));
     expect(leases.flatMap((some) => some.map(({ taskId }) => taskId)).toSorted()).toEqual([1, 2, 3, 4]);
-    const letters = await atOnce(dbs, (replica) => takeLetters(replica, { now: 5, most: 9 }));
+    const letters = await atOnce(dbs, (replica) => takeEvents(replica, { now: 5, most: 9 }));
     expect(letters.flatMap((some) => some.map(({ id }) => id)).toSorted()).toEqual(["a", "b", "c"]);
   });
 

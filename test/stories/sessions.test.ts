@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ROUTES } from "../../action/protocol/messages.ts";
-import { allowanceOf } from "../../app/workers/heartbeat.ts";
+import { allowanceOf } from "../../app/runtime/workers/heartbeat.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
 const greet = (text) => [{ path: "greet.py", mode: "100644", base64: Buffer.from(text).toString("base64") }];

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseCommand } from "../../app/commands/parse.ts";
+import { parseCommand } from "../../app/runtime/commands/parse.ts";
 import { code, fenced, inertBlock, inertLine, inertPlain } from "../../app/text/inert.ts";
 import { nodesOf, parseMarkdown } from "../../app/text/markdown.ts";
 

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { analyse } from "../../app/integrity/analyse.ts";
+import { analyse } from "../../app/features/proof/integrity/analyse.ts";
 import { checkoutOf, proveChange } from "../proof/bench.ts";
 import { changeOf, edited, PYTHON } from "../proof/project.ts";
 import { HONEST, UNPROVED, WEAKENING } from "../proof/python-changes.ts";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { buildClientSchema, execute, isEnumType, isRequiredArgument, parse, validate } from "graphql";
 import { describe, expect, test } from "vitest";
-import { operations } from "../../app/linear/operations.ts";
 import { schema as sandbox } from "../../app/sandbox/linear/schema.ts";
+import { operations } from "../../app/trackers/linear/operations.ts";
 import { storyInLinear } from "../linear/agent-story.ts";
 
 function testOperations(schema) {

@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { driver as codex } from "../../action/agents/codex.ts";
 import { PROVIDERS } from "../../action/protocol/providers.ts";
 import { priceOf } from "../../action/proxy/prices.ts";
-import { availableAgents } from "../../app/pipeline/casting.ts";
+import { availableAgents } from "../../app/engine/casting.ts";
 import { temporaryFolder } from "../action/harness.ts";
 import { openAgent } from "../support/agent-session.ts";
 import { overhearCosts } from "../support/cli-costs.ts";

@@ -2,8 +2,8 @@ import { createPrivateKey } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { SignJWT } from "jose";
 import { expect, test } from "vitest";
-import { readGitHubEvent } from "../../app/inbox/github-events.ts";
-import { PERMISSIONS } from "../../app/onboarding/permissions.ts";
+import { PERMISSIONS } from "../../app/features/onboarding/permissions.ts";
+import { readGitHubEvent } from "../../app/runtime/inbox/github-events.ts";
 import { requireFile } from "../support/tools.ts";
 import { REPO, startWorld } from "../support/world.ts";
 

@@ -5,8 +5,8 @@ import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { HOUR, MINUTE } from "../../app/clock.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
-import { onDuty } from "../../app/store/duties.ts";
-import { nextLetterDue, renewLetter, takeLetters } from "../../app/store/letters.ts";
+import { nextEventDue, renewEvent, takeEvents } from "../../app/store/inbox.ts";
+import { onDuty } from "../../app/store/replica.ts";
 import { baseline, contentsOf, place } from "../store/places.ts";
 import { letter, start, storeSuite } from "../store/suite.ts";
 import { bundledCommand } from "../support/build.js";
@@ -33,14 +33,14 @@ describe("PostgreSQL", () => storeSuite(onPostgres));
 
 test("letters on one topic wait for the replica that reads one, until it has gone quiet", async () => {
   const [one, other] = await (await onPostgres()).replicas();
-  const take = async (db, now, most = 9) => (await takeLetters(db, { now, most })).map(({ id }) => id);
+  const take = async (db, now, most = 9) => (await takeEvents(db, { now, most })).map(({ id }) => id);
   const letters = [letter("label", "#1", 1), letter("command", "#1", 2), letter("unrelated", "#2", 3)];
   await one.insertInto("inbox").values(letters).execute();
   expect(await take(one, 5, 1)).toEqual(["label"]);
   expect(await take(other, 5)).toEqual(["unrelated"]);
-  expect(await nextLetterDue(other, 5)).toBeGreaterThan(5);
+  expect(await nextEventDue(other, 5)).toBeGreaterThan(5);
   expect(await take(other, MINUTE)).toEqual(["label", "command", "unrelated"]);
-  await expect(renewLetter({ db: one, clock: movableClock() }, "label")).rejects.toThrow("new reader");
+  await expect(renewEvent({ db: one, clock: movableClock() }, "label")).rejects.toThrow("new reader");
 });
 
 test("one replica does a duty, and another takes it over when its time has passed", async () => {

@@ -6,11 +6,11 @@ import { pino } from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { ROUTES } from "../../action/protocol/messages.ts";
 import { connectGitHub } from "../../app/github/app.ts";
-import { jsonServer } from "../../app/http.ts";
 import { listen } from "../../app/legion.ts";
-import { DefaultBranches } from "../../app/reconciler/default-branch.ts";
+import { DefaultBranches } from "../../app/runtime/default-branch.ts";
+import { jsonServer } from "../../app/runtime/http.ts";
+import { workerRoutes } from "../../app/runtime/workers/routes.ts";
 import { openBeside } from "../../app/store/open.ts";
-import { workerRoutes } from "../../app/workers/routes.ts";
 import { bundledCommand } from "../support/build.js";
 import { freePort, query, startPostgres } from "../support/postgres.ts";
 import { workerFor } from "../support/scripted-runner.ts";
@@ -196,15 +196,15 @@ test.each(["dispatches", "pulls", "reviews"])("a late request to %s does nothing
   expect(await issue.fromLegion()).toHaveLength(1);
 });
 
-/** A replica that takes workers' calls and visits no task, so that its doorbell never rings. */
+/** A replica that takes workers' calls and visits no task, so that its jobNews never rings. */
 async function startWorkersReplica({ sandbox: { settings }, clock }) {
   const log = pino({ level: "silent" });
   const { db, close } = await openBeside(settings.dataDir, settings);
   const github = await connectGitHub({ settings, clock, log });
-  const doorbell = new EventEmitter();
+  const jobNews = new EventEmitter();
   const defaultBranches = new DefaultBranches(clock);
   const stopping = new AbortController();
-  const services = { settings, clock, uptime: clock, log, db, github, doorbell, defaultBranches };
+  const services = { settings, clock, uptime: clock, log, db, github, jobNews, defaultBranches };
   const replica = jsonServer(workerRoutes(services, stopping.signal), log);
   onTestFinished(async () => {
     stopping.abort();
@@ -212,7 +212,7 @@ async function startWorkersReplica({ sandbox: { settings }, clock }) {
     await close();
   });
   const url = await listen(replica, { host: "127.0.0.1", port: 0 });
-  return { url, isHolding: () => doorbell.eventNames().length > 0 };
+  return { url, isHolding: () => jobNews.eventNames().length > 0 };
 }
 
 test("a waiting worker gets its next assignment, and its leave, from a replica that does not hold its task", async () => {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { callerWorkflow } from "../../app/onboarding/caller-workflow.ts";
+import { callerWorkflow } from "../../app/features/onboarding/caller-workflow.ts";
 import { inOlderSyntax, runUnderAct } from "../action/act.ts";
 import { anAssignment, answer, makeRepository, ROOT, startApp, temporaryFolder } from "../action/harness.ts";
 import { requireProgram } from "../support/tools.ts";

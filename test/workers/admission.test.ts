@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { admitRuns } from "../../app/scheduler/admission.ts";
+import { admitRuns } from "../../app/store/admission.ts";
 import { openStore } from "../../app/store/open.ts";
 import { loadTask } from "../../app/store/tasks.ts";
 

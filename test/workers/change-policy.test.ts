@@ -1,8 +1,8 @@
 import { generateKeyPairSync } from "node:crypto";
 import { expect, test, vi } from "vitest";
 import { LIMITS } from "../../action/protocol/limits.ts";
-import { refusals } from "../../app/workers/change-policy.ts";
-import { findSecret } from "../../app/workers/secret-scan.ts";
+import { refusals } from "../../app/runtime/workers/change-policy.ts";
+import { findSecret } from "../../app/runtime/workers/secret-scan.ts";
 
 const file = (path, content = "text", mode = "100644") => ({
   path,

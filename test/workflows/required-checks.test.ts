@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { parseConfig } from "../../app/config/parse.ts";
-import { propose } from "../../app/onboarding/proposal.ts";
-import { requirementsOf } from "../../app/pipeline/checks/required.ts";
-import { evaluate, UNKNOWN } from "../../app/workflows/expression.ts";
-import { canReport } from "../../app/workflows/names.ts";
+import { parseConfig } from "../../app/config/schema.ts";
+import { requirementsOf } from "../../app/features/checks/required.ts";
+import { evaluate, UNKNOWN } from "../../app/features/checks/workflows/expression.ts";
+import { canReport } from "../../app/features/checks/workflows/names.ts";
+import { propose } from "../../app/features/onboarding/proposal.ts";
 
 /** `<<x>>` stands for Actions' placeholder, which would need escapes here. */
 function filesOf(ci: string, called = "on: workflow_call\njobs: {}") {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { callsTools, type Equip, type Section, type Workbench } from "../../equipment.ts";
+import { callsTools, type Equip, type RunSetting, type Section } from "../../equipment.ts";
 import { messageOf } from "../../failure.ts";
 import { Plan } from "../../protocol/results.ts";
 import { type Knowledge, learn } from "./knowledge.ts";
@@ -8,8 +8,8 @@ import { INDEX_SECTION, impactSection, lessonsSection } from "./sections.ts";
 const filesOf = (plan: Plan | undefined): string[] => plan?.steps.flatMap(({ files }) => files) ?? [];
 
 /** A run can do without any of this, so what goes wrong here is a note. */
-export const equip: Equip = async (workbench) => {
-  const { assignment, note, signal } = workbench;
+export const equip: Equip = async (setting) => {
+  const { assignment, note, signal } = setting;
   const { role, handoffs } = assignment;
   async function attempt<Value>(make: () => Value | Promise<Value>): Promise<Value | undefined> {
     try {
@@ -21,11 +21,11 @@ export const equip: Equip = async (workbench) => {
     }
   }
 
-  const wanted = wantedBy(workbench);
-  const known = await attempt(() => learn(workbench, wanted));
+  const wanted = wantedBy(setting);
+  const known = await attempt(() => learn(setting, wanted));
   const files = [...assignment.planned, ...filesOf(Plan.safeParse(handoffs.previous_draft).data)];
   const lessons = (await attempt(() => known?.lessonsFor([...files, ...known.changed]))) ?? [];
-  const analysis = await attempt(() => analysisFor(workbench, known));
+  const analysis = await attempt(() => analysisFor(setting, known));
   const sections: Section[] = [];
   if (known?.tools.length) sections.push(INDEX_SECTION);
   if (lessons.length > 0) sections.push(lessonsSection(role, lessons));
@@ -49,7 +49,7 @@ export const equip: Equip = async (workbench) => {
   };
 };
 
-function wantedBy({ assignment }: Workbench) {
+function wantedBy({ assignment }: RunSetting) {
   const { role, writes, codebase } = assignment;
   return {
     tools: Boolean(codebase?.index && callsTools(assignment)),
@@ -60,7 +60,7 @@ function wantedBy({ assignment }: Workbench) {
   };
 }
 
-function analysisFor({ assignment: { role, handoffs } }: Workbench, known?: Knowledge): Section | undefined {
+function analysisFor({ assignment: { role, handoffs } }: RunSetting, known?: Knowledge): Section | undefined {
   const ofPlan = role === "critic" ? Plan.safeParse(handoffs.plan).data?.impact : undefined;
   if (ofPlan) return impactSection("the plan's files", ofPlan);
   const ofChange = role === "reviewer" ? known?.impactOf(known.changed) : undefined;

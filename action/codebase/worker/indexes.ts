@@ -1,4 +1,4 @@
-import type { Workbench } from "../../equipment.ts";
+import type { RunSetting } from "../../equipment.ts";
 import { messageOf } from "../../failure.ts";
 import { type Commit, indexCommit, listCommit, outlineCommit } from "../commit.ts";
 import type { CodebaseIndex } from "../model.ts";
@@ -15,10 +15,10 @@ export interface Indexes {
 }
 
 /** Call it before set-up. With the index switched off, both hold only names and history. */
-export async function loadIndexes(workbench: Workbench, trustedCommit: Commit): Promise<Indexes> {
-  const { assignment, repository, log } = workbench;
+export async function loadIndexes(setting: RunSetting, trustedCommit: Commit): Promise<Indexes> {
+  const { assignment, repository, log } = setting;
   const parses = assignment.codebase?.index;
-  const trusted = parses ? await sharedIndex(workbench, trustedCommit) : await outlineCommit(trustedCommit);
+  const trusted = parses ? await sharedIndex(setting, trustedCommit) : await outlineCommit(trustedCommit);
   let checkout = trusted;
   if (repository.sha !== repository.trusted) {
     const commit = await listCommit(repository.inHistory, repository.sha);
@@ -31,7 +31,7 @@ export async function loadIndexes(workbench: Workbench, trustedCommit: Commit): 
 }
 
 /** Every task reads what is uploaded here, so it is made from the App's own copy and the trusted commit alone. */
-async function sharedIndex({ blobs, pristine, log, note, signal }: Workbench, commit: Commit): Promise<CodebaseIndex> {
+async function sharedIndex({ blobs, pristine, log, note, signal }: RunSetting, commit: Commit): Promise<CodebaseIndex> {
   const noteThat = (what: string) => (error: unknown) => {
     signal.throwIfAborted();
     note(`The codebase index ${what}. ${messageOf(error)}`);

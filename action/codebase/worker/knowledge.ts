@@ -1,4 +1,4 @@
-import type { Workbench } from "../../equipment.ts";
+import type { RunSetting } from "../../equipment.ts";
 import { type ImpactReport, LESSONS_FOLDER } from "../../protocol/codebase.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { changedOnBranch } from "../../workspace/history.ts";
@@ -20,10 +20,10 @@ export interface Knowledge {
 
 /** Loads only the code, and builds only the index, that the run has a use for. */
 export async function learn(
-  workbench: Workbench,
+  setting: RunSetting,
   wanted: Record<"tools" | "impact" | "lessons", boolean>,
 ): Promise<Knowledge | undefined> {
-  const { assignment, repository } = workbench;
+  const { assignment, repository } = setting;
   const { inHistory, trusted } = repository;
   const folder = assignment.codebase?.lessons_folder ?? LESSONS_FOLDER;
   const hasLessons = wanted.lessons && (await inHistory(["ls-tree", trusted, "--", folder])).length > 0;
@@ -36,15 +36,15 @@ export async function learn(
     import("../lessons/rank.ts"),
   ]);
   const commit = await listCommit(inHistory, trusted);
-  const indexes = await loadIndexes(workbench, commit);
-  const lessons = hasLessons ? await lessonsIn(workbench, commit, folder) : [];
+  const indexes = await loadIndexes(setting, commit);
+  const lessons = hasLessons ? await lessonsIn(setting, commit, folder) : [];
   const changed = await changedOnBranch(repository);
 
   const { issue, codebase } = assignment;
   const question = { lessons, words: `${issue.title}\n${issue.body}`, helped: codebase?.helped };
   return {
     changed,
-    tools: wanted.tools ? await toolsOn(workbench, indexes.checkout) : [],
+    tools: wanted.tools ? await toolsOn(setting, indexes.checkout) : [],
     impactOf(files) {
       if (!wanted.impact) return undefined;
       const { dependants, tests, findings } = impactOf(withDeleted(indexes, changed), files);
@@ -55,7 +55,7 @@ export async function learn(
   };
 }
 
-async function lessonsIn({ log }: Workbench, commit: Commit, folder: string): Promise<Lesson[]> {
+async function lessonsIn({ log }: RunSetting, commit: Commit, folder: string): Promise<Lesson[]> {
   const { readCommittedLessons } = await import("../lessons/read.ts");
   const { lessons, warnings } = await readCommittedLessons(commit, folder);
   for (const warning of warnings.slice(0, LOGGED_WARNINGS)) log.warning(warning);
@@ -63,7 +63,7 @@ async function lessonsIn({ log }: Workbench, commit: Commit, folder: string): Pr
 }
 
 /** For an agent that edits, each answer is about the files as they are by then. */
-async function toolsOn({ assignment, repository }: Workbench, checkout: CodebaseIndex): Promise<Tool[]> {
+async function toolsOn({ assignment, repository }: RunSetting, checkout: CodebaseIndex): Promise<Tool[]> {
   const [{ codebaseTools }, { buildIndex }] = await Promise.all([import("../tools.ts"), import("../build.ts")]);
   let index = checkout;
   async function current(): Promise<CodebaseIndex> {

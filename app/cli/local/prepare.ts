@@ -1,12 +1,11 @@
 import { stringify } from "yaml";
 import { z } from "zod";
 import { PROVIDER_KEYS, providersWithKeys } from "../../../action/protocol/providers.ts";
-import { parseConfig } from "../../config/parse.ts";
 import type { Config } from "../../config/schema.ts";
+import { parseConfig } from "../../config/schema.ts";
+import { castingProblem, stagesOf } from "../../engine/stages.ts";
 import { UserError } from "../../errors.ts";
-import { configuredChecks, countsAs } from "../../pipeline/checks/required.ts";
-import { castingProblem } from "../../pipeline/readiness.ts";
-import { stagesOf } from "../../pipeline/stages.ts";
+import { configuredChecks, countsAs } from "../../features/checks/required.ts";
 import { type ConfigFile, keysSetIn, listErrors, USUAL_CONFIG } from "../config-file.ts";
 import { plainText } from "../plain-text.ts";
 import { type Probe, usualCommands } from "./python-checks.ts";

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Octokit } from "@octokit/rest";
-import { marker } from "../../github/marker.ts";
-import { STATUS_KEY } from "../../reports/status.ts";
+import { marker } from "../../github/threads.ts";
+import { STATUS_KEY } from "../../runtime/visit/wording.ts";
 import { runGit } from "../../sandbox/run-git.ts";
 import type { Sandbox } from "../../sandbox/start.ts";
 import { indent, type Output } from "../output.ts";

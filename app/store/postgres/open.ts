@@ -1,5 +1,5 @@
-import { giveUpDuties } from "../duties.ts";
 import type { Store } from "../open.ts";
+import { giveUpDuties } from "../replica.ts";
 import { requireCurrent, upgrade } from "../upgrade.ts";
 import { connectPostgres } from "./connect.ts";
 import { wakeUpsOn } from "./wake-ups.ts";

@@ -1,5 +1,5 @@
 import { digest } from "../../digest.ts";
-import type { Route } from "../../http.ts";
+import type { Route } from "../../runtime/http.ts";
 import { SCRIPT } from "./script.ts";
 import { STYLE } from "./style.ts";
 

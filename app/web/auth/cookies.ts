@@ -5,7 +5,7 @@ import { parse } from "hono/utils/cookie";
 import { EncryptJWT, jwtDecrypt } from "jose";
 import type { z } from "zod";
 import { SECOND } from "../../clock.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../runtime/services.ts";
 
 /** A cookie that the browser can neither read nor change. Its key comes from the App's secrets, so any replica has it. */
 export function sealedCookie<T>(

@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
-import { HttpError, readBody } from "../../http.ts";
+import { HttpError, readBody } from "../../runtime/http.ts";
 import type { Viewer } from "./viewers.ts";
 
 export function sameSecret(given: string, expected: string): boolean {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SECOND } from "../../clock.ts";
-import { HttpError } from "../../http.ts";
+import { HttpError } from "../../runtime/http.ts";
 import type { Settings } from "../../settings.ts";
 import type { SignIn } from "./sign-ins.ts";
 

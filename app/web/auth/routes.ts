@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { MINUTE } from "../../clock.ts";
-import { HttpError, type Route } from "../../http.ts";
-import type { Services } from "../../services.ts";
+import { HttpError, type Route } from "../../runtime/http.ts";
+import type { Services } from "../../runtime/services.ts";
 import { queryOf, redirect } from "../respond.ts";
 import { sealedCookie } from "./cookies.ts";
 import { localPath, readForm, sameSecret } from "./forms.ts";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { MINUTE, SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { unless } from "../../github/errors.ts";
-import type { Services } from "../../services.ts";
+import type { Services } from "../../runtime/services.ts";
 import type { RepositoryRef } from "../../store/repositories.ts";
 import { sealedCookie } from "./cookies.ts";
 import { loadSignIn, SIGN_IN_MS, type SignIn } from "./sign-ins.ts";

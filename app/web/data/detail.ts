@@ -1,5 +1,5 @@
-import { subIssues } from "../../pipeline/graph/children.ts";
-import { type Entry, entries } from "../../pipeline/ledger.ts";
+import { type Entry, entries } from "../../engine/ledger.ts";
+import { subIssues } from "../../features/graph/children.ts";
 import { blobKey } from "../../store/blobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { loadRuns, type StoredRun } from "../../store/runs.ts";

@@ -1,5 +1,5 @@
-import { listSwitches, type Switch } from "../../scheduler/switches.ts";
 import type { Db } from "../../store/schema.ts";
+import { listSwitches, type Switch } from "../../store/switches.ts";
 import { type Task, toTask } from "../../store/tasks.ts";
 import type { VisibleRepo } from "../auth/viewers.ts";
 

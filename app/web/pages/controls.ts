@@ -1,4 +1,4 @@
-import type { Switch } from "../../scheduler/switches.ts";
+import type { Switch } from "../../store/switches.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { type Frame, layout, section } from "./layout.ts";
 import { ago, badge, facts, type Status } from "./words.ts";

@@ -1,4 +1,4 @@
-import { inOrder } from "../../pipeline/graph/shape.ts";
+import { inOrder } from "../../features/graph/shape.ts";
 import { clip } from "../../text/shorten.ts";
 import type { Detail, GraphNode } from "../data/detail.ts";
 import { type Html, html } from "../html.ts";

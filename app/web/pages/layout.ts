@@ -1,4 +1,4 @@
-import type { Switch } from "../../scheduler/switches.ts";
+import type { Switch } from "../../store/switches.ts";
 import { count } from "../../text/words.ts";
 import { ASSETS } from "../assets/routes.ts";
 import type { Viewer } from "../auth/viewers.ts";

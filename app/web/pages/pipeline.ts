@@ -1,4 +1,4 @@
-import { entries } from "../../pipeline/ledger.ts";
+import { entries } from "../../engine/ledger.ts";
 import { clip } from "../../text/shorten.ts";
 import type { Detail } from "../data/detail.ts";
 import { type Html, html } from "../html.ts";

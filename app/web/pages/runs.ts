@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Tested } from "../../../action/protocol/results.ts";
-import { judgeEvidence, type Standing } from "../../pipeline/evidence/judge.ts";
-import type { RunStatus } from "../../pipeline/run.ts";
+import type { RunStatus } from "../../engine/run.ts";
+import { judgeEvidence, type Standing } from "../../features/e2e/judge.ts";
 import { clip } from "../../text/shorten.ts";
 import type { ShownRun } from "../data/detail.ts";
 import { evidencePath } from "../evidence.ts";

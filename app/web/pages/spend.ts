@@ -1,6 +1,6 @@
 import { MINUTE } from "../../clock.ts";
-import { estimateNote } from "../../reports/estimates.ts";
 import { type CostReport, type CostRow, GROUPINGS } from "../../store/costs.ts";
+import { estimateNote } from "../../text/words.ts";
 import type { Day } from "../data/days.ts";
 import { type Html, html } from "../html.ts";
 import { charts } from "./charts.ts";

@@ -1,6 +1,5 @@
-import { entries } from "../../pipeline/ledger.ts";
-import { estimatedIn, estimateNote } from "../../reports/estimates.ts";
-import { count, listed } from "../../text/words.ts";
+import { entries } from "../../engine/ledger.ts";
+import { count, estimatedIn, estimateNote, listed } from "../../text/words.ts";
 import type { Detail } from "../data/detail.ts";
 import { type Content, type Html, html, link } from "../html.ts";
 import { firstLine, markdown } from "../markdown.ts";

@@ -1,10 +1,10 @@
 import type { IncomingMessage } from "node:http";
-import { examineLinear } from "../../doctor/examine.ts";
 import { UserError } from "../../errors.ts";
-import { HttpError, type Route } from "../../http.ts";
-import { linearInstallUrl } from "../../inbox/linear/routes.ts";
+import { examineLinear } from "../../features/doctor/examine.ts";
 import { readSettings } from "../../read-settings.ts";
-import type { Services } from "../../services.ts";
+import { HttpError, type Route } from "../../runtime/http.ts";
+import type { Services } from "../../runtime/services.ts";
+import { linearInstallUrl } from "../../trackers/linear/inbox/routes.ts";
 import { queryOf } from "../respond.ts";
 import { guarded } from "./before-app.ts";
 import { render } from "./frame.ts";

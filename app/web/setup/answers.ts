@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SOURCE } from "../../onboarding/source.ts";
+import { SOURCE } from "../../features/onboarding/source.ts";
 import type { Env } from "./saved.ts";
 
 const Origin = (message: string) =>

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { UserError } from "../../errors.ts";
-import { HttpError, type Route } from "../../http.ts";
-import { WEBHOOK_PATH } from "../../onboarding/permissions.ts";
+import { WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
+import { HttpError, type Route } from "../../runtime/http.ts";
 import { sameSecret } from "../auth/forms.ts";
 import { queryOf, redirect } from "../respond.ts";
 import { Answers, fixedAnswers, settingsOf } from "./answers.ts";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { generateCookie } from "hono/cookie";
 import { parse } from "hono/utils/cookie";
-import { HttpError, readBody } from "../../http.ts";
+import { HttpError, readBody } from "../../runtime/http.ts";
 import { sameSecret } from "../auth/forms.ts";
 
 const COOKIE = "legion-setup";

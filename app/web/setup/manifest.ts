@@ -3,7 +3,7 @@ import { z } from "zod";
 import { SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import { PERMISSIONS, WEBHOOK_PATH } from "../../onboarding/permissions.ts";
+import { PERMISSIONS, WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
 import { CALLBACK_PATH } from "../auth/routes.ts";
 import type { Answers } from "./answers.ts";
 import type { Env } from "./saved.ts";

@@ -1,5 +1,5 @@
 import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
-import { PERMISSIONS } from "../../onboarding/permissions.ts";
+import { PERMISSIONS } from "../../features/onboarding/permissions.ts";
 import { count } from "../../text/words.ts";
 import { type Content, html } from "../html.ts";
 import type { Answers } from "./answers.ts";

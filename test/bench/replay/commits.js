@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { belongsToTests, isTestFile, languageOf } from "../../../dist/app/integrity/paths.js";
-import { pathProblem } from "../../../dist/app/workers/path-policy.js";
+import { belongsToTests, isTestFile, languageOf } from "../../../dist/app/features/proof/integrity/paths.js";
+import { pathProblem } from "../../../dist/app/runtime/workers/path-policy.js";
 
 const IDENTITY = ["-c", "user.name=Replay", "-c", "user.email=replay@localhost"];
 

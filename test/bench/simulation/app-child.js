@@ -32,7 +32,7 @@ function watchTraffic() {
 const ANSWERS = {
   async start({ settings, now }) {
     const [{ startLegion }, { systemClock }] = await Promise.all([load("app/legion"), load("app/clock")]);
-    (await load("app/heap")).keepHeapSmall();
+    (await load("app/legion")).keepHeapSmall();
     time = now;
     const log = pino({ level: process.env.LEGION_TEST_LOG ?? "silent" });
     app = await startLegion({ settings, log, clock: now ? parentsClock : systemClock });

@@ -1,0 +1,127 @@
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Environment } from "../environment.ts";
+import { within } from "../process/signals.ts";
+import { parseSetupSecrets } from "../secrets.ts";
+import { type Baseline, takeBaseline } from "../workspace/changes.ts";
+import { checkOut, type Repository } from "../workspace/checkout.ts";
+import { changedOnBranch } from "../workspace/history.ts";
+import type { Run } from "./context.ts";
+import { type Command, commandsFor, spelledOut } from "./scope.ts";
+import { runSetup, type SetupOutcome } from "./setup.ts";
+
+interface Installed {
+  /** The settings that set-up ran with. */
+  settings: unknown;
+  commands: Command[];
+  exported: Environment;
+  leftovers: string[];
+}
+
+/** The doctor's trial has no heartbeat, and so no whole `Run`. */
+type SetUpRun = Pick<Run, "assignment" | "inputs" | "log" | "signal"> & {
+  heartbeats: Pick<Run["heartbeats"], "working">;
+};
+
+const settingsOf = ({ assignment: { setup, env } }: SetUpRun) => ({ setup, env });
+
+/** What a job keeps from one run to the next: the history that it fetched, and what set-up installed and started. */
+export class JobState {
+  /** Until an agent or the repository's code may have run. */
+  pristine = true;
+  /** What a run cannot do without, once it has been checked out. */
+  folders: { workspace: string; own: string } | undefined;
+  readonly #folder: string;
+  #services = new AbortController();
+  #installed: Installed | undefined;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  static async open(temp: string): Promise<JobState> {
+    await mkdir(temp, { recursive: true });
+    return new JobState(await mkdtemp(join(temp, "legion-")));
+  }
+
+  newFolder(): Promise<string> {
+    return mkdtemp(join(this.#folder, "work-"));
+  }
+
+  async checkOut(run: SetUpRun): Promise<Repository> {
+    const { assignment, inputs, signal } = run;
+    // A link in the change must not lead its reviewer out of the workspace.
+    const links = assignment.role !== "reviewer";
+    const options = { ...inputs, commits: assignment.checkout, links, folder: this.#folder, signal };
+    const installed = this.#installed;
+    if (installed && isDeepStrictEqual(installed.settings, settingsOf(run))) {
+      const repository = await checkOut({ ...options, keep: installed.leftovers });
+      const hasRun = (needed: Command) => installed.commands.some((ran) => isDeepStrictEqual(ran, needed));
+      if ((await neededCommands(run, repository)).every(hasRun)) return repository;
+    }
+    this.#services.abort();
+    this.#installed = undefined;
+    const repository = await checkOut(options);
+    this.folders = { workspace: inputs.workspace, own: join(this.#folder, "repository") };
+    return repository;
+  }
+
+  /**
+   * Runs set-up, unless this job's earlier run did, and gives the workspace as it left it. A failure is thrown, unless
+   * the branch may be its cause and this run can change the branch.
+   */
+  async setUp(run: SetUpRun, repository: Repository): Promise<SetupOutcome & { baseline: Baseline }> {
+    const { assignment, inputs, log } = run;
+    this.pristine = false;
+    if (this.#installed) {
+      const { commands, exported } = this.#installed;
+      if (commands.length > 0) log.line("Set-up has already run in this job.");
+      return { exported, baseline: await takeBaseline(repository) };
+    }
+    const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
+    for (const [name, value] of setupSecrets) log.mask(name, value);
+    const commands = await neededCommands(run, repository);
+    const onBranch = commands.length > 0 && (await hasOwnCommits(repository));
+
+    // Services outlive the run, but a run that ends during set-up must end set-up.
+    const services = within(new AbortController().signal);
+    this.#services = services;
+    const stop = () => services.abort();
+    run.heartbeats.working.throwIfAborted();
+    run.heartbeats.working.addEventListener("abort", stop);
+    const place = { workspace: inputs.workspace, folder: await this.newFolder(), onBranch };
+    const { exported, broken } = await runSetup({
+      assignment,
+      commands,
+      setupSecrets,
+      ...place,
+      log,
+      signal: services.signal,
+    });
+    run.heartbeats.working.removeEventListener("abort", stop);
+    run.heartbeats.working.throwIfAborted();
+    if (broken && !(onBranch && assignment.writes)) throw broken.failure;
+
+    const matters = assignment.writes || commands.length > 0;
+    const baseline = matters ? await takeBaseline(repository) : { tree: repository.sha, leftovers: [] };
+    if (!broken) this.#installed = { settings: settingsOf(run), commands, exported, leftovers: baseline.leftovers };
+    return { exported, broken, baseline };
+  }
+
+  async close(): Promise<void> {
+    this.#services.abort();
+    // The runner clears its temporary folder too, so what cannot be removed here does no harm.
+    await rm(this.#folder, { recursive: true, force: true }).catch(() => undefined);
+  }
+}
+
+async function hasOwnCommits({ inHistory, trusted, sha }: Repository): Promise<boolean> {
+  return sha !== trusted && (await inHistory(["rev-list", "-1", `${trusted}..${sha}`])).length > 0;
+}
+
+async function neededCommands({ assignment }: SetUpRun, repository: Repository): Promise<Command[]> {
+  const commands = assignment.setup?.commands.map(spelledOut) ?? [];
+  if (!commands.some(({ paths }) => paths)) return commands;
+  return commandsFor(commands, [...assignment.planned, ...(await changedOnBranch(repository))]);
+}

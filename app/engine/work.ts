@@ -1,0 +1,140 @@
+import { isInterruption } from "../../action/protocol/messages.ts";
+import { RESULT_SCHEMAS, Requirements, type ResultOf, type Role } from "../../action/protocol/results.ts";
+import { digest } from "../digest.ts";
+import { howToAccept, isWithdrawn } from "../features/proof/integrity-step.ts";
+import { listed } from "../text/words.ts";
+import { hasLanded, keepUnfinished } from "./commits.ts";
+import { afterFailures, ownFailures } from "./failures.ts";
+import { entries, epochOf } from "./ledger.ts";
+import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
+import type { StepContext } from "./step.ts";
+import { runnerFor } from "./task-facts.ts";
+import type { Verdict } from "./verdict.ts";
+
+/** After so many failures, or returns from a gate, the strongest tier takes over. */
+const STEP_UP_AFTER = 2;
+
+/** The agent can do better once it is told. */
+const WORTH_TELLING: RunFailure["kind"][] = ["result", "change", "overtaken"];
+
+export type Wanted<R extends Role> = Omit<RunRequest, "key" | "handoffs" | "feedback" | "returns" | "role"> & {
+  role: R;
+  /** Tells apart the runs of one step that are not attempts at the same thing. */
+  variant?: string;
+  handoffs?: Record<string, unknown>;
+  feedback?: string[];
+};
+
+type Progress<R extends Role> = { run: Run<ResultOf<R>> } | { verdict: Verdict };
+
+/** Has the run done: gives its result, or the verdict that gets it. */
+export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): Progress<R> {
+  const request = requestFor(context, wanted);
+  const attempts = context.runs.filter(
+    (run) =>
+      run.step === context.name &&
+      run.request.key === request.key &&
+      run.status !== "cancelled" &&
+      (!request.judgesHead || context.lineage.includes(run.sha)),
+  );
+  const succeeded = attempts.find((run) => run.status === "succeeded");
+  if (succeeded) {
+    const result = RESULT_SCHEMAS[wanted.role].parse(succeeded.result) as ResultOf<R>;
+    return { run: { ...succeeded, result } };
+  }
+  const active = attempts.find(isActive);
+  if (active) return { verdict: { kind: "wait", reason: describeActive([active]), awaits: [active.id] } };
+
+  const last = attempts.at(-1);
+  const failed = attempts.filter((run) => run.epoch === epochOf(context.ledger));
+  const stopped = (last && keepUnfinished(context, last)) ?? afterFailures(failed, context);
+  if (stopped?.kind === "escalate") {
+    const accept = howToAccept(unansweredReturns(context).unanswered.flatMap(({ acceptable = [] }) => acceptable));
+    if (accept) return { verdict: { ...stopped, remedy: `${stopped.remedy} ${accept}` } };
+  }
+  if (stopped) return { verdict: stopped };
+
+  const fromGates = entries(context.ledger, "return").filter(
+    ({ to, from }) => to === context.name && from !== "person",
+  );
+  request.stepUp = request.writes === "anywhere" && Math.max(ownFailures(attempts), fromGates.length) >= STEP_UP_AFTER;
+  // Work that was kept is lost again if someone has deleted the branch.
+  const kept = context.head ? attempts.filter((run) => run.changedFiles > 0) : [];
+  if (kept.length > 0) request.mustChange = false;
+  request.runner = runnerFor(context, wanted.role, attempts);
+  request.skills = skillsFor(context, request);
+  if (last?.escalation) request.feedback.push(`You escalated: ${last.escalation.blocker}`);
+  const failure = last?.failure;
+  if (failure && WORTH_TELLING.includes(failure.kind)) {
+    request.feedback.push(`Your last attempt was not accepted. ${failure.message}`);
+  }
+  if (kept.some((run) => run.failure && isInterruption(run.failure))) {
+    request.feedback.push("An earlier run was cut short. Its unfinished work is on the branch: go on from there.");
+  }
+  const reason =
+    failed.length > 0 ? `The ${wanted.role} failed, and gets another try.` : `Starting the ${wanted.role}.`;
+  return { verdict: { kind: "run", reason, runs: [request] } };
+}
+
+/** Has several runs done side by side. */
+export function workAll<R extends Role>(
+  context: StepContext,
+  wanted: Wanted<R>[],
+): { runs: Run<ResultOf<R>>[] } | { verdict: Verdict } {
+  const progress = wanted.map((one) => work(context, one));
+  const verdicts = progress.flatMap((one) => ("verdict" in one ? [one.verdict] : []));
+  if (verdicts.length === 0) return { runs: progress.flatMap((one) => ("run" in one ? [one.run] : [])) };
+
+  const awaits = verdicts.flatMap((verdict) => verdict.awaits ?? []);
+  const stuck = verdicts.find((verdict) => verdict.kind === "escalate");
+  if (stuck) return { verdict: { ...stuck, awaits } };
+  const starting = verdicts.filter((verdict) => verdict.kind === "run");
+  if (starting[0]) return { verdict: { ...starting[0], runs: starting.flatMap((verdict) => verdict.runs), awaits } };
+  // A back-off, a spent quota or unfinished work has its own reason, and its own time to look again.
+  const held = verdicts.filter((verdict) => !verdict.awaits);
+  const [soonest] = held.toSorted((one, other) => (one.againInMs ?? 0) - (other.againInMs ?? 0));
+  if (soonest) return { verdict: { ...soonest, awaits } };
+  const reason = describeActive(context.runs.filter((run) => awaits.includes(run.id)));
+  return { verdict: { kind: "wait", reason, awaits } };
+}
+
+/** What has come back to this step since it last succeeded. */
+export function unansweredReturns({ ledger, runs, name }: StepContext) {
+  const answered = runs.filter((run) => run.step === name && run.status === "succeeded" && hasLanded(ledger, run));
+  const returns = entries(ledger, "return").filter((entry) => entry.to === name);
+  const done = answered.at(-1)?.request.returns ?? 0;
+  const stands = (entry: (typeof returns)[number]) => !isWithdrawn(ledger, entry);
+  // With its last returns withdrawn, the step asks for the very run that it has already had.
+  const total = Math.max(done, returns.findLastIndex(stands) + 1);
+  return { total, unanswered: returns.slice(done).filter(stands) };
+}
+
+function requestFor(context: StepContext, { variant, handoffs, feedback = [], ...seat }: Wanted<Role>): RunRequest {
+  const given = Object.entries(context.handoffs);
+  const { total, unanswered } = unansweredReturns(context);
+  const revisions = given.map(([name, handoff]) => [name, handoff.revision]);
+  const values = given.filter(([, handoff]) => handoff.value !== undefined).map(([name, { value }]) => [name, value]);
+  return {
+    ...seat,
+    key: digest(seat.role, variant, context.issue.revision, revisions, total),
+    handoffs: { ...Object.fromEntries(values), ...handoffs },
+    feedback: [...unanswered.flatMap((entry) => entry.feedback), ...feedback],
+    returns: total,
+  };
+}
+
+/** The architect may ask for capabilities, but only for those that the config offers, and never for a judge. */
+function skillsFor({ config, skills, requirements }: StepContext, request: RunRequest): string[] {
+  const hinted =
+    (request.writes === "anywhere" && Requirements.safeParse(requirements?.value).data?.route?.skills) || [];
+  return [
+    ...new Set([...(request.skills ?? []), ...skills, ...hinted.filter((name) => config.capabilities.includes(name))]),
+  ];
+}
+
+function describeActive(runs: Run[]): string {
+  const started = runs.filter((run) => run.status !== "queued");
+  if (started.length === 0) return `The ${runs[0]?.request.role} is queued until a worker is free.`;
+  const names = started.map((run) => (run.url ? `[${run.request.role}](${run.url})` : run.request.role));
+  return `The ${listed(names)} ${names.length === 1 ? "is" : "are"} at work.`;
+}

@@ -1,0 +1,61 @@
+import { Requirements } from "../../../action/protocol/results.ts";
+import { digest } from "../../digest.ts";
+import { issueApproval } from "../../engine/issue-approval.ts";
+import { filesBeyond, standingGrant } from "../../engine/parent.ts";
+import { providerStage, stagesOf } from "../../engine/stages.ts";
+import { defineStep, type Step, stepOptions } from "../../engine/step.ts";
+import { pass } from "../../engine/verdict.ts";
+import { code, inertLine } from "../../text/inert.ts";
+import { listedUpTo, paragraphs } from "../../text/words.ts";
+
+export const approveRequirements: Step = defineStep({
+  name: "approve-requirements",
+  options: stepOptions({}),
+  uses: ["requirements"],
+  provides: "go-ahead",
+  approval: true,
+
+  decide(context) {
+    const { issue, handoffs, config } = context;
+    const mandate = standingGrant(context, providerStage(stagesOf(config), "requirements")?.name);
+    const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
+    const { files = [], tasks = [] } = requirements ?? {};
+    const named = [...files, ...tasks.flatMap((task) => task.files)];
+    const beyond = mandate?.approvedBy.length ? filesBeyond(mandate.files, named) : [];
+    if (mandate?.approvedBy.length && beyond.length === 0) {
+      const { parent, approvedBy } = mandate;
+      return pass(
+        `Approved with the graph of ${inertLine(parent)}.`,
+        { revision: "given", value: undefined },
+        { approvedBy },
+      );
+    }
+    return issueApproval(context, {
+      revision: `${issue.revision}:${digest(handoffs.requirements?.revision)}`,
+      tasks: requirements?.tasks?.length ?? 1,
+      subject: "The requirements are",
+      request: (replaces) =>
+        requirementsRequest({
+          written: "requirements" in handoffs,
+          beyond,
+          changed: replaces && (replaces.revision.startsWith(issue.revision) ? "requirements" : "issue"),
+        }),
+    });
+  },
+});
+
+export function requirementsRequest(given: {
+  written: boolean;
+  /** The files that a child's own architect names, and its parent's graph did not. */
+  beyond: string[];
+  changed?: "issue" | "requirements";
+}): string {
+  const change = given.changed === "issue" ? "The issue's text was edited" : "The requirements were rewritten";
+  return paragraphs(
+    `**Approval needed:** ${given.written ? "are the requirements above" : "is this issue"} what you want built?`,
+    given.beyond.length > 0 &&
+      `They go beyond the files that were approved with the parent's graph: ${listedUpTo(100, given.beyond.map(code))}.`,
+    given.changed && `${change} since Legion last asked, so no earlier approval counts.`,
+    "Reply `/legion approve` or add the label `approved`. To ask for changes, reply `/legion reject <why>`.",
+  );
+}

@@ -1,0 +1,78 @@
+import { Work } from "../../../action/protocol/results.ts";
+import { hasLanded } from "../../engine/commits.ts";
+import type { Effect } from "../../engine/effects.ts";
+import { type Entry, entries, errandOf } from "../../engine/ledger.ts";
+import { type StepContext, untilDone } from "../../engine/step.ts";
+import type { Verdict } from "../../engine/verdict.ts";
+import { code } from "../../text/inert.ts";
+import { listed } from "../../text/words.ts";
+import { implementerAnswer, threadReply } from "../approvals/merge-step.ts";
+import { unlessDone } from "../review/publish.ts";
+import { objectionFeedback } from "../review/wording.ts";
+
+const CAUSE = "review:";
+
+/**
+ * Sends each person's request for changes to the implementer, once, and posts the answers. Any step that needs the
+ * change and can return to it may ask this first.
+ */
+export function answerPeople(context: StepContext): Verdict | undefined {
+  // On someone else's pull request, people are talking to its author.
+  if (errandOf(context.ledger)) return undefined;
+  const returns = entries(context.ledger, "return").filter(
+    ({ cause, from }) => cause.startsWith(CAUSE) || from === context.name,
+  );
+  const replies = returns.flatMap((entry) => replyEffects(context, entry));
+  return untilDone(context, "Posting the implementer's answers.", replies) ?? sendBack(context, returns);
+}
+
+function reviewsOf({ cause }: Entry<"return">): number[] {
+  return cause.startsWith(CAUSE) ? cause.slice(CAUSE.length).split(",").map(Number) : [];
+}
+
+function sendBack({ see }: StepContext, returns: Entry<"return">[]): Verdict | undefined {
+  const sent = returns.flatMap(reviewsOf);
+  const objections = see("reviews")
+    .filter(({ state }) => state === "changes_requested")
+    .flatMap(({ id, earlier = [], by }) => [...earlier, id].map((one) => ({ id: one, by })))
+    .filter(({ id }) => !sent.includes(id));
+  if (objections.length === 0) return undefined;
+  return {
+    kind: "redo",
+    cause: CAUSE + objections.map(({ id }) => id).join(","),
+    reason: `${listed(new Set(objections.map(({ by }) => code(by))))} asked for changes.`,
+    feedback: objections.flatMap(({ id, by }) => objectionFeedback(by, see("reviewText", id))),
+    byPerson: true,
+    mayAnswer: true,
+  };
+}
+
+function replyEffects(context: StepContext, entry: Entry<"return">): Effect[] {
+  const { ledger, runs, see } = context;
+  const place = entries(ledger, "return")
+    .filter(({ to }) => to === entry.to)
+    .indexOf(entry);
+  const run = runs.find(
+    (one) =>
+      one.step === entry.to && one.status === "succeeded" && one.request.returns > place && hasLanded(ledger, one),
+  );
+  if (!run) return [];
+  const sha = entries(ledger, "landed").find(({ key }) => key === `land:${run.id}`)?.sha;
+  const result = () => Work.safeParse(run.result).data;
+
+  const inThreads = unlessDone(context, `replies:${entry.cause}`, () => {
+    const comments = reviewsOf(entry).flatMap((id) => see("reviewText", id).comments);
+    const replies = result()?.replies ?? [];
+    const updates = [...new Set(comments.map(({ thread }) => thread))].map((thread) => {
+      const body = replies.find((reply) => reply.thread.replace(/\D/g, "") === String(thread))?.body;
+      return { thread, reply: threadReply({ body, sha }) };
+    });
+    // Done even with no thread to answer, so that the review is not read again.
+    return reviewsOf(entry).length > 0 ? { kind: "threads", updates } : undefined;
+  });
+  // With no commit to show for it, the summary is the whole answer.
+  const inWords = unlessDone(context, `answer:${run.id}`, () =>
+    sha ? undefined : { kind: "comment", thread: "pull", body: implementerAnswer(result()?.summary ?? "") },
+  );
+  return [...inThreads, ...inWords];
+}

@@ -1,0 +1,79 @@
+import type { KeyProof } from "../../../action/protocol/messages.ts";
+import { PROVIDER_KEYS, PROVIDERS } from "../../../action/protocol/providers.ts";
+import type { Config } from "../../config/schema.ts";
+import { castingProblem } from "../../engine/stages.ts";
+import { code } from "../../text/inert.ts";
+import { diagnoseTrial } from "./diagnose-trial.ts";
+import { type Finding, findingsOn, NO_PROBE, notTried } from "./finding.ts";
+import { PROBE_MINUTES, type Probe } from "./probes.ts";
+
+interface ProbeFacts {
+  probe: Pick<Probe, "refusal" | "wrongClaim" | "providers" | "keys" | "trial" | "sample">;
+  /** Undefined while the run is under way, or if it never began. */
+  conclusion: string | undefined;
+  /** What the job said last. */
+  errors: string;
+  config: Config | undefined;
+}
+
+export function diagnoseProbe(facts: ProbeFacts): Finding[] {
+  const { ok, failure } = findingsOn("Probe run");
+  const { providers, keys, refusal, wrongClaim } = facts.probe;
+  if (refusal) {
+    const remedy = "Switch Actions on for the repository, and allow the App to start `workflow_dispatch` runs.";
+    return [failure(`GitHub refused to start the worker: ${code(refusal)}`, remedy), NO_PROBE];
+  }
+  if (wrongClaim) {
+    const remedy = "Let Legion start the run, from `.github/workflows/legion.yml` on the default branch.";
+    return [failure(`The ${code(wrongClaim)} in the run's OIDC token is not what Legion expects.`, remedy), NO_PROBE];
+  }
+  if (!providers) return [unclaimed(facts), NO_PROBE];
+  const proved = ok("A runner reached the App, and its OIDC token was accepted.");
+  const { warning: unsure, failure: lacking } = findingsOn("Model keys");
+  const known = PROVIDERS.filter((provider) => providers.includes(provider));
+  // What the config alone shows has been said of the config.
+  const problem = facts.config && !castingProblem(facts.config, undefined) && castingProblem(facts.config, known);
+  const secrets = "Keys are Actions secrets of the repository, which the workflow passes on by name.";
+  return [
+    proved,
+    ...(keys?.map(diagnoseKey) ?? [unsure("The worker did not try its keys.", "Call the App's own version of it.")]),
+    ...(problem ? [lacking(problem, secrets)] : []),
+    ...diagnoseTrial(facts),
+    notTried("The agents, a request to a model, `tidy`, `e2e`, CI's own jobs, and any runner but the default one."),
+  ];
+}
+
+function unclaimed({ conclusion, errors }: ProbeFacts): Finding {
+  const { failure } = findingsOn("Probe run");
+  const reach = "that runners can reach the `app-url` in the workflow";
+  if (!conclusion)
+    return failure(
+      `No runner claimed the job in ${PROBE_MINUTES} minutes.`,
+      `Check that a runner with the config's label is free, and ${reach}.`,
+    );
+  if (conclusion === "startup_failure") {
+    const remedy =
+      "Check that the repository and ref in its `uses` line exist, and that this repository may call them.";
+    return failure("GitHub could not start the workflow.", remedy);
+  }
+  const says = `The run ended (${code(conclusion)}) without claiming its job.${errors && ` It said ${code(errors)}`}`;
+  if (errors.includes("OIDC token is not valid"))
+    return failure(says, "Set GITHUB_OIDC_ISSUER to your GitHub's issuer, and check the App's clock.");
+  return failure(says, `Read the run's log, and check ${reach}.`);
+}
+
+function diagnoseKey({ provider, outcome, status }: KeyProof): Finding {
+  const { ok, warning, failure } = findingsOn("Model keys");
+  const name = code(Object.entries(PROVIDER_KEYS).find(([known]) => known === provider)?.[1] ?? provider);
+  if (outcome === "works") return ok(`${name} is accepted.`);
+  if (outcome === "refused") return failure(`${name} was refused (HTTP ${status}).`, "Replace that Actions secret.");
+  return status === 0
+    ? warning(
+        `${name} could not be tried: its provider did not answer.`,
+        "Check the runner's network, and any `base_url`.",
+      )
+    : warning(
+        `${name} could not be proved: listing models gave HTTP ${status}.`,
+        "Ask again later. A key that may not list models can still work.",
+      );
+}

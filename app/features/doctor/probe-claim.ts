@@ -1,0 +1,59 @@
+import type { IncomingMessage } from "node:http";
+import type { JWTPayload } from "jose";
+import { type Claim, type Claimed, ProbeReport } from "../../../action/protocol/messages.ts";
+import type { Config } from "../../config/schema.ts";
+import { digest } from "../../digest.ts";
+import type { RepoApi } from "../../github/app.ts";
+import { HttpError, readJson } from "../../runtime/http.ts";
+import type { Services } from "../../runtime/services.ts";
+import { bearer, wrongClaim } from "../../runtime/workers/caller.ts";
+import { repositoryOf } from "../../store/repositories.ts";
+import { findProbe, noteOnProbe } from "./probes.ts";
+import { sampleTests, trialAssignment } from "./trial.ts";
+
+const REPORT_BYTES = 1024 * 1024;
+
+/** Holds a probe's token to the same checks as any job's. No agent runs in it, and no code but the default branch's. */
+export async function claimProbe(
+  { db, github, defaultBranches }: Services,
+  given: Claim & { oidcToken: string; claims: JWTPayload },
+): Promise<Claimed> {
+  const probe = await findProbe(db, given.job);
+  if (!probe) throw new HttpError(404, "Nobody is waiting for that probe. Ask the doctor again.");
+  const repo = await repositoryOf(db, probe);
+  const api = await github.repo(repo);
+  const { defaultBranch, sha } = await defaultBranches.read(api);
+  const names = { repoId: repo.id, fullName: `${repo.owner}/${repo.name}`, legion: api.legion };
+  const wrong = wrongClaim(given.claims, { ...names, defaultBranch, runId: probe.runId ?? null });
+  if (wrong) {
+    // Anyone's run can mint a token for this audience. Only the probe's own may speak for it.
+    if (given.claims.run_id === probe.runId) await noteOnProbe(db, probe.id, { wrongClaim: wrong });
+    throw new HttpError(403, `The OIDC token's ${wrong} is not that of the dispatched job.`);
+  }
+
+  const token = digest("probe token", given.oidcToken);
+  const claim = { tokenHash: digest(token), providers: given.providers, runId: String(given.claims.run_id) };
+  if ((await noteOnProbe(db, probe.id, claim))?.tokenHash !== claim.tokenHash)
+    throw new HttpError(409, "Another run has claimed this job.");
+  const loaded = await defaultBranches.config(api, sha);
+  const gateways = loaded.ok ? Object.values(loaded.config.agents).flatMap((agent) => agent.base_url ?? []) : [];
+  const trial = loaded.ok ? await planTrial(db, api, { id: probe.id, sha, config: loaded.config }) : undefined;
+  const reason = "This is the doctor's probe.";
+  return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { gateways: [...new Set(gateways)], trial } };
+}
+
+async function planTrial(db: Services["db"], api: RepoApi, given: { id: string; sha: string; config: Config }) {
+  const { data } = await api.octokit.rest.git.getTree({ ...api.repo, tree_sha: given.sha, recursive: "1" });
+  const paths = data.tree.filter(({ mode }) => mode.startsWith("100")).map(({ path }) => path);
+  const { suites, found } = sampleTests(paths, given.config);
+  await noteOnProbe(db, given.id, { sample: { suites: suites.map(({ tests }) => tests.length), found } });
+  return trialAssignment({ ...given, suites });
+}
+
+export async function reportProbe({ db }: Services, request: IncomingMessage): Promise<object> {
+  const tokenHash = digest(bearer(request));
+  const { job, keys, trial } = await readJson(request, ProbeReport, REPORT_BYTES);
+  if ((await findProbe(db, job))?.tokenHash !== tokenHash) throw new HttpError(401, "That is no probe's token.");
+  await noteOnProbe(db, job, { keys, trial });
+  return {};
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { KeyProof, Trial } from "../../../action/protocol/messages.ts";
+import type { Db } from "../../store/schema.ts";
+
+// A probe is a job with no task, so it lies outside the `jobs` table, and no worker route but its own knows its token.
+
+export const PROBE_PREFIX = "probe-";
+/** A worker tries to reach the App for ten minutes before it says why it could not. */
+export const PROBE_MINUTES = 12;
+/** For `setup` and the tests together, once the job is claimed. */
+export const TRIAL_MINUTES = 30;
+
+const Probe = z.object({
+  id: z.string(),
+  repo_id: z.number(),
+  created_at: z.number(),
+  /** The issue or pull request that gets the result. Unset when the command line waits for it. */
+  thread: z.number().optional(),
+  runId: z.string().optional(),
+  /** Why GitHub would not dispatch it. */
+  refusal: z.string().optional(),
+  wrongClaim: z.string().optional(),
+  tokenHash: z.string().optional(),
+  providers: z.array(z.string()).optional(),
+  keys: z.array(KeyProof).optional(),
+  /** How many test files each of the trial's suites has, and how many the repository has. */
+  sample: z.object({ suites: z.array(z.number()), found: z.number() }).optional(),
+  trial: Trial.optional(),
+});
+export type Probe = z.infer<typeof Probe>;
+
+/** False if it was there already. */
+export async function addProbe(db: Db, probe: Probe): Promise<boolean> {
+  const insert = db.insertInto("meta").values({ key: probe.id, value: JSON.stringify(probe) });
+  const added = insert.onConflict((conflict) => conflict.doNothing()).returning("key");
+  return (await added.executeTakeFirst()) !== undefined;
+}
+
+export async function listProbes(db: Db): Promise<Probe[]> {
+  const rows = await db.selectFrom("meta").select("value").where("key", "like", `${PROBE_PREFIX}%`).execute();
+  return rows.map(({ value }) => Probe.parse(JSON.parse(value)));
+}
+
+export async function findProbe(db: Db, id: string): Promise<Probe | undefined> {
+  return (await listProbes(db)).find((probe) => probe.id === id);
+}
+
+/** Fills in the fields that are still unset, so the first word on each stands, whichever process brings it. */
+export async function noteOnProbe(db: Db, id: string, fields: Partial<Probe>): Promise<Probe | undefined> {
+  for (;;) {
+    const row = await db.selectFrom("meta").select("value").where("key", "=", id).executeTakeFirst();
+    if (!row) return undefined;
+    const next = Probe.parse({ ...fields, ...JSON.parse(row.value) });
+    const update = db
+      .updateTable("meta")
+      .set({ value: JSON.stringify(next) })
+      .where("key", "=", id);
+    if ((await update.where("value", "=", row.value).executeTakeFirstOrThrow()).numUpdatedRows > 0n) return next;
+  }
+}
+
+export async function removeProbe(db: Db, id: string): Promise<void> {
+  await db.deleteFrom("meta").where("key", "=", id).execute();
+}

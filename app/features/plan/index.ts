@@ -1,0 +1,62 @@
+import { type Plan, Requirements } from "../../../action/protocol/results.ts";
+import { CritiqueRounds, criticSeats, critiqued } from "../../engine/critique.ts";
+import { recorded } from "../../engine/ledger.ts";
+import { ifBigger, ifSimpler } from "../../engine/skips.ts";
+import { defineStep, stepOptions } from "../../engine/step.ts";
+import { doing } from "../../engine/verdict.ts";
+import { count, paragraphs } from "../../text/words.ts";
+import { planContext } from "../lessons/index.ts";
+import { planComment } from "../requirements/index.ts";
+
+export const plan = defineStep({
+  name: "plan",
+  options: stepOptions({ rounds: CritiqueRounds }),
+  uses: ["requirements"],
+  provides: "plan",
+  optional: true,
+  skipIf: "criteria > 0 && expected_files <= 3",
+  returns: { to: "requirements", rounds: 3 },
+  seats: (config) => [{ role: "planner" }, ...criticSeats(config, [])],
+
+  decide(context) {
+    if (Requirements.safeParse(context.handoffs.requirements?.value).data?.tasks) {
+      return { kind: "skip", reason: "Each task of the graph is planned on its own." };
+    }
+    const progress = critiqued(context, {
+      author: { role: "planner" },
+      draftName: "plan",
+      rounds: context.options.rounds,
+      doubts: overlooked,
+    });
+    if ("verdict" in progress) return progress.verdict;
+
+    const { run } = progress;
+    const { id, result, url } = run;
+    const key = `plan:${id}`;
+    const bigger = ifBigger(context, run);
+    if (bigger) return bigger;
+    if (!recorded(context.ledger, key)) {
+      const body = paragraphs(planComment(result), planContext(result));
+      return doing("Posting the plan.", [{ kind: "comment", key, thread: "issue", body, whole: url }]);
+    }
+    const hint = ifSimpler(
+      run,
+      result.steps.flatMap((step) => step.files),
+    );
+    return {
+      kind: "pass",
+      reason: `Planned ${count(result.steps.length, "step")}.`,
+      handoff: { revision: id, value: result },
+      hint,
+    };
+  },
+});
+
+/** Only a caller is worth another draft, which then hears of the tests too. */
+function overlooked({ impact, scope }: Plan): string[] {
+  if (scope === "bigger" || !impact?.findings.some(({ kind }) => kind === "dependant")) return [];
+  const remedy = "Add it to a step, or say in the summary why it is unaffected.";
+  return impact.findings
+    .filter(({ severity }) => severity === "warning")
+    .map(({ title, body }) => `Impact analysis: ${title}\n${body} ${remedy}`);
+}

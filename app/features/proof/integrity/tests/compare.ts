@@ -1,0 +1,150 @@
+import { posix } from "node:path";
+import { count } from "../../../../text/words.ts";
+import type { Change, Found } from "../findings.ts";
+import { without } from "../findings.ts";
+import { belongsToTests, isTestFile, languageOf } from "../paths.ts";
+import { parse } from "../syntax.ts";
+import type { Assertion } from "./assertions.ts";
+import { pythonTests } from "./python.ts";
+import { scriptTests } from "./script.ts";
+import type { TestCase } from "./test-case.ts";
+
+function casesIn(path: string, text: string | undefined): TestCase[] {
+  const language = languageOf(path);
+  if (text === undefined || !language || !belongsToTests(path)) return [];
+  return (language === "python" ? pythonTests : scriptTests)(path, parse(path, text));
+}
+
+const textOf = ({ text }: { text: string }) => text;
+const live = ({ assertions }: TestCase) => assertions.filter(({ idle }) => !idle);
+const within = (some: string[], all: string[]) => some.length > 0 && some.every((one) => all.includes(one));
+const shape = ({ body }: TestCase) => body.replace(/[A-Za-z_]\w*(?=\()/g, "f");
+
+/** The ways to know a test again, the surest first. */
+const SAME: ((old: TestCase, now: TestCase) => boolean)[] = [
+  (old, now) => old.path === now.path && old.name === now.name,
+  (old, now) => old.body === now.body,
+  (old, now) => old.title === now.title,
+  (old, now) =>
+    within(live(old).map(textOf), live(now).map(textOf)) && without(old.literals, now.literals).length === 0,
+  (old, now) => old.path === now.path && shape(old) === shape(now),
+  (old, now) => old.path === now.path && old.literals.length > 1 && within(old.literals, now.literals),
+];
+
+function pairUp(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
+  const pairs = new Map<TestCase, TestCase>();
+  const free = new Set(after);
+  for (const same of SAME) {
+    for (const old of before.filter((one) => !pairs.has(one))) {
+      for (const now of free) {
+        if (now.helper !== old.helper || !same(old, now)) continue;
+        pairs.set(old, now);
+        free.delete(now);
+        break;
+      }
+    }
+  }
+  return pairs;
+}
+
+/** Tests that the change deletes, switches off or makes easier to pass. */
+export function weakenedTests({ files, deleted }: Change): Found[] {
+  const before: TestCase[] = [];
+  const after: TestCase[] = [];
+  const found: Found[] = [];
+  for (const { path, previousPath = path, ...text } of files) {
+    before.push(...casesIn(previousPath, text.before).map((one) => ({ ...one, path })));
+    const uncollected = isTestFile(previousPath) && !isTestFile(path);
+    // Tests that are moved to a file which no runner collects are as good as gone.
+    const hidden = uncollected || (text.before === undefined && !isTestFile(path));
+    after.push(...casesIn(path, text.after).map((one) => ({ ...one, helper: one.helper || hidden })));
+    if (!languageOf(previousPath) && isTestFile(previousPath) && (uncollected || text.after === undefined)) {
+      found.push({ kind: "deleted", path, what: "The test file is gone." });
+    }
+  }
+  const pairs = pairUp(before, after);
+  const kept = new Set(pairs.values());
+  const added = after.filter((one) => !kept.has(one));
+  const arrived = without(
+    after.flatMap(live),
+    [...pairs.keys()].flatMap((old) => stayed(old, pairs.get(old))),
+    textOf,
+  ).map(textOf);
+
+  for (const old of before) {
+    const now = pairs.get(old);
+    if (now) found.push(...weakenings(old, now, arrived));
+    else if (!old.helper && !absorbed(old, after)) found.push(deletion(old, deleted));
+  }
+  return [...found, ...added.filter((one) => !one.helper).flatMap(hollow)];
+}
+
+function stayed(old: TestCase, now: TestCase | undefined): Assertion[] {
+  return without(live(old), without(live(old), now ? live(now) : [], textOf), textOf);
+}
+
+/** It has become a row of a table. */
+function absorbed(old: TestCase, after: TestCase[]): boolean {
+  return after.some((now) => !now.helper && now.path === old.path && now.rows && within(old.literals, now.literals));
+}
+
+function deletion({ path, name, body }: TestCase, deleted: string[]): Found {
+  const stem = (file: string) => posix.basename(file).replace(/^test_|(_test|\.test|\.spec)?\.\w+$/g, "");
+  const subject = deleted.find((file) => !belongsToTests(file) && stem(file) === stem(path));
+  const note = subject ? ` The change also deletes ${subject}, which it seems to test.` : "";
+  return { kind: "deleted", path, what: `The test ${name} is gone, or is no longer collected.${note}`, content: body };
+}
+
+function hollow(test: TestCase): Found[] {
+  const { path, line, name, marks, assertions, body } = test;
+  const mark = marks.find(({ conditional, text }) => !conditional || text.startsWith("only"));
+  if (mark) return [{ kind: "skipped", path, line, what: `The new test ${name} is marked ${mark.text}.` }];
+  // One that only calls something still tests that nothing is thrown.
+  if (live(test).length > 0 || (assertions.length === 0 && body.includes("("))) return [];
+  const why = assertions[0] ? `${assertions[0].text} is ${assertions[0].idle}` : "it does nothing";
+  return [{ kind: "assertions", path, line, what: `The new test ${name} cannot fail: ${why}.` }];
+}
+
+function weakenings(old: TestCase, now: TestCase, arrived: string[]): Found[] {
+  const found: Found[] = [];
+  const subject = `The ${now.helper ? "helper" : "test"} ${now.name}`;
+  const report = (kind: Found["kind"], what: string, content?: string) =>
+    found.push({ kind, path: now.path, line: now.line, what: `${subject} ${what}.`, content });
+
+  const marks = without(now.marks, old.marks, textOf).map(textOf);
+  if (marks.length > 0 && !now.helper) report("skipped", `is now marked ${[...new Set(marks)].join(", ")}`);
+  const fewer = old.rows && (now.rows ? now.rows.length < old.rows.length : old.body === now.body);
+  if (old.rows && fewer) {
+    const lost = without(old.rows, now.rows ?? []);
+    report("cases", `no longer lists ${count(lost.length, "case")}: ${lost.join(", ")}`);
+  }
+  const problem = assertionProblem(old, now, arrived);
+  if (problem) report("assertions", problem, now.body);
+  return found;
+}
+
+function assertionProblem(old: TestCase, now: TestCase, arrived: string[]): string | undefined {
+  const missing = without(live(old), live(now), textOf);
+  const lost = missing.filter(({ text }) => !arrived.includes(text));
+  const gained = without(live(now), live(old), textOf);
+  const idle = without(now.assertions, old.assertions, (one) => `${one.idle} ${one.text}`).find((one) => one.idle);
+  if (idle && (lost.length > 0 || live(now).length === 0)) return `has an assertion that is ${idle.idle}: ${idle.text}`;
+
+  const sure = (test: TestCase) => live(test).filter(({ guarded }) => !guarded);
+  const guarded = without(sure(old), sure(now), textOf).find(({ text }) => live(now).some((one) => one.text === text));
+  if (guarded) return `may now end without reaching ${guarded.text}`;
+
+  const exact = (all: Assertion[]) => all.filter((one) => one.exact);
+  const stillChecked =
+    gained.length > 0 &&
+    within(
+      lost.flatMap(({ literals }) => literals),
+      now.literals,
+    ) &&
+    exact(gained).length > 0;
+  if (stillChecked) return undefined;
+  if (lost.length > gained.length) return `no longer checks ${lost.map(textOf).join("; ")}`;
+  if (exact(lost).length > exact(gained).length)
+    return `checks less: ${exact(lost)[0]?.text} became ${gained[0]?.text}`;
+  return undefined;
+}

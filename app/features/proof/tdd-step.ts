@@ -1,0 +1,167 @@
+import type { TestRun } from "../../../action/protocol/proof.ts";
+import { Work } from "../../../action/protocol/results.ts";
+import { digest } from "../../digest.ts";
+import { entries, epochOf } from "../../engine/ledger.ts";
+import { defineStep, gateOptions, pullOf, type StepContext } from "../../engine/step.ts";
+import { type GateRecord, pass, RETRY, type Verdict } from "../../engine/verdict.ts";
+import { work } from "../../engine/work.ts";
+import { code, fenced, inertLine } from "../../text/inert.ts";
+import { clip } from "../../text/shorten.ts";
+import { count, listedUpTo, paragraphs } from "../../text/words.ts";
+import { type Claim, judgeProof, planProof } from "./plan.ts";
+
+const CONFIG = "`.github/legion.yml` on the default branch";
+const OR_DECLARE =
+  "If behaviour is unchanged, so that no test could fail first, say why in your result's `refactor` field. " +
+  "Reviewers and the approver will see that.";
+
+function some(paths: string[], show = (path: string) => path): string {
+  return listedUpTo(10, paths.map(show));
+}
+
+const sourceOf = (claims: Claim[]) => claims.flatMap(({ source }) => source);
+
+export const tdd = defineStep({
+  name: "tdd",
+  options: gateOptions({}),
+  needs: ["change"],
+  provides: "tdd",
+  returns: { to: "change", rounds: 3 },
+  survives: ["base-merge", "lessons"],
+
+  decide(context) {
+    const { head } = pullOf(context);
+    const { files, complete } = context.see("changedFiles");
+    if (!complete) {
+      const reason = "The change has 3,000 files or more. GitHub lists no more, so its tests cannot all be found.";
+      return { kind: "escalate", cause: head, reason, remedy: "Split the change, or merge it yourself." };
+    }
+    const plan = planProof(files, context.config.tdd, context.config.codebase.lessons_folder);
+    const refactor = declaredRefactor(context);
+    const untested = plan.claims.filter(({ suites }) => suites.length === 0);
+    if (untested.length > 0 && !refactor) return withoutTests(context, untested, plan.unrunnable);
+    if (plan.brief.suites.length === 0) {
+      if (refactor && untested.length > 0) return asRefactor(refactor, untested, { sha: head });
+      return proved("The change touches no source that needs a test.", { sha: head });
+    }
+
+    const { brief } = plan;
+    const ask = (attempt: number) =>
+      work(context, { role: "prover", judgesHead: true, brief, variant: digest(brief, context.config.setup, attempt) });
+    // A proof stands. One that showed nothing is sought again after each `/legion retry`.
+    let attempt = 0;
+    const learnedNothing = (tried: ReturnType<typeof ask>) =>
+      "run" in tried &&
+      tried.run.epoch < epochOf(context.ledger) &&
+      judgeProof(plan, tried.run.result).kind === "broken";
+    while (learnedNothing(ask(attempt))) attempt++;
+    const progress = ask(attempt);
+    if ("verdict" in progress) return progress.verdict;
+
+    const { run } = progress;
+    const judgement = judgeProof(plan, run.result);
+    if (judgement.kind === "broken") return couldNotStart(run.id, judgement.run);
+    if (judgement.kind === "failing") return failingOnHead(run.id, judgement.run);
+    const evidence = run.result.suites.map(({ head: green, base }) => ({
+      label: `${clip(green.command, 200)}: ${base ? `${base.outcome} on the base, ` : ""}passed on the head`,
+      url: run.url,
+    }));
+    const record = { sha: run.sha, evidence };
+    const tests = brief.suites.flatMap((suite) => suite.tests);
+    if (judgement.kind === "proved") {
+      const how =
+        plan.claims.length > 0 ? "failed without the change, and passed with it" : "passed; no source changed";
+      return proved(`The tests in ${count(tests.length, "file")} ${how}.`, record);
+    }
+    if (refactor) return asRefactor(refactor, judgement.claims, record);
+    const feedback = [
+      `The changed tests (${some(tests)}) do not fail without the change to ${some(sourceOf(judgement.claims))}, ` +
+        `so they prove nothing about it. Write one that fails on the base's code. ${OR_DECLARE}`,
+    ];
+    return {
+      kind: "redo",
+      cause: run.id,
+      reason: "The changed tests do not fail without the change.",
+      feedback,
+      mayAnswer: true,
+    };
+  },
+});
+
+interface Refactor {
+  by: string;
+  why: string;
+}
+
+/** A declaration outlives later rounds, which mostly mend something else. */
+function declaredRefactor({ runs, ledger }: StepContext): Refactor | undefined {
+  const own = runs.filter(
+    ({ request, status }) =>
+      request.resumes === "implementer" && request.writes === "anywhere" && status === "succeeded",
+  );
+  const latest = own.at(-1);
+  const returns = entries(ledger, "return").filter(({ to }) => to === latest?.step);
+  // What a person has asked for since, like new requirements, may well be new behaviour.
+  const asked = returns.findLastIndex(({ from, byPerson }) => from === "person" || byPerson);
+  const declared = own.flatMap((run) => {
+    const counts = run.request.returns > asked && digest(run.request.handoffs) === digest(latest?.request.handoffs);
+    const why = counts ? Work.safeParse(run.result).data?.refactor?.trim() : undefined;
+    return why ? [{ by: run.agent?.name ?? "the implementer", why: clip(why, 1000) }] : [];
+  });
+  return declared.at(-1);
+}
+
+function proved(reason: string, record: GateRecord): Verdict {
+  return pass(reason, { revision: "proved", value: undefined }, record);
+}
+
+function asRefactor({ by, why }: Refactor, claims: Claim[], record: GateRecord): Verdict {
+  const what = `Declared a refactor: no test fails without the change to ${some(sourceOf(claims))}`;
+  const value = { refactor: why, note: `${what}. Check that behaviour is unchanged.` };
+  const reason = `Declared a refactor, so no test failed first: ${inertLine(clip(why, 200))}`;
+  return pass(reason, { revision: digest(why), value }, { ...record, overrules: [{ what, by, why }] });
+}
+
+function withoutTests(context: StepContext, claims: Claim[], unrunnable: string[]): Verdict {
+  const cause = `untested:${pullOf(context).head}`;
+  if (unrunnable.length > 0) {
+    const reason = `Legion has no command that runs ${some(unrunnable, code)}.`;
+    return {
+      kind: "escalate",
+      cause,
+      reason,
+      remedy: `Set \`tdd.command\`, or add one of \`tdd.projects\`, in ${CONFIG}.`,
+    };
+  }
+  const source = sourceOf(claims);
+  const feedback = [
+    `The change to ${some(source)} comes with no new or changed test. ` +
+      `Add one that fails without the change and passes with it. ${OR_DECLARE}`,
+  ];
+  return {
+    kind: "redo",
+    cause,
+    reason: `No new or changed test covers ${some(source, code)}.`,
+    feedback,
+    mayAnswer: true,
+  };
+}
+
+function couldNotStart(cause: string, run: TestRun | undefined): Verdict {
+  const reason = run
+    ? paragraphs(
+        "The test command could not run, which proves nothing.",
+        fenced(`$ ${run.command}\n${run.output.slice(-3000)}`),
+      )
+    : "The worker's proof leaves out a test run that it was asked for.";
+  const remedy = `Correct \`tdd.command\`, or have \`setup\` install what it needs, in ${CONFIG}; or say ${RETRY}.`;
+  return { kind: "escalate", cause, reason, remedy };
+}
+
+function failingOnHead(cause: string, { outcome, command, output }: TestRun): Verdict {
+  const reason =
+    outcome === "empty"
+      ? "The runner found no test in the changed test files."
+      : `The changed tests ${outcome === "timed-out" ? "do not finish" : "fail"} with the change.`;
+  return { kind: "redo", cause, reason, feedback: [`${reason}\n\n$ ${command}\n${output}`] };
+}

@@ -1,0 +1,56 @@
+import type { Effect } from "../../engine/effects.ts";
+import { recorded } from "../../engine/ledger.ts";
+import { pullOf, type StepContext } from "../../engine/step.ts";
+import type { Dismissal } from "./findings.ts";
+import { blocks } from "./findings.ts";
+import type { Round, ThreadUpdate } from "./types.ts";
+import { dismissalReply, overruleText, reviewHeading, reviewOutcome } from "./wording.ts";
+
+type Unkeyed<E> = E extends Effect ? Omit<E, "key"> : never;
+
+/** Text is rendered only for an effect that is still to be done: a step is asked again on every decision. */
+export function unlessDone({ ledger }: StepContext, key: string, make: () => Unkeyed<Effect> | undefined): Effect[] {
+  const effect = recorded(ledger, key) ? undefined : make();
+  return effect ? [{ ...effect, key }] : [];
+}
+
+/** The review, its threads and its check. A dismissal changes the verdict, and so brings a new check. */
+export function roundEffects(context: StepContext, id: string, round: Round): Effect[] {
+  const { head } = pullOf(context);
+  const dismissed = round.findings.filter(({ status }) => status === "dismissed").length;
+  return [
+    ...unlessDone(context, `review:${id}`, () => ({ kind: "review", round })),
+    ...unlessDone(context, `threads:${id}`, () => {
+      const updates = round.findings.flatMap((finding): ThreadUpdate[] => {
+        if (finding.news === "fixed") return [{ thread: finding.id, resolve: true }];
+        return finding.news === "refuted" ? [{ thread: finding.id, reply: overruleText(finding) }] : [];
+      });
+      return updates.length > 0 ? { kind: "threads", updates } : undefined;
+    }),
+    ...unlessDone(context, `check:${id}:${head}:${dismissed}`, () => ({
+      kind: "check",
+      name: "legion/review",
+      sha: head,
+      passed: !round.findings.some(blocks),
+      title: reviewOutcome(round.findings),
+      summary: reviewHeading(round),
+    })),
+  ];
+}
+
+export function dismissalEffects(context: StepContext, dismissals: Dismissal[]): Effect[] {
+  return dismissals.flatMap((dismissal) => {
+    const { command, finding, why } = dismissal;
+    const answer = unlessDone(context, `dismissal:${command.key}`, () => ({
+      kind: "comment",
+      thread: command.thread,
+      body: dismissalReply(dismissal),
+    }));
+    if (!finding || !why) return answer;
+    const closing = unlessDone(context, `threads:${command.key}`, () => ({
+      kind: "threads",
+      updates: [{ thread: finding.id, reply: dismissalReply(dismissal), resolve: true }],
+    }));
+    return [...answer, ...closing];
+  });
+}

@@ -1,3 +1,0 @@
-export { commitMessage, squashMessage } from "./commit-message.ts";
-export { pullBody, TEMPLATE_PATHS } from "./pull-body.ts";
-export { pullTitle } from "./pull-title.ts";

@@ -1,0 +1,90 @@
+import { DAY, HOUR, MINUTE } from "../clock.ts";
+import type { Config } from "../config/schema.ts";
+import { type Budget, limitsOf } from "../engine/budget.ts";
+import { repositoryOf } from "../store/repositories.ts";
+import type { Db } from "../store/schema.ts";
+import { type Spent, spentOn, spentSince, wholeIssue } from "../store/spend.ts";
+import type { Task } from "../store/tasks.ts";
+import type { Services } from "./services.ts";
+
+const RECENT_TASKS = 20;
+
+export async function budgetOf({ db, clock, settings }: Services, task: Task, config: Config): Promise<Budget> {
+  const inDollars = ({ usd, minutes }: Spent) => usd + minutes * config.limits.dollars_per_runner_minute;
+  const since = async (ms: number) => inDollars(await spentSince(db, task.repo_id, clock.now() - ms));
+  const { roots, all } = await wholeIssue(db, task);
+  const raised = db
+    .selectFrom("tasks")
+    .select("budget_usd")
+    .where("id", "in", roots)
+    .where("budget_usd", "is not", null);
+  const caps = settings.caps?.dollars ?? {};
+  return {
+    limits: limitsOf(config, {
+      caps,
+      raisedTo: (await raised.orderBy("id", "desc").executeTakeFirst())?.budget_usd ?? undefined,
+    }),
+    ceiling: caps.issue ?? Number.MAX_VALUE,
+    spent: {
+      issue: inDollars(await spentOn(db, all)),
+      hour: await since(HOUR),
+      day: await since(DAY),
+      month: await since(30 * DAY),
+    },
+  };
+}
+
+export async function typicalCost(db: Db, repoId: number): Promise<number | undefined> {
+  const merged = db.selectFrom("tasks").select("id").where("repo_id", "=", repoId).where("state", "=", "merged");
+  const recent = merged.where("pull_number", "is not", null).orderBy("id", "desc").limit(RECENT_TASKS);
+  const ids = (await recent.execute()).map(({ id }) => id);
+  return ids.length > 0 ? (await spentOn(db, ids)).usd / ids.length : undefined;
+}
+
+async function throttleOf(db: Db, task: Task): Promise<Throttle | undefined> {
+  return JSON.parse((await repositoryOf(db, task)).throttle ?? "null") ?? undefined;
+}
+
+/** How many jobs the repository may have just now. */
+export async function workerLimit({ db, clock, settings }: Services, task: Task, config: Config): Promise<number> {
+  return allowedWorkers(mostWorkers(settings, config), await throttleOf(db, task), clock.now());
+}
+
+function mostWorkers({ caps }: Services["settings"], { limits }: Config): number {
+  return Math.min(limits.workers, caps?.workers ?? limits.workers);
+}
+
+export async function slowDown({ db, clock, settings }: Services, given: { task: Task; config: Config; by: Pressure }) {
+  const { task, config, by } = given;
+  await db.transaction().execute(async (trx) => {
+    const throttle = halved(await throttleOf(trx, task), { most: mostWorkers(settings, config), now: clock.now(), by });
+    await trx
+      .updateTable("repositories")
+      .set({ throttle: JSON.stringify(throttle) })
+      .where("id", "=", task.repo_id)
+      .execute();
+  });
+}
+
+/** The worker limit as it was last cut. */
+export interface Throttle {
+  workers: number;
+  at: number;
+}
+
+const RECOVERS_ONE_IN_MS = 5 * MINUTE;
+
+/** Many workers meet the same limit at once, and together that is one reason to slow down. */
+const QUIET_MS = { provider: MINUTE, spending: 4 * MINUTE };
+
+export type Pressure = keyof typeof QUIET_MS;
+
+export function allowedWorkers(most: number, throttle: Throttle | undefined, now: number): number {
+  return throttle ? Math.min(most, throttle.workers + Math.floor((now - throttle.at) / RECOVERS_ONE_IN_MS)) : most;
+}
+
+export function halved(throttle: Throttle | undefined, given: { most: number; now: number; by: Pressure }): Throttle {
+  const { most, now, by } = given;
+  if (throttle && now - throttle.at < QUIET_MS[by]) return throttle;
+  return { workers: Math.max(1, Math.floor(allowedWorkers(most, throttle, now) / 2)), at: now };
+}

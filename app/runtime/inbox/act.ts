@@ -1,0 +1,141 @@
+import { START_LABEL } from "../../engine/labels.ts";
+import { standAside } from "../../features/checks/other-pulls.ts";
+import { finishProbes } from "../../features/doctor/index.ts";
+import { PROBE_PREFIX } from "../../features/doctor/probes.ts";
+import { checkConfigChange } from "../../features/onboarding/config-check.ts";
+import { onboard } from "../../features/onboarding/index.ts";
+import { githubThread } from "../../github/threads.ts";
+import { removeUninstalled } from "../../operations/remove-repository.ts";
+import { awaitsChecksOn } from "../../store/awaited-checks.ts";
+import { LIVE_STATES } from "../../store/jobs.ts";
+import { findRepository, saveRepository } from "../../store/repositories.ts";
+import { latestTask, type Task, taskOfPull, triggerIsUsed } from "../../store/tasks.ts";
+import { actOnTicket } from "../../trackers/linear/inbox/act.ts";
+import { ticketOrigin } from "../../trackers/linear/inbox/repository.ts";
+import type { Comment } from "../../trackers/tracker.ts";
+import { removeRepeatedReplies } from "../../trackers/tracker.ts";
+import { parseCommand } from "../commands/parse.ts";
+import { type Origin, receiveComment, refuse } from "../commands/receive.ts";
+import { type Services, trackerFor } from "../services.ts";
+import { authoriseStart } from "../trackers.ts";
+import { receiveReviewCommand } from "./reviews.ts";
+import type { Signal, Subject } from "./signal.ts";
+import { startWork } from "./start.ts";
+
+export async function actOn(services: Services, signal: Signal): Promise<void> {
+  const { db, wake } = services;
+  // Legion already knows what it did itself.
+  if (signal.sender?.endsWith("[bot]") && signal.sender === (await services.github.login())) return;
+  if (signal.kind === "uninstalled") return removeUninstalled(services, signal);
+  if ("subject" in signal) return actOnSubject(services, signal);
+  if (signal.kind === "revoked") return services.linear?.agent?.installation.checkRevocation(signal.organizationId);
+  if (signal.kind === "installed") return onboard(services, signal.repo);
+  if (signal.kind === "job-ended" && signal.title.includes(PROBE_PREFIX)) return finishProbes(services);
+  if (signal.kind === "merge-group") {
+    const task = await taskOfPull(db, signal.repo.id, signal.number);
+    return task?.branch ? wake([task.id]) : standAside(services, { ...signal, group: signal.sha });
+  }
+
+  const open = db.selectFrom("tasks").select("id").where("repo_id", "=", signal.repo.id).where("state", "=", "open");
+  if (signal.kind === "job-ended") {
+    const jobs = db
+      .selectFrom("jobs")
+      .selectAll()
+      .where("repo_id", "=", signal.repo.id)
+      .where("state", "in", LIVE_STATES);
+    const job = (await jobs.execute()).find(
+      ({ id, workflow_run_id }) => workflow_run_id === signal.runId || signal.title.includes(id),
+    );
+    if (!job) return;
+    await db.updateTable("jobs").set({ reported_over: 1 }).where("id", "=", job.id).execute();
+    return wake([job.task_id]);
+  }
+  const tasks = await (signal.kind === "checked" ? open.where(awaitsChecksOn(signal.sha)) : open).execute();
+  return wake(tasks.map(({ id }) => id));
+}
+
+async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
+  const { subject } = signal;
+  const task = await taskAbout(services, subject);
+  if (subject.service === "linear" && (await actOnTicket(services, { issueId: subject.issueId, task }, signal))) return;
+  if (signal.kind === "stalled") return tidyReplies(services, subject);
+  if (signal.kind === "comment") return actOnComment(services, { subject, task, comment: signal.comment });
+  if (signal.kind === "changed" && subject.service === "github" && subject.isPull && !task?.branch) {
+    await standAside(services, subject);
+    await checkConfigChange(services, subject);
+  }
+  if (task?.state === "open" && !canIgnore(task, signal)) await services.wake([task.id]);
+  if (signal.kind === "changed") await wakeBlocked(services, subject);
+  const origin = signal.kind === "labelled" && (await originOf(services, subject, task));
+  if (origin) await startByLabel(services, origin, { hasTask: task?.state === "open" });
+}
+
+/**
+ * Whether the change is one that Legion made itself, to a task at work. One that waits for a person reads it even so,
+ * since all its later looks then cost nothing. A visit under way may be about to save an older gist.
+ */
+function canIgnore({ view, lease_until }: Task, { gist }: Signal): boolean {
+  return gist !== undefined && gist === view.gist && !view.standing?.needs && lease_until === null;
+}
+
+async function actOnComment(
+  services: Services,
+  { subject, task, comment }: { subject: Subject; task: Task | undefined; comment: Comment },
+): Promise<void> {
+  const open = task?.state === "open" ? task : undefined;
+  if (!open?.view.standing?.takesAnswer && !parseCommand(comment.body)) return;
+  const origin = await originOf(services, subject, task);
+  if (!origin) return;
+  if (comment.reviewedSha === undefined) return receiveComment(services, origin, comment);
+  await receiveReviewCommand(services, origin, comment);
+  // Whatever became of its command, the review has a verdict of its own.
+  if (open) await services.wake([open.id]);
+}
+
+/** An uninstall also takes an event from its reader, and that repository must stay forgotten. */
+async function tidyReplies({ db, github }: Services, subject: Subject): Promise<void> {
+  if (subject.service !== "github") return;
+  const repository = await findRepository(db, subject.repo.id);
+  if (repository) await removeRepeatedReplies(githubThread(await github.repo(repository), subject.number));
+}
+
+/** Any change to an issue may be the closing that another has been waiting for. */
+async function wakeBlocked({ db, wake }: Services, subject: Subject): Promise<void> {
+  const open = db.selectFrom("tasks").select("id").where("state", "=", "open").where("service", "=", subject.service);
+  const near = subject.service === "github" ? open.where("repo_id", "=", subject.repo.id) : open;
+  await wake((await near.where("blocked", "=", 1).execute()).map(({ id }) => id));
+}
+
+function taskAbout({ db }: Services, subject: Subject): Promise<Task | undefined> {
+  if (subject.service === "linear") return latestTask(db, { service: "linear", issue_ref: subject.issueId });
+  if (subject.isPull) return taskOfPull(db, subject.repo.id, subject.number);
+  return latestTask(db, { service: "github", issue_ref: String(subject.number), repo_id: subject.repo.id });
+}
+
+async function originOf(services: Services, subject: Subject, task: Task | undefined): Promise<Origin | undefined> {
+  const { db, github, clock } = services;
+  if (subject.service === "github") {
+    const api = await github.repo(await saveRepository(db, subject.repo, clock.now()));
+    return { api, service: "github", repo_id: api.id, issue_ref: String(subject.number), onPull: subject.isPull };
+  }
+  return ticketOrigin(services, { issueId: subject.issueId, task });
+}
+
+/** An issue form can add the label for anyone, so it counts only from a person who could have said `/legion start`. */
+async function startByLabel(services: Services, origin: Origin, { hasTask }: { hasTask: boolean }): Promise<void> {
+  const { api, onPull, service } = origin;
+  const tracker = trackerFor(services, api, origin);
+  // With a task at work the label is nearly always the one that started it, and its history alone shows that.
+  const [events, early] = await Promise.all([tracker.labelEvents(), hasTask ? undefined : tracker.read()]);
+  const added = events.findLast((event) => event.label === START_LABEL);
+  const trigger = `label:${added?.position}`;
+  if (await triggerIsUsed(services.db, origin, trigger)) return;
+  const found = hasTask ? await tracker.read() : early;
+  if (onPull || !found?.open || !found.labels.includes(START_LABEL)) return;
+  if (!added) throw new Error("The issue's history does not show the label yet.");
+
+  const by = await authoriseStart(services, { api, service, person: added.by });
+  if (!by) return added.by?.bot === false ? refuse(tracker, added.by.id) : undefined;
+  const fact = { kind: "start", trigger: "label", by } as const;
+  await startWork(services, origin, { trigger, fact });
+}

@@ -1,0 +1,111 @@
+import { HOUR } from "../../clock.ts";
+import type { Progress } from "../../engine/decide.ts";
+import { BLOCKED } from "../../engine/holds.ts";
+import { OWN_LABELS } from "../../engine/labels.ts";
+import { isActive } from "../../engine/run.ts";
+import { limitOn, messageOf } from "../../errors.ts";
+import { childView } from "../../features/graph/readers.ts";
+import { showReadiness } from "../../features/landing/ready.ts";
+import { loadLedger } from "../../store/ledger.ts";
+import { acknowledgeCommands } from "../commands/acknowledge.ts";
+import { recoverOutbox } from "../effects/outbox.ts";
+import { advance, type Outcome } from "./advance.ts";
+import { updateTask, type Visit } from "./context.ts";
+import { end } from "./end.ts";
+import { journal } from "./journal.ts";
+import { giveWay, passOnFreeWorkers } from "./runs.ts";
+import { show, showEnd, showStatus } from "./show.ts";
+import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "./watch-jobs.ts";
+import { stuck } from "./wording.ts";
+
+const QUEUED_SLEEP_MS = HOUR / 4;
+
+const LOOK_EVERY_MS = 12 * HOUR;
+const LOOK_SLOTS = 250;
+
+/**
+ * Even a task that waits for a person is looked at now and then, in case both its event and the sweep missed it.
+ * Each has its own time in the cycle, so that tasks which began together do not all come due together.
+ */
+function untilNextLook({ task, clock }: Visit): number {
+  const headStart = ((task.id % LOOK_SLOTS) * LOOK_EVERY_MS) / LOOK_SLOTS;
+  return LOOK_EVERY_MS - ((clock.now() - task.created_at + headStart) % LOOK_EVERY_MS);
+}
+
+/** A failure that came after the task's status was brought up to date. */
+export class Reported extends Error {}
+
+/** Brings one task up to date. Returns how soon to look at it again if no event comes. */
+export async function visitTask(visit: Visit): Promise<number | undefined> {
+  if (visit.task.state !== "open") {
+    await tellParent(visit);
+    await showEnd(visit);
+    await acknowledgeCommands(visit, await loadLedger(visit.db, visit.task.id));
+    return undefined;
+  }
+  await recoverOutbox(visit);
+  await watchJobs(visit);
+  const outcome = await advance(visit);
+  const { decision } = outcome;
+  visit.task.view.labels = outcome.snapshot.issue.labels.filter((label) => !OWN_LABELS.includes(label));
+  const sleepMs =
+    decision.kind === "end" ? await end(visit, outcome, decision) : await carryOn(visit, outcome, decision);
+  await tellParent(visit);
+  const limitedMs = await unlessLimited(visit, acknowledgeCommands(visit, outcome.snapshot.ledger));
+  return limitedMs === undefined ? sleepMs : Math.min(limitedMs, sleepMs ?? limitedMs);
+}
+
+/** What people see can wait for a rate limit while the work goes on. Returns how long, if it must. */
+async function unlessLimited({ clock }: Visit, showing: Promise<void>): Promise<number | undefined> {
+  const limit = await limitOn(showing);
+  return limit && limit.until - clock.now();
+}
+
+async function carryOn(
+  visit: Visit,
+  outcome: Outcome,
+  { step, verdict, waiting, wakeInMs }: Progress,
+): Promise<number> {
+  // Saved only here, so that the brief waits on the way do not start a long one's clock again.
+  if (waiting?.key !== visit.task.view.waiting?.key)
+    await updateTask(visit, { view: { waiting }, blocked: waiting?.key.endsWith(BLOCKED) ? 1 : 0 });
+  // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
+  const keepsPlace =
+    verdict.kind === "wait" &&
+    "deadline" in verdict &&
+    verdict.deadline.key !== BLOCKED &&
+    !outcome.snapshot.issue.stale;
+  if (!keepsPlace) await giveWay(visit);
+  await journal(visit, [{ step, kind: verdict.kind, reason: verdict.reason }]);
+  await passOnFreeWorkers(visit, outcome);
+  // What follows goes through the outbox, which a failure leaves unsettled.
+  if (outcome.failure) await recoverOutbox(visit);
+  // Whatever else has failed, others must not merge on a word that no longer holds.
+  await showReadiness(visit, outcome);
+  const limitedMs = await unlessLimited(visit, show(visit, outcome, "open"));
+  if (outcome.failure) throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
+  const active = outcome.snapshot.runs.filter(isActive);
+  const hasJobs =
+    (await yieldToChecks(visit, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");
+  // A queued run's task is woken when a worker is free, so a long queue need not keep asking.
+  const patience = active.length > 0 ? QUEUED_SLEEP_MS : untilNextLook(visit);
+  return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience, limitedMs ?? Infinity);
+}
+
+/** For a task that cannot even be observed: it holds up no other, and people are told, if they can be reached. */
+export async function reportStuck(visit: Visit, error: unknown): Promise<void> {
+  await giveWay(visit);
+  await showStatus(visit, {
+    state: "open",
+    standing: stuck(visit.task.view.standing?.step ?? "", messageOf(error)),
+    runs: [],
+  });
+}
+
+async function tellParent(visit: Visit): Promise<void> {
+  const { parent_id, view } = visit.task;
+  const shownToParent = JSON.stringify(childView(visit.task));
+  if (!parent_id || shownToParent === view.shownToParent) return;
+  await visit.wake([parent_id]);
+  await updateTask(visit, { view: { shownToParent } });
+}

@@ -1,0 +1,116 @@
+import type { Escalation } from "../../../action/protocol/results.ts";
+import type { Run } from "../../engine/run.ts";
+import type { Verdict } from "../../engine/verdict.ts";
+import type { Standing, StepSummary, Task, TaskState } from "../../store/tasks.ts";
+import { code, inertLine } from "../../text/inert.ts";
+import { clip } from "../../text/shorten.ts";
+import { bullets, count, dollars, estimatedIn, estimateNote, listed, paragraphs } from "../../text/words.ts";
+import type { Service } from "../../trackers/tracker.ts";
+
+export const STATUS_KEY = "status";
+
+const MARKS = { pass: "✅", skip: "⏭️", wait: "⏳", run: "⏳", redo: "↩️", escalate: "🛑" } as const;
+
+const ENDED = { merged: "merged", finished: "finished", cancelled: "stopped" } as const;
+
+/** Where the task is, why, and what a person can do next. */
+export function statusComment(given: {
+  state: TaskState;
+  standing: Standing;
+  steps: StepSummary[];
+  runs: Run[];
+}): string {
+  const { state, standing, steps, runs } = given;
+  const costUsd = runs.reduce((sum, run) => sum + run.costUsd, 0);
+  const notes = runs.flatMap(({ request, notes = [] }) =>
+    notes.map((note) => `The ${request.role}: ${inertLine(clip(note, 500))}`),
+  );
+  const rows = steps.map(({ name, kind, reason = "" }) => {
+    const firstLine = (reason.split("\n")[0] ?? "").replaceAll(/(?<!\\)\|/g, "\\|");
+    return `| ${kind ? MARKS[kind] : "◻️"} | \`${name}\` | ${firstLine} |`;
+  });
+  return paragraphs(
+    `### Legion: ${state === "open" ? headline(standing) : ENDED[state]}`,
+    explanation(state, standing),
+    rows.length > 0 && ["| | Step | Status |", "|---|---|---|", ...rows].join("\n"),
+    standing.picture,
+    notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
+    `${costUsd > 0 ? `Spent so far: ${dollars(costUsd)}. ` : ""}\`/legion help\` lists the commands.`,
+    estimateNote(estimatedIn(runs)),
+  );
+}
+
+export function explanation(state: TaskState, { reason, remedy }: Standing): string {
+  const nothing = state === "open" ? "Nothing for now. `/legion cancel` stops the task." : undefined;
+  const next = remedy ?? nothing;
+  return paragraphs(reason, next && `**What you can do:** ${next}`);
+}
+
+function headline({ step, kind, needs }: Standing): string {
+  const where = step && ` at \`${step}\``;
+  if (kind === "escalate") return `needs a person${where}`;
+  if (needs) return `waiting for ${needs === "person" ? "a person" : "approval"}${where}`;
+  return `working${where}`;
+}
+
+export function brokenConfig(path: string, errors: { line: number; message: string }[]): Verdict {
+  return {
+    kind: "escalate",
+    cause: path,
+    reason: paragraphs(
+      `Legion has stopped work in this repository, because ${code(path)} is not valid:`,
+      bullets(errors.slice(0, 20).map(({ line, message }) => `line ${line}: ${inertLine(message)}`)),
+    ),
+    remedy: "Correct it on the default branch, and Legion goes on by itself. `legion config check` tests a file.",
+  };
+}
+
+export function stuck(step: string, error: string): Standing {
+  const reason = `Legion cannot work on this task: ${inertLine(clip(error, 500))}`;
+  return { step, kind: "escalate", reason, remedy: "Ask Legion's operator to look at its log. It keeps trying." };
+}
+
+/** For `/legion status`. A title, and a link that may hold it, are shown only in the task's own tracker. */
+export function workInFlight(tasks: Task[], audience: Service): string {
+  if (tasks.length === 0) return "No task is in flight in this repository.";
+  const rows = tasks.slice(0, 100).map(({ view: { issue, standing }, service }) => {
+    const key = inertLine(issue?.key ?? "new");
+    const name = service === audience ? `[${key}](${issue?.url}) ${inertLine(clip(issue?.title ?? "", 80))}` : key;
+    return `| ${name} | ${standing ? headline(standing) : "starting"} |`;
+  });
+  return paragraphs(
+    `### ${count(tasks.length, "task")} in flight`,
+    ["| Task | Status |", "|---|---|", ...rows].join("\n"),
+  );
+}
+
+/** One form for every escalation. Where no worker wrote a report, as when a limit is reached, the pipeline fills it in. */
+export function escalationComment(given: {
+  step: string;
+  reason: string;
+  remedy: string;
+  report?: Escalation;
+  steps: StepSummary[];
+  branch?: string | null;
+}): string {
+  const { step, reason, remedy, report, steps, branch } = given;
+  const names = (passed: boolean) =>
+    steps.filter(({ kind }) => (kind === "pass" || kind === "skip") === passed).map(({ name }) => code(name));
+  const section = (title: string, written: string | string[] | undefined, otherwise: string) => {
+    const items = [written ?? []].flat().filter(Boolean).map(inertLine);
+    return items.length > 1 ? paragraphs(`**${title}:**`, bullets(items)) : `**${title}:** ${items[0] ?? otherwise}`;
+  };
+  return paragraphs(
+    "### Legion needs a person",
+    `**Phase:** ${step ? code(step) : "before the first step"}`,
+    section("Completed", report?.completed, listed(names(true)) || "nothing yet"),
+    `**Blocker:** ${reason}`,
+    section("Options considered", report?.options, "none that Legion may take by itself"),
+    section("Remaining", report?.remaining, listed(names(false))),
+    section("Expertise needed", report?.expertise, "a maintainer of this repository"),
+    `**What you can do:** ${remedy}`,
+    branch
+      ? `To take the work over, run \`git fetch origin ${branch} && git switch ${branch}\`. Legion keeps whatever you push there; \`/legion cancel\` leaves the branch to you.`
+      : undefined,
+  );
+}

@@ -1,0 +1,79 @@
+import type { Claim, Claimed } from "../../../action/protocol/messages.ts";
+import { PROVIDERS } from "../../../action/protocol/providers.ts";
+import { digest } from "../../digest.ts";
+import { isActive } from "../../engine/run.ts";
+import { castingProblem } from "../../engine/stages.ts";
+import { claimProbe } from "../../features/doctor/probe-claim.ts";
+import { PROBE_PREFIX } from "../../features/doctor/probes.ts";
+import { configForTask } from "../../features/routes/index.ts";
+import { readWorkflowRun } from "../../github/workflow-runs.ts";
+import { endJob, findJob } from "../../store/jobs.ts";
+import { loadLedger } from "../../store/ledger.ts";
+import { repositoryOf } from "../../store/repositories.ts";
+import { runsOfJob } from "../../store/runs.ts";
+import { HttpError } from "../http.ts";
+import type { Services } from "../services.ts";
+import { type VerifyToken, wrongClaim } from "./caller.ts";
+import { startRun } from "./start-run.ts";
+
+const HEARTBEAT_SECONDS = 5;
+
+/** Swaps a job's OIDC token for its assignment. The agent can mint such tokens too, so only the first one counts. */
+export async function claim(
+  services: Services,
+  given: Claim & { oidcToken: string; verify: VerifyToken },
+): Promise<Claimed> {
+  const { db, clock } = services;
+  const claims = await given.verify(given.oidcToken, given.job);
+  if (given.job.startsWith(PROBE_PREFIX)) return claimProbe(services, { ...given, claims });
+  const job = await findJob(db, given.job);
+  if (!job) throw new HttpError(404, "Legion dispatched no such job. Workers cannot be started by hand.");
+  const repo = await repositoryOf(db, job);
+  const api = await services.github.repo(repo);
+  const [run] = await runsOfJob(db, job.id);
+  const expected = {
+    repoId: repo.id,
+    fullName: `${repo.owner}/${repo.name}`,
+    legion: api.legion,
+    runId: job.workflow_run_id,
+  };
+  const wrong = wrongClaim(claims, { ...expected, defaultBranch: await services.defaultBranches.name(api) });
+  if (wrong || !run) throw new HttpError(403, `The OIDC token's ${wrong} is not that of the dispatched job.`);
+
+  // Derived, not random, so that a retry with the same token is the same claim.
+  const token = digest("job token", given.oidcToken);
+  const taken = new HttpError(409, "Another run has claimed this job.");
+  if (job.token_hash && job.token_hash !== digest(token)) throw taken;
+  const answer = { token, heartbeat_seconds: HEARTBEAT_SECONDS };
+  const loaded = await services.defaultBranches.config(api, run.trustedSha);
+  if (!isActive(run) || !loaded.ok) return { ...answer, assignment: null, reason: "The work is no longer needed." };
+
+  const { config } = loaded;
+  const providers = PROVIDERS.filter((provider) => given.providers.includes(provider));
+  const problem = castingProblem(configForTask(config, await loadLedger(db, job.task_id)), providers);
+  const workflow_run_id = String(claims.run_id);
+  const url = job.url ?? (await readWorkflowRun(api, workflow_run_id)).url;
+  const assignment = await db.transaction().execute(async (trx) => {
+    const { numUpdatedRows } = await trx
+      .updateTable("jobs")
+      .set({
+        state: "claimed",
+        token_hash: digest(token),
+        providers: JSON.stringify(providers),
+        workflow_run_id,
+        url,
+        billed_until: clock.now(),
+      })
+      .where("id", "=", job.id)
+      .where("state", "in", ["dispatching", "dispatched", "claimed"])
+      .where((row) => row.or([row("token_hash", "is", null), row("token_hash", "=", digest(token))]))
+      .executeTakeFirstOrThrow();
+    if (numUpdatedRows === 0n) throw taken;
+    if (!problem) return startRun({ ...services, db: trx }, { run, config, providers });
+    const message = `${problem}\nKeys are repository secrets, which .github/workflows/legion.yml passes on by name.`;
+    await endJob(trx, { id: job.id, failure: { kind: "setup", message }, now: clock.now() });
+    return null;
+  });
+  if (problem) await services.wake([job.task_id]);
+  return { ...answer, assignment, reason: problem };
+}

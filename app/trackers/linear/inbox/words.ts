@@ -1,0 +1,37 @@
+import { type ParsedCommand, parseCommand } from "../../../runtime/commands/parse.ts";
+import { COMMANDS } from "../../../runtime/commands/usage.ts";
+
+/** What Legion is waiting to hear, if anything. `start`: the ticket has no task. */
+export type Question = "start" | "approval" | "escalation" | undefined;
+
+const MENTION = /(?:^|\s)(?:@legion(?![\w-])|https:\/\/linear\.app\/[\w-]+\/profiles\/legion\S*)[:,]?/gi;
+const ASSENT = "yes|yep|ok|okay|approved?|lgtm|looks good(?: to me)?|go ahead|ship it|👍";
+const YES = new RegExp(`^(?:${ASSENT})(?:[\\s,.!]+(?:${ASSENT}|please|thanks|thank you))*[\\s.!]*$`, "iu");
+const BEGINS_WITH_YES = new RegExp(`^(?:${ASSENT})(?![\\p{L}\\p{N}])`, "iu");
+
+export function mentionsLegion(text: string): boolean {
+  return text.search(MENTION) >= 0;
+}
+
+function command(name: string, argument = ""): ParsedCommand {
+  return { name, argument, sameLine: argument };
+}
+
+/** The command that a message in an agent session stands for. Undefined when it would be a guess. */
+export function commandFor(message: string, question: Question): ParsedCommand | undefined {
+  const text = message.replace(MENTION, "").trim();
+  const typed = parseCommand(text);
+  if (typed) return typed;
+  const word = text.toLowerCase().replace(/[.!]$/, "");
+  if (word === "stop") return command("cancel");
+  if (COMMANDS.some(({ name }) => name === word)) return command(word);
+  if (question === "start") return YES.test(text) ? command("start") : undefined;
+  if (text === "") return command("why");
+  if (question === "escalation") return command("answer", text);
+  if (question !== "approval") return command("steer", text);
+  if (YES.test(text)) return command("approve");
+  if (text.endsWith("?")) return command("why");
+  // "Yes, once CI is green" neither approves nor objects.
+  if (BEGINS_WITH_YES.test(text)) return undefined;
+  return command("reject", word === "no" ? "" : text);
+}
