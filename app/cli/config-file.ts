@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { decodeText } from "../../action/protocol/text.ts";
 import { readYaml } from "../config/read-yaml.ts";
 import { messageOf } from "../errors.ts";
-import { decodeText } from "../text/decode.ts";
 import { WrongCall } from "./exit.ts";
 
 export const USUAL_CONFIG = ".github/legion.yml";

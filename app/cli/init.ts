@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline/promises";
+import { decodeText } from "../../action/protocol/text.ts";
 import { CONFIG_PATHS } from "../config/schema.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { isTelling, type Survey } from "../features/onboarding/project.ts";
 import { occupant, type Proposal, type ProposedFile, propose } from "../features/onboarding/proposal.ts";
 import { repositoryOfRemote } from "../features/onboarding/source.ts";
 import { runGit } from "../sandbox/run-git.ts";
-import { decodeText } from "../text/decode.ts";
 import { EXIT, WrongCall } from "./exit.ts";
 import { operatorEnv, ownSource } from "./operator.ts";
 import type { Output } from "./output.ts";

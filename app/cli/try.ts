@@ -1,6 +1,6 @@
-import type { TaskOverview } from "../overview.ts";
 import type { JobEnd } from "../sandbox/runner/runner.ts";
 import type { Sandbox } from "../sandbox/start.ts";
+import type { TaskOverview } from "../store/overview.ts";
 import { estimatedIn, estimateNote } from "../text/words.ts";
 import { EXIT, interruption } from "./exit.ts";
 import { createProgress } from "./local/progress.ts";

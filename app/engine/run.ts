@@ -68,7 +68,7 @@ export interface Run<Result = unknown> {
   failure?: RunFailure;
   changedFiles: number;
   /** The stronger agent that took over on the way. */
-  relief?: Agent;
+  takenOverBy?: Agent;
   notes?: string[];
   costUsd: number;
   /** The models whose price was guessed. */

@@ -1,10 +1,10 @@
 import { DAY, HOUR, MINUTE } from "../clock.ts";
 import type { Config } from "../config/schema.ts";
 import { type Budget, limitsOf } from "../engine/budget.ts";
-import { repositoryOf } from "../store/repositories.ts";
+import { repositoryOf, updateRepository } from "../store/repositories.ts";
 import type { Db } from "../store/schema.ts";
-import { type Spent, spentOn, spentSince, wholeIssue } from "../store/spend.ts";
-import type { Task } from "../store/tasks.ts";
+import { raisedBudget, type Spent, spentOn, spentSince, wholeIssue } from "../store/spend.ts";
+import { lastMerged, type Task } from "../store/tasks.ts";
 import type { Services } from "./services.ts";
 
 const RECENT_TASKS = 20;
@@ -13,16 +13,12 @@ export async function budgetOf({ db, clock, settings }: Services, task: Task, co
   const inDollars = ({ usd, minutes }: Spent) => usd + minutes * config.limits.dollars_per_runner_minute;
   const since = async (ms: number) => inDollars(await spentSince(db, task.repo_id, clock.now() - ms));
   const { roots, all } = await wholeIssue(db, task);
-  const raised = db
-    .selectFrom("tasks")
-    .select("budget_usd")
-    .where("id", "in", roots)
-    .where("budget_usd", "is not", null);
+
   const caps = settings.caps?.dollars ?? {};
   return {
     limits: limitsOf(config, {
       caps,
-      raisedTo: (await raised.orderBy("id", "desc").executeTakeFirst())?.budget_usd ?? undefined,
+      raisedTo: await raisedBudget(db, roots),
     }),
     ceiling: caps.issue ?? Number.MAX_VALUE,
     spent: {
@@ -35,9 +31,7 @@ export async function budgetOf({ db, clock, settings }: Services, task: Task, co
 }
 
 export async function typicalCost(db: Db, repoId: number): Promise<number | undefined> {
-  const merged = db.selectFrom("tasks").select("id").where("repo_id", "=", repoId).where("state", "=", "merged");
-  const recent = merged.where("pull_number", "is not", null).orderBy("id", "desc").limit(RECENT_TASKS);
-  const ids = (await recent.execute()).map(({ id }) => id);
+  const ids = (await lastMerged(db, repoId, RECENT_TASKS)).map(({ id }) => id);
   return ids.length > 0 ? (await spentOn(db, ids)).usd / ids.length : undefined;
 }
 
@@ -58,11 +52,7 @@ export async function slowDown({ db, clock, settings }: Services, given: { task:
   const { task, config, by } = given;
   await db.transaction().execute(async (trx) => {
     const throttle = halved(await throttleOf(trx, task), { most: mostWorkers(settings, config), now: clock.now(), by });
-    await trx
-      .updateTable("repositories")
-      .set({ throttle: JSON.stringify(throttle) })
-      .where("id", "=", task.repo_id)
-      .execute();
+    await updateRepository(trx, task.repo_id, { throttle: JSON.stringify(throttle) });
   });
 }
 

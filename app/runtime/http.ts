@@ -1,5 +1,7 @@
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
+import { createServer, type Server } from "node:http";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import { type Context, Hono } from "hono";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { RateLimited } from "../errors.ts";
@@ -14,8 +16,11 @@ export class HttpError extends Error {
   }
 }
 
+/** One request to the App. */
+export type Call = Context<{ Bindings: HttpBindings }>;
+
 /** Returns the JSON to answer with, or a `Response` for anything else. */
-export type Route = (request: IncomingMessage) => Promise<unknown>;
+export type Route = (call: Call) => Promise<unknown>;
 
 /** `route` is the name that a route was given, never what a caller sent. */
 export interface Answered {
@@ -24,56 +29,47 @@ export interface Answered {
   ms: number;
 }
 
-/** Routes are keyed by method and path, such as `GET /ping`. One such as `GET /tasks/*` takes all that is below it. */
+/** Routes are keyed by method and path, such as `GET /ping` or `GET /tasks/:id`. */
 export function jsonServer(routes: Record<string, Route>, log: Logger, observe?: (answered: Answered) => void): Server {
-  const byName = new Map(Object.entries(routes));
-  return createServer(async (request, response) => {
-    const name = `${request.method} ${request.url?.split("?")[0]}`;
-    const matched = [name, name.replace(/^(\S+ \/[^/]+)\/.*/, "$1/*")].find((each) => byName.has(each));
-    const delivery = request.headers["x-github-delivery"] ?? request.headers["linear-delivery"];
+  const serve = (name: string, route: Route) => async (call: Call) => {
+    const { incoming, outgoing } = call.env;
+    const delivery = call.req.header("x-github-delivery") ?? call.req.header("linear-delivery");
     const began = performance.now();
-    const note = (status: number) => {
-      const answered = { route: matched ?? "unknown", status, ms: Math.round(performance.now() - began) };
-      observe?.(answered);
-      const level = !delivery ? "debug" : status < 400 ? "info" : "warn";
-      log[level]({ ...answered, delivery, event: request.headers["x-github-event"] }, "Answered a request");
-    };
-    const answer = (status: number, body: unknown) => {
-      note(status);
-      // A body that was refused unread must not be read after all, to keep the connection.
-      const closing = request.complete ? {} : { connection: "close" };
-      response.writeHead(status, { "content-type": "application/json", ...closing }).end(JSON.stringify(body));
-    };
-    try {
-      const route = byName.get(matched ?? "");
-      if (!route) throw new HttpError(404, "There is no such route.");
-      const reply = await route(request);
-      if (!(reply instanceof Response)) return answer(200, reply);
-      note(reply.status);
-      await send(reply, { request, response });
-    } catch (err) {
-      if (err instanceof HttpError) return answer(err.status, { error: err.message });
+    let status = 200;
+    const reply = await route(call).catch((err) => {
+      status = err instanceof HttpError ? err.status : err instanceof RateLimited ? 503 : 500;
+      if (err instanceof HttpError) return { error: err.message };
       log.error({ err, route: name, delivery }, "A request failed");
-      answer(err instanceof RateLimited ? 503 : 500, { error: "The App could not do that just now. Try again." });
-    }
-  });
+      return { error: "The App could not do that just now. Try again." };
+    });
+    if (reply instanceof Response) status = reply.status;
+    const answered = { route: name, status, ms: Math.round(performance.now() - began) };
+    observe?.(answered);
+    const level = !delivery ? "debug" : status < 400 ? "info" : "warn";
+    log[level]({ ...answered, delivery, event: call.req.header("x-github-event") }, "Answered a request");
+    // A body that was refused unread must not be read after all, to keep the connection.
+    if (incoming.method !== "GET" && !incoming.complete) outgoing.setHeader("connection", "close");
+    if (reply instanceof Response) return reply;
+    // Building a `Response` would cost more than taking a webhook does.
+    outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(reply));
+    return RESPONSE_ALREADY_SENT;
+  };
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  for (const [name, route] of Object.entries(routes)) {
+    const [method = "", path = ""] = name.split(" ");
+    app.on(method, path, serve(name.replace(/:.*/, "*"), route));
+  }
+  app.notFound(serve("unknown", () => Promise.reject(new HttpError(404, "There is no such route."))));
+  return createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, autoCleanupIncoming: false }));
 }
 
-async function send(reply: Response, { request, response }: { request: IncomingMessage; response: ServerResponse }) {
-  const closing = request.method === "GET" || request.complete ? [] : ["connection", "close"];
-  response.writeHead(reply.status, [...reply.headers, closing].flat());
-  // A reader who goes away in the middle is no error of the App's.
-  if (reply.body) await pipeline(reply.body, response).catch(() => {});
-  else response.end();
-}
-
-export function header(request: IncomingMessage, name: string): string {
-  const value = request.headers[name];
-  if (typeof value !== "string" || value === "") throw new HttpError(400, `The header ${name} is missing.`);
+export function header(request: Call, name: string): string {
+  const value = request.req.header(name);
+  if (!value) throw new HttpError(400, `The header ${name} is missing.`);
   return value;
 }
 
-export function readBody(request: IncomingMessage, mostBytes: number): Promise<Buffer> {
+export function readBody({ env: { incoming: request } }: Call, mostBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const refuse = () => reject(new HttpError(413, `The body is larger than ${mostBytes} bytes.`));
     if (Number(request.headers["content-length"]) > mostBytes) return refuse();
@@ -96,7 +92,7 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export async function readJson<T>(request: IncomingMessage, schema: z.ZodType<T>, mostBytes = 64 * 1024): Promise<T> {
+export async function readJson<T>(request: Call, schema: z.ZodType<T>, mostBytes = 64 * 1024): Promise<T> {
   const parsed = schema.safeParse(parseJson((await readBody(request, mostBytes)).toString()));
   if (parsed.success) return parsed.data;
   throw new HttpError(422, z.prettifyError({ issues: parsed.error.issues.slice(0, 10) }));

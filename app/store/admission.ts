@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { LIVE_STATES, retireJobs, WAITING_ROLE } from "./jobs.ts";
-import type { RunSpec } from "./runs.ts";
+import { LIVE_STATES, liveJobs, retireJobs, updateJob, WAITING_ROLE } from "./jobs.ts";
+import { type RunSpec, updateRun } from "./runs.ts";
 import type { Db } from "./schema.ts";
 import type { Task } from "./tasks.ts";
 
@@ -94,7 +94,7 @@ export async function admitRuns(
       const job = { id, task_id, repo_id, state: "dispatching", heard_at: uptime, created_at: now } as const;
       await db.insertInto("jobs").values(job).execute();
     }
-    await db.updateTable("runs").set({ status: "dispatched", job_id: id }).where("id", "=", run.id).execute();
+    await updateRun(db, run.id, { status: "dispatched", job_id: id });
   }
   if (admitted.length > 0) await makeRoom(db, asker, now);
   return admitted.length;
@@ -103,17 +103,9 @@ export async function admitRuns(
 /** An agent has had the run of a waiting job, so only that agent's own session may go on there. */
 async function takeWaitingJob(db: Db, { task_id, spec, uptime }: { task_id: number; spec: RunSpec; uptime: number }) {
   if (spec.request.resumes !== WAITING_ROLE) return undefined;
-  const waiting = db
-    .selectFrom("jobs")
-    .select("id")
-    .where("task_id", "=", task_id)
-    .where("state", "=", "waiting")
-    .limit(1);
-  const taken = db
-    .updateTable("jobs")
-    .set({ state: "claimed", heard_at: uptime, expires_at: null })
-    .where("id", "in", waiting);
-  return (await taken.returning("id").executeTakeFirst())?.id;
+  const job = (await liveJobs(db, task_id)).find(({ state }) => state === "waiting");
+  if (job) await updateJob(db, { id: job.id }, { state: "claimed", heard_at: uptime, expires_at: null });
+  return job?.id;
 }
 
 /** Retires the waiting jobs that the limits no longer have room for, oldest first. */

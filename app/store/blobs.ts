@@ -1,4 +1,4 @@
-import type { Db, Tables } from "./schema.ts";
+import { type Db, type Tables, withoutWriterLock } from "./schema.ts";
 
 export const blobKey = {
   session: (run: string) => `session:${run}`,
@@ -11,10 +11,16 @@ export async function saveBlob(db: Db, blob: Tables["blobs"]): Promise<void> {
   await db
     .insertInto("blobs")
     .values(blob)
+    .withPlugin(withoutWriterLock)
     .onConflict((conflict) => conflict.column("key").doUpdateSet({ base64, at }))
     .execute();
 }
 
 export async function loadBlob(db: Db, key: string): Promise<string | undefined> {
   return (await db.selectFrom("blobs").select("base64").where("key", "=", key).executeTakeFirst())?.base64;
+}
+
+export async function evidenceNames(db: Db, run: string): Promise<string[]> {
+  const rows = await db.selectFrom("blobs").select("key").where("key", "like", blobKey.evidence(run, "%")).execute();
+  return rows.map(({ key }) => key.slice(blobKey.evidence(run, "").length));
 }

@@ -1,8 +1,8 @@
-import type { ExpressionBuilder } from "kysely";
+import type { ExpressionBuilder, Insertable } from "kysely";
 import type { Clock } from "../clock.ts";
 import { LeaseLost } from "./leases.ts";
 import { HOLD_MS, replicaOf } from "./replica.ts";
-import type { Db, Tables } from "./schema.ts";
+import { type Db, type Tables, withoutWriterLock } from "./schema.ts";
 
 /** Letters on one topic are read in order, so they wait while another replica is reading one. */
 function topicIsFree(db: Db, now: number) {
@@ -44,7 +44,7 @@ export async function nextEventDue(db: Db, now: number): Promise<number | undefi
 }
 
 /** Changes the letter only while this replica is its reader. */
-export function heldEvent(db: Db, id: string) {
+function heldEvent(db: Db, id: string) {
   return db.updateTable("inbox").where("id", "=", id).where("reader", "=", replicaOf(db));
 }
 
@@ -71,4 +71,33 @@ export function eventFiler(db: Db): (id: string) => Promise<boolean> {
     batch.ids.push(id);
     return batch.filed.then((filed) => filed.some((letter) => letter.id === id));
   };
+}
+
+/** One whose id is already there is dropped. */
+export async function addEvents(db: Db, rows: Insertable<Tables["inbox"]>[]): Promise<void> {
+  const insert = db.insertInto("inbox").values(rows).withPlugin(withoutWriterLock);
+  await insert.onConflict((conflict) => conflict.doNothing()).execute();
+}
+
+export async function makeUnreadDue(db: Db): Promise<void> {
+  await db.updateTable("inbox").set({ due_at: 0 }).where("due_at", "is not", null).execute();
+}
+
+/** Lets go of an event that could not be acted on. Says whether this replica was still its reader. */
+export async function putBack(db: Db, id: string, next: { due_at: number | null; attempts: number }): Promise<boolean> {
+  return (
+    (
+      await heldEvent(db, id)
+        .set({ reader: null, ...next })
+        .executeTakeFirstOrThrow()
+    ).numUpdatedRows > 0n
+  );
+}
+
+export async function isRead(db: Db, id: string): Promise<boolean> {
+  return (await db.selectFrom("inbox").select("due_at").where("id", "=", id).executeTakeFirst())?.due_at === null;
+}
+
+export async function forgetReadBefore(db: Db, time: number): Promise<void> {
+  await db.deleteFrom("inbox").where("received_at", "<", time).where("due_at", "is", null).execute();
 }

@@ -33,11 +33,7 @@ export async function endJob(db: Db, { id, failure, now }: { id: string; failure
     });
   }
   await billJob(db, id, now);
-  await db
-    .updateTable("jobs")
-    .set({ state: "ended", ended_at: now, billed_until: null })
-    .where("id", "=", id)
-    .execute();
+  await updateJob(db, { id }, { state: "ended", ended_at: now, billed_until: null });
 }
 
 /** Tells waiting jobs to leave, which they hear on their next request for work. */
@@ -47,13 +43,7 @@ export async function retireJobs(
 ) {
   const waiting = db.selectFrom("jobs").select("id").where("state", "=", "waiting");
   for (const { id } of await waiting.where((row) => row.and(scope)).execute()) {
-    const { numUpdatedRows } = await db
-      .updateTable("jobs")
-      .set({ state: "ended" })
-      .where("id", "=", id)
-      .where("state", "=", "waiting")
-      .executeTakeFirstOrThrow();
-    if (numUpdatedRows > 0n) await endJob(db, { id, now });
+    if (await updateJob(db, { id, state: "waiting" }, { state: "ended" })) await endJob(db, { id, now });
   }
 }
 
@@ -69,5 +59,38 @@ export async function billJob(db: Db, id: string, now: number): Promise<void> {
   if (!job?.billed_until || !run || now <= job.billed_until) return;
   const minutes = (now - job.billed_until) / MINUTE;
   await addSpend(db, { run_id: run.id, task_id: job.task_id, repo_id: job.repo_id, usd: 0, minutes, now });
-  await db.updateTable("jobs").set({ billed_until: now }).where("id", "=", id).execute();
+  await updateJob(db, { id }, { billed_until: now });
+}
+
+export function jobWithToken(db: Db, tokenHash: string): Promise<Job | undefined> {
+  return db.selectFrom("jobs").selectAll().where("token_hash", "=", tokenHash).executeTakeFirst();
+}
+
+export function liveJobsIn(db: Db, repoId: number): Promise<Job[]> {
+  return db.selectFrom("jobs").selectAll().where("repo_id", "=", repoId).where("state", "in", LIVE_STATES).execute();
+}
+
+/** Returns whether there was a job like `where`. */
+export async function updateJob(db: Db, where: Partial<Job> & { id: string }, changes: Partial<Job>): Promise<boolean> {
+  const job = db.updateTable("jobs").where((row) => row.and(where));
+  return (await job.set(changes).executeTakeFirstOrThrow()).numUpdatedRows > 0n;
+}
+
+/** False if it has ended, or was claimed with another token. */
+export async function claimJob(db: Db, id: string, claim: Partial<Job> & { token_hash: string }): Promise<boolean> {
+  const { numUpdatedRows } = await db
+    .updateTable("jobs")
+    .set({ ...claim, state: "claimed" })
+    .where("id", "=", id)
+    .where("state", "in", ["dispatching", "dispatched", "claimed"])
+    .where((row) => row.or([row("token_hash", "is", null), row("token_hash", "=", claim.token_hash)]))
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0n;
+}
+
+/** Its job hears of it with the next heartbeat. */
+export async function cancelRun(db: Db, id: string, now: number): Promise<void> {
+  if (!(await endRun(db, { id, status: "cancelled", now }))) return;
+  const job = db.selectFrom("runs").select("job_id").where("id", "=", id);
+  await db.updateTable("jobs").set({ state: "cancelling" }).where("id", "in", job).execute();
 }

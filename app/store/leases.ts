@@ -1,7 +1,7 @@
 import type { ExpressionBuilder, Updateable } from "kysely";
 import { type Clock, HOUR, MINUTE } from "../clock.ts";
 import { HOLD_MS } from "./replica.ts";
-import type { Db, Tables } from "./schema.ts";
+import { type Db, type Tables, withoutWriterLock } from "./schema.ts";
 
 /** Someone else has taken the task, so whatever this holder saw is out of date. */
 export class LeaseLost extends Error {}
@@ -26,7 +26,9 @@ export class Lease {
 
   /** Changes the task's row, and renews the lease. */
   async update(changes: Updateable<Tables["tasks"]>, db = this.#db): Promise<void> {
-    const { numUpdatedRows } = await db
+    // A mere renewal is the commonest write.
+    const through = Object.keys(changes).length === 0 ? db.withPlugin(withoutWriterLock) : db;
+    const { numUpdatedRows } = await through
       .updateTable("tasks")
       .set({ lease_until: this.#clock.now() + HOLD_MS, ...changes })
       .where("id", "=", this.taskId)

@@ -1,4 +1,4 @@
-import { type Selectable, sql } from "kysely";
+import { type Selectable, sql, type Updateable } from "kysely";
 import type { Db, Tables } from "./schema.ts";
 
 export type RepositoryRow = Selectable<Tables["repositories"]>;
@@ -28,4 +28,8 @@ export async function saveRepository(db: Db, repo: RepositoryRef, now: number): 
     .onConflict((conflict) => conflict.column("id").doUpdateSet({ owner, name, installation_id }))
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+export async function updateRepository(db: Db, id: number, changes: Updateable<Tables["repositories"]>): Promise<void> {
+  await db.updateTable("repositories").set(changes).where("id", "=", id).execute();
 }

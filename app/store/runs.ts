@@ -1,4 +1,4 @@
-import type { Selectable } from "kysely";
+import type { Insertable, Selectable, Updateable } from "kysely";
 import type { Assignment } from "../../action/protocol/assignment.ts";
 import type { FileChange } from "../../action/protocol/messages.ts";
 import { ACTIVE_STATUSES, type Run, type RunStatus } from "../engine/run.ts";
@@ -7,7 +7,9 @@ import type { Db, Tables } from "./schema.ts";
 /** Fixed when the run is asked for, so that the worker gets the text that the decision saw. */
 export type RunSpec = Pick<Run, "step" | "request" | "epoch" | "sha" | "trustedSha"> & { issue: Assignment["issue"] };
 
-export type RunOutcome = Partial<Pick<Run, "result" | "escalation" | "failure" | "changedFiles" | "relief" | "notes">>;
+export type RunOutcome = Partial<
+  Pick<Run, "result" | "escalation" | "failure" | "changedFiles" | "takenOverBy" | "notes">
+>;
 
 export type StoredRun = Run & RunSpec & { taskId: number; jobId: string | undefined; told: string[] };
 
@@ -18,6 +20,7 @@ function runsWithJobs(db: Db) {
 function toRun(row: Selectable<Tables["runs"]> & { url: string | null }): StoredRun {
   // The agent's column also holds which of its models had no price.
   const { estimated, ...agent } = JSON.parse(row.agent ?? "{}");
+  const { relief: takenOverBy, ...outcome } = JSON.parse(row.outcome ?? "{}");
   return {
     id: row.id,
     taskId: row.task_id,
@@ -30,7 +33,8 @@ function toRun(row: Selectable<Tables["runs"]> & { url: string | null }): Stored
     told: JSON.parse(row.told ?? "[]"),
     changedFiles: 0,
     ...JSON.parse(row.spec),
-    ...JSON.parse(row.outcome ?? "{}"),
+    ...outcome,
+    takenOverBy,
   };
 }
 
@@ -47,9 +51,10 @@ export async function endRun(
   db: Db,
   { id, status, outcome, now }: { id: string; status: RunStatus; outcome?: RunOutcome; now: number },
 ): Promise<boolean> {
+  const { takenOverBy: relief, ...rest } = outcome ?? {};
   const { numUpdatedRows } = await db
     .updateTable("runs")
-    .set({ status, outcome: JSON.stringify(outcome ?? {}), assignment: null, ended_at: now })
+    .set({ status, outcome: JSON.stringify({ ...rest, relief }), assignment: null, ended_at: now })
     .where("id", "=", id)
     .where("status", "in", ACTIVE_STATUSES)
     .executeTakeFirstOrThrow();
@@ -65,4 +70,27 @@ export async function loadChanges(db: Db, runId: string): Promise<FileChange[]> 
 export async function loadAssignment(db: Db, runId: string): Promise<Assignment | undefined> {
   const row = await db.selectFrom("runs").select("assignment").where("id", "=", runId).executeTakeFirst();
   return row?.assignment ? JSON.parse(row.assignment) : undefined;
+}
+
+export async function addRuns(db: Db, rows: Insertable<Tables["runs"]>[]): Promise<void> {
+  await db.insertInto("runs").values(rows).execute();
+}
+
+export async function updateRun(db: Db, id: string, changes: Updateable<Tables["runs"]>): Promise<void> {
+  await db.updateTable("runs").set(changes).where("id", "=", id).execute();
+}
+
+export function progressOf(db: Db, id: string) {
+  return db.selectFrom("runs").select(["cost_usd", "told", "agent"]).where("id", "=", id).executeTakeFirstOrThrow();
+}
+
+export async function saveChanges(db: Db, { id, taskId }: StoredRun, changes: FileChange[]): Promise<void> {
+  await db
+    .insertInto("changes")
+    .values({ run_id: id, task_id: taskId, files: JSON.stringify(changes) })
+    .execute();
+}
+
+export async function dropChanges(db: Db, taskId: number): Promise<void> {
+  await db.deleteFrom("changes").where("task_id", "=", taskId).execute();
 }

@@ -1,4 +1,4 @@
-import type { Generated, Kysely } from "kysely";
+import type { CompiledQuery, Generated, Kysely, KyselyPlugin } from "kysely";
 import type { RunStatus } from "../engine/run.ts";
 import type { Service } from "../trackers/tracker.ts";
 import type { LinearTables } from "./linear-tables.ts";
@@ -126,3 +126,18 @@ export interface Tables extends LinearTables {
 }
 
 export type Db = Kysely<Tables>;
+
+const lockless = new WeakSet<object>();
+
+/** For a write that depends on nothing that was read, or is settled by the lock on its one row. */
+export const withoutWriterLock: KyselyPlugin = {
+  transformQuery({ queryId, node }) {
+    lockless.add(queryId);
+    return node;
+  },
+  transformResult: async ({ result }) => result,
+};
+
+export function needsWriterLock({ query, queryId }: CompiledQuery): boolean {
+  return query.kind !== "SelectQueryNode" && !lockless.has(queryId);
+}

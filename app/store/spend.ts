@@ -57,3 +57,9 @@ export async function wholeIssue(db: Db, task: Task): Promise<{ roots: number[];
 export async function spentOn(db: Db, taskIds: number[]): Promise<Spent> {
   return asSpent(await totals(db).where("task_id", "in", taskIds).executeTakeFirst());
 }
+
+/** What `/legion budget` last gave any of these tasks. */
+export async function raisedBudget(db: Db, ids: number[]): Promise<number | undefined> {
+  const raised = db.selectFrom("tasks").select("budget_usd").where("id", "in", ids).where("budget_usd", "is not", null);
+  return (await raised.orderBy("id", "desc").executeTakeFirst())?.budget_usd ?? undefined;
+}

@@ -1,6 +1,7 @@
-import type { Services } from "../runtime/services.ts";
+import type { Clock } from "../clock.ts";
+import { readMeta, writeMeta } from "./meta.ts";
 import type { Db, Tables } from "./schema.ts";
-import type { Task } from "./tasks.ts";
+import { openTasks, type Task } from "./tasks.ts";
 
 export type Scope = "all" | { repoId: number } | { taskId: number };
 
@@ -20,7 +21,7 @@ export const OPERATOR = "operator ";
  * Returns why nothing was changed, if so.
  */
 export async function setSwitch(
-  { db, clock, wake }: Pick<Services, "db" | "clock" | "wake">,
+  { db, clock, wake }: { db: Db; clock: Clock; wake(taskIds: number[]): Promise<void> },
   { scope, state, by, said }: { scope: Scope; state: Switch["state"] | "on"; by: string; said?: Moment },
 ): Promise<string | undefined> {
   const name = nameOf(scope);
@@ -37,11 +38,7 @@ export async function setSwitch(
       await trx.insertInto("switches").values({ scope: name, state, set_by: by, at: clock.now() }).execute();
     return undefined;
   });
-  const open = await db
-    .selectFrom("tasks")
-    .select(["id", "repo_id", "parent_id", "root_id"])
-    .where("state", "=", "open")
-    .execute();
+  const open = await openTasks(db);
   await wake(open.filter((task) => scopesOf(task).includes(name)).map(({ id }) => id));
   return refusal;
 }
@@ -78,14 +75,8 @@ export function momentOf({ createdAt, position }: { createdAt: number; position:
 /** Whether this is the last word on the topic so far. A command that is read late, or twice, is not. Call it in a transaction. */
 export async function isLastWord(db: Db, topic: string, [second, position]: Moment): Promise<boolean> {
   const key = `last-word:${topic}`;
-  const known = await db.selectFrom("meta").select("value").where("key", "=", key).executeTakeFirst();
-  const [lastSecond, lastPosition]: Moment = JSON.parse(known?.value ?? "[0,0]");
+  const [lastSecond, lastPosition]: Moment = JSON.parse((await readMeta(db, key)) ?? "[0,0]");
   if (second < lastSecond || (second === lastSecond && position > 0 && position <= lastPosition)) return false;
-  const value = JSON.stringify([second, position]);
-  await db
-    .insertInto("meta")
-    .values({ key, value })
-    .onConflict((conflict) => conflict.column("key").doUpdateSet({ value }))
-    .execute();
+  await writeMeta(db, key, JSON.stringify([second, position]));
   return true;
 }

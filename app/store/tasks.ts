@@ -136,3 +136,34 @@ export function startTask(db: Db, { issue, trigger, fact, lineage, adopts, now }
 export async function wakeTasks(db: Db, ids: number[], now: number): Promise<void> {
   if (ids.length > 0) await db.updateTable("tasks").set({ wake_at: now }).where("id", "in", ids).execute();
 }
+
+/** Oldest first. */
+export async function openTasks(db: Db, where: Partial<Omit<Task, "view">> = {}): Promise<Task[]> {
+  const tasks = db.selectFrom("tasks").where((row) => row.and({ ...where, state: "open" }));
+  return (await tasks.selectAll().orderBy("id").execute()).map(toTask);
+}
+
+/** Oldest first. */
+export async function taskIds(db: Db, where: Partial<Omit<Task, "view">>): Promise<number[]> {
+  const tasks = db.selectFrom("tasks").where((row) => row.and(where));
+  return (await tasks.select("id").orderBy("id").execute()).map(({ id }) => id);
+}
+
+/** The issue's tasks before this one, newest first. */
+export async function earlierTasks(db: Db, task: Task, most: number): Promise<Task[]> {
+  const earlier = tasksOfIssue(db, task).where("repo_id", "=", task.repo_id).where("id", "<", task.id);
+  return (await earlier.selectAll().orderBy("id", "desc").limit(most).execute()).map(toTask);
+}
+
+/** The last tasks whose own pull requests were merged. */
+export function lastMerged(db: Db, repoId: number, most: number) {
+  const merged = db.selectFrom("tasks").where("repo_id", "=", repoId).where("state", "=", "merged");
+  const own = merged.where("pull_number", "is not", null).select(["id", "created_at", "ended_at"]);
+  return own.orderBy("id", "desc").limit(most).execute();
+}
+
+/** More may have been reported meanwhile, so it subtracts. */
+export async function settleLateWrites(db: Db, { id, doubts }: Task): Promise<void> {
+  const task = db.updateTable("tasks").where("id", "=", id);
+  await task.set((row) => ({ doubts: row("doubts", "-", doubts) })).execute();
+}

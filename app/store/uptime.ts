@@ -1,4 +1,5 @@
 import { type Clock, SECOND } from "../clock.ts";
+import { readMeta, writeMeta } from "./meta.ts";
 import type { Db } from "./schema.ts";
 
 const BEAT_MS = 30 * SECOND;
@@ -18,13 +19,11 @@ export async function startUptime(db: Db, clock: Clock, { shared = false } = {})
   const save = ({ wasAway }: { wasAway: boolean }) =>
     db.transaction().execute(async (trx) => {
       const at = clock.now();
-      const row = await trx.selectFrom("meta").select("value").where("key", "=", "uptime").executeTakeFirst();
-      const last: { at: number; downtime: number } = row ? JSON.parse(row.value) : { at, downtime: 0 };
+      const saved = await readMeta(trx, "uptime");
+      const last: { at: number; downtime: number } = saved ? JSON.parse(saved) : { at, downtime: 0 };
       const wasDown = wasAway && (!shared || at - last.at > SHARED_SILENCE_MS);
       const downtime = last.downtime + (wasDown ? at - last.at : 0);
-      const value = JSON.stringify({ at, downtime });
-      const upsert = trx.insertInto("meta").values({ key: "uptime", value });
-      await upsert.onConflict((conflict) => conflict.column("key").doUpdateSet({ value })).execute();
+      await writeMeta(trx, "uptime", JSON.stringify({ at, downtime }));
       return { downtime, lastRanAt: last.at };
     });
   let { downtime, lastRanAt } = await save({ wasAway: true });

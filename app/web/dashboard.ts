@@ -1,6 +1,5 @@
-import type { IncomingMessage } from "node:http";
 import { DAY } from "../clock.ts";
-import { HttpError, type Route } from "../runtime/http.ts";
+import { type Call, HttpError, type Route } from "../runtime/http.ts";
 import type { Services } from "../runtime/services.ts";
 import { costReport } from "../store/costs.ts";
 import { knownLockout } from "../trackers/linear/lockout.ts";
@@ -20,7 +19,7 @@ import { homePage } from "./pages/home.ts";
 import { type Frame, problemPage, signInPage } from "./pages/layout.ts";
 import { PERIODS, spendPage } from "./pages/spend.ts";
 import { taskPage } from "./pages/task.ts";
-import { notFound, page, queryOf, redirect, restOfPath } from "./respond.ts";
+import { notFound, page, queryOf, redirect } from "./respond.ts";
 
 const RECENT_TASKS = 10;
 const HOME_DAYS = 14;
@@ -29,19 +28,25 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
   const { db, clock, appUrl } = services;
   const viewers = new Viewers(services);
 
-  const signedIn = (route: (viewer: Viewer, request: IncomingMessage) => Promise<Response>): Route => {
+  const signedIn = (route: (viewer: Viewer, request: Call) => Promise<Response>): Route => {
     return async (request) => {
       const viewer = await viewers.of(request);
       if (viewer) return route(viewer, request);
-      return page(signInPage({ appUrl: appUrl(), next: request.method === "GET" ? localPath(request.url) : "/" }), 401);
+      return page(
+        signInPage({
+          appUrl: appUrl(),
+          next: request.req.method === "GET" ? localPath(request.env.incoming.url) : "/",
+        }),
+        401,
+      );
     };
   };
-  const view = (render: (frame: Frame, request: IncomingMessage) => Promise<Html>) =>
+  const view = (render: (frame: Frame, request: Call) => Promise<Html>) =>
     signedIn(async (viewer, request) => {
       // Taken before the page is read, so that a change in between brings a refresh.
       const version = await versionFor(services, viewer);
       const query = queryOf(request);
-      const frame = { viewer, version, query, repos: chosen(viewer, query), path: localPath(request.url) };
+      const frame = { viewer, version, query, repos: chosen(viewer, query), path: localPath(request.env.incoming.url) };
       const switches = await readSwitches(db, viewer.repos);
       // Anyone on GitHub can sign in, and a stranger is told nothing.
       const lockout = viewer.isOperator || viewer.repos.size > 0 ? await knownLockout(services) : undefined;
@@ -63,8 +68,8 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
       });
     }),
 
-    "GET /tasks/*": view(async (frame, request) => {
-      const task = await readTask(db, frame.viewer.repos, restOfPath(request));
+    "GET /tasks/:id": view(async (frame, request) => {
+      const task = await readTask(db, frame.viewer.repos, request.req.param("id") ?? "");
       if (!task) throw notFound();
       return taskPage(frame, await readDetail(db, frame.viewer.repos, task));
     }),
@@ -85,7 +90,9 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
       return redirect(appUrl() + localPath(form.get("next")));
     }),
 
-    "GET /evidence/*": signedIn((viewer, request) => serveEvidence(db, { viewer, path: restOfPath(request) })),
+    "GET /evidence/:path{.+}": signedIn((viewer, request) =>
+      serveEvidence(db, { viewer, path: request.req.param("path") ?? "" }),
+    ),
   };
 
   return {
@@ -106,7 +113,7 @@ function withProblemPages({ log }: Services, route: Route): Route {
     route(request).catch((err) => {
       if (err instanceof HttpError) return page(problemPage(err), err.status);
       // Without the query, which may hold a sign-in code.
-      log.error({ err, path: request.url?.split("?")[0] }, "A page failed");
+      log.error({ err, path: request.req.path }, "A page failed");
       return page(problemPage({ status: 500, message: "Try again in a moment. The App's log has the cause." }), 500);
     });
 }

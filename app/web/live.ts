@@ -1,9 +1,8 @@
-import type { IncomingMessage } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import { MINUTE, SECOND } from "../clock.ts";
 import { digest } from "../digest.ts";
 import { ACTIVE_STATUSES } from "../engine/run.ts";
-import { HttpError, type Route } from "../runtime/http.ts";
+import { type Call, HttpError, type Route } from "../runtime/http.ts";
 import type { Services } from "../runtime/services.ts";
 import type { Viewer, Viewers } from "./auth/viewers.ts";
 import { idsOf, readSwitches, tasksIn } from "./data/tasks.ts";
@@ -42,12 +41,12 @@ export function liveRoute(
     if (open.get(userId) === 0) open.delete(userId);
   };
 
-  async function* events(request: IncomingMessage, userId: number): AsyncGenerator<Buffer, void, void> {
+  async function* events(request: Call, userId: number): AsyncGenerator<Buffer, void, void> {
     const bytes = (text: string) => Buffer.from(`${text}\n\n`);
     let last = "";
     count(userId, 1);
     try {
-      for (let looks = 0; !stopping.aborted && !request.socket.destroyed; looks++) {
+      for (let looks = 0; !stopping.aborted && !request.env.incoming.socket.destroyed; looks++) {
         const viewer = await viewers.of(request);
         if (!viewer) return yield bytes("data: signed-out");
         const version = await versionFor(services, viewer);

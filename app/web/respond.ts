@@ -1,5 +1,4 @@
-import type { IncomingMessage } from "node:http";
-import { HttpError } from "../runtime/http.ts";
+import { type Call, HttpError } from "../runtime/http.ts";
 import type { Html } from "./html.ts";
 
 const POLICY = [
@@ -37,15 +36,6 @@ export function notFound(): HttpError {
   return new HttpError(404, "There is nothing here, or it belongs to a repository that you cannot read.");
 }
 
-export function queryOf({ url = "" }: IncomingMessage): URLSearchParams {
-  return new URLSearchParams(url.replace(/^[^?]*/, ""));
-}
-
-/** What follows the path's first segment, decoded. */
-export function restOfPath({ url = "" }: IncomingMessage): string {
-  try {
-    return decodeURIComponent(url.replace(/\?.*/s, "").replace(/^\/[^/]+\//, ""));
-  } catch {
-    throw notFound();
-  }
+export function queryOf({ req }: Call): URLSearchParams {
+  return new URL(req.url).searchParams;
 }

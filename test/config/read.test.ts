@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { decodeText } from "../../action/protocol/text.ts";
 import { readYaml } from "../../app/config/read-yaml.ts";
-import { decodeText } from "../../app/text/decode.ts";
 
 const Agent = z.discriminatedUnion("cli", [
   z.strictObject({ cli: z.literal("claude"), model: z.string() }),

@@ -9,7 +9,7 @@ import { admitRuns } from "../../app/store/admission.ts";
 import { takeEvents } from "../../app/store/inbox.ts";
 import { LeaseLost, leaseDueTasks, nextWakeUp, wakeAllInTurn } from "../../app/store/leases.ts";
 import { joinQueue } from "../../app/store/merge-queue.ts";
-import { paceInStore } from "../../app/store/pace.ts";
+import { paceInStore } from "../../app/store/meta.ts";
 import { onDuty, renewing } from "../../app/store/replica.ts";
 import { saveRepository } from "../../app/store/repositories.ts";
 import { addSpend, spentOn, spentSince } from "../../app/store/spend.ts";

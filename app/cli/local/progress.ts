@@ -1,6 +1,6 @@
 import { SECOND } from "../../clock.ts";
-import type { TaskOverview } from "../../overview.ts";
 import type { JobEnd } from "../../sandbox/runner/runner.ts";
+import type { TaskOverview } from "../../store/overview.ts";
 import { clip } from "../../text/shorten.ts";
 import { indent, type Output, type Style } from "../output.ts";
 import { plainText } from "../plain-text.ts";

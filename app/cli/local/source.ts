@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { decodeText } from "../../../action/protocol/text.ts";
 import { CONFIG_PATHS } from "../../config/schema.ts";
 import { messageOf } from "../../errors.ts";
 import { gitBytes, runGit } from "../../sandbox/run-git.ts";
-import { decodeText } from "../../text/decode.ts";
 import type { ConfigFile } from "../config-file.ts";
 import { WrongCall } from "../exit.ts";
 

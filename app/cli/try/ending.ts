@@ -1,4 +1,4 @@
-import type { TaskOverview } from "../../overview.ts";
+import type { TaskOverview } from "../../store/overview.ts";
 import { listed } from "../../text/words.ts";
 import { plainText } from "../plain-text.ts";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../../clock.ts";
-import type { TaskOverview } from "../../overview.ts";
 import type { Sandbox } from "../../sandbox/start.ts";
+import type { TaskOverview } from "../../store/overview.ts";
 import type { Progress } from "../local/progress.ts";
 import { type Ending, endingOf, explain } from "./ending.ts";
 import type { Person, Request } from "./person.ts";

@@ -9,6 +9,9 @@ import { bringInBase } from "../landing/turn.ts";
 import { judgeChecks, named, namesOf, type Requirement } from "./required.ts";
 import type { Check } from "./types.ts";
 
+/** Starts the key of each pause, by which the store finds the paused tasks. */
+export const PAUSED = "paused:";
+
 /** The checks that a person told this task to mend, by saying `/legion retry` while it was paused for them. */
 export function toldToMend(ledger: Entry[]): string[] {
   const told: string[] = [];
@@ -44,7 +47,7 @@ export function awaitBase(context: StepContext, given: { failed: Check[]; requir
 function pause(context: StepContext, shared: Check[]): Verdict {
   const { head, base } = pullOf(context);
   const checks = namesOf(shared);
-  const key = `paused:${digest(shared.map(({ id }) => id))}`;
+  const key = `${PAUSED}${digest(shared.map(({ id }) => id))}`;
   const reason = `Paused: ${named(shared)} fails on the base branch ${code(base)} too, at ${shortSha(context.repo.sha)}.`;
   const remedy = `Mend ${code(base)}, and Legion goes on by itself. Or say ${RETRY} on one task, to have it mend the check.`;
   return (

@@ -3,11 +3,14 @@ import { unless } from "../../github/errors.ts";
 import { MAX_BODY } from "../../github/threads.ts";
 import type { Handler, Handlers, Readers, Visit } from "../../runtime/visit/context.ts";
 import type { World } from "../../runtime/visit/observe.ts";
+import type { RepositoryRef } from "../../store/repositories.ts";
+import type { Db } from "../../store/schema.ts";
 import { shorten } from "../../text/shorten.ts";
 import { mediationFaults, readConflictSides } from "../landing/conflict.ts";
 import { QUEUE_HANDLERS } from "../landing/effects.ts";
 import { readQueueEntry } from "../landing/merge-queue.ts";
 import { READY_CHECK } from "../landing/ready.ts";
+import { PAUSED } from "./base-failure.ts";
 import { readCheckFailure, readChecks } from "./github.ts";
 import type { CheckEffects, CheckFacets } from "./types.ts";
 import { pullJobs } from "./workflows/jobs.ts";
@@ -82,3 +85,13 @@ const rerun: Handler<"rerun"> = {
 };
 
 export const CHECK_HANDLERS: Handlers<keyof CheckEffects> = { check, readiness, rerun, ...QUEUE_HANDLERS };
+
+/** The tasks whose head this is, and any that was paused for its base: the commit may be the base's new tip. */
+export async function awaitingChecks(db: Db, { repo, sha }: { repo: RepositoryRef; sha: string }): Promise<number[]> {
+  const open = db.selectFrom("tasks").select("id").where("repo_id", "=", repo.id).where("state", "=", "open");
+  const waiting = open.where(({ or, eb, exists, selectFrom }) => {
+    const own = selectFrom("ledger").select("ledger.id").whereRef("ledger.task_id", "=", "tasks.id");
+    return or([eb("head_sha", "=", sha), exists(own.where("ledger.key", "like", `${PAUSED}%`))]);
+  });
+  return (await waiting.execute()).map(({ id }) => id);
+}

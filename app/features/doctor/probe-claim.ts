@@ -1,10 +1,9 @@
-import type { IncomingMessage } from "node:http";
 import type { JWTPayload } from "jose";
 import { type Claim, type Claimed, ProbeReport } from "../../../action/protocol/messages.ts";
 import type { Config } from "../../config/schema.ts";
 import { digest } from "../../digest.ts";
 import type { RepoApi } from "../../github/app.ts";
-import { HttpError, readJson } from "../../runtime/http.ts";
+import { type Call, HttpError, readJson } from "../../runtime/http.ts";
 import type { Services } from "../../runtime/services.ts";
 import { bearer, wrongClaim } from "../../runtime/workers/caller.ts";
 import { repositoryOf } from "../../store/repositories.ts";
@@ -50,7 +49,7 @@ async function planTrial(db: Services["db"], api: RepoApi, given: { id: string; 
   return trialAssignment({ ...given, suites });
 }
 
-export async function reportProbe({ db }: Services, request: IncomingMessage): Promise<object> {
+export async function reportProbe({ db }: Services, request: Call): Promise<object> {
   const tokenHash = digest(bearer(request));
   const { job, keys, trial } = await readJson(request, ProbeReport, REPORT_BYTES);
   if ((await findProbe(db, job))?.tokenHash !== tokenHash) throw new HttpError(401, "That is no probe's token.");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { KeyProof, Trial } from "../../../action/protocol/messages.ts";
+import { addMeta, listMeta, readMeta, removeMeta, writeMeta } from "../../store/meta.ts";
 import type { Db } from "../../store/schema.ts";
 
 // A probe is a job with no task, so it lies outside the `jobs` table, and no worker route but its own knows its token.
@@ -30,15 +31,12 @@ const Probe = z.object({
 export type Probe = z.infer<typeof Probe>;
 
 /** False if it was there already. */
-export async function addProbe(db: Db, probe: Probe): Promise<boolean> {
-  const insert = db.insertInto("meta").values({ key: probe.id, value: JSON.stringify(probe) });
-  const added = insert.onConflict((conflict) => conflict.doNothing()).returning("key");
-  return (await added.executeTakeFirst()) !== undefined;
+export function addProbe(db: Db, probe: Probe): Promise<boolean> {
+  return addMeta(db, probe.id, JSON.stringify(probe));
 }
 
 export async function listProbes(db: Db): Promise<Probe[]> {
-  const rows = await db.selectFrom("meta").select("value").where("key", "like", `${PROBE_PREFIX}%`).execute();
-  return rows.map(({ value }) => Probe.parse(JSON.parse(value)));
+  return (await listMeta(db, PROBE_PREFIX)).map(({ value }) => Probe.parse(JSON.parse(value)));
 }
 
 export async function findProbe(db: Db, id: string): Promise<Probe | undefined> {
@@ -46,19 +44,15 @@ export async function findProbe(db: Db, id: string): Promise<Probe | undefined> 
 }
 
 /** Fills in the fields that are still unset, so the first word on each stands, whichever process brings it. */
-export async function noteOnProbe(db: Db, id: string, fields: Partial<Probe>): Promise<Probe | undefined> {
-  for (;;) {
-    const row = await db.selectFrom("meta").select("value").where("key", "=", id).executeTakeFirst();
-    if (!row) return undefined;
-    const next = Probe.parse({ ...fields, ...JSON.parse(row.value) });
-    const update = db
-      .updateTable("meta")
-      .set({ value: JSON.stringify(next) })
-      .where("key", "=", id);
-    if ((await update.where("value", "=", row.value).executeTakeFirstOrThrow()).numUpdatedRows > 0n) return next;
-  }
+export function noteOnProbe(db: Db, id: string, fields: Partial<Probe>): Promise<Probe | undefined> {
+  return db.transaction().execute(async (trx) => {
+    const saved = await readMeta(trx, id);
+    const next = saved ? Probe.parse({ ...fields, ...JSON.parse(saved) }) : undefined;
+    if (next) await writeMeta(trx, id, JSON.stringify(next));
+    return next;
+  });
 }
 
-export async function removeProbe(db: Db, id: string): Promise<void> {
-  await db.deleteFrom("meta").where("key", "=", id).execute();
+export function removeProbe(db: Db, id: string): Promise<void> {
+  return removeMeta(db, id);
 }

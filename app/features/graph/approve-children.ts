@@ -1,7 +1,7 @@
 import { asks } from "../../engine/approvals.ts";
 import type { Services } from "../../runtime/services.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
-import { type Task, toTask } from "../../store/tasks.ts";
+import { openTasks, type Task } from "../../store/tasks.ts";
 import { shortSha } from "../../text/words.ts";
 import type { Comment } from "../../trackers/tracker.ts";
 
@@ -16,8 +16,7 @@ export async function approveChildren(
   const { db, clock, wake } = services;
   const { parent, comment, by } = given;
   const approved: string[] = [];
-  const open = db.selectFrom("tasks").selectAll().where("parent_id", "=", parent.id).where("state", "=", "open");
-  for (const child of (await open.orderBy("id").execute()).map(toTask)) {
+  for (const child of await openTasks(db, { parent_id: parent.id })) {
     const asked = asks(await loadLedger(db, child.id)).findLast(({ service }) => service === parent.service);
     const { standing, pull } = child.view;
     if (standing?.needs !== "pull-approval" || asked?.ask.step !== standing.step || asked.position > comment.position)

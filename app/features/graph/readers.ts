@@ -1,6 +1,6 @@
 import type { Readers, Visit } from "../../runtime/visit/context.ts";
 import { loadLedger } from "../../store/ledger.ts";
-import { type Task, toTask } from "../../store/tasks.ts";
+import { lastMerged, type Task, toTask } from "../../store/tasks.ts";
 import { subIssues } from "./children.ts";
 import type { Child, GraphFacets } from "./types.ts";
 
@@ -34,12 +34,7 @@ async function startedChildren({ db, task }: Visit): Promise<Child[]> {
 }
 
 async function typicalDuration({ db, task }: Visit): Promise<number | undefined> {
-  const merged = db
-    .selectFrom("tasks")
-    .where("repo_id", "=", task.repo_id)
-    .where("state", "=", "merged")
-    .where("pull_number", "is not", null);
-  const rows = await merged.select(["created_at", "ended_at"]).orderBy("id", "desc").limit(RECENT_TASKS).execute();
+  const rows = await lastMerged(db, task.repo_id, RECENT_TASKS);
   const durations = rows.map(({ created_at, ended_at }) => (ended_at ?? created_at) - created_at).sort((a, b) => a - b);
   return durations[Math.floor(durations.length / 2)];
 }

@@ -8,12 +8,12 @@ import { branchTip } from "../../github/repository.ts";
 import { parseCommand } from "../../runtime/commands/parse.ts";
 import { commandKey, receiveComment } from "../../runtime/commands/receive.ts";
 import { OBJECTIONS } from "../../runtime/commands/usage.ts";
-import type { Handler, Handlers } from "../../runtime/visit/context.ts";
-import { threadOf, type Visit } from "../../runtime/visit/context.ts";
+import { type Handler, type Handlers, threadOf, type Visit } from "../../runtime/visit/context.ts";
 import { giveWay } from "../../runtime/visit/runs.ts";
+import { isRead } from "../../store/inbox.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { switchesFor } from "../../store/switches.ts";
-import { isRead, lookBeforeMerging } from "./last-look.ts";
+import { lookBeforeMerging } from "./last-look.ts";
 import { leaveGitHubQueue, readQueueEntry, requestQueue } from "./merge-queue.ts";
 import { standingRequest } from "./ready.ts";
 
@@ -73,7 +73,7 @@ async function takeMissedCommands(visit: Visit, ledger: Snapshot["ledger"]): Pro
       if (earlier || comment.edited || comment.byLegion || recorded(ledger, commandKey(thread.service, comment)))
         continue;
       if (!OBJECTIONS.includes(parseCommand(comment.body)?.name ?? "")) continue;
-      if (!(await isRead(visit, `comment:${thread.service}:${comment.id}`)))
+      if (!(await isRead(visit.db, `comment:${thread.service}:${comment.id}`)))
         await receiveComment(visit, origin, comment);
     }
   }

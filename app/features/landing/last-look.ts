@@ -6,6 +6,7 @@ import { OBJECTIONS } from "../../runtime/commands/usage.ts";
 import { listReviewCommands, receiveReviewCommand } from "../../runtime/inbox/reviews.ts";
 import type { Visit } from "../../runtime/visit/context.ts";
 import { asSeen, withGoal } from "../../runtime/visit/observe.ts";
+import { isRead } from "../../store/inbox.ts";
 import { cancelIfHandedOver } from "../../trackers/linear/inbox/act.ts";
 import { receivePrompt } from "../../trackers/linear/inbox/sessions.ts";
 import { commandFor } from "../../trackers/linear/inbox/words.ts";
@@ -32,7 +33,7 @@ async function takeReviews(visit: Visit, ledger: Snapshot["ledger"]): Promise<vo
   const number = task.pull_number ?? 0;
   const origin = { api, service: "github", repo_id: task.repo_id, issue_ref: String(number), onPull: true } as const;
   for (const comment of await listReviewCommands(api, number)) {
-    if (recorded(ledger, commandKey("github", comment)) || (await isRead(visit, `comment:github:${comment.id}`)))
+    if (recorded(ledger, commandKey("github", comment)) || (await isRead(visit.db, `comment:github:${comment.id}`)))
       continue;
     if (OBJECTIONS.includes(parseCommand(comment.body)?.name ?? "")) await receiveReviewCommand(visit, origin, comment);
   }
@@ -46,7 +47,7 @@ async function takePrompts(visit: Visit, ledger: Snapshot["ledger"]): Promise<vo
     since: task.created_at,
     sessionIds: sessions.map(({ id }) => id),
   })) {
-    if (recorded(ledger, commandKey("linear", prompt.comment)) || (await isRead(visit, `prompt:${prompt.id}`)))
+    if (recorded(ledger, commandKey("linear", prompt.comment)) || (await isRead(visit.db, `prompt:${prompt.id}`)))
       continue;
     const command = commandFor(prompt.comment.body, "approval");
     if (prompt.stop) await receivePrompt(visit, task.issue_ref, prompt);
@@ -56,9 +57,4 @@ async function takePrompts(visit: Visit, ledger: Snapshot["ledger"]): Promise<vo
       await receivePrompt(visit, task.issue_ref, { ...prompt, comment });
     }
   }
-}
-
-export async function isRead({ db }: Visit, eventId: string): Promise<boolean> {
-  const letter = await db.selectFrom("inbox").select("due_at").where("id", "=", eventId).executeTakeFirst();
-  return letter?.due_at === null;
 }

@@ -62,7 +62,7 @@ export const retro = defineStep({
 /** A `command` agent keeps no session, so it would know no more than the reader does. */
 function resumableImplementer({ runs }: StepContext): string | undefined {
   const run = runs.findLast(({ request, status }) => request.role === "implementer" && status === "succeeded");
-  const agent = run?.relief ?? run?.agent;
+  const agent = run?.takenOverBy ?? run?.agent;
   return agent?.cli === "command" ? undefined : agent?.name;
 }
 

@@ -8,6 +8,7 @@ import { branchTip } from "../../github/repository.ts";
 import { editsOf } from "../../github/trees.ts";
 import type { InboxEvent } from "../../runtime/inbox/signal.ts";
 import type { Services } from "../../runtime/services.ts";
+import { addMeta, readMeta } from "../../store/meta.ts";
 import { type RepositoryRef, saveRepository } from "../../store/repositories.ts";
 import { checkConfigChange } from "./config-check.ts";
 import { type ProposedFile, propose } from "./proposal.ts";
@@ -40,8 +41,7 @@ export async function onboard(services: Services, repo: RepositoryRef): Promise<
     const { data } = await pulls.create({ ...api.repo, title: TITLE, head: SETUP_BRANCH, base, body });
     await checkConfigChange(services, { repo, number: data.number });
   }
-  const mark = db.insertInto("meta").values({ key: onboardedKey(repo.id), value: String(clock.now()) });
-  await mark.onConflict((conflict) => conflict.doNothing()).execute();
+  await addMeta(db, onboardedKey(repo.id), String(clock.now()));
 }
 
 async function ensureBranch(api: RepoApi, base: string, { path, text }: ProposedFile): Promise<void> {
@@ -78,6 +78,6 @@ export function installationEvents(given: { event: string; payload: unknown; now
 /** For an installation whose webhook was lost. */
 export async function overdueOnboarding({ db, settings, clock }: Services, repo: RepositoryRef): Promise<InboxEvent[]> {
   if (!settings.source) return [];
-  const done = await db.selectFrom("meta").select("key").where("key", "=", onboardedKey(repo.id)).executeTakeFirst();
+  const done = await readMeta(db, onboardedKey(repo.id));
   return done ? [] : [installedEvent(repo, clock.now())];
 }

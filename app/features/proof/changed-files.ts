@@ -1,8 +1,8 @@
 import { applyPatch, parsePatch, reversePatch } from "diff";
+import { decodeText } from "../../../action/protocol/text.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { unless } from "../../github/errors.ts";
 import { readPull } from "../../github/pulls.ts";
-import { decodeText } from "../../text/decode.ts";
 import type { ChangedFile, ChangedFiles } from "./types.ts";
 
 const COMPARED_FILES = 300;

@@ -7,7 +7,7 @@ import { workInFlight } from "../../runtime/visit/wording.ts";
 import { costReport } from "../../store/costs.ts";
 import { wholeIssue } from "../../store/spend.ts";
 import { isLastWord, momentOf, setSwitch } from "../../store/switches.ts";
-import { type Task, toTask } from "../../store/tasks.ts";
+import { openTasks, type Task } from "../../store/tasks.ts";
 import { costComment } from "../../text/cost-tables.ts";
 import { code } from "../../text/inert.ts";
 import { dollars, listed } from "../../text/words.ts";
@@ -71,8 +71,7 @@ async function throwSwitch(
 }
 
 async function status({ db }: Services, { origin }: Given): Promise<string> {
-  const open = db.selectFrom("tasks").selectAll().where("repo_id", "=", origin.repo_id).where("state", "=", "open");
-  return workInFlight((await open.orderBy("id").execute()).map(toTask), origin.service);
+  return workInFlight(await openTasks(db, { repo_id: origin.repo_id }), origin.service);
 }
 
 async function budgetNow(services: Services, { api }: Origin, task: Task) {

@@ -8,9 +8,8 @@ import { statusOf, unless } from "../../github/errors.ts";
 import { branchTip } from "../../github/repository.ts";
 import { editsOf, editsOfBase, type Uploads } from "../../github/trees.ts";
 import { loadLedger } from "../../store/ledger.ts";
-import { loadChanges } from "../../store/runs.ts";
-import type { Basis, Handler } from "../visit/context.ts";
-import { recordFact, updateTask, type Visit } from "../visit/context.ts";
+import { loadChanges, updateRun } from "../../store/runs.ts";
+import { type Basis, type Handler, recordFact, updateTask, type Visit } from "../visit/context.ts";
 import { refusals } from "../workers/change-policy.ts";
 import { pathProblem } from "../workers/path-policy.ts";
 
@@ -82,7 +81,7 @@ async function commitOn(visit: Visit, parent: string, work: Work): Promise<Fact 
   });
   if (!sha) return takeBack(visit, run, EMPTY);
 
-  const authors = { family: run.agent?.family, reliefFamily: run.relief?.family };
+  const authors = { family: run.agent?.family, reliefFamily: run.takenOverBy?.family };
   await recordFact(visit, `commit:${sha}`, { kind: "commit", sha, parent, made: effect.made, run: run.id, ...authors });
   if (!tip) await createBranch(visit, { sha, basis });
   else if (!(await advanceBranch(visit, { from: tip, to: sha }))) return undefined;
@@ -128,10 +127,7 @@ async function undoesProtected({ api }: Visit, given: { head: string; base: stri
 
 /** The run's work is void, and its step will ask for it again. */
 async function takeBack({ lease }: Visit, run: Run, failure: RunFailure): Promise<undefined> {
-  await lease.write(async (trx) => {
-    const outcome = JSON.stringify({ failure });
-    await trx.updateTable("runs").set({ status: "failed", outcome }).where("id", "=", run.id).execute();
-  });
+  await lease.write((trx) => updateRun(trx, run.id, { status: "failed", outcome: JSON.stringify({ failure }) }));
   return undefined;
 }
 

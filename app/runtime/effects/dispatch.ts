@@ -2,10 +2,9 @@ import type { Fact } from "../../engine/ledger.ts";
 import { messageOf } from "../../errors.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { CALLER_FILE, dispatchJob, findWorkflowRun, type WorkflowRun } from "../../github/workflow-runs.ts";
-import { endJob, findJob } from "../../store/jobs.ts";
+import { endJob, findJob, updateJob } from "../../store/jobs.ts";
 import { runsOfJob } from "../../store/runs.ts";
-import type { Handler } from "../visit/context.ts";
-import { updateTask, type Visit } from "../visit/context.ts";
+import { type Handler, updateTask, type Visit } from "../visit/context.ts";
 
 export const dispatch: Handler<"dispatch"> = {
   async send(visit, { job }, { snapshot, config }) {
@@ -34,13 +33,7 @@ export const dispatch: Handler<"dispatch"> = {
 
 /** The job may have been claimed before GitHub's answer came. The claim's word on the run then stands. */
 async function dispatched({ lease, uptime }: Visit, job: string, run: WorkflowRun | undefined): Promise<Fact> {
-  await lease.write((trx) =>
-    trx
-      .updateTable("jobs")
-      .set({ state: "dispatched", workflow_run_id: run?.id, url: run?.url, heard_at: uptime.now() })
-      .where("id", "=", job)
-      .where("state", "=", "dispatching")
-      .execute(),
-  );
+  const changes = { state: "dispatched", workflow_run_id: run?.id, url: run?.url, heard_at: uptime.now() } as const;
+  await lease.write((trx) => updateJob(trx, { id: job, state: "dispatching" }, changes));
   return { kind: "done", url: run?.url };
 }

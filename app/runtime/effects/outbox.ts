@@ -7,7 +7,7 @@ import { emptyCommit, openPull, rewordPull } from "../../features/implement/effe
 import { merge } from "../../features/landing/effects.ts";
 import { REVIEW_HANDLERS } from "../../features/review/effects.ts";
 import { isRefusal } from "../../github/errors.ts";
-import { record } from "../../store/ledger.ts";
+import { addToOutbox, loadOutbox, record, removeFromOutbox } from "../../store/ledger.ts";
 import { joinQueue } from "../../store/merge-queue.ts";
 import { switchesFor } from "../../store/switches.ts";
 import { isOutage } from "../../trackers/tracker.ts";
@@ -54,11 +54,9 @@ export async function perform(visit: Visit, effect: Effect, basis: Basis): Promi
   const beginsWork = effect.kind === "dispatch" || (effect.kind === "readiness" ? effect.passed : handler.movesBranch);
   // A switch thrown since the decision wakes the task, and the next decision will say so.
   if (beginsWork && (await switchesFor(visit.db, visit.task)).length > 0) return;
-  const row = { task_id: visit.task.id, key: effect.key, effect: JSON.stringify(effect), at: visit.clock.now() };
+  const entry = { taskId: visit.task.id, effect, now: visit.clock.now() };
   // Either way this proves the lease, so that a holder which stalled begins nothing on what it saw before.
-  await (handler.find
-    ? visit.lease.write((trx) => trx.insertInto("outbox").values(row).execute())
-    : visit.lease.update({}));
+  await (handler.find ? visit.lease.write((trx) => addToOutbox(trx, entry)) : visit.lease.update({}));
   try {
     await settle(visit, effect, { key: effect.key, fact: await handler.send(visit, effect, basis) });
   } catch (error) {
@@ -71,12 +69,7 @@ export async function perform(visit: Visit, effect: Effect, basis: Basis): Promi
 
 /** Finds out what became of each effect whose answer never came. One that did not happen is asked for anew. */
 export async function recoverOutbox(visit: Visit): Promise<void> {
-  for (const row of await visit.db
-    .selectFrom("outbox")
-    .select("effect")
-    .where("task_id", "=", visit.task.id)
-    .execute()) {
-    const effect: Effect = JSON.parse(row.effect);
+  for (const effect of await loadOutbox(visit.db, visit.task.id)) {
     try {
       await settle(visit, effect, { key: effect.key, fact: await handlerOf(effect).find?.(visit, effect) });
     } catch (error) {
@@ -90,6 +83,6 @@ export async function recoverOutbox(visit: Visit): Promise<void> {
 function settle({ lease, clock }: Visit, effect: Effect, { key, fact }: { key: string; fact: Fact | undefined }) {
   return lease.write(async (trx) => {
     if (fact) await record(trx, { taskId: lease.taskId, key, fact, now: clock.now() });
-    await trx.deleteFrom("outbox").where("task_id", "=", lease.taskId).where("key", "=", effect.key).execute();
+    await removeFromOutbox(trx, lease.taskId, effect.key);
   });
 }

@@ -1,4 +1,5 @@
 import { START_LABEL } from "../../engine/labels.ts";
+import { awaitingChecks } from "../../features/checks/index.ts";
 import { standAside } from "../../features/checks/other-pulls.ts";
 import { finishProbes } from "../../features/doctor/index.ts";
 import { PROBE_PREFIX } from "../../features/doctor/probes.ts";
@@ -6,14 +7,12 @@ import { checkConfigChange } from "../../features/onboarding/config-check.ts";
 import { onboard } from "../../features/onboarding/index.ts";
 import { githubThread } from "../../github/threads.ts";
 import { removeUninstalled } from "../../operations/remove-repository.ts";
-import { awaitsChecksOn } from "../../store/awaited-checks.ts";
-import { LIVE_STATES } from "../../store/jobs.ts";
+import { liveJobsIn, updateJob } from "../../store/jobs.ts";
 import { findRepository, saveRepository } from "../../store/repositories.ts";
-import { latestTask, type Task, taskOfPull, triggerIsUsed } from "../../store/tasks.ts";
+import { latestTask, type Task, taskIds, taskOfPull, triggerIsUsed } from "../../store/tasks.ts";
 import { actOnTicket } from "../../trackers/linear/inbox/act.ts";
 import { ticketOrigin } from "../../trackers/linear/inbox/repository.ts";
-import type { Comment } from "../../trackers/tracker.ts";
-import { removeRepeatedReplies } from "../../trackers/tracker.ts";
+import { type Comment, removeRepeatedReplies } from "../../trackers/tracker.ts";
 import { parseCommand } from "../commands/parse.ts";
 import { type Origin, receiveComment, refuse } from "../commands/receive.ts";
 import { type Services, trackerFor } from "../services.ts";
@@ -36,22 +35,19 @@ export async function actOn(services: Services, signal: Signal): Promise<void> {
     return task?.branch ? wake([task.id]) : standAside(services, { ...signal, group: signal.sha });
   }
 
-  const open = db.selectFrom("tasks").select("id").where("repo_id", "=", signal.repo.id).where("state", "=", "open");
   if (signal.kind === "job-ended") {
-    const jobs = db
-      .selectFrom("jobs")
-      .selectAll()
-      .where("repo_id", "=", signal.repo.id)
-      .where("state", "in", LIVE_STATES);
-    const job = (await jobs.execute()).find(
+    const job = (await liveJobsIn(db, signal.repo.id)).find(
       ({ id, workflow_run_id }) => workflow_run_id === signal.runId || signal.title.includes(id),
     );
     if (!job) return;
-    await db.updateTable("jobs").set({ reported_over: 1 }).where("id", "=", job.id).execute();
+    await updateJob(db, { id: job.id }, { reported_over: 1 });
     return wake([job.task_id]);
   }
-  const tasks = await (signal.kind === "checked" ? open.where(awaitsChecksOn(signal.sha)) : open).execute();
-  return wake(tasks.map(({ id }) => id));
+  return wake(
+    await (signal.kind === "checked"
+      ? awaitingChecks(db, signal)
+      : taskIds(db, { repo_id: signal.repo.id, state: "open" })),
+  );
 }
 
 async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
@@ -101,9 +97,8 @@ async function tidyReplies({ db, github }: Services, subject: Subject): Promise<
 
 /** Any change to an issue may be the closing that another has been waiting for. */
 async function wakeBlocked({ db, wake }: Services, subject: Subject): Promise<void> {
-  const open = db.selectFrom("tasks").select("id").where("state", "=", "open").where("service", "=", subject.service);
-  const near = subject.service === "github" ? open.where("repo_id", "=", subject.repo.id) : open;
-  await wake((await near.where("blocked", "=", 1).execute()).map(({ id }) => id));
+  const near = "repo" in subject && { repo_id: subject.repo.id };
+  await wake(await taskIds(db, { state: "open", blocked: 1, service: subject.service, ...near }));
 }
 
 function taskAbout({ db }: Services, subject: Subject): Promise<Task | undefined> {

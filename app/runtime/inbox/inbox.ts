@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { isRefusal } from "../../github/errors.ts";
 import { behindFence } from "../../store/fence.ts";
-import { eventFiler, heldEvent, nextEventDue, renewEvent, takeEvents } from "../../store/inbox.ts";
+import {
+  addEvents,
+  eventFiler,
+  makeUnreadDue,
+  nextEventDue,
+  putBack,
+  renewEvent,
+  takeEvents,
+} from "../../store/inbox.ts";
 import { PendingWrites, renewing } from "../../store/replica.ts";
 import { Pump, type Queue, retryAt } from "../pump.ts";
 import type { Services } from "../services.ts";
@@ -38,27 +46,18 @@ export class Inbox {
   /** After a restart, what the last process was reading is due at once. A replica leaves the others' letters alone. */
   async resume(): Promise<void> {
     const { db, settings } = this.#services;
-    if (!settings.databaseUrl)
-      await db.updateTable("inbox").set({ due_at: 0 }).where("due_at", "is not", null).execute();
+    if (!settings.databaseUrl) await makeUnreadDue(db);
     this.pump.poke();
   }
 
   async #store(letters: InboxEvent[]): Promise<void> {
     if (this.#batch?.letters === letters) this.#batch = undefined;
     const now = this.#services.clock.now();
-    await this.#services.db
-      .insertInto("inbox")
-      .values(
-        letters.map(({ id, signal }) => ({
-          id,
-          signal: JSON.stringify(signal),
-          topic: topicOf(signal),
-          received_at: now,
-          due_at: now,
-        })),
-      )
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    const row = ({ id, signal }: InboxEvent) => ({ id, signal: JSON.stringify(signal), topic: topicOf(signal) });
+    await addEvents(
+      this.#services.db,
+      letters.map((event) => ({ ...row(event), received_at: now, due_at: now })),
+    );
     this.pump.poke();
   }
 }
@@ -105,7 +104,7 @@ async function read(
   file: (id: string) => Promise<boolean>,
 ): Promise<boolean> {
   const { db, clock, log } = services;
-  const letter = heldEvent(db, id).set({ reader: null });
+
   try {
     const delivery = id.replace(/^(github|linear):/, "");
     const wake = (tasks: number[]) => {
@@ -118,10 +117,10 @@ async function read(
     const failures = attempts + 1;
     const hopeless = failures >= (isRefusal(err) ? 3 : MOST_ATTEMPTS);
     log[hopeless ? "error" : "warn"]({ err, delivery: id, failures }, "Could not act on an event");
-    const { numUpdatedRows } = await letter
-      .set({ due_at: hopeless ? null : retryAt(err, { failures, now: clock.now() }), attempts: failures })
-      .executeTakeFirstOrThrow();
-    return numUpdatedRows > 0n;
+    return putBack(db, id, {
+      due_at: hopeless ? null : retryAt(err, { failures, now: clock.now() }),
+      attempts: failures,
+    });
   }
 }
 

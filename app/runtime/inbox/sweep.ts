@@ -6,7 +6,8 @@ import { overdueOnboarding } from "../../features/onboarding/index.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { labelNames, toComment, toIssue } from "../../github/threads.ts";
 import { removeLongGone } from "../../operations/remove-repository.ts";
-import { type RepositoryRow, saveRepository } from "../../store/repositories.ts";
+import { forgetReadBefore } from "../../store/inbox.ts";
+import { type RepositoryRow, saveRepository, updateRepository } from "../../store/repositories.ts";
 import type { Services } from "../services.ts";
 import type { Inbox } from "./inbox.ts";
 import { listReviewCommands } from "./reviews.ts";
@@ -40,14 +41,12 @@ export async function sweep(services: Services, inbox: Inbox): Promise<void> {
       .then(async ({ letters, cursor }) => {
         await post(letters);
         const text = JSON.stringify(cursor);
-        if (text !== repo.cursor)
-          await db.updateTable("repositories").set({ cursor: text }).where("id", "=", repo.id).execute();
+        if (text !== repo.cursor) await updateRepository(db, repo.id, { cursor: text });
       })
       .catch(failed);
   }
   await finishProbes(services).catch(failed);
-  const old = db.deleteFrom("inbox").where("received_at", "<", clock.now() - INBOX_MEMORY_MS);
-  await old.where("due_at", "is", null).execute();
+  await forgetReadBefore(db, clock.now() - INBOX_MEMORY_MS);
 }
 
 async function sweepRepository(api: RepoApi, row: RepositoryRow) {

@@ -2,6 +2,7 @@ import type { Entry } from "../../engine/ledger.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { unless } from "../../github/errors.ts";
 import { loadLedger } from "../../store/ledger.ts";
+import { taskIds } from "../../store/tasks.ts";
 import type { Visit } from "../visit/context.ts";
 
 const WITHDRAWN = {
@@ -46,8 +47,8 @@ export async function correctLateChecks(visit: Visit, ledger: Entry[]): Promise<
 
 /** Each `/legion review` of someone's pull request is a task of its own, and they report on the same commits. */
 async function saidOnPull({ db, task }: Visit, pull: number): Promise<Entry[]> {
-  const tasks = db.selectFrom("tasks").select("id").where("repo_id", "=", task.repo_id).where("pull_number", "=", pull);
-  return (await Promise.all((await tasks.orderBy("id").execute()).map(({ id }) => loadLedger(db, id)))).flat();
+  const ids = await taskIds(db, { repo_id: task.repo_id, pull_number: pull });
+  return (await Promise.all(ids.map((id) => loadLedger(db, id)))).flat();
 }
 
 /** The check runs that Legion's effects made on a commit, oldest first. The commit may be gone. */

@@ -2,6 +2,7 @@ import { RateLimited } from "../../errors.ts";
 import { closeSecondSubIssues } from "../../features/graph/effects.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { loadLedger } from "../../store/ledger.ts";
+import { settleLateWrites } from "../../store/tasks.ts";
 import { recoverOutbox } from "../effects/outbox.ts";
 import { updateTask, type Visit } from "../visit/context.ts";
 import { correctLateChecks } from "./checks.ts";
@@ -37,13 +38,7 @@ export async function collapseDuplicates(visit: Visit): Promise<void> {
     });
   }
   if (putOff) return;
-  await lease.write((trx) =>
-    trx
-      .updateTable("tasks")
-      .set((row) => ({ doubts: row("doubts", "-", task.doubts) }))
-      .where("id", "=", task.id)
-      .execute(),
-  );
+  await lease.write((trx) => settleLateWrites(trx, task));
 }
 
 /** With these forgotten, the visit finds the status comment, rewrites it, leaves it the only one, and sets the labels. */

@@ -8,6 +8,8 @@ import { unless } from "../../github/errors.ts";
 import { branchTip } from "../../github/repository.ts";
 import { retireJobs } from "../../store/jobs.ts";
 import { repositoryOf } from "../../store/repositories.ts";
+import { dropChanges } from "../../store/runs.ts";
+import { taskIds } from "../../store/tasks.ts";
 import type { Outcome } from "./advance.ts";
 import { updateTask, type Visit } from "./context.ts";
 import { journal } from "./journal.ts";
@@ -55,15 +57,9 @@ export async function end(visit: Visit, outcome: Outcome, { state, reason }: End
   await journal(visit, [standing]);
   await updateTask(visit, { view: { standing, steps, waiting: undefined } });
   await show(visit, outcome, state);
-  await lease.write((trx) => trx.deleteFrom("changes").where("task_id", "=", task.id).execute());
+  await lease.write((trx) => dropChanges(trx, task.id));
   await updateTask(visit, { state, ended_at: clock.now(), blocked: 0 });
   // Legion takes no notice of its own events, so what this issue blocked would not hear that it has closed.
-  const blocked = await visit.db
-    .selectFrom("tasks")
-    .select("id")
-    .where("blocked", "=", 1)
-    .where("repo_id", "=", task.repo_id)
-    .execute();
-  await visit.wake(blocked.map(({ id }) => id));
+  await visit.wake(await taskIds(visit.db, { blocked: 1, repo_id: task.repo_id }));
   return task.view.endUnshown ? 0 : undefined;
 }

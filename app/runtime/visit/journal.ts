@@ -1,5 +1,6 @@
 import type { Progress } from "../../engine/decide.ts";
 import type { Verdict } from "../../engine/verdict.ts";
+import { addToJournal, loadJournal } from "../../store/ledger.ts";
 import type { Standing, StepSummary } from "../../store/tasks.ts";
 import { updateTask, type Visit } from "./context.ts";
 
@@ -45,12 +46,11 @@ export async function journal(
 ): Promise<void> {
   if (lines.length === 0) return;
   // Only the task's holder writes its journal, so it can be read ahead of the write, which is seldom needed.
-  const earlier = db.selectFrom("journal").select(["step", "reason"]).where("task_id", "=", lease.taskId);
-  const lastWords = new Map((await earlier.orderBy("id").execute()).map(({ step, reason }) => [step, reason]));
+  const lastWords = new Map((await loadJournal(db, lease.taskId)).map(({ step, reason }) => [step, reason]));
   const rows = lines
     .filter(({ step, reason }) => lastWords.get(step) !== reason)
     .map(({ step, kind, reason }) => ({ task_id: lease.taskId, step, kind, reason, at: clock.now() }));
   if (rows.length === 0) return;
-  await lease.write((trx) => trx.insertInto("journal").values(rows).execute());
+  await lease.write((trx) => addToJournal(trx, rows));
   for (const { step, kind } of rows) log.info({ step, kind }, "A task moved on");
 }

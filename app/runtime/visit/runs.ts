@@ -4,9 +4,9 @@ import { cast } from "../../engine/casting.ts";
 import { epochOf } from "../../engine/ledger.ts";
 import type { RunRequest } from "../../engine/run.ts";
 import { type Asker, admitRuns, nextInLine } from "../../store/admission.ts";
-import { liveJobs } from "../../store/jobs.ts";
+import { cancelRun, liveJobs } from "../../store/jobs.ts";
 import { leaveQueue } from "../../store/merge-queue.ts";
-import { endRun, type RunSpec } from "../../store/runs.ts";
+import { addRuns, type RunSpec } from "../../store/runs.ts";
 import { switchesFor } from "../../store/switches.ts";
 import { perform } from "../effects/outbox.ts";
 import { workerLimit } from "../governor.ts";
@@ -37,17 +37,13 @@ export async function queueRuns(visit: Visit, given: { step: string; requests: R
       created_at: visit.clock.now(),
     };
   });
-  await visit.lease.write((trx) => trx.insertInto("runs").values(rows).execute());
+  await visit.lease.write((trx) => addRuns(trx, rows));
 }
 
 /** Their jobs hear of it with the next heartbeat, and are cancelled on GitHub by `watchJobs`. */
 export async function cancelRuns({ lease, clock }: Visit, ids: string[]): Promise<void> {
   await lease.write(async (trx) => {
-    for (const id of ids) {
-      if (!(await endRun(trx, { id, status: "cancelled", now: clock.now() }))) continue;
-      const job = trx.selectFrom("runs").select("job_id").where("id", "=", id);
-      await trx.updateTable("jobs").set({ state: "cancelling" }).where("id", "in", job).execute();
-    }
+    for (const id of ids) await cancelRun(trx, id, clock.now());
   });
 }
 

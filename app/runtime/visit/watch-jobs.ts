@@ -4,7 +4,7 @@ import type { RepoApi } from "../../github/app.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { cancelWorkflowRun, findWorkflowRun, readRunErrors, readWorkflowRun } from "../../github/workflow-runs.ts";
 import { nextInLine } from "../../store/admission.ts";
-import { endJob, type Job, liveJobs, retireJobs } from "../../store/jobs.ts";
+import { endJob, type Job, liveJobs, retireJobs, updateJob } from "../../store/jobs.ts";
 import { runsOfJob } from "../../store/runs.ts";
 import type { Visit } from "./context.ts";
 
@@ -35,7 +35,7 @@ export async function watchJobs(visit: Visit): Promise<void> {
     const { ended, url } = await askGitHub(visit.api, job, { cancel: mustEnd });
     if (!mustEnd && !ended) continue;
     await lease.write(async (trx) => {
-      if (url) await trx.updateTable("jobs").set({ url }).where("id", "=", job.id).execute();
+      if (url) await updateJob(trx, { id: job.id }, { url });
       await endJob(trx, { id: job.id, failure: ended ?? overdue, now: clock.now() });
     });
     // The visit may get no further, and other repositories may be waiting for this worker.

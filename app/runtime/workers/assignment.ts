@@ -60,7 +60,7 @@ export function assignmentFor(
     brief: request.brief,
     skills: request.skills,
     planned: plannedFiles(request.handoffs),
-    resume: resumed && (resumed.relief ?? resumed.agent)?.name === agent?.name ? resumed.id : undefined,
+    resume: resumed && (resumed.takenOverBy ?? resumed.agent)?.name === agent?.name ? resumed.id : undefined,
     earlier: request.readOnly || !agent ? [] : earlierRuns(runs),
     helpers: agent && helpersOf(agent, config, providers),
     tidy: tidy ? { fixers: tidy === true ? undefined : tidy } : undefined,
@@ -78,7 +78,7 @@ function plannedFiles(handoffs: Record<string, unknown>): string[] {
 }
 
 function earlierRuns(runs: StoredRun[]): Assignment["earlier"] {
-  return runs.flatMap(({ id, step, request, agent, relief, result, status }) =>
-    status === "succeeded" && agent ? [{ run: id, step, role: request.role, agent: relief ?? agent, result }] : [],
+  return runs.flatMap(({ id, step, request, agent, takenOverBy, result, status }) =>
+    status === "succeeded" && agent ? [{ run: id, step, role: request.role, agent: takenOverBy ?? agent, result }] : [],
   );
 }

@@ -1,13 +1,12 @@
-import type { IncomingMessage } from "node:http";
 import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify } from "jose";
 import { audienceFor } from "../../../action/protocol/messages.ts";
 import type { Clock } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { CALLER_FILE } from "../../github/workflow-runs.ts";
-import type { Job } from "../../store/jobs.ts";
+import { type Job, jobWithToken } from "../../store/jobs.ts";
 import { runsOfJob, type StoredRun } from "../../store/runs.ts";
 import type { Db } from "../../store/schema.ts";
-import { HttpError, header } from "../http.ts";
+import { type Call, HttpError, header } from "../http.ts";
 
 /** The job that a request comes from. */
 export interface Caller {
@@ -15,17 +14,13 @@ export interface Caller {
   runs: StoredRun[];
 }
 
-export function bearer(request: IncomingMessage): string {
+export function bearer(request: Call): string {
   return header(request, "authorization").replace(/^Bearer /i, "");
 }
 
 /** Called before the body is read, so that a stranger cannot make the App hold a large one. */
-export async function authenticate(db: Db, request: IncomingMessage): Promise<Caller> {
-  const job = await db
-    .selectFrom("jobs")
-    .selectAll()
-    .where("token_hash", "=", digest(bearer(request)))
-    .executeTakeFirst();
+export async function authenticate(db: Db, request: Call): Promise<Caller> {
+  const job = await jobWithToken(db, digest(bearer(request)));
   if (!job) throw new HttpError(401, "That is no job's token.");
   return { job, runs: await runsOfJob(db, job.id) };
 }

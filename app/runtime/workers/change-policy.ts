@@ -1,8 +1,8 @@
 import { LESSONS_FOLDER } from "../../../action/protocol/codebase.ts";
 import { LIMITS } from "../../../action/protocol/limits.ts";
 import type { FileChange } from "../../../action/protocol/messages.ts";
+import { decodeText } from "../../../action/protocol/text.ts";
 import { isLessonPath } from "../../engine/commits.ts";
-import { decodeText } from "../../text/decode.ts";
 import { code } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { foldedPath, linkProblem, pathProblem } from "./path-policy.ts";

@@ -7,7 +7,7 @@ import { claimProbe } from "../../features/doctor/probe-claim.ts";
 import { PROBE_PREFIX } from "../../features/doctor/probes.ts";
 import { configForTask } from "../../features/routes/index.ts";
 import { readWorkflowRun } from "../../github/workflow-runs.ts";
-import { endJob, findJob } from "../../store/jobs.ts";
+import { claimJob, endJob, findJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { repositoryOf } from "../../store/repositories.ts";
 import { runsOfJob } from "../../store/runs.ts";
@@ -54,21 +54,8 @@ export async function claim(
   const workflow_run_id = String(claims.run_id);
   const url = job.url ?? (await readWorkflowRun(api, workflow_run_id)).url;
   const assignment = await db.transaction().execute(async (trx) => {
-    const { numUpdatedRows } = await trx
-      .updateTable("jobs")
-      .set({
-        state: "claimed",
-        token_hash: digest(token),
-        providers: JSON.stringify(providers),
-        workflow_run_id,
-        url,
-        billed_until: clock.now(),
-      })
-      .where("id", "=", job.id)
-      .where("state", "in", ["dispatching", "dispatched", "claimed"])
-      .where((row) => row.or([row("token_hash", "is", null), row("token_hash", "=", digest(token))]))
-      .executeTakeFirstOrThrow();
-    if (numUpdatedRows === 0n) throw taken;
+    const claim = { token_hash: digest(token), providers: JSON.stringify(providers), workflow_run_id, url };
+    if (!(await claimJob(trx, job.id, { ...claim, billed_until: clock.now() }))) throw taken;
     if (!problem) return startRun({ ...services, db: trx }, { run, config, providers });
     const message = `${problem}\nKeys are repository secrets, which .github/workflows/legion.yml passes on by name.`;
     await endJob(trx, { id: job.id, failure: { kind: "setup", message }, now: clock.now() });

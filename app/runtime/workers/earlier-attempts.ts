@@ -1,5 +1,6 @@
+import { loadJournal } from "../../store/ledger.ts";
 import type { Db } from "../../store/schema.ts";
-import { type Task, tasksOfIssue, toTask } from "../../store/tasks.ts";
+import { earlierTasks, type Task } from "../../store/tasks.ts";
 import { clip } from "../../text/shorten.ts";
 
 const MOST_ATTEMPTS = 3;
@@ -19,16 +20,11 @@ export interface AttemptNote {
 /** What the issue's earlier tasks left in their journals, oldest first. One that merged closed the matter. */
 export async function notesFor(db: Db, task: Task): Promise<AttemptNote[]> {
   if (task.attempt === 1) return [];
-  const earlier = tasksOfIssue(db, task).selectAll().where("repo_id", "=", task.repo_id).where("id", "<", task.id);
+
   const notes: AttemptNote[] = [];
-  for (const attempt of (await earlier.orderBy("id", "desc").limit(MOST_ATTEMPTS).execute()).map(toTask)) {
+  for (const attempt of await earlierTasks(db, task, MOST_ATTEMPTS)) {
     if (attempt.state === "merged") break;
-    const journal = await db
-      .selectFrom("journal")
-      .select(["step", "kind", "reason"])
-      .where("task_id", "=", attempt.id)
-      .orderBy("id")
-      .execute();
+    const journal = await loadJournal(db, attempt.id);
     if (attempt.state !== "cancelled" && !journal.some(({ kind }) => kind === "escalate")) continue;
     const troubles = journal.filter(({ kind }) => kind === "escalate" || kind === "redo").slice(-MOST_TROUBLES);
     notes.unshift({

@@ -2,10 +2,10 @@ import type { Heartbeat, HeartbeatReply } from "../../../action/protocol/message
 import type { Config } from "../../config/schema.ts";
 import { type Budget, reached } from "../../engine/budget.ts";
 import { isActive } from "../../engine/run.ts";
-import { billJob, type Job } from "../../store/jobs.ts";
+import { billJob, type Job, liveJobsIn, updateJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { repositoryOf } from "../../store/repositories.ts";
-import { loadRuns, type StoredRun } from "../../store/runs.ts";
+import { loadRuns, progressOf, type StoredRun, updateRun } from "../../store/runs.ts";
 import { addSpend } from "../../store/spend.ts";
 import { switchesFor } from "../../store/switches.ts";
 import { loadTask, type Task } from "../../store/tasks.ts";
@@ -23,19 +23,11 @@ export function saveProgress(
 ): Promise<void> {
   const now = clock.now();
   return db.transaction().execute(async (trx) => {
-    const run = await trx
-      .selectFrom("runs")
-      .select(["cost_usd", "told", "agent"])
-      .where("id", "=", id)
-      .executeTakeFirstOrThrow();
+    const run = await progressOf(trx, id);
     const told = JSON.stringify([...new Set([...JSON.parse(run.told ?? "[]"), ...steered])]);
     const usd = usage.cost_usd - run.cost_usd;
     const agent = run.agent && estimated ? JSON.stringify({ ...JSON.parse(run.agent), estimated }) : run.agent;
-    await trx
-      .updateTable("runs")
-      .set({ ...(usd >= 0 && { ...usage, agent }), told })
-      .where("id", "=", id)
-      .execute();
+    await updateRun(trx, id, { ...(usd >= 0 && { ...usage, agent }), told });
     if (usd > 0) await addSpend(trx, { run_id: id, task_id: job.task_id, repo_id: job.repo_id, usd, minutes: 0, now });
     await billJob(trx, job.id, now);
   });
@@ -54,7 +46,7 @@ export async function heartbeat(services: Services, caller: Caller, beat: Heartb
   const { db, uptime } = services;
   runNamed(caller, beat.run);
   await saveProgress(services, caller, beat);
-  await db.updateTable("jobs").set({ heard_at: uptime.now(), tainted: 1 }).where("id", "=", caller.job.id).execute();
+  await updateJob(db, { id: caller.job.id }, { heard_at: uptime.now(), tainted: 1 });
   const task = await loadTask(db, caller.job.task_id);
   const runs = await loadRuns(db, task.id);
   const run = runNamed({ ...caller, runs }, beat.run);
@@ -65,12 +57,7 @@ export async function heartbeat(services: Services, caller: Caller, beat: Heartb
     run,
     config: await configOf(services, caller.job, run),
   });
-  const working = await db
-    .selectFrom("jobs")
-    .select("id")
-    .where("repo_id", "=", task.repo_id)
-    .where("state", "=", "claimed")
-    .execute();
+  const working = (await liveJobsIn(db, task.repo_id)).filter(({ state }) => state === "claimed");
   return {
     cancel: false,
     stop,

@@ -1,4 +1,3 @@
-import type { IncomingMessage } from "node:http";
 import { LIMITS } from "../../../action/protocol/limits.ts";
 import { Report } from "../../../action/protocol/messages.ts";
 import { SECOND } from "../../clock.ts";
@@ -6,18 +5,18 @@ import { isActive } from "../../engine/run.ts";
 import { countLessons } from "../../features/lessons/uses.ts";
 import { readFile } from "../../github/repository.ts";
 import { differingFrom } from "../../github/trees.ts";
-import { endJob, type Job } from "../../store/jobs.ts";
+import { endJob, type Job, updateJob } from "../../store/jobs.ts";
 import { repositoryOf } from "../../store/repositories.ts";
-import { endRun, loadAssignment, type StoredRun } from "../../store/runs.ts";
+import { endRun, loadAssignment, type StoredRun, saveChanges } from "../../store/runs.ts";
 import { loadTask } from "../../store/tasks.ts";
 import { slowDown } from "../governor.ts";
-import { HttpError, readJson } from "../http.ts";
+import { type Call, HttpError, readJson } from "../http.ts";
 import type { Services } from "../services.ts";
 import { type Caller, runNamed } from "./caller.ts";
 import { configOf, governSpending, saveProgress } from "./heartbeat.ts";
 import { failed, type Judged, judgeReport } from "./outcome.ts";
 
-export async function report(services: Services, caller: Caller, request: IncomingMessage): Promise<{ ok: true }> {
+export async function report(services: Services, caller: Caller, request: Call): Promise<{ ok: true }> {
   const { db, github } = services;
   const { job } = caller;
   const sent = await readJson(request, Report, LIMITS.reportBytes).catch(async (error) => {
@@ -47,7 +46,7 @@ export async function report(services: Services, caller: Caller, request: Incomi
   const governed = { task: await loadTask(db, job.task_id), config: await configOf(services, job, run) };
   if (judged.outcome.failure?.kind === "rate-limit") await slowDown(services, { ...governed, by: "provider" });
   else if (sent.usage.cost_usd > 0) await governSpending(services, { ...governed, run });
-  if (sent.stepped_up) judged.outcome.relief = assignment.helpers.stronger;
+  if (sent.stepped_up) judged.outcome.takenOverBy = assignment.helpers.stronger;
   await finish(services, { job, run, judged, idleSeconds: sent.will_wait ? assignment.idle_seconds : 0 });
   return { ok: true };
 }
@@ -61,15 +60,10 @@ async function finish(
   await db.transaction().execute(async (trx) => {
     if (!(await endRun(trx, { id: run.id, ...judged, now }))) return;
     await countLessons(trx, { repo_id: job.repo_id, task_id: job.task_id, result: judged.outcome.result, now });
-    if (judged.changes.length > 0) {
-      await trx
-        .insertInto("changes")
-        .values({ run_id: run.id, task_id: job.task_id, files: JSON.stringify(judged.changes) })
-        .execute();
-    }
+    if (judged.changes.length > 0) await saveChanges(trx, run, judged.changes);
     if (!idleSeconds) return endJob(trx, { id: job.id, now });
     const expires_at = Math.ceil(uptime.now() + idleSeconds * SECOND);
-    await trx.updateTable("jobs").set({ state: "waiting", tainted: 1, expires_at }).where("id", "=", job.id).execute();
+    await updateJob(trx, { id: job.id }, { state: "waiting", tainted: 1, expires_at });
   });
   await wake([job.task_id]);
 }

@@ -1,7 +1,6 @@
-import type { IncomingMessage } from "node:http";
 import { Claim, Download, Heartbeat, ROUTES, Upload } from "../../../action/protocol/messages.ts";
 import { reportProbe } from "../../features/doctor/probe-claim.ts";
-import { type Route, readBody, readJson } from "../http.ts";
+import { type Call, type Route, readBody, readJson } from "../http.ts";
 import type { Services } from "../services.ts";
 import { authenticate, bearer, type Caller, tokenVerifier } from "./caller.ts";
 import { claim } from "./claim.ts";
@@ -13,7 +12,7 @@ import { download, UPLOAD_BYTES, upload } from "./transfers.ts";
 export function workerRoutes(services: Services, stopping: AbortSignal): Record<string, Route> {
   const verify = tokenVerifier(services.settings.github.oidcIssuer, services.clock);
   const fromJob =
-    (handle: (caller: Caller, request: IncomingMessage) => Promise<unknown>): Route =>
+    (handle: (caller: Caller, request: Call) => Promise<unknown>): Route =>
     async (request) =>
       handle(await authenticate(services.db, request), request);
   return {

@@ -4,8 +4,9 @@ import type { Provider } from "../../../action/protocol/providers.ts";
 import { MINUTE } from "../../clock.ts";
 import type { Config } from "../../config/schema.ts";
 import { helpedIn } from "../../features/lessons/uses.ts";
+import { updateJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
-import { loadAssignment, loadRuns, type StoredRun } from "../../store/runs.ts";
+import { loadAssignment, loadRuns, type StoredRun, updateRun } from "../../store/runs.ts";
 import type { Db } from "../../store/schema.ts";
 import { loadTask } from "../../store/tasks.ts";
 import type { Services } from "../services.ts";
@@ -32,23 +33,15 @@ export async function startRun(
     memory,
     messages: messages.map(({ text }) => text),
   });
-  await db
-    .updateTable("runs")
-    .set({
-      status: "running",
-      agent: assignment.agent && JSON.stringify(assignment.agent),
-      assignment: JSON.stringify(assignment),
-      told: JSON.stringify(messages.map(({ id }) => id)),
-      started_at: clock.now(),
-    })
-    .where("id", "=", run.id)
-    .execute();
+  await updateRun(db, run.id, {
+    status: "running",
+    agent: assignment.agent && JSON.stringify(assignment.agent),
+    assignment: JSON.stringify(assignment),
+    told: JSON.stringify(messages.map(({ id }) => id)),
+    started_at: clock.now(),
+  });
   const expires_at = Math.ceil(uptime.now() + (config.limits.run_minutes + GRACE_MINUTES) * MINUTE);
-  await db
-    .updateTable("jobs")
-    .set({ heard_at: uptime.now(), expires_at })
-    .where("id", "=", run.jobId ?? "")
-    .execute();
+  await updateJob(db, { id: run.jobId ?? "" }, { heard_at: uptime.now(), expires_at });
   return assignment;
 }
 

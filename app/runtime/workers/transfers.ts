@@ -1,6 +1,7 @@
 import { LIMITS } from "../../../action/protocol/limits.ts";
 import type { Download, Upload } from "../../../action/protocol/messages.ts";
-import { blobKey, loadBlob, saveBlob } from "../../store/blobs.ts";
+import { blobKey, evidenceNames, loadBlob, saveBlob } from "../../store/blobs.ts";
+import { updateJob } from "../../store/jobs.ts";
 import { loadAssignment } from "../../store/runs.ts";
 import type { Db } from "../../store/schema.ts";
 import { HttpError } from "../http.ts";
@@ -23,14 +24,13 @@ export async function upload({ db, clock }: Services, caller: Caller, { run, kin
   if (kind === "session") {
     await saveBlob(db, { ...blob, key: blobKey.session(run) });
   } else if (kind === "evidence") {
-    const kept = await db.selectFrom("blobs").select("key").where("key", "like", blobKey.evidence(run, "%")).execute();
-    if (kept.length >= MOST_EVIDENCE) throw new HttpError(413, `A run may keep ${MOST_EVIDENCE} pieces of evidence.`);
+    if ((await evidenceNames(db, run)).length >= MOST_EVIDENCE)
+      throw new HttpError(413, `A run may keep ${MOST_EVIDENCE} pieces of evidence.`);
     await saveBlob(db, { ...blob, key: blobKey.evidence(run, name) });
   } else {
     // Every task of the repository reads the index, so it is taken once, from a job in which nothing untrusted has run.
-    const clean = db.updateTable("jobs").set({ tainted: 1 }).where("id", "=", id).where("tainted", "=", 0);
-    const { numUpdatedRows } = await clean.executeTakeFirstOrThrow();
-    if (numUpdatedRows === 0n) throw new HttpError(403, "An index is taken only before the job's first heartbeat.");
+    if (!(await updateJob(db, { id, tainted: 0 }, { tainted: 1 })))
+      throw new HttpError(403, "An index is taken only before the job's first heartbeat.");
     await saveBlob(db, { ...blob, key: blobKey.index(repo_id), task_id: null });
   }
   return { ok: true };

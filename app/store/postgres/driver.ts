@@ -1,16 +1,11 @@
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from "kysely";
 import type { Pool, PoolClient } from "pg";
+import { needsWriterLock } from "../schema.ts";
 
 // Legion's transactions read, decide and write, and count on nothing changing in between. SQLite gives that by having
 // one writer. Here every write takes one advisory lock, so the same holds for all replicas together. Reads take none.
 
 const WRITER_LOCK = 0x4c6567696f6e;
-
-/**
- * Adding a letter or a blob depends on nothing that was read: one must be quick, and the other may be large.
- * Renewing a lease is the commonest write, and is settled by the lock on its one row.
- */
-const NEEDS_NO_LOCK = /^\s*(select\b|insert into "(inbox|blobs)"|update "tasks" set "lease_until" = \$1 where)/i;
 
 /** The server ends the transaction of a replica that freezes while it has the lock. */
 export function timeLimits(serverVersion: number): Record<string, string> {
@@ -77,7 +72,7 @@ export class OneWriterDriver implements Driver {
 
   async #execute<Row>(connection: DatabaseConnection, query: CompiledQuery): Promise<QueryResult<Row>> {
     const open = this.#open.get(connection);
-    if (open || NEEDS_NO_LOCK.test(query.sql)) return send(open?.client ?? this.#pool, query);
+    if (open || !needsWriterLock(query)) return send(open?.client ?? this.#pool, query);
     const { client, end } = await this.#beginWriting();
     const result = await send<Row>(client, query).catch(async (error) => {
       await end("rollback");

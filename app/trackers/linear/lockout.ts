@@ -1,3 +1,4 @@
+import { readMeta, removeMeta, writeMeta } from "../../store/meta.ts";
 import type { Db } from "../../store/schema.ts";
 import { TrackerDown } from "../tracker.ts";
 import type { LinearWorkspace } from "./workspace.ts";
@@ -18,9 +19,8 @@ export class Lockout extends TrackerDown {
 
 /** Keeps what a poll met, for the dashboard of any replica. Returns whether it is news. */
 export async function noteLockout(db: Db, lockout: Lockout | undefined): Promise<boolean> {
-  if ((await noted(db)) === lockout?.message) return false;
-  await db.deleteFrom("meta").where("key", "=", KEY).execute();
-  if (lockout) await db.insertInto("meta").values({ key: KEY, value: lockout.message }).execute();
+  if ((await readMeta(db, KEY)) === lockout?.message) return false;
+  await (lockout ? writeMeta(db, KEY, lockout.message) : removeMeta(db, KEY));
   return true;
 }
 
@@ -31,9 +31,5 @@ export async function knownLockout(given: {
 }): Promise<string | undefined> {
   const { db, linear } = given;
   // With no token there is no poll to note it.
-  return linear && ((await linear.agent?.installation.lockout())?.message ?? noted(db));
-}
-
-async function noted(db: Db): Promise<string | undefined> {
-  return (await db.selectFrom("meta").select("value").where("key", "=", KEY).executeTakeFirst())?.value;
+  return linear && ((await linear.agent?.installation.lockout())?.message ?? readMeta(db, KEY));
 }

@@ -1,10 +1,10 @@
 import { hkdfSync } from "node:crypto";
-import type { IncomingMessage } from "node:http";
 import { generateCookie } from "hono/cookie";
 import { parse } from "hono/utils/cookie";
 import { EncryptJWT, jwtDecrypt } from "jose";
 import type { z } from "zod";
 import { SECOND } from "../../clock.ts";
+import type { Call } from "../../runtime/http.ts";
 import type { Services } from "../../runtime/services.ts";
 
 /** A cookie that the browser can neither read nor change. Its key comes from the App's secrets, so any replica has it. */
@@ -28,8 +28,8 @@ export function sealedCookie<T>(
       const sealed = new EncryptJWT({ value }).setProtectedHeader({ alg: "dir", enc: "A256GCM" });
       return header(await sealed.setExpirationTime(new Date(clock.now() + lifeMs)).encrypt(key), lifeMs / SECOND);
     },
-    async read(request: IncomingMessage): Promise<T | undefined> {
-      const sealed = parse(request.headers.cookie ?? "")[fullName()];
+    async read(request: Call): Promise<T | undefined> {
+      const sealed = parse(request.env.incoming.headers.cookie ?? "")[fullName()];
       if (!sealed) return undefined;
       const options = { currentDate: new Date(clock.now()), keyManagementAlgorithms: ["dir"] };
       const opened = await jwtDecrypt(sealed, key, options).catch(() => undefined);

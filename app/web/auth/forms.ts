@@ -1,6 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import type { IncomingMessage } from "node:http";
-import { HttpError, readBody } from "../../runtime/http.ts";
+import { type Call, HttpError, readBody } from "../../runtime/http.ts";
 import type { Viewer } from "./viewers.ts";
 
 export function sameSecret(given: string, expected: string): boolean {
@@ -15,11 +14,11 @@ export function localPath(path: string | null | undefined): string {
 
 /** Takes a form only from the dashboard's own pages. */
 export async function readForm(
-  request: IncomingMessage,
+  request: Call,
   { viewer, appUrl }: { viewer: Viewer; appUrl: string },
 ): Promise<URLSearchParams> {
   const own = new URL(appUrl).origin;
-  const { origin = own, "sec-fetch-site": site = "same-origin" } = request.headers;
+  const { origin = own, "sec-fetch-site": site = "same-origin" } = request.env.incoming.headers;
   const form = new URLSearchParams((await readBody(request, 4096)).toString());
   if (origin === own && site === "same-origin" && sameSecret(form.get("token") ?? "", viewer.formToken)) return form;
   throw new HttpError(403, `That request did not come from the dashboard. Open ${appUrl} and try again there.`);

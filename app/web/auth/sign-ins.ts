@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { HOUR } from "../../clock.ts";
+import { listMeta, readMeta, removeMeta, writeMeta } from "../../store/meta.ts";
 import type { Db } from "../../store/schema.ts";
 
 export const SIGN_IN_MS = 8 * HOUR;
@@ -14,31 +15,21 @@ const SignIn = z.object({
 });
 export type SignIn = z.infer<typeof SignIn>;
 
-export async function saveSignIn(db: Db, id: string, signIn: SignIn): Promise<void> {
-  await db
-    .insertInto("meta")
-    .values({ key: PREFIX + id, value: JSON.stringify(signIn) })
-    .execute();
+export function saveSignIn(db: Db, id: string, signIn: SignIn): Promise<void> {
+  return writeMeta(db, PREFIX + id, JSON.stringify(signIn));
 }
 
 export async function loadSignIn(db: Db, id: string): Promise<SignIn | undefined> {
-  const row = await db
-    .selectFrom("meta")
-    .select("value")
-    .where("key", "=", PREFIX + id)
-    .executeTakeFirst();
-  return row && SignIn.parse(JSON.parse(row.value));
+  const saved = await readMeta(db, PREFIX + id);
+  return saved ? SignIn.parse(JSON.parse(saved)) : undefined;
 }
 
-export async function endSignIn(db: Db, id: string): Promise<void> {
-  await db
-    .deleteFrom("meta")
-    .where("key", "=", PREFIX + id)
-    .execute();
+export function endSignIn(db: Db, id: string): Promise<void> {
+  return removeMeta(db, PREFIX + id);
 }
 
 export async function endExpiredSignIns(db: Db, now: number): Promise<void> {
-  for (const { key, value } of await db.selectFrom("meta").selectAll().where("key", "like", `${PREFIX}%`).execute()) {
+  for (const { key, value } of await listMeta(db, PREFIX)) {
     if (SignIn.parse(JSON.parse(value)).at + SIGN_IN_MS < now) await endSignIn(db, key.slice(PREFIX.length));
   }
 }

@@ -1,9 +1,9 @@
-import type { IncomingMessage } from "node:http";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { MINUTE, SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { unless } from "../../github/errors.ts";
+import type { Call } from "../../runtime/http.ts";
 import type { Services } from "../../runtime/services.ts";
 import type { RepositoryRef } from "../../store/repositories.ts";
 import { sealedCookie } from "./cookies.ts";
@@ -47,7 +47,7 @@ export class Viewers {
     this.cookie = sealedCookie(services, { name: "legion-session", schema, lifeMs: SIGN_IN_MS });
   }
 
-  async of(request: IncomingMessage): Promise<Viewer | undefined> {
+  async of(request: Call): Promise<Viewer | undefined> {
     const { db, settings } = this.#services;
     const session = await this.cookie.read(request);
     const signIn = session && (await loadSignIn(db, session.id));

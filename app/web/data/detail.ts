@@ -1,7 +1,7 @@
 import { type Entry, entries } from "../../engine/ledger.ts";
 import { subIssues } from "../../features/graph/children.ts";
 import { blobKey } from "../../store/blobs.ts";
-import { loadLedger } from "../../store/ledger.ts";
+import { loadJournal, loadLedger } from "../../store/ledger.ts";
 import { loadRuns, type StoredRun } from "../../store/runs.ts";
 import type { Db } from "../../store/schema.ts";
 import { type Repos, readTask, readTasks, type ShownTask } from "./tasks.ts";
@@ -33,14 +33,14 @@ export async function readDetail(db: Db, repos: Repos, task: ShownTask) {
     own.length === 0 && parent
       ? await readGraph(db, repos, { task: parent, ledger: await loadLedger(db, parent.id) })
       : own;
-  const lines = db.selectFrom("journal").select(["step", "kind", "reason", "at"]).where("task_id", "=", task.id);
+
   return {
     task,
     ledger,
     parent,
     graph,
     runs: await readRuns(db, task.id),
-    journal: await lines.orderBy("id").execute(),
+    journal: await loadJournal(db, task.id),
   };
 }
 

@@ -1,8 +1,7 @@
-import type { IncomingMessage } from "node:http";
 import { UserError } from "../../errors.ts";
 import { examineLinear } from "../../features/doctor/examine.ts";
 import { readSettings } from "../../read-settings.ts";
-import { HttpError, type Route } from "../../runtime/http.ts";
+import { type Call, HttpError, type Route } from "../../runtime/http.ts";
 import type { Services } from "../../runtime/services.ts";
 import { linearInstallUrl } from "../../trackers/linear/inbox/routes.ts";
 import { queryOf } from "../respond.ts";
@@ -42,7 +41,7 @@ export function routesAfterApp({ gate, env, app, reload }: AfterApp): (services:
     const offerLinear = async (form: { open?: boolean; values?: Env; error?: string } = {}) =>
       render(linearPage({ token, appUrl: appUrl(), repositories: await installed(), ...form }), form.error ? 422 : 200);
 
-    async function show(request: IncomingMessage): Promise<Response> {
+    async function show(request: Call): Promise<Response> {
       const repositories = await installed();
       if (repositories.length === 0)
         return render(installPage({ app, file: savedFile(env), looked: queryOf(request).has("looked") }));
@@ -54,13 +53,13 @@ export function routesAfterApp({ gate, env, app, reload }: AfterApp): (services:
       return render(linearInstallPage({ token, problem: problem?.replaceAll("`", "") }));
     }
 
-    async function takeLinear(request: IncomingMessage): Promise<Response> {
+    async function takeLinear(request: Call): Promise<Response> {
       const form = await gate.readForm(request);
       const values = Object.fromEntries(LINEAR_FIELDS.map((name) => [name, form[name] || undefined]));
       const error = linearProblem({ ...withSaved(env), ...values });
       if (error) return offerLinear({ values, error });
       save(env, values);
-      request.socket.once("close", reload);
+      request.env.incoming.socket.once("close", reload);
       const page = await render(LINEAR_SAVED);
       page.headers.set("connection", "close");
       return page;

@@ -1,7 +1,6 @@
-import type { IncomingMessage } from "node:http";
 import { UserError } from "../../errors.ts";
 import { WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
-import { HttpError, type Route } from "../../runtime/http.ts";
+import { type Call, HttpError, type Route } from "../../runtime/http.ts";
 import { sameSecret } from "../auth/forms.ts";
 import { queryOf, redirect } from "../respond.ts";
 import { Answers, fixedAnswers, settingsOf } from "./answers.ts";
@@ -20,7 +19,7 @@ interface BeforeApp {
   /** A guess at where Legion's source is. */
   source: string | undefined;
   /** Puts the App in this server's place. Only the given request's connection lives on. */
-  handOver(app: CreatedApp, request: IncomingMessage): Promise<void>;
+  handOver(app: CreatedApp, request: Call): Promise<void>;
 }
 
 export function guarded(gate: Gate, route: Route): Route {
@@ -48,7 +47,7 @@ export function routesBeforeApp({ gate, env, local, source, handOver }: BeforeAp
     return render(createPage({ ...chosen, ...registration, error }), error ? 502 : 200);
   };
 
-  async function takeAddress(request: IncomingMessage): Promise<Response> {
+  async function takeAddress(request: Call): Promise<Response> {
     const values = await gate.readForm(request);
     const parsed = Answers.safeParse({ publicUrl: "", webUrl: "", organization: "", source: "", ...values, ...fixed });
     if (!parsed.success) {
@@ -67,12 +66,12 @@ export function routesBeforeApp({ gate, env, local, source, handOver }: BeforeAp
         `Legion cannot write to its data folder (${error}). Set LEGION_DATA_DIR to one that it can.`,
       );
     }
-    const { origin = "" } = request.headers;
+    const { origin = "" } = request.env.incoming.headers;
     chosen = { answers: parsed.data, reached: !doubt, origin: URL.canParse(origin) ? origin : local() };
     return redirect("/setup");
   }
 
-  async function takeApp(request: IncomingMessage): Promise<Response> {
+  async function takeApp(request: Call): Promise<Response> {
     const query = queryOf(request);
     if (!chosen || !sameSecret(query.get("state") ?? "", state))
       throw new HttpError(403, "That App was not asked for by this set-up page.");

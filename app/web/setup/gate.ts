@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
-import type { IncomingMessage } from "node:http";
 import { generateCookie } from "hono/cookie";
 import { parse } from "hono/utils/cookie";
-import { HttpError, readBody } from "../../runtime/http.ts";
+import { type Call, HttpError, readBody } from "../../runtime/http.ts";
 import { sameSecret } from "../auth/forms.ts";
 
 const COOKIE = "legion-setup";
@@ -23,11 +22,14 @@ export class Gate {
     return generateCookie(COOKIE, this.#session, { path: "/setup", httpOnly: true, sameSite: "Lax" });
   }
 
-  admits(request: IncomingMessage): boolean {
-    return this.#session !== undefined && sameSecret(parse(request.headers.cookie ?? "")[COOKIE] ?? "", this.#session);
+  admits(request: Call): boolean {
+    return (
+      this.#session !== undefined &&
+      sameSecret(parse(request.env.incoming.headers.cookie ?? "")[COOKIE] ?? "", this.#session)
+    );
   }
 
-  async readForm(request: IncomingMessage): Promise<Record<string, string>> {
+  async readForm(request: Call): Promise<Record<string, string>> {
     const form = new URLSearchParams((await readBody(request, 16_384)).toString());
     if (!sameSecret(form.get("token") ?? "", this.formToken))
       throw new HttpError(403, "That request did not come from the set-up page.");

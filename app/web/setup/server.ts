@@ -63,7 +63,7 @@ export async function startSetup(given: {
     local: () => url,
     handOver(created, request) {
       server.close();
-      for (const socket of sockets) if (socket !== request.socket) socket.destroy();
+      for (const socket of sockets) if (socket !== request.env.incoming.socket) socket.destroy();
       moreRoutes = routesAfterApp({ gate, env, app: created, reload });
       return reload();
     },

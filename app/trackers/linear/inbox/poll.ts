@@ -3,7 +3,8 @@ import { START_LABEL } from "../../../engine/labels.ts";
 import type { Inbox } from "../../../runtime/inbox/inbox.ts";
 import { commentEvent, type InboxEvent } from "../../../runtime/inbox/signal.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { toTask } from "../../../store/tasks.ts";
+import { readMeta, writeMeta } from "../../../store/meta.ts";
+import { openTasks } from "../../../store/tasks.ts";
 import { Lockout, noteLockout } from "../lockout.ts";
 import type { Changes, LinearEvent, LinearWorkspace, Watch } from "../workspace.ts";
 
@@ -21,10 +22,9 @@ interface Cursor {
 export async function pollLinear(services: Services, linear: LinearWorkspace, inbox: Inbox): Promise<void> {
   const { db, clock, wake } = services;
   const next = { since: clock.now() - OVERLAP_MS };
-  const saved = await db.selectFrom("meta").select("value").where("key", "=", CURSOR).executeTakeFirst();
-  const cursor: Cursor = saved ? JSON.parse(saved.value) : await saveCursor(services, { ...next, everyTicket: true });
-  const rows = db.selectFrom("tasks").selectAll().where("service", "=", "linear");
-  const open = (await rows.where("state", "=", "open").execute()).map(toTask);
+  const saved = await readMeta(db, CURSOR);
+  const cursor: Cursor = saved ? JSON.parse(saved) : await saveCursor(services, { ...next, everyTicket: true });
+  const open = await openTasks(db, { service: "linear" });
   const questions = await db.selectFrom("linear_questions").select("issue_id").execute();
   const working = new Set(open.map(({ issue_ref }) => issue_ref));
 
@@ -67,9 +67,7 @@ function ticketEvents(
 }
 
 async function saveCursor({ db }: Services, cursor: Cursor): Promise<Cursor> {
-  const value = JSON.stringify(cursor);
-  const upsert = db.insertInto("meta").values({ key: CURSOR, value });
-  await upsert.onConflict((conflict) => conflict.column("key").doUpdateSet({ value })).execute();
+  await writeMeta(db, CURSOR, JSON.stringify(cursor));
   return cursor;
 }
 

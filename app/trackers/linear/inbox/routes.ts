@@ -31,7 +31,7 @@ export function linearRoutes({ linear, log }: Services, inbox: Inbox): Record<st
       const body = await readBody(request, MOST_BYTES);
       let received: ReturnType<LinearWorkspace["receive"]>;
       try {
-        received = linear.receive(body, request.headers);
+        received = linear.receive(body, request.env.incoming.headers);
       } catch (error) {
         throw error instanceof UserError ? new HttpError(401, error.message) : error;
       }
@@ -47,8 +47,7 @@ export function linearRoutes({ linear, log }: Services, inbox: Inbox): Record<st
 
     async [`GET ${CALLBACK}`](request) {
       if (!linear?.agent) throw new HttpError(404, "Set LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET to install Legion.");
-      const query = new URLSearchParams(request.url?.split("?")[1]);
-      const [code, state] = [query.get("code"), query.get("state")];
+      const { code, state } = request.req.query();
       if (!code || !state) return text(400, "Linear did not approve the installation. Nothing has changed.");
       try {
         const { workspace } = await linear.agent.installation.complete({ code, state });

@@ -1,8 +1,9 @@
-import { Work } from "../action/protocol/results.ts";
-import { repositoryOf } from "./store/repositories.ts";
-import { loadRuns } from "./store/runs.ts";
-import type { Db } from "./store/schema.ts";
-import { type Task, toTask } from "./store/tasks.ts";
+import { Work } from "../../action/protocol/results.ts";
+import { loadJournal } from "./ledger.ts";
+import { repositoryOf } from "./repositories.ts";
+import { loadRuns } from "./runs.ts";
+import type { Db } from "./schema.ts";
+import { type Task, toTask } from "./tasks.ts";
 
 /** A task as the command line shows it. */
 export interface TaskOverview {
@@ -44,7 +45,7 @@ export async function listTasks(db: Db): Promise<TaskOverview[]> {
 
 async function overviewOf(db: Db, task: Task): Promise<TaskOverview> {
   const { owner, name } = await repositoryOf(db, task);
-  const lines = db.selectFrom("journal").select(["id", "at", "step", "kind", "reason"]).where("task_id", "=", task.id);
+
   return {
     id: task.id,
     parent: task.parent_id ?? undefined,
@@ -63,6 +64,6 @@ async function overviewOf(db: Db, task: Task): Promise<TaskOverview> {
       costUsd: run.costUsd,
       estimated: run.estimated,
     })),
-    journal: await lines.orderBy("id").execute(),
+    journal: await loadJournal(db, task.id),
   };
 }
