@@ -11,10 +11,6 @@ const stories = {
 /** Every world then holds its traffic to GitHub's published description. */
 const env = { LEGION_CONFORMANCE: "1" };
 
-/** These run with all the other stories in the conformance project, which keeps `npm test` under three minutes. */
-const LONG_STORIES =
-  "test/stories/{governor,impact,late-requests,lessons,lost-repository,mediator,panel,proof,queue,sessions}.test.ts";
-
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.js",
@@ -26,7 +22,7 @@ export default defineConfig({
           ...stories,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/{tools,live}/**", LONG_STORIES],
+          exclude: ["test/{tools,live}/**"],
         },
       },
       {

@@ -2,7 +2,7 @@ import type { McpServer } from "./agents/agent.ts";
 import type { Environment } from "./environment.ts";
 import type { Inputs } from "./inputs.ts";
 import type { Log } from "./log.ts";
-import type { Assignment } from "./protocol/assignment.ts";
+import { type Assignment, callsTools } from "./protocol/assignment.ts";
 import type { Blobs } from "./run/blobs.ts";
 import type { Secrets } from "./secrets.ts";
 import type { Tool } from "./tools/tool.ts";
@@ -48,9 +48,6 @@ export interface Equipment {
 
 /** Called after the checkout and before set-up. What it throws fails the run. */
 export type Equip = (setting: RunSetting) => Promise<Equipment>;
-
-export const callsTools = ({ agent, helpers }: Assignment): boolean =>
-  [agent, helpers.stronger].some((one) => one && one.cli !== "command");
 
 /** Each is loaded only by a run that wants it, so the others start no slower. */
 const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ equip: Equip }> }[] = [

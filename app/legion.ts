@@ -6,10 +6,12 @@ import type { Logger } from "pino";
 import { type Clock, SECOND } from "./clock.ts";
 import { SCHEMA_PATH, schemaResponse } from "./config/json-schema.ts";
 import { messageOf, UserError } from "./errors.ts";
+import { FEATURES } from "./features.ts";
 import { connectGitHub } from "./github/app.ts";
 import { startRetention } from "./operations/retention.ts";
 import { operationsRoutes } from "./operations/routes.ts";
 import { DefaultBranches } from "./runtime/default-branch.ts";
+import type { Feature } from "./runtime/feature.ts";
 import { jsonServer, type Route } from "./runtime/http.ts";
 import { webhookRoutes } from "./runtime/inbox/github-events.ts";
 import { Inbox } from "./runtime/inbox/inbox.ts";
@@ -44,8 +46,10 @@ export async function startLegion({
   settings,
   clock,
   log,
+  features = FEATURES,
   moreRoutes,
 }: {
+  features?: readonly Feature[];
   settings: Settings;
   clock: Clock;
   log: Logger;
@@ -55,15 +59,7 @@ export async function startLegion({
   const sharedPace = settings.databaseUrl ? (id: number) => paceInStore(db, id) : undefined;
   const github = await connectGitHub({ settings, clock, log, sharedPace });
   const { db, close, ...replicas } = await openStore(settings.dataDir, settings);
-  // Linear's SDK is large, and slow to load for those who do not use it.
-  const linear =
-    settings.linear &&
-    (await import("./trackers/linear/connect.ts")
-      .then(({ connectLinear }) => settings.linear && connectLinear({ settings: settings.linear, clock, db }))
-      .catch(async (error) => {
-        await close();
-        throw error;
-      }));
+
   const startedAt = clock.now();
   const uptime = await startUptime(db, clock, { shared: Boolean(settings.databaseUrl) });
   const wake = async (ids: number[]) => {
@@ -80,25 +76,34 @@ export async function startLegion({
     log,
     db,
     github,
-    linear,
+    features,
     wake,
+    post: (event) => inbox.add(event),
     jobNews: new EventEmitter(),
-    defaultBranches: new DefaultBranches(clock),
+    defaultBranches: new DefaultBranches(clock, features),
   };
+  try {
+    for (const feature of features) await feature.start?.(services);
+  } catch (error) {
+    uptime.stop();
+    await close();
+    throw error;
+  }
   const reconciler = new Pump({ queue: taskQueue(services), clock, log, width: TASKS_AT_ONCE });
   const inbox = new Inbox(services);
-  const sweeper = new Sweeper(services, inbox);
+  const sweeper = new Sweeper(services);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const metrics = settings.metricsToken ? (await import("./operations/metrics.ts")).createMetrics(services) : undefined;
   const retention = startRetention(services);
   const routes = {
     "GET /ping": async () => "PONG",
-    [`GET ${SCHEMA_PATH}`]: async () => schemaResponse(),
+    [`GET ${SCHEMA_PATH}`]: async () => schemaResponse(features),
     ...operationsRoutes(services, { metrics, stopping: stopping.signal }),
     ...dashboardRoutes(services, stopping.signal),
     ...moreRoutes?.(services),
-    ...webhookRoutes(services, inbox),
+    ...Object.assign({}, ...features.map((feature) => feature.routes?.(services))),
+    ...webhookRoutes(services),
     ...workerRoutes(services, stopping.signal),
   };
   const server = jsonServer(routes, log, metrics?.observe);

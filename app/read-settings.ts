@@ -3,9 +3,8 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
-import type { Settings } from "./settings.ts";
-import { Dollars, List, Secret, Url } from "./settings.ts";
-import { LinearEnvironment, usesLinear } from "./trackers/linear/settings.ts";
+import { FEATURES } from "./features.ts";
+import { Dollars, List, parseSettings, Secret, type Settings, Url } from "./settings.ts";
 
 const GITHUB_API = "https://api.github.com";
 const GITHUB_ISSUER = "https://token.actions.githubusercontent.com";
@@ -48,7 +47,7 @@ type Env = Record<string, string | undefined>;
 /** Reads the operator's settings. A variable that is empty counts as not set. */
 export function readSettings(given: Env): Settings {
   const env = Object.fromEntries(Object.entries(given).filter(([, value]) => value?.trim()));
-  const read = parse(Environment, env);
+  const read = parseSettings(Environment, env);
   const apiUrl = read.GITHUB_API_URL;
   const enterpriseIssuer = `${new URL(apiUrl).origin}/_services/token`;
   return {
@@ -82,20 +81,13 @@ export function readSettings(given: Env): Settings {
       apiUrl,
       oidcIssuer: read.GITHUB_OIDC_ISSUER ?? (apiUrl === GITHUB_API ? GITHUB_ISSUER : enterpriseIssuer),
     },
-    linear: usesLinear(env) ? parse(LinearEnvironment, env) : undefined,
+    ...Object.assign({}, ...FEATURES.map((feature) => feature.settings?.(env))),
   };
 }
 
 /** The settings that can be read before there is a GitHub App. */
 export function readBasics(env: Env) {
-  return parse(Environment.omit({ APP_ID: true, WEBHOOK_SECRET: true }), env);
-}
-
-function parse<T>(schema: z.ZodType<T>, env: Env): T {
-  const parsed = schema.safeParse(env);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => `- ${String(path[0])} ${message}.`);
-  throw new UserError(["Legion cannot start:", ...problems, "docs/installing.md describes each setting."].join("\n"));
+  return parseSettings(Environment.omit({ APP_ID: true, WEBHOOK_SECRET: true }), env);
 }
 
 /** As Probot takes it: a file, or PEM text that may have `\n` for its line breaks or be in base64. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Period } from "./engine/budget.ts";
-import type { LinearSettings } from "./trackers/linear/settings.ts";
+import type { Period } from "./engine/snapshot.ts";
+import { UserError } from "./errors.ts";
 
 /** What the operator decides. A repository's own choices are in `config/`. */
 export interface Settings {
@@ -30,7 +30,7 @@ export interface Settings {
     clientId?: string;
     clientSecret?: string;
   };
-  linear?: LinearSettings;
+
   sweepSeconds: number;
   /** The GitHub logins of those who may pause or stop all of Legion. */
   operators: string[];
@@ -62,3 +62,10 @@ export const List = z.string().transform((text) =>
 );
 
 export const Dollars = z.coerce.number("must be a number of dollars").positive().optional();
+
+export function parseSettings<T>(schema: z.ZodType<T>, env: unknown): T {
+  const parsed = schema.safeParse(env);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => `- ${String(path[0])} ${message}.`);
+  throw new UserError(["Legion cannot start:", ...problems, "docs/installing.md describes each setting."].join("\n"));
+}

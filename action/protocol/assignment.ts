@@ -109,3 +109,6 @@ export const Assignment = z.object({
   idle_seconds: z.number().default(0),
 });
 export type Assignment = z.infer<typeof Assignment>;
+
+export const callsTools = ({ agent, helpers }: Assignment): boolean =>
+  [agent, helpers.stronger].some((one) => one && one.cli !== "command");

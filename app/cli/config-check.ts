@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { CONFIG_PATHS, parseConfig } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
+import { FEATURES } from "../features.ts";
 import { listErrors, readConfigFile, USUAL_CONFIG } from "./config-file.ts";
 import { EXIT } from "./exit.ts";
 import type { Output } from "./output.ts";
@@ -12,7 +13,7 @@ export async function checkConfig(given: string | undefined, output: Output): Pr
     throw error;
   });
 
-  const parsed = parseConfig(text);
+  const parsed = parseConfig(text, FEATURES);
   if (!parsed.ok) {
     output.say(listErrors(name, parsed.errors));
     output.result({ ok: false, config: null, errors: parsed.errors.map(({ line, message }) => ({ line, message })) });

@@ -6,6 +6,7 @@ import { canProbe, type Examined, examineApp, examineLinear, examineRepository }
 import { type Finding, findingsOn, hasFailure, NO_PROBE, NOT_TRIED, tally } from "../features/doctor/finding.ts";
 import { probeFindings, startProbe } from "../features/doctor/probe-run.ts";
 import { PROBE_MINUTES, removeProbe, TRIAL_MINUTES } from "../features/doctor/probes.ts";
+import { FEATURES } from "../features.ts";
 import { connectGitHub, type RepoApi } from "../github/app.ts";
 import { readSettings } from "../read-settings.ts";
 import { DefaultBranches } from "../runtime/default-branch.ts";
@@ -73,7 +74,7 @@ function settingsOrWhyNot(tell: Tell): Settings | undefined {
 async function examine(settings: Settings, given: DoctorOptions & { tell: Tell; output: Output }): Promise<void> {
   const { tell, output, repository } = given;
   const github = await connectGitHub({ settings, clock, log: pino({ level: "silent" }) });
-  const examined = { settings, github, defaultBranches: new DefaultBranches(clock) };
+  const examined = { settings, github, defaultBranches: new DefaultBranches(clock, FEATURES), features: FEATURES };
   const { findings, asked } = await examineApp(examined);
   tell(findings);
   if (!asked) return;

@@ -116,7 +116,8 @@ async function lessonsFolderOf(root: string): Promise<string | undefined> {
   const { listErrors, readConfigFile } = await import("./config-file.ts");
   const path = CONFIG_PATHS.map((name) => join(root, name)).find(existsSync);
   if (!path) return undefined;
-  const parsed = parseConfig((await readConfigFile(path)).text);
+  const { FEATURES } = await import("../features.ts");
+  const parsed = parseConfig((await readConfigFile(path)).text, FEATURES);
   if (parsed.ok) return parsed.config.codebase.lessons_folder;
   throw new WrongCall(`The config says where lessons are, and has a mistake:\n${listErrors(path, parsed.errors)}`);
 }

@@ -112,7 +112,8 @@ config
   .description("print the config's JSON Schema, for editors")
   .action(async () => {
     const { configJsonSchema } = await import("../config/json-schema.ts");
-    process.stdout.write(`${JSON.stringify(configJsonSchema(), null, json ? 0 : 2)}\n`);
+    const { FEATURES } = await import("../features.ts");
+    process.stdout.write(`${JSON.stringify(configJsonSchema(FEATURES), null, json ? 0 : 2)}\n`);
   });
 
 config

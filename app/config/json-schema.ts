@@ -1,30 +1,27 @@
 import { z } from "zod";
 import { Pipeline } from "../engine/config.ts";
-import { skillStep } from "../features/implement/step.ts";
-import { allSteps } from "../pipeline/steps/index.ts";
-import { Config } from "./schema.ts";
+import { stepOf, stepsOf } from "../engine/stages.ts";
+import type { Policies } from "../engine/step.ts";
+import { configSchema } from "./schema.ts";
 
 export const SCHEMA_PATH = "/schema/legion.json";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
 /** For editors. What holds between keys, such as the order of steps, only `legion config check` can tell. */
-export function configJsonSchema(): Schema {
-  const schema = convert(Config, { $ref: "#/definitions/pipeline" });
+export function configJsonSchema(features: Policies): Schema {
+  const schema = convert(configSchema(features), { $ref: "#/definitions/pipeline" });
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
     title: "Legion's .github/legion.yml",
     ...schema,
-    definitions: { pipeline: pipelineSchema() },
+    definitions: { pipeline: pipelineSchema(features) },
   };
 }
 
-let served: string | undefined;
-
 /** It is the same for everyone and holds nothing private, so an editor in a browser may read it too. */
-export function schemaResponse(): Response {
-  served ??= JSON.stringify(configJsonSchema());
-  return new Response(served, { headers: { "content-type": "application/json", "access-control-allow-origin": "*" } });
+export function schemaResponse(features: Policies): Response {
+  return Response.json(configJsonSchema(features), { headers: { "access-control-allow-origin": "*" } });
 }
 
 function convert(type: z.ZodType, pipeline?: Schema): Schema {
@@ -61,9 +58,9 @@ function isSchema(value: unknown): value is Schema {
 }
 
 /** The config's own schema leaves a step's options to that step. */
-function pipelineSchema(): Schema {
-  const options = Object.fromEntries(allSteps().map((step) => [step.name, convert(step.options)]));
-  const own = convert(skillStep("own").options);
+function pipelineSchema(features: Policies): Schema {
+  const options = Object.fromEntries(stepsOf(features).map((step) => [step.name, convert(step.options)]));
+  const own = convert(stepOf({ step: "own", skill: "" }, features)?.options ?? z.never());
   const flat = (of: Schema, step: Schema): Schema => ({
     ...of,
     type: "object",

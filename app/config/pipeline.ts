@@ -1,18 +1,17 @@
 import { z } from "zod";
-import type { PipelineEntry } from "../engine/config.ts";
-import { unknownAgent } from "../engine/config.ts";
-import { splitEntry, stepOf } from "../engine/stages.ts";
-import type { Step } from "../engine/step.ts";
-import { allSteps } from "../pipeline/steps/index.ts";
+import { type PipelineEntry, unknownAgent } from "../engine/config.ts";
+import { splitEntry, stepOf, stepsOf } from "../engine/stages.ts";
+import type { Policies, Step } from "../engine/step.ts";
 import { nearest } from "../text/words.ts";
 
 /** Reports unknown steps, wrong options, and an order in which the steps could not work. */
 export function checkPipeline(
   pipeline: PipelineEntry[],
-  { at, agents }: { at: string[]; agents: string[] },
+  { at, agents, features }: { at: string[]; agents: string[]; features: Policies },
   context: z.RefinementCtx,
 ): void {
-  const steps = pipeline.map(stepOf);
+  const steps = pipeline.map((entry) => stepOf(entry, features));
+  const all = stepsOf(features);
   for (const [index, entry] of pipeline.entries()) {
     const report = (message: string, ...path: PropertyKey[]) =>
       context.addIssue({ code: "custom", path: [...at, index, ...path], message });
@@ -22,10 +21,10 @@ export function checkPipeline(
     if (nested && Object.keys(entry).length > 1) {
       report(`Indent the options under \`${name}:\`, or write \`step: ${name}\` beside them.`);
     } else if (!step) {
-      const names = allSteps().map((known) => known.name);
+      const names = all.map((known) => known.name);
       report(`There is no step \`${name}\`.${nearest(name, names)} A step of your own needs a \`skill\`.`);
     } else {
-      const around = { before: steps.slice(0, index), after: steps.slice(index + 1) };
+      const around = { all, before: steps.slice(0, index), after: steps.slice(index + 1) };
       for (const issue of optionIssues(step, given)) {
         const path = [...at, index, ...(nested ? [name] : []), ...issue.path];
         context.addIssue({ ...issue, message: issue.message || undefined, path });
@@ -54,14 +53,17 @@ function optionIssues(step: Step, given: unknown): z.core.$ZodIssue[] {
 
 type Steps = (Step | undefined)[];
 
-function orderProblem(step: Step, { before, after }: { before: Steps; after: Steps }): string | undefined {
+function orderProblem(
+  step: Step,
+  { all, before, after }: { all: Step[]; before: Steps; after: Steps },
+): string | undefined {
   if (before.some((other) => other?.name === step.name))
     return `The step \`${step.name}\` is listed twice. Remove one.`;
-  const taken = [...(step.needs ?? []), ...(step.uses ?? [])];
+  const taken = [...(step.needs ?? []), ...(step.uses ?? []), ...(step.consults ?? [])];
   const late = after.find((other) => other?.provides && taken.includes(other.provides));
   if (late) return `The step \`${step.name}\` must come after \`${late.name}\`, whose ${late.provides} it works on.`;
   const lacking = step.needs?.find((need) => !before.some((other) => other?.provides === need));
-  const provider = allSteps().find((other) => lacking && other.provides === lacking);
+  const provider = all.find((other) => lacking && other.provides === lacking);
   if (provider) return `The step \`${step.name}\` needs \`${provider.name}\` before it, for the ${lacking}.`;
   if (step.last && after.length > 0)
     return `The step \`${step.name}\` must be the last: what follows could not stop it.`;

@@ -1,66 +1,53 @@
 import { z } from "zod";
-import {
-  AGENT_KEYS,
-  CODEBASE_KEYS,
-  checkAgentNames,
-  E2E_KEYS,
-  LIMIT_KEYS,
-  Pipeline,
-  ROUTING_KEYS,
-  WORKER_KEYS,
-} from "../engine/config.ts";
-import { CHECK_KEYS } from "../features/checks/types.ts";
-import { PROOF_KEYS } from "../features/proof/types.ts";
-import { allSteps } from "../pipeline/steps/index.ts";
-import { LINEAR_KEYS } from "../trackers/linear/settings.ts";
+import { CORE_KEYS, type Config, checkAgentNames, Pipeline } from "../engine/config.ts";
+import { stepsOf } from "../engine/stages.ts";
+import type { Policies } from "../engine/step.ts";
 import { checkPipeline } from "./pipeline.ts";
 import { readYaml } from "./read-yaml.ts";
 
-const Keys = z.strictObject({
-  ...AGENT_KEYS,
-  pipeline: Pipeline.default((): string[] => allSteps().map((step) => step.name)),
-  ...ROUTING_KEYS,
-  ...WORKER_KEYS,
-  branch_prefix: z
-    .string()
-    .regex(/^(?![/-])(?!.*\/\/)[\w/-]*$/, "must be letters, digits, dashes and slashes")
-    .max(40)
-    .default("legion/"),
-  /** `true` stands for the App itself. */
-  sign_off: z
-    .union([
-      z.boolean(),
-      z.string().regex(/^[^<>\n]{1,200} <[^\s<>@]{1,200}@[^\s<>@]{1,200}>$/, "must be true, or read Name <address>"),
-    ])
-    .default(false),
-  ...CHECK_KEYS,
-  ...PROOF_KEYS,
-  ...E2E_KEYS,
-  ...CODEBASE_KEYS,
-  ...LIMIT_KEYS,
-  ...LINEAR_KEYS,
-});
-
-export type Config = z.infer<typeof Keys>;
-
-export const Config = Keys.superRefine((config, context) => {
-  checkAgentNames(config, context);
-  const agents = Object.keys(config.agents);
-  checkPipeline(config.pipeline, { at: ["pipeline"], agents }, context);
-  for (const [name, route] of Object.entries(config.routes)) {
-    checkPipeline(route, { at: ["routes", name], agents }, context);
-  }
-  if (config.routes.default) {
-    const message = "The route `default` is `pipeline` itself. Put these steps there, or give the route another name.";
-    context.addIssue({ code: "custom", path: ["routes", "default"], message });
-  }
-});
-
 export const CONFIG_PATHS = [".github/legion.yml", ".github/legion.yaml"];
+
+/** A new step runs only where a config lists it, until it is added here for everyone. */
+export const DEFAULT_PIPELINE = [
+  "architect",
+  "approve-requirements",
+  "plan",
+  "implement",
+  "checks",
+  "integrity",
+  "tdd",
+  "test",
+  "review",
+  "retro",
+  "approve-merge",
+  "merge",
+];
+
+const schemas = new WeakMap<Policies, z.ZodType<Config>>();
+
+export function configSchema(features: Policies): z.ZodType<Config> {
+  const schema = schemas.get(features) ?? buildSchema(features);
+  schemas.set(features, schema);
+  return schema;
+}
+
+function buildSchema(features: Policies): z.ZodType<Config> {
+  const steps = DEFAULT_PIPELINE.filter((name) => stepsOf(features).some((step) => step.name === name));
+  const core = { ...CORE_KEYS, pipeline: Pipeline.default(steps) };
+  const keys: z.ZodType = z.strictObject(Object.assign(core, ...features.map(({ config }) => config)));
+  return (keys as z.ZodType<Config>).superRefine((config, context) => {
+    checkAgentNames(config, context);
+    const agents = Object.keys(config.agents);
+    const others = features.flatMap((feature) => feature.pipelines?.(config) ?? []);
+    for (const { at, pipeline } of [{ at: ["pipeline"], pipeline: config.pipeline }, ...others]) {
+      checkPipeline(pipeline, { at, agents, features }, context);
+    }
+  });
+}
 
 export type ParsedConfig = { ok: true; config: Config } | { ok: false; errors: { line: number; message: string }[] };
 
-export function parseConfig(text: string): ParsedConfig {
-  const read = readYaml(text, Config);
+export function parseConfig(text: string, features: Policies): ParsedConfig {
+  const read = readYaml(text, configSchema(features));
   return read.ok ? { ok: true, config: read.value } : read;
 }

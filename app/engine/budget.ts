@@ -1,24 +1,11 @@
 import { HOUR } from "../clock.ts";
-import type { Config } from "../config/schema.ts";
 import { code } from "../text/inert.ts";
 import { dollars, estimatedIn, estimateNote, paragraphs } from "../text/words.ts";
+import type { Config } from "./config.ts";
 import type { Effect } from "./effects.ts";
 import { recorded } from "./ledger.ts";
-import type { Snapshot } from "./snapshot.ts";
+import type { Budget, Period, Snapshot } from "./snapshot.ts";
 import { type Verdict, waitForPerson } from "./verdict.ts";
-
-export const PERIODS = ["run", "issue", "hour", "day", "month"] as const;
-export type Period = (typeof PERIODS)[number];
-
-/** In dollars, models and runner minutes together. */
-export interface Budget {
-  limits: Record<Period, number>;
-  spent: Record<Exclude<Period, "run">, number>;
-  /** The most that `/legion budget` can give an issue. */
-  ceiling: number;
-  /** What one task of this repository has usually cost. */
-  typical?: number;
-}
 
 const WARN_AT = 0.8;
 

@@ -1,8 +1,7 @@
 import type { Agent, Assignment } from "../../action/protocol/assignment.ts";
 import { PROVIDER_KEYS, type Provider, providerOf } from "../../action/protocol/providers.ts";
 import type { Role } from "../../action/protocol/results.ts";
-import type { Config } from "../config/schema.ts";
-import type { AgentConfig } from "./config.ts";
+import type { AgentConfig, Config } from "./config.ts";
 import type { Seat } from "./run.ts";
 
 /** In order of preference. Each is used only where the runner has its provider's key. */

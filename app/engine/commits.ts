@@ -1,12 +1,11 @@
-import { runMessage } from "../features/implement/messages.ts";
-import { type CommitKind, type Entry, recorded } from "./ledger.ts";
+import { type CommitKind, type Entry, landKey, recorded } from "./ledger.ts";
 import type { Run } from "./run.ts";
-import type { StepContext } from "./step.ts";
+import { firstOf, type StepContext } from "./step.ts";
 import { doing, type Verdict } from "./verdict.ts";
 
 export function hasLanded(ledger: Entry[], run: Run): boolean {
   const merges = run.request.merge !== undefined && run.status === "succeeded";
-  return (run.changedFiles === 0 && !merges) || recorded(ledger, `land:${run.id}`);
+  return (run.changedFiles === 0 && !merges) || recorded(ledger, landKey(run));
 }
 
 /** A wait until what the run changed is on the branch. */
@@ -16,9 +15,9 @@ export function untilLanded(
   made: CommitKind,
 ): Verdict | undefined {
   if (hasLanded(context.ledger, run)) return undefined;
-  const message = runMessage(context, run, made);
+  const message = commitMessageFor(context, made, run);
   return doing(`Committing the ${run.request.role}'s changes.`, [
-    { kind: "commit", key: `land:${run.id}`, run: run.id, made, message },
+    { kind: "commit", key: landKey(run), run: run.id, made, message },
   ]);
 }
 
@@ -32,4 +31,8 @@ export function isLessonPath(path: string, folder: string): boolean {
   const within = path.slice(folder.length + 1).split("/");
   const isPlain = within.every((segment) => /^[^.\\\p{Cc}][^\\\p{Cc}]*$/u.test(segment));
   return isPlain && path.startsWith(`${folder}/`) && path.endsWith(".md");
+}
+
+export function commitMessageFor(context: StepContext, made: CommitKind, run?: Run<{ summary: string }>): string {
+  return firstOf(context.features, (feature) => feature.commitMessage?.(context, made, run)) ?? context.issue.title;
 }

@@ -41,7 +41,7 @@ const agentByRole = Object.fromEntries(
 
 const Panel = z.array(Judge).min(1).max(10).optional();
 
-export const AGENT_KEYS = {
+const AGENT_KEYS = {
   agents: z.record(Text, AgentConfig).default({}),
   roles: z.strictObject({ default: Text.optional(), ...agentByRole, reviewers: Panel, critics: Panel }).prefault({}),
   tiers: z.strictObject({ cheap: Text, standard: Text, strongest: Text }).partial().prefault({}),
@@ -66,7 +66,7 @@ export function unknownAgent(name: string | undefined, agents: string[]): string
   return `There is no agent \`${name}\` under \`agents\`.${nearest(name, agents)}`;
 }
 
-export const LIMIT_KEYS = {
+const LIMIT_KEYS = {
   limits: z
     .strictObject({
       workers: z.int().min(1).max(500).default(10),
@@ -93,7 +93,7 @@ const Commands = z.array(
   z.union([Text, z.strictObject({ run: Text, paths: z.array(Text).optional(), directory: Folder.optional() })]),
 );
 
-export const WORKER_KEYS = {
+const WORKER_KEYS = {
   setup: Commands.default([]),
   setup_env: Variables.default({}),
   setup_secrets: z.array(VariableName).default([]),
@@ -108,13 +108,13 @@ const LessonsFolder = Text.regex(
   "must be a folder inside the repository and outside .github, such as notes/lessons",
 ).overwrite((folder) => folder.replace(/^\.\/|\/$/g, ""));
 
-export const CODEBASE_KEYS = {
+const CODEBASE_KEYS = {
   codebase: z
     .strictObject({ ...CodebaseSettings.shape, lessons_folder: LessonsFolder.default(LESSONS_FOLDER) })
     .prefault({}),
 };
 
-export const E2E_KEYS = {
+const E2E_KEYS = {
   e2e: z
     .strictObject(E2eSettings.shape)
     .superRefine(({ start, stop, url, ready }, context) => {
@@ -130,8 +130,7 @@ export type PipelineEntry = z.infer<typeof PipelineEntry>;
 
 export const Pipeline = z.array(PipelineEntry).min(1);
 
-export const ROUTING_KEYS = {
-  routes: z.record(Text.regex(/^[\w-]+$/, "must be one word"), Pipeline).default({}),
+const ROUTING_KEYS = {
   capabilities: z.array(Text).default(["testing-e2e"]),
   runner: Text.default("ubuntu-latest"),
   runners: z
@@ -144,12 +143,25 @@ export const ROUTING_KEYS = {
       }),
     )
     .default([]),
-  graph: z
-    .strictObject({
-      max_tasks: z.int().min(0).max(500).default(50),
-      max_depth: z.int().min(0).max(4).default(2),
-      max_files_per_task: z.int().min(1).default(25),
-      rescope: z.boolean().default(true),
-    })
-    .prefault({}),
 };
+
+/** The keys that hold whatever the features are. `pipeline` gets its default with the steps. */
+export const CORE_KEYS = {
+  ...AGENT_KEYS,
+  pipeline: Pipeline,
+  ...ROUTING_KEYS,
+  ...WORKER_KEYS,
+  branch_prefix: z
+    .string()
+    .regex(/^(?![/-])(?!.*\/\/)[\w/-]*$/, "must be letters, digits, dashes and slashes")
+    .max(40)
+    .default("legion/"),
+  ...E2E_KEYS,
+  ...CODEBASE_KEYS,
+  ...LIMIT_KEYS,
+};
+
+export type ValuesOf<Keys extends z.ZodRawShape> = z.infer<z.ZodObject<Keys>>;
+
+/** `.github/legion.yml`. Each feature adds its own keys. */
+export interface Config extends ValuesOf<typeof CORE_KEYS> {}

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { ResultOf, Role } from "../../action/protocol/results.ts";
-import type { Config } from "../config/schema.ts";
 import { fenced } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
 import { count, paragraphs } from "../text/words.ts";
+import type { Config } from "./config.ts";
 import { epochOf } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import type { StepContext } from "./step.ts";
@@ -28,7 +28,7 @@ interface Critique<R extends Role> {
   /** What code finds wrong. No critic is paid for such a draft. */
   faults?(draft: ResultOf<R>, runId: string): string[];
   /** What code suspects and cannot prove. The author hears it once, which uses up no round. */
-  doubts?(draft: ResultOf<R>): string[];
+  warnings?(draft: ResultOf<R>): string[];
   needsCritics?(draft: ResultOf<R>): boolean;
 }
 
@@ -40,7 +40,7 @@ export function critiqued<R extends Role>(
   const { author, draftName, rounds } = critique;
   let previous: { draft: unknown; objections: string[] } | undefined;
   let used = 0;
-  let doubted = false;
+  let warned = false;
   for (let round = 1; ; round++) {
     const progress = work(context, {
       resumes: author.role,
@@ -53,11 +53,11 @@ export function critiqued<R extends Role>(
     const judged = objectionsTo(context, progress.run, critique);
     if ("verdict" in judged) return judged;
     const objections = judged.objections.slice(0, MOST_OBJECTIONS);
-    const doubts: string[] = doubted ? [] : (critique.doubts?.(progress.run.result) ?? []);
-    if (objections.length + doubts.length === 0) return progress;
+    const warnings: string[] = warned ? [] : (critique.warnings?.(progress.run.result) ?? []);
+    if (objections.length + warnings.length === 0) return progress;
 
-    doubted ||= doubts.length > 0;
-    previous = { draft: progress.run.result, objections: [...objections, ...doubts] };
+    warned ||= warnings.length > 0;
+    previous = { draft: progress.run.result, objections: [...objections, ...warnings] };
     if (objections.length === 0) continue;
     if (progress.run.epoch === epochOf(context.ledger)) used++;
     if (used < Math.max(rounds, 1)) continue;

@@ -1,170 +1,178 @@
-import { SECOND } from "../clock.ts";
-import type { Config } from "../config/schema.ts";
-import { digest } from "../digest.ts";
-import { awaitRouteApprover, configForTask } from "../features/routes/index.ts";
-import { inertLine } from "../text/inert.ts";
+import { MINUTE } from "../clock.ts";
 import { boundRefusals, boundRounds, boundTime, type Timed } from "./bounds.ts";
 import { budgetWarning, switchedOff, withinBudget } from "./budget.ts";
-import { blockedBy, bookkeeping, type Ending, endingOf, holdOf, issueTooLong } from "./holds.ts";
-import { entries, errandOf, lineage } from "./ledger.ts";
-import { isActive } from "./run.ts";
-import { skipOf } from "./skips.ts";
+import type { Config } from "./config.ts";
+import type { Effect } from "./effects.ts";
+import { endingOf, holdOf, issueTooLong } from "./holds.ts";
+import { noteInputs, sameHeads } from "./inputs.ts";
+import { pullAccess } from "./ledger.ts";
+import { isActive, type RunRequest } from "./run.ts";
 import { type FacetRequest, facetKey, type Snapshot } from "./snapshot.ts";
-import { castingProblem, type Stage, stagesOf } from "./stages.ts";
-import type { StepContext } from "./step.ts";
-import { doing, type Handoff, type Verdict, waitForPerson } from "./verdict.ts";
-
-/** One line of the status table. A step that has not been reached has no verdict. */
-export interface StepState {
-  name: string;
-  required?: boolean;
-  verdict?: Verdict;
-}
+import { castingProblem, configForTask, stagesOf } from "./stages.ts";
+import { type Ending, firstOf, type Policies, type StepState, type TaskContext } from "./step.ts";
+import { doing, type Verdict, waitForPerson } from "./verdict.ts";
+import { type OpenStep, orWait, Unseen, walk } from "./walk.ts";
 
 export interface Progress extends Timed {
   kind: "progress";
   /** Where the task stands; `verdict` says why. Empty for what belongs to no step. */
   step: string;
   steps: StepState[];
+  /** What is to be done now, for that step and for those that have started early. */
+  runs: { step: string; requests: RunRequest[] }[];
+  effects: Effect[];
   /** The runs that nothing wants any more. */
   cancel: string[];
+  /** What is to be done once a decision asks for nothing else. */
+  atRest: Effect[];
 }
 
-export type Decision =
-  Progress | ({ kind: "end"; steps?: StepState[] } & Ending) | { kind: "observe"; facet: FacetRequest };
+export type End = { kind: "end"; steps?: StepState[]; effects: Effect[] } & Ending;
 
-/** Thrown by `see` to stop a step that lacks a facet. `decide` catches it, so it never leaves this file. */
-class Unseen {
-  readonly facet: FacetRequest;
-  readonly error: string | undefined;
+export type Decision = Progress | End | { kind: "observe"; facet: FacetRequest };
 
-  constructor(facet: FacetRequest, error?: string) {
-    this.facet = facet;
-    this.error = error;
-  }
+interface Rules {
+  features: Policies;
+  config: Config;
+  /** Set when the repository's config cannot be used, and `config` holds the defaults. A task can then only end. */
+  broken?: Verdict;
 }
 
-/** Walks the pipeline to the first step that has not passed. `now` stands still while the App is down. */
-export function decide(snapshot: Snapshot, rules: Config, now: number): Decision {
-  const ending = endingOf(snapshot);
-  if (ending) return { kind: "end", ...ending };
-
-  const errand = errandOf(snapshot.ledger);
-  const config = configForTask(rules, snapshot.ledger);
-  const stages = stagesOf(config);
-  const steps: StepState[] = stages.map(({ name, required }) => ({ name, required }));
-  const stop = (step: string, unbounded: Verdict): Progress => {
-    const timed = boundTime(withinBudget(boundRefusals(unbounded, snapshot), snapshot), { step, snapshot, now });
-    const states = steps.map((state) => (state.name === step ? { ...state, verdict: timed.verdict } : state));
-    const cancel = unwantedRuns({ snapshot, stages, states, verdict: timed.verdict });
-    return { kind: "progress", step, steps: states, cancel, ...timed };
-  };
-
-  const before = beforeTheSteps(snapshot, config);
-  if (before) return stop("", before);
-
-  const handoffs: Record<string, Handoff> = {};
-  const begun = snapshot.head !== undefined || entries(snapshot.ledger, "scope").length > 0;
-  const passed: StepContext["passed"] = [];
-  for (const [index, stage] of stages.entries()) {
-    const context = contextFor(stage, { snapshot, config, handoffs, passed, now });
-    const answer = ask(
-      () =>
-        (index === 0 && !errand ? awaitRouteApprover(context, rules) : undefined) ??
-        (index === 0 && !begun ? blockedBy(context) : undefined) ??
-        skipOf(stage, context, handoffs) ??
-        stage.step.decide(context),
-    );
-    if (answer instanceof Unseen) return { kind: "observe", facet: answer.facet };
-    // Someone else's pull request is theirs to mend.
-    if (errand === "review" && answer.kind === "redo") return { kind: "end", state: "finished", reason: answer.reason };
-    if (answer.kind !== "pass" && answer.kind !== "skip") {
-      return stop(stage.name, boundRounds(answer, { stage, stages, snapshot }));
-    }
-    steps[index] = passed[index] = { ...steps[index], name: stage.name, verdict: answer };
-    if (stage.step.provides && answer.handoff) handoffs[stage.step.provides] = answer.handoff;
-  }
-  if (!snapshot.pull || errand) {
-    const delivered = passed.find(({ verdict }) => "delivered" in verdict)?.verdict;
-    const reason = (errand ? passed.at(-1)?.verdict : delivered)?.reason ?? "Every step of the pipeline has passed.";
-    return { kind: "end", state: delivered ? "merged" : "finished", reason, steps };
-  }
-  return stop("", waitForPerson("Every step of the pipeline has passed.", `Merge ${snapshot.pull.url} when you wish.`));
-}
-
-function beforeTheSteps(snapshot: Snapshot, config: Config): Verdict | undefined {
-  const off = switchedOff(snapshot);
-  if (off) return off;
-  const effects = [...bookkeeping(snapshot, stagesOf(config)), ...budgetWarning(snapshot)];
-  if (effects.length > 0) return doing("Taking note of what changed.", effects);
-  const problem = castingProblem(config, undefined);
-  if (!problem) return holdOf(snapshot, config) ?? issueTooLong(snapshot.issue);
-  const remedy = "Change `.github/legion.yml` on the default branch. Legion then goes on by itself.";
-  return { kind: "escalate", cause: problem, reason: problem, remedy };
-}
-
-function ask(question: () => Verdict): Verdict | Unseen {
-  try {
-    return question();
-  } catch (thrown) {
-    if (!(thrown instanceof Unseen)) throw thrown;
-    if (thrown.error === undefined) return thrown;
-    const remedy = "Check the App's permissions and GitHub's status. Legion keeps trying.";
-    return {
-      kind: "wait",
-      reason: `Waiting, as Legion could not read what it needs (${thrown.facet.name}): ${inertLine(thrown.error)}`,
-      deadline: { key: `unreadable:${thrown.facet.name}`, minutes: 30, remedy, pollMs: SECOND },
-    };
-  }
-}
-
-function contextFor(
-  { name, step, options, skills }: Stage,
-  {
-    snapshot,
-    config,
-    handoffs,
-    passed,
-    now,
-  }: { snapshot: Snapshot } & Pick<StepContext, "config" | "handoffs" | "passed" | "now">,
-): StepContext {
-  const taken = [...(step.needs ?? []), ...(step.uses ?? [])];
+/** The only decider. `now` stands still while the App is down. */
+export function decide(snapshot: Snapshot, { features, config: repoConfig, broken }: Rules, now: number): Decision {
+  const config = configForTask(repoConfig, snapshot.ledger, features);
   const see = (name: FacetRequest["name"], ...args: unknown[]) => {
     const facet = { name, args } as FacetRequest;
     const observation = snapshot.facets[facetKey(facet)];
     if (observation && "value" in observation) return observation.value;
     throw new Unseen(facet, observation?.error);
   };
+  const stages = stagesOf(config, features);
+  const task = { ...snapshot, features, config, repoConfig, stages, now, see: see as TaskContext["see"] };
+  try {
+    const ending = endingOf(task);
+    return ending ? end(task, ending) : broken ? holdForConfig(task, broken) : progress(task);
+  } catch (thrown) {
+    if (thrown instanceof Unseen) return { kind: "observe", facet: thrown.facet };
+    throw thrown;
+  }
+}
+
+function progress(task: TaskContext): Progress | End {
+  const held = orWait(() => beforeTheSteps(task));
+  if (held) return standAt(task, { verdict: held });
+
+  const { counted, open, ahead } = walk(task);
+  const steps = task.stages.map(({ name, required }) => {
+    return { name, required, early: ahead.includes(name) || undefined, ...counted.find((one) => one.name === name) };
+  });
+  const [first, ...early] = open;
+  const access = pullAccess(task.ledger);
+  // Someone else's pull request is theirs to mend.
+  if (access === "read" && first?.verdict.kind === "redo")
+    return end(task, { state: "finished", reason: first.verdict.reason });
+  if (first) return standAt(task, { step: first.stage.name, steps, early, verdict: withOtherFailures(first, early) });
+
+  const passed = "Every step of the pipeline has passed.";
+  if (task.pull && access === "own")
+    return standAt(task, { steps, verdict: waitForPerson(passed, `Merge ${task.pull.url} when you wish.`) });
+  const delivered = counted.find(({ verdict }) => "delivered" in verdict);
+  const reason = (delivered ?? (task.pull && counted.at(-1)))?.verdict.reason ?? passed;
+  return end(task, { state: delivered ? "merged" : "finished", reason }, steps);
+}
+
+function beforeTheSteps(task: TaskContext): Verdict | undefined {
+  const { features, config } = task;
+  const off = switchedOff(task);
+  if (off) return off;
+  const notes = [
+    ...noteInputs(task),
+    ...features.flatMap((feature) => feature.notes?.(task) ?? []),
+    ...budgetWarning(task),
+  ];
+  if (notes.length > 0) return doing("Taking note of what changed.", notes);
+  const problem = castingProblem(config, features);
+  if (!problem) return firstOf(features, (feature) => feature.hold?.(task)) ?? holdOf(task) ?? issueTooLong(task.issue);
+  const remedy = "Change `.github/legion.yml` on the default branch. Legion then goes on by itself.";
+  return { kind: "escalate", cause: problem, reason: problem, remedy };
+}
+
+/** When one gate sends the work back, what the others have already found goes back with it, in one round. */
+function withOtherFailures(first: OpenStep, early: OpenStep[]): Verdict {
+  const bounded = ({ verdict, stage, context }: OpenStep) => boundRounds(verdict, stage, context);
+  const verdict = bounded(first);
+  if (verdict.kind !== "redo") return verdict;
+  const failures = [verdict, ...early.map(bounded)].filter(({ kind }) => kind === "redo");
+  return { ...verdict, effects: failures.flatMap(({ effects = [] }) => effects) };
+}
+
+function standAt(
+  task: TaskContext,
+  given: { verdict: Verdict; step?: string; steps?: StepState[]; early?: OpenStep[] },
+): Progress {
+  const { step = "", steps: asked = task.stages.map(({ name, required }): StepState => ({ name, required })) } = given;
+  const timed = boundTime(withinBudget(boundRefusals(given.verdict, task), task), {
+    step,
+    snapshot: task,
+    now: task.now,
+  });
+  const { verdict } = timed;
+  const steps = asked.map((state) => (state.name === step ? { ...state, verdict } : state));
+  const early = (verdict.kind === "redo" ? [] : (given.early ?? [])).map((one) => ({
+    step: one.stage.name,
+    verdict: withinBudget(one.verdict, task),
+  }));
+  // While a step needs a person, what has begun goes on, and nothing more begins.
+  const starting = verdict.kind === "escalate" ? [] : early;
+  const unseen = starting.flatMap((one) => one.verdict.effects?.filter(({ kind }) => kind === "record") ?? []);
+  const wakeUps = [timed.wakeInMs, ...starting.map((one) => one.verdict.againInMs)].filter((ms) => ms !== undefined);
   return {
-    ...snapshot,
-    // Text that is edited and then put back is new again: the branch may hold work done for the text in between.
-    issue: { ...snapshot.issue, revision: digest(snapshot.issue.revision, entries(snapshot.ledger, "request").length) },
-    name,
-    config,
-    options,
-    passed,
-    now,
-    skills,
-    requirements: handoffs.requirements,
-    handoffs: Object.fromEntries(Object.entries(handoffs).filter(([handoff]) => taken.includes(handoff))),
-    lineage: lineage(snapshot.ledger, snapshot.head, step.survives ?? []),
-    see: see as StepContext["see"],
+    kind: "progress",
+    ...timed,
+    ...{ step, steps, wakeInMs: wakeUps.length > 0 ? Math.min(...wakeUps) : undefined },
+    runs: [{ step, verdict }, ...starting].flatMap((one) =>
+      one.verdict.kind === "run" ? { step: one.step, requests: one.verdict.runs } : [],
+    ),
+    effects: [...(verdict.effects ?? []), ...unseen],
+    cancel: unwantedRuns(task, { steps, verdict, awaited: early.flatMap((one) => one.verdict.awaits ?? []) }),
+    atRest: task.features.flatMap((feature) => feature.atRest?.(task, { steps, verdict }) ?? []),
   };
 }
 
-/** A started run of a step that was not reached this time goes on, as long as its result can still be of use. */
-function unwantedRuns(given: { snapshot: Snapshot; stages: Stage[]; states: StepState[]; verdict: Verdict }): string[] {
-  const { snapshot, stages, states, verdict } = given;
+/** A started run of a step that was not asked this time goes on, as long as its result can still be of use. */
+function unwantedRuns(task: TaskContext, given: { steps: StepState[]; verdict: Verdict; awaited: string[] }): string[] {
+  const { steps, verdict, awaited } = given;
+  const held = task.task.switch;
   const earlierWork = verdict.kind === "run" || verdict.kind === "redo" || Boolean(verdict.awaits?.length);
-  const unwanted = snapshot.runs.filter(isActive).filter((run) => {
-    if (verdict.awaits?.includes(run.id)) return false;
-    if (snapshot.task.switch && (snapshot.task.switch.state === "killed" || run.status !== "running")) return true;
-    const stage = stages.find(({ name }) => name === run.step);
-    const reached = states.some((state) => state.name === run.step && state.verdict);
-    if (!stage || reached || earlierWork || run.status === "queued") return true;
-    return (
-      run.request.judgesHead && !lineage(snapshot.ledger, snapshot.head, stage.step.survives ?? []).includes(run.sha)
-    );
+  const unwanted = task.runs.filter(isActive).filter((run) => {
+    if (verdict.awaits?.includes(run.id) || awaited.includes(run.id)) return false;
+    if (held && (held.state === "killed" || run.status !== "running")) return true;
+    const stage = task.stages.find(({ name }) => name === run.step);
+    const asked = steps.some((state) => state.name === run.step && (state.verdict || state.early));
+    if (!stage || asked || earlierWork || run.status === "queued") return true;
+    // Until a new head has been compared with the last, there is no telling.
+    const isKnown = !verdict.effects?.some(({ kind }) => kind === "noteContent");
+    return run.request.judgesHead && isKnown && !sameHeads(task, stage.step.reads).includes(run.sha);
   });
   return unwanted.map((run) => run.id);
+}
+
+/** Runs that have not started were asked for under rules that no longer stand, and will be asked for again. */
+function holdForConfig(task: TaskContext, verdict: Verdict): Progress {
+  const killed = task.task.switch?.state === "killed";
+  const unwanted = task.runs.filter((run) => run.status === "queued" || (killed && isActive(run)));
+  return { ...standAt(task, { verdict, steps: [] }), cancel: unwanted.map(({ id }) => id), wakeInMs: 10 * MINUTE };
+}
+
+function end(task: TaskContext, ending: Ending, steps?: StepState[]): Progress | End {
+  const more = orWait(() => task.features.flatMap((feature) => feature.atEnd?.(task, ending) ?? []));
+  if (!Array.isArray(more)) return { ...standAt(task, { verdict: more }), atRest: [] };
+  const effects: Effect[] = [
+    ...(task.pull?.state === "open" && pullAccess(task.ledger) === "own"
+      ? [{ kind: "closePull", key: "close" } as const]
+      : []),
+    ...more,
+    ...(ending.state === "merged" && task.task.branch ? [{ kind: "deleteBranch", key: "delete-branch" } as const] : []),
+  ];
+  return { kind: "end", ...ending, steps, effects };
 }

@@ -1,12 +1,8 @@
-import type { CheckEffects } from "../features/checks/types.ts";
-import type { GraphEffects } from "../features/graph/types.ts";
-import type { WordingEffects } from "../features/implement/account.ts";
-import type { ReviewEffects } from "../features/review/types.ts";
 import type { Choice } from "../trackers/tracker.ts";
 import type { Ask, CommitKind, Fact, ThreadName } from "./ledger.ts";
-import type { MergeMethod } from "./snapshot.ts";
 
-interface Effects extends CheckEffects, GraphEffects, ReviewEffects, WordingEffects {
+/** What can be asked for, by kind. Each feature adds its own. */
+export interface Effects {
   record: { fact: Fact };
   comment: {
     thread: ThreadName;
@@ -18,16 +14,36 @@ interface Effects extends CheckEffects, GraphEffects, ReviewEffects, WordingEffe
     choices?: Choice[];
     /** Taken off first, so that only a later adding of it answers the ask. */
     clearLabel?: string;
+    /** A merge waits for it, so it may use the part of the rate limit that is kept for merges. */
+    urgent?: boolean;
   };
   dispatch: { job: string };
   noteHead: { sha: string };
   commit: { run: string; made: CommitKind; message: string };
-  joinQueue: object;
+  noteContent: { sha: string };
+  journal: { line: { step: string; kind: "escalate"; reason: string } };
+  check: CheckReport & { name: string };
+  threads: { updates: ThreadUpdate[] };
+  closePull: object;
+  deleteBranch: object;
   updateBranch: { sha: string; base: string; message: string };
-  merge: { sha: string; method: MergeMethod; title: string; message: string };
 }
 
 export type EffectKind = keyof Effects;
 
 /** Something that a step wants done. It is done once: its outcome enters the ledger under its key. */
 export type Effect<Kind extends EffectKind = EffectKind> = { [K in Kind]: { kind: K; key: string } & Effects[K] }[Kind];
+
+export interface CheckReport {
+  sha: string;
+  passed: boolean;
+  title: string;
+  summary: string;
+}
+
+/** The thread of a finding, by its id, or a person's, by the id of its first comment. */
+export interface ThreadUpdate {
+  thread: string | number;
+  reply?: string;
+  resolve?: boolean;
+}

@@ -1,32 +1,24 @@
-import type { Config } from "../config/schema.ts";
-import { routeNameOf, routeNames } from "../features/routes/index.ts";
 import { code, inertLine } from "../text/inert.ts";
-import { clip } from "../text/shorten.ts";
-import { listed } from "../text/words.ts";
+import { capitalised, listed } from "../text/words.ts";
 import type { Effect } from "./effects.ts";
 import { START_LABEL } from "./labels.ts";
-import { commands, entries, epochOf, errandOf, recorded } from "./ledger.ts";
+import { commands, entries, epochOf, pullAccess, recorded } from "./ledger.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { providerStage, type Stage } from "./stages.ts";
-import type { StepContext } from "./step.ts";
+import { providerStage } from "./stages.ts";
+import type { Ending, StepContext, TaskContext } from "./step.ts";
 import { RETRY, type Verdict, waitForPerson } from "./verdict.ts";
 
 // What people have done outside the pipeline. Each of these comes before any step is asked.
 
-/** Ends the key of the wait of a task that other issues block. */
-export const BLOCKED = "blocked-by-issues";
-
 const MOST_EDITS = 10;
-
-export interface Ending {
-  state: "merged" | "finished" | "cancelled";
-  reason: string;
-}
 
 export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull" | "ledger">): Ending | undefined {
   const cancelled = (reason: string): Ending => ({ state: "cancelled", reason });
   if (pull?.state === "merged")
-    return { state: errandOf(ledger) ? "finished" : "merged", reason: `[#${pull.number}](${pull.url}) is merged.` };
+    return {
+      state: pullAccess(ledger) !== "own" ? "finished" : "merged",
+      reason: `[#${pull.number}](${pull.url}) is merged.`,
+    };
   const [cancel] = commands(ledger, "cancel");
   if (cancel) return cancelled(`Cancelled by ${code(cancel.by)}.`);
   const [orphaned] = entries(ledger, "orphaned");
@@ -42,23 +34,16 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
   return undefined;
 }
 
-export function holdOf({ pull, repo, ledger }: Snapshot, config: Config): Verdict | undefined {
-  const route = routeNameOf(ledger);
-  if (route !== undefined && !routeNames(config).includes(route)) {
-    return waitForPerson(
-      `There is no route ${code(clip(route, 50))}.`,
-      `Say \`/legion route <name>\` with one of ${listed(routeNames(config).map(code))}.`,
-    );
-  }
+export function holdOf({ pull, repo, ledger }: Snapshot): Verdict | undefined {
   // Each edit costs runs, and the issue's author may be anyone.
   if (entries(ledger, "request").filter(({ epoch }) => epoch === epochOf(ledger)).length > MOST_EDITS + 1) {
     const reason = `The issue's text has been edited more than ${MOST_EDITS} times, and each edit starts the work again.`;
     return { kind: "escalate", cause: "edits", reason, remedy: `Say ${RETRY} once the text is settled.` };
   }
-  if (pull?.draft && !errandOf(ledger)) {
+  if (pull?.draft && pullAccess(ledger) === "own") {
     return waitForPerson(`[#${pull.number}](${pull.url}) is a draft.`, "Mark it ready for review to let Legion go on.");
   }
-  if (pull && pull.base !== repo.defaultBranch && errandOf(ledger) !== "review") {
+  if (pull && pull.base !== repo.defaultBranch && pullAccess(ledger) !== "read") {
     return waitForPerson(
       `[#${pull.number}](${pull.url}) now targets ${code(pull.base)}. Legion merges only into the default branch.`,
       `Change its base back to ${code(repo.defaultBranch)}, or merge it yourself.`,
@@ -77,45 +62,27 @@ export function blockedBy({ issue, see }: StepContext): Verdict | undefined {
     kind: "wait",
     reason,
     remedy,
-    deadline: { key: BLOCKED, minutes: 14 * 24 * 60, remedy, pollMs: Number.POSITIVE_INFINITY },
+    deadline: {
+      key: "blocked-by-issues",
+      onIssues: true,
+      minutes: 14 * 24 * 60,
+      remedy,
+      pollMs: Number.POSITIVE_INFINITY,
+    },
   };
 }
 
-/** What must be in the ledger before the steps read it: new text, a new head, and where each rejection goes. */
-export function bookkeeping(snapshot: Snapshot, stages: Stage[]): Effect[] {
-  return [...noteRequest(snapshot), ...noteHead(snapshot), ...routeRejections(snapshot, stages)];
-}
-
-function noteRequest({ issue: { revision }, ledger }: Snapshot): Effect[] {
-  const known = entries(ledger, "request");
-  if (known.at(-1)?.revision === revision) return [];
-  return [
-    { kind: "record", key: `request:${known.length}`, fact: { kind: "request", revision, epoch: epochOf(ledger) } },
-  ];
-}
-
-function noteHead({ pull, ledger }: Snapshot): Effect[] {
-  const seen = entries(ledger, "seen");
-  if (!pull || seen.at(-1)?.sha === pull.head) return [];
-  return [{ kind: "noteHead", key: `seen:${seen.length}`, sha: pull.head }];
-}
-
-/** `/legion reject` and `/legion fix` send the work back, wherever the task stands. */
-function routeRejections({ ledger, pull, task }: Snapshot, stages: Stage[]): Effect[] {
-  const asked = entries(ledger, "start").filter(({ errand }) => errand === "fix");
-  const requests = [
-    ...asked.map(({ key, by, request }) => ({ key, by, name: "fix", argument: request, thread: "pull" })),
-    ...entries(ledger, "command").filter(({ name }) => name === "reject" || name === "fix"),
-  ];
-  return requests.flatMap(({ key: cause, by, name, argument, thread }): Effect[] => {
-    const key = `return:${cause}`;
-    const aboutRequirements = !pull || (name === "reject" && thread === "issue" && task.needs === "issue-approval");
-    const target = aboutRequirements ? stages.find(({ step }) => step.seats) : providerStage(stages, "change");
-    if (!target || recorded(ledger, key) || errandOf(ledger) === "review") return [];
-    const feedback = [`${by} ${name === "fix" ? "asks for a fix" : "rejected the work"}: ${argument}`];
-    const fact = { from: "person", to: target.name, cause, feedback, epoch: epochOf(ledger) };
-    return [{ kind: "record", key, fact: { kind: "return", ...fact } }];
-  });
+/** Sends the work back on a person's word, wherever the task stands. With no pull request, it goes to the first agent. */
+export function sentBack(
+  { ledger, pull, stages }: TaskContext,
+  given: { cause: string; feedback: string; aboutRequirements?: boolean },
+): Effect[] {
+  const { cause, feedback, aboutRequirements } = given;
+  const key = `return:${cause}`;
+  const target = aboutRequirements || !pull ? stages.find(({ step }) => step.seats) : providerStage(stages, "change");
+  if (!target || recorded(ledger, key) || pullAccess(ledger) === "read") return [];
+  const fact = { from: "person", to: target.name, cause, feedback: [feedback], epoch: epochOf(ledger) };
+  return [{ kind: "record", key, fact: { kind: "return", ...fact } }];
 }
 
 const LONGEST_ISSUE = 150_000;
@@ -131,14 +98,14 @@ export function issueTooLong({ body }: { body: string }): Verdict | undefined {
   };
 }
 
-/** The ticket may have been edited or cancelled since it was last seen. The sweep wakes the task when Linear is back. */
-export function awaitTicket({ issue }: Pick<Snapshot, "issue">): Verdict | undefined {
+/** The ticket may have been edited or cancelled since it was last seen. The sweep wakes the task when its tracker is back. */
+export function awaitTicket({ issue, task }: Snapshot): Verdict | undefined {
   if (!issue.stale) return undefined;
-  const remedy =
-    "Check Linear's status, and run `legion doctor` in case access was revoked. Legion goes on once it can read the ticket.";
+  const tracker = capitalised(task.service);
+  const remedy = `Check ${tracker}'s status, and run \`legion doctor\` in case access was revoked. Legion goes on once it can read the ticket.`;
   return {
     kind: "wait",
-    reason: "Waiting for Linear, as the ticket cannot be read.",
+    reason: `Waiting for ${tracker}, as the ticket cannot be read.`,
     deadline: { key: "ticket-unreadable", minutes: 24 * 60, remedy, pollMs: Number.POSITIVE_INFINITY },
   };
 }

@@ -1,12 +1,7 @@
-import type { CheckFacts } from "../features/checks/types.ts";
-import type { GraphFacts } from "../features/graph/types.ts";
-import type { WordingFacts } from "../features/implement/account.ts";
-import type { ReviewFacts } from "../features/review/types.ts";
 import type { Service } from "../trackers/tracker.ts";
 
 export type ThreadName = "issue" | "pull";
 
-/** `work` changes the content. Results may carry over the other kinds. */
 export type CommitKind = "work" | "lessons" | "base-merge";
 
 /** A place in one service's order of comments. */
@@ -24,12 +19,14 @@ export interface Ask {
   round: number;
 }
 
-interface Facts extends CheckFacts, GraphFacts, ReviewFacts, WordingFacts {
+/** What a ledger can hold, by kind. Each feature adds its own. */
+export interface Facts {
   start: {
     trigger: "label" | "delegation" | "command" | "parent";
     by: string;
     goal?: string;
     route?: string;
+    /** The command that adopted someone else's pull request. */
     errand?: "review" | "fix";
     request?: string;
   };
@@ -48,6 +45,8 @@ interface Facts extends CheckFacts, GraphFacts, ReviewFacts, WordingFacts {
   posted: CommentPlace & { url: string; ask?: Ask; labelMark?: number };
   /** The pull request's head, and its newest comment once Legion had seen that head. */
   seen: { sha: string; mark: number };
+  /** What a head's change is, as the first head that had the same one: `change` leaves lessons aside, and `whole` does not. */
+  content: { sha: string; edits?: string; change: string; whole: string };
   labelApproval: { ask: string; by: string };
   /** Work sent back to the step `to`. */
   return: {
@@ -59,6 +58,8 @@ interface Facts extends CheckFacts, GraphFacts, ReviewFacts, WordingFacts {
     mayAnswer?: boolean;
     acceptable?: string[];
     byPerson?: boolean;
+    /** What the gate had judged. */
+    inputs?: { requirements?: string; head?: string };
   };
   /** A commit that the App made. It is recorded before the branch moves, so it may not be on the branch. */
   commit: { sha: string; parent: string; made: CommitKind; run?: string; family?: string; reliefFamily?: string };
@@ -96,22 +97,32 @@ export function epochOf(ledger: Entry[]): number {
   return commands(ledger, "retry").length + commands(ledger, "answer").length;
 }
 
-/** The head, then each earlier commit from which only App-made commits of these kinds lead to it. */
-export function lineage(ledger: Entry[], head: string | undefined, kinds: readonly CommitKind[]): string[] {
-  const carrying = entries(ledger, "commit").filter((commit) => kinds.includes(commit.made));
-  const parents = new Map(carrying.map((commit) => [commit.sha, commit.parent]));
-  const shas: string[] = [];
-  for (let sha = head; sha && !shas.includes(sha); sha = parents.get(sha)) shas.push(sha);
-  return shas;
-}
-
 /** The model families that wrote any of the change. */
 export function authorFamilies(ledger: Entry[]): string[] {
   const work = entries(ledger, "commit").filter((commit) => commit.made === "work");
   return [...new Set(work.flatMap(({ family, reliefFamily }) => [family ?? [], reliefFamily ?? []].flat()))];
 }
 
-/** Set for work on a pull request that someone else opened, which Legion never closes or merges. */
-export function errandOf(ledger: Entry[]): "review" | "fix" | undefined {
-  return entries(ledger, "start")[0]?.errand;
+/** What Legion may do to the task's pull request. One that someone else opened is never closed or merged. */
+export function pullAccess(ledger: Entry[]): "own" | "push" | "read" {
+  const adopted = entries(ledger, "start")[0]?.errand;
+  return adopted ? ({ fix: "push", review: "read" } as const)[adopted] : "own";
+}
+
+/** The key of the comment that shows a run's handoff, such as its requirements. */
+export const postKey = (handoff: string, run: { id: string }): string => `${handoff}:${run.id}`;
+
+/** The key under which a run's changes are recorded as being on the branch. */
+export const landKey = (run: { id: string }): string => `land:${run.id}`;
+
+export function landedSha(ledger: Entry[], run: { id: string }): string | undefined {
+  return entries(ledger, "landed").find(({ key }) => key === landKey(run))?.sha;
+}
+
+const ESCALATION = "escalation:";
+
+export const escalationKey = (cause: string): string => ESCALATION + cause;
+
+export function lastEscalation(ledger: Entry[]): Entry<"posted"> | undefined {
+  return entries(ledger, "posted").findLast(({ key }) => key.startsWith(ESCALATION));
 }

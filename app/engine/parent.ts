@@ -1,24 +1,15 @@
-import type { GraphLimits } from "../features/graph/faults.ts";
-import type { Grant } from "../features/graph/types.ts";
-import { entries } from "./ledger.ts";
-import type { StepContext } from "./step.ts";
+import type { Requirements, SubTask } from "../../action/protocol/results.ts";
+import type { Service } from "../trackers/tracker.ts";
+import { type Entry, entries } from "./ledger.ts";
+import { providerStage } from "./stages.ts";
+import type { TaskContext } from "./step.ts";
 
 /** The parent's word holds until someone edits the child's issue, or its requirements are sent back. */
-export function standingGrant({ ledger }: StepContext, requirementsStep?: string): Grant | undefined {
-  const [mandate] = entries(ledger, "mandate");
-  const unedited = entries(ledger, "request").every(({ revision }) => revision === mandate?.revision);
-  return unedited && !entries(ledger, "return").some(({ to }) => to === requirementsStep) ? mandate : undefined;
-}
-
-export function depthOf({ ledger }: StepContext): number {
-  return entries(ledger, "mandate")[0]?.depth ?? 0;
-}
-
-export function graphLimits(context: StepContext): GraphLimits {
-  const { max_tasks, max_files_per_task, max_depth } = context.config.graph;
-  const allowance = entries(context.ledger, "mandate")[0]?.allowance ?? max_tasks;
-  const depth = depthOf(context);
-  return { tasks: depth < max_depth ? allowance : 0, filesPerTask: max_files_per_task, deeper: depth + 1 < max_depth };
+export function standingGrant({ ledger, stages }: TaskContext): Grant | undefined {
+  const requirementsStep = providerStage(stages, "requirements")?.name;
+  const [grant] = entries(ledger, "mandate");
+  const unedited = entries(ledger, "request").every(({ revision }) => revision === grant?.revision);
+  return unedited && !entries(ledger, "return").some(({ to }) => to === requirementsStep) ? grant : undefined;
 }
 
 /** One spelling for each path, however an architect wrote it. */
@@ -37,4 +28,57 @@ export function filesBeyond(approved: string[], files: string[]): string[] {
   return [...new Set(files.map(plainPath))].filter(
     (file) => !allowed.some((path) => file === path || file.startsWith(`${path}/`)),
   );
+}
+
+/** What a parent's approval covers for one child, for as long as the child's issue reads as Legion wrote it. */
+export interface Grant {
+  parent: string;
+  /** Of the child issue's text. */
+  revision: string;
+  /** Absent when the child needs its own architect. */
+  requirements?: Requirements;
+  /** The files and folders that the graph gave it, to which its own architect is held. */
+  files: string[];
+  requester?: string;
+  approvedBy: string[];
+  depth: number;
+  /** How many tasks it may split into. */
+  allowance: number;
+  route?: string;
+}
+
+/** The tasks that a goal was split into. */
+export interface Split {
+  tasks: SubTask[];
+}
+
+declare module "./ledger.ts" {
+  interface Facts {
+    /** The stored name of a grant. */
+    mandate: Grant;
+    /** The parent has ended. */
+    orphaned: { parent: string };
+    scope: Split;
+  }
+}
+
+/** Each time that a person named a route. A start tells no service: it is the task's own. */
+export function routePicks(ledger: Entry[]): { name: string; by: string; service?: Service }[] {
+  return ledger.flatMap((entry) => {
+    if (entry.kind === "start" && entry.route) return [{ name: entry.route, by: entry.by }];
+    if (entry.kind !== "command" || entry.name !== "route") return [];
+    return [{ name: /[\w-]+/.exec(entry.argument)?.[0] ?? entry.argument, by: entry.by, service: entry.service }];
+  });
+}
+
+/** The place among the picks of the one in force, or -1. */
+export function standingPick(ledger: Entry[]): number {
+  // Once a goal is split, its children are at work, and another pipeline would build it a second time.
+  const split = ledger.findIndex(({ kind }) => kind === "scope");
+  return routePicks(split < 0 ? ledger : ledger.slice(0, split)).length - 1;
+}
+
+/** The route that a person last asked for, here or on the parent. It may not exist. */
+export function routeNameOf(ledger: Entry[]): string | undefined {
+  return routePicks(ledger)[standingPick(ledger)]?.name ?? entries(ledger, "mandate")[0]?.route;
 }

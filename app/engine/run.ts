@@ -16,6 +16,8 @@ export interface Seat {
 export interface RunRequest extends Seat {
   /** Names what the run is given. Runs of one step with the same key are attempts at the same thing. */
   key: string;
+  /** Of the handoffs that the key names. */
+  revisions?: [handoff: string, revision: string][];
   handoffs: Record<string, unknown>;
   feedback: string[];
   /** How many of the returns to its step this run answers. */

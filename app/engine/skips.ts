@@ -3,18 +3,17 @@ import { clip } from "../text/shorten.ts";
 import { headSeenBefore } from "./approvals.ts";
 import { mayApprove } from "./approvers.ts";
 import { holds } from "./expression.ts";
-import { commands, entries, lineage } from "./ledger.ts";
+import { readsBranch, sameHeads } from "./inputs.ts";
+import { commands, entries } from "./ledger.ts";
 import type { Run } from "./run.ts";
-import type { Stage } from "./stages.ts";
-import type { StepContext } from "./step.ts";
+import type { Stage, StepContext } from "./step.ts";
 import { changedFiles, factsOf } from "./task-facts.ts";
 import type { Handoff, SkipHint, Verdict } from "./verdict.ts";
 
 /** Why this step is not needed, if it is not. It is asked on every walk, so a new head has each skip judged again. */
 export function skipOf(stage: Stage, context: StepContext, handoffs: Record<string, Handoff>): Verdict | undefined {
-  if (stage.step.needs?.some((need) => !(need in handoffs))) {
-    return { kind: "skip", reason: "The tasks of the graph have each passed this." };
-  }
+  const lacking = stage.step.needs?.find((need) => !(need in handoffs));
+  if (lacking) return withoutInput(stage, lacking);
   if (stage.step.essential || stage.step.last) return undefined;
   // Work that was sent back to a step that stays skipped would be lost.
   if (entries(context.ledger, "return").some(({ to }) => to === stage.name)) {
@@ -30,12 +29,19 @@ export function skipOf(stage: Stage, context: StepContext, handoffs: Record<stri
   return stage.required ? undefined : (byPerson(stage, context) ?? byModel(stage, { ...context, head }));
 }
 
+function withoutInput({ name, required }: Stage, lacking: string): Verdict {
+  const reason = `The step ${code(name)} needs the ${lacking}, which no step has provided.`;
+  if (!required) return { kind: "skip", reason };
+  const remedy = `Mark the step that provides it as \`required\` in the config, or take ${code(name)} out of the pipeline.`;
+  return { kind: "escalate", cause: `lacks:${lacking}`, reason, remedy };
+}
+
 function byPerson({ name, step }: Stage, context: StepContext): Verdict | undefined {
-  const { ledger, head } = context;
-  const holdsFor = lineage(ledger, head, ["base-merge", "lessons"]);
+  const { ledger } = context;
+  const holdsFor = sameHeads(context, ["change"]);
   const given = commands(ledger, "skip").findLast((command) => {
     const seen = command.service === "github" ? headSeenBefore(ledger, command) : command.head;
-    const judgesHead = step.survives !== undefined || step.needs !== undefined;
+    const judgesHead = readsBranch(step) || step.needs !== undefined;
     const current = !judgesHead || seen === undefined || holdsFor.includes(seen);
     return command.argument.split(/\s/)[0] === name && current && (!step.approval || mayApprove(context, command));
   });

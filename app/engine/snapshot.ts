@@ -1,13 +1,7 @@
-import type { CheckFacets } from "../features/checks/types.ts";
-import type { GraphFacets } from "../features/graph/types.ts";
-import type { WordingFacets } from "../features/implement/account.ts";
-import type { ProofFacets } from "../features/proof/types.ts";
-import type { ReviewFacets } from "../features/review/types.ts";
-import type { Issue, Service } from "../trackers/tracker.ts";
-import type { Budget } from "./budget.ts";
+import type { Blocker, Issue, Service } from "../trackers/tracker.ts";
 import type { Entry } from "./ledger.ts";
 import type { Run } from "./run.ts";
-import type { Needs } from "./verdict.ts";
+import type { Needs, StepSummary } from "./verdict.ts";
 
 export type MergeMethod = "squash" | "merge" | "rebase";
 
@@ -34,7 +28,13 @@ export interface Pull {
 }
 
 /** What a step can ask to see. Each is read only when a step that is reached asks for it. */
-export interface Facets extends CheckFacets, GraphFacets, ReviewFacets, ProofFacets, WordingFacets {
+export interface Facets {
+  rules: () => BranchRules;
+  blockers: () => Blocker[];
+  /** The latest verdict of each person with write access. */
+  reviews: () => PersonReview[];
+  reviewText: (reviewId: number) => ReviewText;
+  reviewState: () => ReviewState;
   /** When a person who may approve last added this label. */
   labelledByApprover: (label: string) => { position: number; by: string } | undefined;
   /** `team` reads `org/slug`. */
@@ -60,6 +60,7 @@ export function facetKey({ name, args }: { name: string; args: unknown[] }): str
 export interface Waiting {
   key: string;
   since: number;
+  onIssues?: boolean;
 }
 
 export interface Snapshot {
@@ -71,9 +72,12 @@ export interface Snapshot {
     switch?: { scope: string; state: "killed" | "paused"; set_by: string };
     /** How many pull requests are ahead in the merge queue. Undefined when this one is not in it. */
     queuePlace?: number;
+    branch?: string;
+    /** The steps as they last stood. */
+    steps?: StepSummary[];
   };
-  /** Its body holds only what a person can see, and `revision` names that text. */
-  issue: Issue & { revision: string };
+  /** Its body holds only what a person can see. `revision` names that text less its ticks, and `verbatim` with them. */
+  issue: Issue & { revision: string; verbatim?: string };
   repo: Repository;
   budget?: Budget;
   /** Where people reach the App, for links. */
@@ -85,4 +89,50 @@ export interface Snapshot {
   runs: Run[];
   ledger: Entry[];
   facets: Record<string, Observation>;
+}
+
+export interface BranchRules {
+  approvals: number;
+  codeOwners: boolean;
+  resolvedThreads: boolean;
+  linearHistory: boolean;
+  mergeMethods: string[] | undefined;
+  checks: { name: string; appId?: number }[];
+  mergeQueue: boolean;
+}
+
+export interface PersonReview {
+  id: number;
+  by: string;
+  state: "approved" | "changes_requested" | "dismissed";
+  sha: string;
+  /** The requests for changes that the same person made straight before this one. */
+  earlier?: number[];
+}
+
+export interface ReviewText {
+  body: string;
+  /** `thread` is the id of the thread's first comment. */
+  comments: { thread: number; place: string; body: string }[];
+}
+
+export interface ReviewState {
+  /** GitHub's own word that the branch's rules want another approving review. */
+  reviewRequired: boolean;
+  pendingOwners: string[];
+  openThreads: string[];
+}
+
+export const PERIODS = ["run", "issue", "hour", "day", "month"] as const;
+
+export type Period = (typeof PERIODS)[number];
+
+/** In dollars, models and runner minutes together. */
+export interface Budget {
+  limits: Record<Period, number>;
+  spent: Record<Exclude<Period, "run">, number>;
+  /** The most that `/legion budget` can give an issue. */
+  ceiling: number;
+  /** What one task of this repository has usually cost. */
+  typical?: number;
 }

@@ -1,32 +1,32 @@
+import type { z } from "zod";
 import { PROVIDER_KEYS, type Provider } from "../../action/protocol/providers.ts";
-import type { Config } from "../config/schema.ts";
-import { skillStep } from "../features/implement/step.ts";
-import { allSteps } from "../pipeline/steps/index.ts";
 import { code } from "../text/inert.ts";
 import { availableAgents, cast, missingKey } from "./casting.ts";
-import type { PipelineEntry } from "./config.ts";
-import type { Step } from "./step.ts";
-
-/** A step with the options that the config gives it. */
-export interface Stage {
-  name: string;
-  step: Step;
-  options: unknown;
-  /** How many times it may send work back. */
-  rounds: number;
-  /** The step it sends work back to, where the config overrules the step's own choice. */
-  backTo?: string;
-  required: boolean;
-  skipIf?: string;
-  skills: string[];
-}
+import type { Config, PipelineEntry } from "./config.ts";
+import type { Entry } from "./ledger.ts";
+import { firstOf, type gateOptions, type Policies, type Stage, type Step } from "./step.ts";
 
 const stagesByConfig = new WeakMap<Config, Stage[]>();
 
-export function stagesOf(config: Config): Stage[] {
-  const stages = stagesByConfig.get(config) ?? config.pipeline.map(stageFor);
+export function stepsOf(features: Policies): Step[] {
+  return features.flatMap(({ steps = [] }) => steps);
+}
+
+export function stagesOf(config: Config, features: Policies): Stage[] {
+  const stages = stagesByConfig.get(config) ?? config.pipeline.map((entry) => stageFor(entry, features));
   stagesByConfig.set(config, stages);
   return stages;
+}
+
+/** The config with the pipeline that this task goes through. */
+export function configForTask(config: Config, ledger: Entry[], features: Policies): Config {
+  return firstOf(features, (feature) => feature.configFor?.(config, ledger)) ?? config;
+}
+
+/** The config with these steps alone. Each keeps the repository's options. */
+export function withOnlySteps(config: Config, names: string[]): Config {
+  const own = (name: string) => config.pipeline.find((entry) => splitEntry(entry).name === name);
+  return { ...config, pipeline: names.map((name) => own(name) ?? name) };
 }
 
 /** An entry is `name`, `name: {options}` or `{step: name, ...options}`. */
@@ -39,10 +39,11 @@ export function splitEntry(entry: PipelineEntry): { name: string; given: unknown
 }
 
 /** A name that is not Legion's, with a `skill`, is a step of the repository's own. */
-export function stepOf(entry: PipelineEntry): Step | undefined {
+export function stepOf(entry: PipelineEntry, features: Policies): Step | undefined {
   const { name, given } = splitEntry(entry);
   const ownSkill = typeof given === "object" && given !== null && "skill" in given && /^[\w-]+$/.test(name);
-  return allSteps().find((step) => step.name === name) ?? (ownSkill ? skillStep(name) : undefined);
+  const known = stepsOf(features).find((step) => step.name === name);
+  return known ?? (ownSkill ? firstOf(features, (feature) => feature.skillStep?.(name)) : undefined);
 }
 
 export function providerStage(stages: Stage[], handoff: string): Stage | undefined {
@@ -50,18 +51,12 @@ export function providerStage(stages: Stage[], handoff: string): Stage | undefin
 }
 
 /** The config has been checked by now, so nothing here can fail. */
-function stageFor(entry: PipelineEntry): Stage {
+function stageFor(entry: PipelineEntry, features: Policies): Stage {
   const { name, given } = splitEntry(entry);
-  const step = stepOf(entry);
+  const step = stepOf(entry, features);
   if (!step) throw new Error(`There is no step named ${name}.`);
   const options = step.options.parse(given);
-  const common = options as {
-    rounds?: number;
-    back_to?: string;
-    required?: boolean;
-    skip_if?: string;
-    skills?: string[];
-  };
+  const common = options as z.infer<ReturnType<typeof gateOptions<Record<never, never>>>>;
   return {
     name,
     step,
@@ -69,6 +64,7 @@ function stageFor(entry: PipelineEntry): Stage {
     rounds: common.rounds ?? step.returns?.rounds ?? 0,
     backTo: common.back_to,
     required: common.required ?? !step.optional,
+    early: common.early ?? step.early ?? false,
     skipIf: common.skip_if ?? (common.required ? undefined : step.skipIf),
     skills: common.skills ?? [],
   };
@@ -78,18 +74,18 @@ function stageFor(entry: PipelineEntry): Stage {
  * Why the pipeline could not reach its end with these agents, found before any of them is paid.
  * With `providers` undefined, only what the config alone shows.
  */
-export function castingProblem(config: Config, providers: Provider[] | undefined): string | undefined {
-  const stages = stagesOf(config);
-  const keyProblem = providers && missingKeys(config, providers);
+export function castingProblem(config: Config, features: Policies, providers?: Provider[]): string | undefined {
+  const stages = stagesOf(config, features);
+  const keyProblem = providers && missingKeys(config, stages, providers);
   return keyProblem ?? stages.map(({ step, options }) => step.problem?.({ config, options, providers })).find(Boolean);
 }
 
-function missingKeys(config: Config, providers: Provider[]): string | undefined {
+function missingKeys(config: Config, stages: Stage[], providers: Provider[]): string | undefined {
   if (availableAgents(config, providers).length === 0) {
     const { anthropic, openai, google } = PROVIDER_KEYS;
     return `No model key was found. Set ${anthropic}, ${openai} or ${google}: two of them, for an independent review.`;
   }
-  for (const seat of stagesOf(config).flatMap(({ step }) => step.seats?.(config) ?? [])) {
+  for (const seat of stages.flatMap(({ step }) => step.seats?.(config) ?? [])) {
     const agent = cast(config, providers, seat);
     const key = agent && missingKey(agent, providers);
     if (agent && key) return `The ${seat.role}'s agent ${code(agent.name)} needs the key ${key}, which is not set.`;

@@ -8,6 +8,8 @@ export type Needs = "issue-approval" | "pull-approval" | "person";
 export interface Handoff {
   revision: string;
   value: unknown;
+  /** The run that last wrote it. Writing the same again leaves the revision as it was. */
+  run?: string;
 }
 
 /** What a step that passed puts on the receipt. */
@@ -40,6 +42,8 @@ export interface Deadline {
   remedy: string;
   /** How soon to look again, for what sends no event. */
   pollMs?: number;
+  /** It waits for other issues to close, and is woken whenever one changes. */
+  onIssues?: boolean;
 }
 
 interface Explained {
@@ -97,4 +101,12 @@ export function doing(reason: string, effects: Effect[]): Verdict {
   const key = effects[0]?.key ?? reason;
   const remedy = "Legion keeps trying. The App's log has the errors.";
   return { kind: "wait", reason, effects, deadline: { key, minutes: 30, remedy } };
+}
+
+export interface StepSummary {
+  name: string;
+  required?: boolean;
+  kind?: Verdict["kind"];
+  reason?: string;
+  record?: GateRecord;
 }

@@ -1,10 +1,10 @@
 import { isInterruption } from "../../action/protocol/messages.ts";
 import { RESULT_SCHEMAS, Requirements, type ResultOf, type Role } from "../../action/protocol/results.ts";
-import { digest } from "../digest.ts";
-import { howToAccept, isWithdrawn } from "../features/proof/integrity-step.ts";
 import { listed } from "../text/words.ts";
-import { hasLanded, keepUnfinished } from "./commits.ts";
+import { boundRestarts } from "./bounds.ts";
+import { keepUnfinished } from "./commits.ts";
 import { afterFailures, ownFailures } from "./failures.ts";
+import { attemptsAt, unansweredReturns } from "./inputs.ts";
 import { entries, epochOf } from "./ledger.ts";
 import { isActive, type Run, type RunFailure, type RunRequest } from "./run.ts";
 import type { StepContext } from "./step.ts";
@@ -17,7 +17,10 @@ const STEP_UP_AFTER = 2;
 /** The agent can do better once it is told. */
 const WORTH_TELLING: RunFailure["kind"][] = ["result", "change", "overtaken"];
 
-export type Wanted<R extends Role> = Omit<RunRequest, "key" | "handoffs" | "feedback" | "returns" | "role"> & {
+export type Wanted<R extends Role> = Omit<
+  RunRequest,
+  "key" | "judgesHead" | "handoffs" | "feedback" | "returns" | "role"
+> & {
   role: R;
   /** Tells apart the runs of one step that are not attempts at the same thing. */
   variant?: string;
@@ -29,14 +32,9 @@ type Progress<R extends Role> = { run: Run<ResultOf<R>> } | { verdict: Verdict }
 
 /** Has the run done: gives its result, or the verdict that gets it. */
 export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): Progress<R> {
-  const request = requestFor(context, wanted);
-  const attempts = context.runs.filter(
-    (run) =>
-      run.step === context.name &&
-      run.request.key === request.key &&
-      run.status !== "cancelled" &&
-      (!request.judgesHead || context.lineage.includes(run.sha)),
-  );
+  const { variant, handoffs, feedback = [], ...seat } = wanted;
+  const { total: returns, unanswered } = unansweredReturns(context);
+  const { attempts, ...inputs } = attemptsAt(context, { role: wanted.role, variant, returns });
   const succeeded = attempts.find((run) => run.status === "succeeded");
   if (succeeded) {
     const result = RESULT_SCHEMAS[wanted.role].parse(succeeded.result) as ResultOf<R>;
@@ -47,13 +45,32 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
 
   const last = attempts.at(-1);
   const failed = attempts.filter((run) => run.epoch === epochOf(context.ledger));
-  const stopped = (last && keepUnfinished(context, last)) ?? afterFailures(failed, context);
+  const stopped =
+    (last && keepUnfinished(context, last)) ??
+    afterFailures(failed, context) ??
+    (attempts.length === 0 ? boundRestarts(context) : undefined);
   if (stopped?.kind === "escalate") {
-    const accept = howToAccept(unansweredReturns(context).unanswered.flatMap(({ acceptable = [] }) => acceptable));
+    const gate = context.stages.find(({ name }) =>
+      unanswered.some(({ from, acceptable }) => from === name && acceptable),
+    );
+    const accept = gate?.step.acceptance?.remedy(unanswered.flatMap(({ acceptable = [] }) => acceptable));
     if (accept) return { verdict: { ...stopped, remedy: `${stopped.remedy} ${accept}` } };
   }
   if (stopped) return { verdict: stopped };
 
+  const more = context.features.flatMap((feature) => feature.brief?.(context, wanted.role) ?? []);
+  const given = Object.entries(context.handoffs).flatMap(([name, { value }]) =>
+    value === undefined ? [] : [[name, value]],
+  );
+  const briefs = [wanted.brief, ...more.map(({ brief }) => brief)].filter(Boolean);
+  const request: RunRequest = {
+    ...seat,
+    ...inputs,
+    returns,
+    handoffs: Object.assign(Object.fromEntries(given), handoffs, ...more.map((one) => one.handoffs)),
+    brief: briefs.length > 0 ? Object.assign({}, ...briefs) : undefined,
+    feedback: [...unanswered.flatMap((entry) => entry.feedback), ...feedback],
+  };
   const fromGates = entries(context.ledger, "return").filter(
     ({ to, from }) => to === context.name && from !== "person",
   );
@@ -96,31 +113,6 @@ export function workAll<R extends Role>(
   if (soonest) return { verdict: { ...soonest, awaits } };
   const reason = describeActive(context.runs.filter((run) => awaits.includes(run.id)));
   return { verdict: { kind: "wait", reason, awaits } };
-}
-
-/** What has come back to this step since it last succeeded. */
-export function unansweredReturns({ ledger, runs, name }: StepContext) {
-  const answered = runs.filter((run) => run.step === name && run.status === "succeeded" && hasLanded(ledger, run));
-  const returns = entries(ledger, "return").filter((entry) => entry.to === name);
-  const done = answered.at(-1)?.request.returns ?? 0;
-  const stands = (entry: (typeof returns)[number]) => !isWithdrawn(ledger, entry);
-  // With its last returns withdrawn, the step asks for the very run that it has already had.
-  const total = Math.max(done, returns.findLastIndex(stands) + 1);
-  return { total, unanswered: returns.slice(done).filter(stands) };
-}
-
-function requestFor(context: StepContext, { variant, handoffs, feedback = [], ...seat }: Wanted<Role>): RunRequest {
-  const given = Object.entries(context.handoffs);
-  const { total, unanswered } = unansweredReturns(context);
-  const revisions = given.map(([name, handoff]) => [name, handoff.revision]);
-  const values = given.filter(([, handoff]) => handoff.value !== undefined).map(([name, { value }]) => [name, value]);
-  return {
-    ...seat,
-    key: digest(seat.role, variant, context.issue.revision, revisions, total),
-    handoffs: { ...Object.fromEntries(values), ...handoffs },
-    feedback: [...unanswered.flatMap((entry) => entry.feedback), ...feedback],
-    returns: total,
-  };
 }
 
 /** The architect may ask for capabilities, but only for those that the config offers, and never for a judge. */

@@ -108,7 +108,7 @@ export async function connectGitHub(given: {
 function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; answers: ResponseCache; pacer: Pacer }) {
   octokit.hook.wrap("request", async (request, options) => {
     const { method, url, headers } = octokit.request.endpoint.parse(options);
-    await pacer.admit(method, url, typeof options.body === "string" ? options.body : undefined);
+    await pacer.admit(method, url, options.request?.urgent);
     if (method !== "GET") await passFence();
     const key = `${id} ${headers.accept} ${url}`;
     const known = method === "GET" ? answers.find<Awaited<ReturnType<typeof request>>>(key) : undefined;

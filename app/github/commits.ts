@@ -1,4 +1,6 @@
+import type { ChangedContent } from "../engine/content.ts";
 import type { RepoApi } from "./app.ts";
+import { unless } from "./errors.ts";
 import { type Edits, type Uploads, writeTree } from "./trees.ts";
 
 /** A comparison, or a page of a commit, lists no more files than this. */
@@ -40,4 +42,24 @@ export async function readCommit({ octokit, repo }: RepoApi, ref: string) {
   const signedFor =
     data.commit.verification?.verified && data.author && "login" in data.author ? data.author.login : "";
   return { parents: data.parents.map((parent) => parent.sha), signedFor, ...pathsOf(data.files) };
+}
+
+/** What `head` changes from its merge base. Undefined if a commit is gone, or there are too many files to list. */
+export async function readContent({ octokit, repo }: RepoApi, base: string, head: string) {
+  const asked = octokit.rest.repos.compareCommitsWithBasehead({ ...repo, basehead: `${base}...${head}` });
+  const data = (await unless([404], asked))?.data;
+  if (!data?.files || !pathsOf(data.files).complete) return undefined;
+  const files = data.files.map(
+    ({ filename: path, previous_filename: previousPath, status, sha, patch, changes }): ChangedContent => {
+      const isWhole = patch?.match(/^[+-]/gm)?.length === changes;
+      return {
+        path,
+        previousPath,
+        status,
+        blob: status === "removed" ? null : sha,
+        patch: isWhole ? patch : undefined,
+      };
+    },
+  );
+  return { mergeBase: data.merge_base_commit.sha, files };
 }

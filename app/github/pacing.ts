@@ -21,8 +21,6 @@ const BLOBS_PER_MINUTE = 80;
 const CREATES_CONTENT =
   /\/(comments|replies|reactions|reviews|issues|sub_issues|blocked_by|pulls|merge|merge-async|merges|dispatches)$/;
 const URGENT = /\/(pulls|merge|merge-async|merges|dispatches)$/;
-/** The comments that a merge, and what depends on it, wait for. */
-const URGENT_COMMENT = /^<!-- legion:(ready|receipt):/;
 /** Status edits, labels and reactions. */
 const COSMETIC = /\/(issues\/comments\/\d+|labels(\/[^/]+)?|reactions)$/;
 
@@ -63,7 +61,7 @@ export class Pacer {
     this.#changePace = changePace;
   }
 
-  async admit(method: string, path: string, text = ""): Promise<void> {
+  async admit(method: string, path: string, urgent = false): Promise<void> {
     const now = this.#clock.now();
     holdUntil(this.#pausedUntil, now);
     if (method === "GET") return;
@@ -71,7 +69,7 @@ export class Pacer {
     if (COSMETIC.test(path) && !this.#unlimited) this.#admitCosmetic(now);
     if (path.endsWith("/git/blobs") && !this.#unlimited) this.#blobs = withOneMore(this.#blobs, BLOBS_PER_MINUTE, now);
     if (!CREATES_CONTENT.test(path)) return;
-    const share = URGENT.test(path) || URGENT_COMMENT.test(text) ? 1 : 1 - RESERVED;
+    const share = URGENT.test(path) || urgent ? 1 : 1 - RESERVED;
     await this.#changePace(({ writes, pausedUntil } = { writes: [], pausedUntil: 0 }) => {
       holdUntil(pausedUntil, now);
       if (this.#unlimited) return { writes, pausedUntil };

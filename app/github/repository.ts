@@ -1,6 +1,5 @@
 import { decodeText } from "../../action/protocol/text.ts";
-import type { MergeMethod, Repository } from "../engine/snapshot.ts";
-import type { BranchRules } from "../features/checks/types.ts";
+import type { BranchRules, MergeMethod, Repository } from "../engine/snapshot.ts";
 import type { Person } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { PersonReview, ReviewState, ReviewText } from "../features/review/types.ts";
+import type { PersonReview, ReviewState, ReviewText } from "../engine/snapshot.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
 import { canWrite } from "./repository.ts";

@@ -1,6 +1,4 @@
-import { movedTo } from "../trackers/github-issues/index.ts";
-import { githubRelations } from "../trackers/github-issues/relations.ts";
-import type { Comment, Issue, Person, Thread, Tracker } from "../trackers/tracker.ts";
+import type { Comment, Issue, Person, Thread } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
 
@@ -39,7 +37,11 @@ export function toComment(
 }
 
 /** The conversation of an issue or a pull request. */
-export function githubThread({ octokit, repo, legion }: RepoApi, issue_number: number): Thread {
+export function githubThread(
+  { octokit, repo, legion }: RepoApi,
+  issue_number: number,
+  request: { urgent?: boolean } = {},
+): Thread {
   const { issues, reactions } = octokit.rest;
   const comments = async () => {
     const all = await octokit.paginate(issues.listComments, { ...repo, issue_number, per_page: 100 });
@@ -50,7 +52,8 @@ export function githubThread({ octokit, repo, legion }: RepoApi, issue_number: n
     maxLength: MAX_BODY,
     comments,
     async post(key, body) {
-      return toComment((await issues.createComment({ ...repo, issue_number, body: marker(key) + body })).data, legion);
+      const { data } = await issues.createComment({ ...repo, issue_number, body: marker(key) + body, request });
+      return toComment(data, legion);
     },
     async find(key) {
       return (await comments()).filter((comment) => comment.byLegion && comment.body.startsWith(marker(key)));
@@ -92,40 +95,6 @@ export function toIssue(raw: {
     open: raw.state === "open",
     labels: labelNames(raw.labels),
     blocked: (raw.issue_dependencies_summary?.blocked_by ?? 0) > 0,
-  };
-}
-
-export function githubTracker(api: RepoApi, issue_number: number): Tracker {
-  const { octokit } = api;
-  const { issues } = octokit.rest;
-  const issue = { ...api.repo, issue_number };
-  return {
-    ...githubThread(api, issue_number),
-    relations: githubRelations(api, issue_number),
-    async read() {
-      const data = (await unless([404, 410], issues.get(issue)))?.data;
-      const moved = data && (await movedTo(api, data));
-      return moved
-        ? { ...toIssue({ ...data, number: issue_number }), open: false, movedTo: moved }
-        : data && toIssue(data);
-    },
-    async labelEvents() {
-      const events = await octokit.paginate(issues.listEvents, { ...issue, per_page: 100 });
-      return events.flatMap((event) =>
-        event.event === "labeled" && "label" in event
-          ? [{ position: Number(event.id), label: event.label.name.toLowerCase(), by: toPerson(event.actor) }]
-          : [],
-      );
-    },
-    async setLabels({ add, remove }) {
-      for (const name of remove) await unless([404], issues.removeLabel({ ...issue, name }));
-      if (add.length > 0) await issues.addLabels({ ...issue, labels: add });
-    },
-    async moveTo(stage) {
-      if (stage === "done") await issues.update({ ...issue, state: "closed", state_reason: "completed" });
-    },
-    // GitHub links the two itself, from the closing keyword in the pull request's body.
-    linkPull: async () => {},
   };
 }
 

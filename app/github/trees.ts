@@ -46,7 +46,7 @@ const isIncoming = (change: FileChange) => "incoming" in change && change.incomi
 export const editsOf = (changes: FileChange[]): Edits => new Map(changes.map((one) => [one.path, entryOf(one)]));
 
 /** All that a commit or tree holds. GitHub cuts a long listing short, and then it is read folder by folder. */
-async function listFiles(api: RepoApi, tree_sha: string, prefix = ""): Promise<Map<string, Entry>> {
+export async function listFiles(api: RepoApi, tree_sha: string, prefix = ""): Promise<Map<string, Entry>> {
   const { getTree } = api.octokit.rest.git;
   const whole = (await getTree({ ...api.repo, tree_sha, recursive: "1" })).data;
   const { tree } = whole.truncated ? (await getTree({ ...api.repo, tree_sha })).data : whole;

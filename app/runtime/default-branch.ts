@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import { type Clock, MINUTE } from "../clock.ts";
 import { CONFIG_PATHS, type ParsedConfig, parseConfig } from "../config/schema.ts";
-import type { Repository } from "../engine/snapshot.ts";
-import type { BranchRules } from "../features/checks/types.ts";
+import type { BranchRules, Repository } from "../engine/snapshot.ts";
+import type { Policies } from "../engine/step.ts";
 import type { RepoApi } from "../github/app.ts";
 import { branchTip, listFolder, readFile, readRepoSettings, readRules } from "../github/repository.ts";
 
@@ -14,14 +14,23 @@ export type LoadedConfig = ParsedConfig & { path: string };
 /** Reads what each repository's default branch holds, and keeps what a sha fixes. */
 export class DefaultBranches {
   readonly #clock: Clock;
+  readonly #features: Policies;
   readonly #settings = new LRUCache<number, { at: number; value: Omit<Repository, "sha"> }>({ max: 10_000 });
   readonly #rules = new LRUCache<number, { at: number; branch: string; value: BranchRules }>({ max: 10_000 });
   readonly #configs = new LRUCache<string, LoadedConfig, { api: RepoApi; sha: string }>({
     max: 2000,
-    fetchMethod: (_key, _stale, { context }) => loadConfig(context.api, context.sha),
+    fetchMethod: (_key, _stale, { context }) => loadConfig(context.api, context.sha, (text) => this.#parsed.memo(text)),
   });
 
-  constructor(clock: Clock) {
+  /** Most commits leave the config as it was, and share one reading of it. */
+  readonly #parsed = new LRUCache<string, ParsedConfig>({
+    maxSize: 2_000_000,
+    sizeCalculation: (_config, text) => text.length + 2000,
+    memoMethod: (text) => parseConfig(text, this.#features),
+  });
+
+  constructor(clock: Clock, features: Policies) {
+    this.#features = features;
     this.#clock = clock;
   }
 
@@ -65,19 +74,12 @@ export class DefaultBranches {
   }
 }
 
-/** Most commits leave the config as it was, and share one reading of it. */
-const parsed = new LRUCache<string, ParsedConfig>({
-  maxSize: 2_000_000,
-  sizeCalculation: (_config, text) => text.length + 2000,
-  memoMethod: (text) => parseConfig(text),
-});
-
-async function loadConfig(api: RepoApi, sha: string): Promise<LoadedConfig> {
+async function loadConfig(api: RepoApi, sha: string, parse: (text: string) => ParsedConfig): Promise<LoadedConfig> {
   const present = await listFolder(api, ".github", sha);
   const [path, twin] = CONFIG_PATHS.filter((candidate) => present.includes(candidate));
-  if (!path) return { ...parsed.memo(""), path: "" };
+  if (!path) return { ...parse(""), path: "" };
   if (twin) return { ok: false, path, errors: [{ line: 1, message: `${twin} exists too. Keep one of the two.` }] };
   const text = await readFile(api, path, sha);
   if (text === undefined) throw new Error(`GitHub lists ${path}, but does not serve it.`);
-  return { ...parsed.memo(text), path };
+  return { ...parse(text), path };
 }

@@ -1,6 +1,7 @@
 import { DAY, HOUR, MINUTE } from "../clock.ts";
-import type { Config } from "../config/schema.ts";
-import { type Budget, limitsOf } from "../engine/budget.ts";
+import { limitsOf } from "../engine/budget.ts";
+import type { Config } from "../engine/config.ts";
+import type { Budget } from "../engine/snapshot.ts";
 import { repositoryOf, updateRepository } from "../store/repositories.ts";
 import type { Db } from "../store/schema.ts";
 import { raisedBudget, type Spent, spentOn, spentSince, wholeIssue } from "../store/spend.ts";

@@ -1,17 +1,30 @@
-import { authorise, linearOf, type Services } from "./services.ts";
+import type { RepoApi } from "../github/app.ts";
+import type { IssueRef } from "../store/tasks.ts";
+import type { Person, Service, Tracker } from "../trackers/tracker.ts";
+import type { TrackerService } from "./feature.ts";
+import type { Services } from "./services.ts";
 
-/** What a Linear user who is listed only as a starter may say. */
-export const STARTERS_COMMANDS = ["start", "steer", "answer", "why", "help"];
+export function trackerService({ features }: Services, service: Service): TrackerService {
+  const tracker = features.find(({ name }) => name === service)?.tracker;
+  if (!tracker) throw new Error(`This build of Legion has no tracker named ${service}.`);
+  return tracker;
+}
 
-/** As `authorise`, but the Linear users who may start work and not approve it count too. */
-export async function authoriseStart(
-  services: Services,
-  asker: Parameters<typeof authorise>[1],
-): Promise<string | undefined> {
-  const approver = await authorise(services, asker);
-  const starters = services.settings.linear?.starters?.map((entry) => entry.toLowerCase()) ?? [];
-  if (approver || asker.service !== "linear" || !asker.person || starters.length === 0) return approver;
-  const user = await linearOf(services).person(asker.person.id);
-  const listed = [user?.id, user?.email].some((name) => name && starters.includes(name.toLowerCase()));
-  return listed && !user?.bot ? user?.name : undefined;
+export function trackerFor(services: Services, api: RepoApi, { service, issue_ref }: IssueRef): Tracker {
+  return trackerService(services, service).open(services, api, issue_ref);
+}
+
+interface Asker {
+  api: RepoApi;
+  service: Service;
+  person: Person | undefined;
+}
+
+export async function identify(services: Services, { api, service, person }: Asker) {
+  return person && trackerService(services, service).identify(services, api, person);
+}
+
+/** The name of a person who may start and steer work, if not approve it. */
+export async function authoriseStart(services: Services, asker: Asker): Promise<string | undefined> {
+  return (await identify(services, asker))?.name;
 }

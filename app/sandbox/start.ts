@@ -35,6 +35,8 @@ export interface SandboxOptions {
   /** GitHub has no rate limits, and the App knows it. */
   unlimited?: boolean;
   log?: Logger;
+  /** Starts the App, where that is to be another build of it. */
+  startApp?: typeof startLegion;
 }
 
 export interface Sandbox {
@@ -58,7 +60,7 @@ export interface Sandbox {
 
 /** A local GitHub with one repository, a local Linear, and the App connected to both. All bind to loopback. */
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
-  const { dir, clock, log = pino({ level: "silent" }) } = options;
+  const { dir, clock, startApp = startLegion, log = pino({ level: "silent" }) } = options;
   const services: { stop(): Promise<void> }[] = [];
   let running: Legion | undefined;
   let appUrl = "";
@@ -85,7 +87,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     services.push(linear);
 
     const onAnyPort = settingsFor(options, github, linear);
-    let app = await startLegion({ settings: onAnyPort, clock, log });
+    let app = await startApp({ settings: onAnyPort, clock, log });
     running = app;
     appUrl = app.url;
     const settings = { ...onAnyPort, port: Number(new URL(appUrl).port) };
@@ -108,7 +110,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
       stopApp,
       async restartApp() {
         await stopApp();
-        app = await startLegion({ settings, clock, log });
+        app = await startApp({ settings, clock, log });
         running = app;
       },
       stop,

@@ -44,6 +44,23 @@ async function nextRuns(db: Db, { task, repoId, most }: { task: Task; repoId: nu
     .execute();
 }
 
+/** Tasks of a graph start together, so a worker is kept for each more urgent one whose first visit has yet to ask. */
+async function siblingsAhead(db: Db, { parent_id, priority }: Task): Promise<number> {
+  if (!parent_id) return 0;
+  const ahead = db
+    .selectFrom("tasks")
+    .select("id")
+    .where((row) => row.and({ parent_id, state: "open", failures: 0 }))
+    .where("priority", ">", priority)
+    .where(({ not, exists, selectFrom }) =>
+      not(exists(selectFrom("journal").select("journal.id").whereRef("journal.task_id", "=", "tasks.id"))),
+    )
+    .where(({ not, exists, selectFrom }) =>
+      not(exists(selectFrom("runs").select("runs.id").whereRef("runs.task_id", "=", "tasks.id"))),
+    );
+  return (await ahead.execute()).length;
+}
+
 /** How many more jobs each repository may start. Under the operator's cap, each free worker goes to the one with fewest. */
 async function shares(db: Db, { task, workers, everywhere }: Asker): Promise<Map<number, number>> {
   const working = db.selectFrom("jobs").select("repo_id").where("state", "in", WORKING);
@@ -84,7 +101,7 @@ export async function admitRuns(
   const { id: task_id, repo_id } = asker.task;
   const known = db.updateTable("repositories").where("id", "=", repo_id).where("worker_limit", "<>", asker.workers);
   await known.set({ worker_limit: asker.workers }).execute();
-  const most = (await shares(db, asker)).get(repo_id) ?? 0;
+  const most = ((await shares(db, asker)).get(repo_id) ?? 0) - (await siblingsAhead(db, asker.task));
   const next = await nextRuns(db, { task: asker.task, repoId: repo_id, most });
   const admitted = next.filter((run) => run.task_id === task_id);
   for (const run of admitted) {

@@ -4,7 +4,7 @@ import { LeaseLost } from "./leases.ts";
 import { HOLD_MS, replicaOf } from "./replica.ts";
 import { type Db, type Tables, withoutWriterLock } from "./schema.ts";
 
-/** Letters on one topic are read in order, so they wait while another replica is reading one. */
+/** Events on one topic are read in order, so they wait while another replica is reading one. */
 function topicIsFree(db: Db, now: number) {
   return ({ not, exists, selectFrom }: ExpressionBuilder<Tables, "inbox">) =>
     not(
@@ -23,7 +23,7 @@ function unread(db: Db, now: number) {
   return db.selectFrom("inbox").where("due_at", "is not", null).where(topicIsFree(db, now)).orderBy("due_at");
 }
 
-/** Takes letters that are due, oldest first, and hides them from other readers. */
+/** Takes events that are due, oldest first, and hides them from other readers. */
 export async function takeEvents(db: Db, { now, most }: { now: number; most: number }) {
   const due = await unread(db, now).select("id").where("due_at", "<=", now).limit(most).execute();
   const ids = due.map(({ id }) => id);
@@ -43,7 +43,7 @@ export async function nextEventDue(db: Db, now: number): Promise<number | undefi
   return (await unread(db, now).select("due_at").limit(1).executeTakeFirst())?.due_at ?? undefined;
 }
 
-/** Changes the letter only while this replica is its reader. */
+/** Changes the event only while this replica is its reader. */
 function heldEvent(db: Db, id: string) {
   return db.updateTable("inbox").where("id", "=", id).where("reader", "=", replicaOf(db));
 }
@@ -55,7 +55,7 @@ export async function renewEvent({ db, clock }: { db: Db; clock: Clock }, id: st
 }
 
 /**
- * Marks a letter as read, and says whether this replica was still its reader. Those that finish together share one
+ * Marks an event as read, and says whether this replica was still its reader. Those that finish together share one
  * commit. The id stays, to know a repeat by.
  */
 export function eventFiler(db: Db): (id: string) => Promise<boolean> {
@@ -69,7 +69,7 @@ export function eventFiler(db: Db): (id: string) => Promise<boolean> {
     const ids: string[] = [];
     batch ??= { ids, filed: new Promise(setImmediate).then(() => file(ids)) };
     batch.ids.push(id);
-    return batch.filed.then((filed) => filed.some((letter) => letter.id === id));
+    return batch.filed.then((filed) => filed.some((event) => event.id === id));
   };
 }
 

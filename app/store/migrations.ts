@@ -1,24 +1,9 @@
 import { type CreateTableBuilder, type Kysely, sql } from "kysely";
-import { createLinearTables } from "./linear-tables.ts";
 
 // A released migration never changes: a later release adds the next one.
 
 export type Engine = "sqlite" | "postgres";
 type Migration = (db: Pick<Kysely<unknown>, "schema">, engine: Engine) => Promise<void>;
-
-type Table = CreateTableBuilder<string, string>;
-type ColumnType = "text" | "bigint" | "double precision";
-
-/** `type` must be given, `type?` may be null, and `type=0` starts at zero. */
-export function withColumns(table: Table, columns: Record<string, `${ColumnType}${"" | "?" | "=0"}`>): Table {
-  return Object.entries(columns).reduce((built, [name, spec]) => {
-    const type = spec.replace(/\?|=0/, "") as ColumnType;
-    return built.addColumn(name, type, (column) => {
-      if (spec.endsWith("?")) return column;
-      return spec.endsWith("=0") ? column.notNull().defaultTo(0) : column.notNull();
-    });
-  }, table);
-}
 
 async function createSpine(db: Pick<Kysely<unknown>, "schema">, engine: Engine): Promise<void> {
   const keyed = (name: string, key: string, type: ColumnType = "text"): Table =>
@@ -194,4 +179,37 @@ export async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Pro
     .addPrimaryKeyConstraint("lesson_uses_key", ["task_id", "path"])
     .execute();
   await db.schema.createIndex("lesson_uses_by_repo_id_at").on("lesson_uses").columns(["repo_id", "at"]).execute();
+}
+
+export async function createLinearTables(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
+  const keyed = (name: string, key: string) =>
+    db.schema.createTable(name).addColumn(key, "text", (column) => column.primaryKey());
+  await withColumns(keyed("linear_installation", "id"), {
+    organization_id: "text",
+    tokens: "text?",
+    expires_at: "bigint",
+    refreshing_until: "bigint",
+  }).execute();
+  await withColumns(keyed("linear_sessions", "id"), {
+    issue_id: "text",
+    comment_id: "text?",
+    joined_at: "bigint?",
+  }).execute();
+  await withColumns(keyed("linear_questions", "issue_id"), { start: "text" }).execute();
+  await db.schema.createIndex("linear_sessions_by_issue_id").on("linear_sessions").column("issue_id").execute();
+}
+
+export type Table = CreateTableBuilder<string, string>;
+
+export type ColumnType = "text" | "bigint" | "double precision";
+
+/** `type` must be given, `type?` may be null, and `type=0` starts at zero. */
+export function withColumns(table: Table, columns: Record<string, `${ColumnType}${"" | "?" | "=0"}`>): Table {
+  return Object.entries(columns).reduce((built, [name, spec]) => {
+    const type = spec.replace(/\?|=0/, "") as ColumnType;
+    return built.addColumn(name, type, (column) => {
+      if (spec.endsWith("?")) return column;
+      return spec.endsWith("=0") ? column.notNull().defaultTo(0) : column.notNull();
+    });
+  }, table);
 }

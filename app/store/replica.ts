@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Clock, SECOND } from "../clock.ts";
 import type { Db } from "./schema.ts";
 
-/** How long a replica keeps a task, a letter or a duty after its last sign of life. A request to GitHub is shorter. */
+/** How long a replica keeps a task, an event or a duty after its last sign of life. A request to GitHub is shorter. */
 export const HOLD_MS = 45 * SECOND;
 
 const names = new WeakMap<Db, string>();

@@ -1,7 +1,6 @@
 import type { CompiledQuery, Generated, Kysely, KyselyPlugin } from "kysely";
 import type { RunStatus } from "../engine/run.ts";
 import type { Service } from "../trackers/tracker.ts";
-import type { LinearTables } from "./linear-tables.ts";
 
 // Times are milliseconds since the epoch. Columns that hold JSON are text, so that any SQL database will do.
 
@@ -14,7 +13,7 @@ export interface Tables extends LinearTables {
     received_at: number;
     due_at: number | null;
     attempts: Generated<number>;
-    /** Letters on one topic are read in order. */
+    /** Events on one topic are read in order. */
     topic: string | null;
     /** The replica that is reading it. */
     reader: string | null;
@@ -140,4 +139,27 @@ export const withoutWriterLock: KyselyPlugin = {
 
 export function needsWriterLock({ query, queryId }: CompiledQuery): boolean {
   return query.kind !== "SelectQueryNode" && !lockless.has(queryId);
+}
+
+export interface LinearTables {
+  /** One row, once Legion is installed as an agent. */
+  linear_installation: {
+    id: string;
+    organization_id: string;
+    /** Encrypted. Null once Linear has withdrawn them. */
+    tokens: string | null;
+    expires_at: number;
+    /** Until then, one process has the right to spend the refresh token. */
+    refreshing_until: number;
+  };
+  linear_sessions: {
+    id: string;
+    issue_id: string;
+    /** The comment under which Linear files the session's messages. */
+    comment_id: string | null;
+    /** When a person who may direct Legion opened it or first wrote in it. */
+    joined_at: number | null;
+  };
+  /** A start that waits to be told its repository. */
+  linear_questions: { issue_id: string; start: string };
 }

@@ -1,8 +1,8 @@
 import type { Selectable } from "kysely";
 import { commands, entries, type Fact } from "../engine/ledger.ts";
+import type { Grant } from "../engine/parent.ts";
 import type { Waiting } from "../engine/snapshot.ts";
-import type { GateRecord, Needs, Verdict } from "../engine/verdict.ts";
-import type { Grant } from "../features/graph/types.ts";
+import type { Needs, StepSummary, Verdict } from "../engine/verdict.ts";
 import type { Issue, Service, TicketStatus } from "../trackers/tracker.ts";
 import { loadLedger, record } from "./ledger.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -17,14 +17,6 @@ export interface Standing {
   needs?: Needs;
   takesAnswer?: boolean;
   picture?: string;
-}
-
-export interface StepSummary {
-  name: string;
-  required?: boolean;
-  kind?: Verdict["kind"];
-  reason?: string;
-  record?: GateRecord;
 }
 
 /** What Legion last decided and showed. All of it can be worked out again. */
@@ -50,8 +42,6 @@ export interface TaskView {
   pull?: { number: number; url: string };
   /** The label of the runner that its last job was sent to. */
   runner?: string;
-  /** What its parent was last woken for. */
-  shownToParent?: string;
 }
 
 export type Task = Omit<Selectable<Tables["tasks"]>, "view"> & { view: TaskView };
@@ -97,7 +87,7 @@ interface Start {
   trigger: string;
   fact: Fact<"start">;
   /** For a child. One that is started again keeps its last task's. */
-  lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { mandate?: Grant };
+  lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { grant?: Grant };
   /** For work on a pull request that someone else opened. */
   adopts?: Pick<Task, "pull_number" | "branch">;
   now: number;
@@ -127,8 +117,8 @@ export function startTask(db: Db, { issue, trigger, fact, lineage, adopts, now }
         : await trx.insertInto("tasks").values(fresh).returning("id").executeTakeFirstOrThrow();
     await trx.updateTable("tasks").set({ parent_id, root_id, priority, wake_at: now }).where("id", "=", id).execute();
     await record(trx, { taskId: id, key: `start:${trigger}`, fact, now });
-    const mandate = lineage?.mandate ?? entries(history, "mandate")[0];
-    if (mandate) await record(trx, { taskId: id, key: "mandate", fact: { ...mandate, kind: "mandate" }, now });
+    const grant = lineage?.grant ?? entries(history, "mandate")[0];
+    if (grant) await record(trx, { taskId: id, key: "mandate", fact: { ...grant, kind: "mandate" }, now });
     return id;
   });
 }

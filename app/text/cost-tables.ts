@@ -1,4 +1,4 @@
-import type { Budget } from "../engine/budget.ts";
+import type { Budget } from "../engine/snapshot.ts";
 import type { CostReport, CostRow, Grouping } from "../store/costs.ts";
 import { inertLine } from "./inert.ts";
 import { dollars, estimateNote, paragraphs } from "./words.ts";

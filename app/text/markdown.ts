@@ -117,3 +117,13 @@ export function openFence(markdown: string): string | undefined {
   }
   return open && open.indent + open.fence;
 }
+
+/** The text with every box of its task lists empty. */
+export function withoutTicks(text: string): string {
+  const tree = /\[x\]/i.test(text) ? parseMarkdown(text) : undefined;
+  const ticked = (tree ? nodesOf(tree) : []).filter((node) => node.type === "listItem" && node.checked);
+  return ticked.reduce(
+    (all, node) => all.slice(0, spanOf(node).start) + all.slice(spanOf(node).start).replace(/\[x\]/i, "[ ]"),
+    text,
+  );
+}

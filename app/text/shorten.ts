@@ -63,3 +63,11 @@ export function shorten(markdown: string, max: number, wholeUrl?: string): strin
   }
   return notice;
 }
+
+export const FEEDBACK_CHARACTERS = 80_000;
+
+export const FEEDBACK_ITEMS = 500;
+
+export function roomFor(items: unknown[]): number {
+  return Math.min(Math.max(Math.floor(FEEDBACK_CHARACTERS / items.length), 200), 8000);
+}

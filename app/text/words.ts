@@ -49,3 +49,5 @@ export function estimateNote(models: string[], show: (name: string) => string = 
 export function nearest(name: string, known: string[]): string {
   return known.length > 0 ? ` Did you mean \`${closest(name, known)}\`?` : "";
 }
+
+export const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);

@@ -1,6 +1,7 @@
 import { RateLimited } from "../errors.ts";
 
-export type Service = "github" | "linear";
+/** A tracker's name. `github` is also where every pull request is. */
+export type Service = string;
 
 export interface Person {
   /** A GitHub login, or a Linear user's id. */
@@ -87,6 +88,8 @@ export interface Relations {
   setBlockers(change: { add: string[]; remove: string[] }): Promise<void>;
   /** Closes it as not planned. */
   drop(): Promise<void>;
+  /** Where a late `createChild` can make a second issue: closes each with one of these keys, but for the one kept. */
+  closeStrays?(children: { key: string; kept: string | undefined }[]): Promise<void>;
 }
 
 export type TicketStatus = "started" | "review" | "done" | "stopped";

@@ -2,7 +2,7 @@ import { DAY } from "../clock.ts";
 import { type Call, HttpError, type Route } from "../runtime/http.ts";
 import type { Services } from "../runtime/services.ts";
 import { costReport } from "../store/costs.ts";
-import { knownLockout } from "../trackers/linear/lockout.ts";
+import { knownLockout } from "../trackers/linear/workspace.ts";
 import { assetRoutes } from "./assets/routes.ts";
 import { localPath, readForm } from "./auth/forms.ts";
 import { signInRoutes } from "./auth/routes.ts";
@@ -71,7 +71,7 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
     "GET /tasks/:id": view(async (frame, request) => {
       const task = await readTask(db, frame.viewer.repos, request.req.param("id") ?? "");
       if (!task) throw notFound();
-      return taskPage(frame, await readDetail(db, frame.viewer.repos, task));
+      return taskPage(frame, await readDetail(services, frame.viewer.repos, task));
     }),
 
     "GET /spend": view(async (frame) => {

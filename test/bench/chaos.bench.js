@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { checkHistory } from "../chaos/checker.js";
-import { runChaos } from "../chaos/run.js";
+import { checkHistory } from "../runtime/chaos/checker.js";
+import { runChaos } from "../runtime/chaos/run.js";
 import { size } from "./simulation/sizes.js";
 
 export default async function bench({ report, folder }) {

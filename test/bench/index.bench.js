@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { commitAll, copyDjango, copyRxjs, LEGION, program } from "../codebase/real-code.js";
+import { commitAll, copyDjango, copyRxjs, LEGION, program } from "../action/codebase/real-code.js";
 
 const ROUNDS = 3;
 const COPIES = 10;

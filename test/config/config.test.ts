@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/schema.ts";
 import { familyOf } from "../../app/engine/casting.ts";
+import { parseConfig } from "../support/product.ts";
 
 test.each([
   { text: "pipeline:\n  - merge\n  - implement", line: 2, says: "`merge` must come after `implement`" },

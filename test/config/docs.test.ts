@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/schema.ts";
 import { helpText } from "../../app/runtime/commands/usage.ts";
+import { COMMANDS, parseConfig } from "../support/product.ts";
 
 const page = (name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), "utf8");
 const defaults = parseConfig("").config;
@@ -32,5 +32,5 @@ test("the pipeline page lists the default steps in order", () => {
 });
 
 test("the commands page has the table that /legion help gives", () => {
-  expect(page("commands")).toContain(helpText());
+  expect(page("commands")).toContain(helpText(COMMANDS));
 });

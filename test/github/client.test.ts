@@ -4,8 +4,8 @@ import { pino } from "pino";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { RateLimited } from "../../app/errors.ts";
 import { connectGitHub } from "../../app/github/app.ts";
-import { githubTracker } from "../../app/github/threads.ts";
 import { dispatchJob } from "../../app/github/workflow-runs.ts";
+import { githubTracker } from "../../app/trackers/github-issues/index.ts";
 
 // Nothing listens here: nock answers every request, and lets none through.
 const apiUrl = "http://127.0.0.1:9";

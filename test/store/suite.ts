@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { expect, test, vi } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../app/clock.ts";
+import { removeRepository } from "../../app/features/uninstall/index.ts";
 import { Pacer } from "../../app/github/pacing.ts";
-import { removeRepository } from "../../app/operations/remove-repository.ts";
 import { applyRetention } from "../../app/operations/retention.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
 import { admitRuns } from "../../app/store/admission.ts";

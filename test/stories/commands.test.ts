@@ -17,7 +17,7 @@ const IGNORED = { reactions: 0, replies: [] };
 test("each command gets a reaction or a reply, from start to merge", async () => {
   const world = await startWorld({ config: { pipeline } });
   const { issue } = await world.start({ labels: [] });
-  const help = /start.*approve.*reject <why>.*retry.*cancel.*why.*help/s;
+  const help = /start.*retry.*cancel.*why.*help.*approve.*reject <why>/s;
   expect(await answerTo(world, issue, "/legion help")).toEqual(replied(help));
   expect(await answerTo(world, issue, "/legion why")).toEqual(replied(/no task here/));
   expect(await answerTo(world, issue, "/legion strat")).toEqual(replied(/Did you mean `\/legion start`/));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { storyInLinear } from "../linear/agent-story.ts";
-import { agentWorld } from "../linear/agent-world.ts";
+import { storyInLinear } from "../trackers/linear/agent-story.ts";
+import { agentWorld } from "../trackers/linear/agent-world.ts";
 
 const pipeline = ["implement", "approve-merge", "merge"];
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { forbidden } from "../../app/sandbox/linear/errors.ts";
-import { agentWorld } from "../linear/agent-world.ts";
+import { agentWorld } from "../trackers/linear/agent-world.ts";
 
 const config = { pipeline: ["implement", "approve-merge", "merge"] };
 

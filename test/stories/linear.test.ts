@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { storyOfAnOutage } from "../linear/outage-story.ts";
 import { linearUser } from "../support/linear-user.ts";
 import { REPO, startWorld } from "../support/world.ts";
+import { storyOfAnOutage } from "../trackers/linear/outage-story.ts";
 
 const implementer = ({ issue }) => ({ summary: "Goes with ENG-3.", files: { [`${issue.key}.py`]: "1\n" } });
 const built = (world) => world.runs("implementer").map(({ issue }) => issue.title);

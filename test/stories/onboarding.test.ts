@@ -6,7 +6,7 @@ import { readSettings } from "../../app/read-settings.ts";
 import { savedFile, withSaved } from "../../app/web/setup/saved.ts";
 import { startSetup } from "../../app/web/setup/server.ts";
 import { eventually } from "../cli/legion.ts";
-import { freshGitHub, newFileLinks } from "../onboarding/fresh.ts";
+import { freshGitHub, newFileLinks } from "../features/onboarding/fresh.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
 const attribute = (page, pattern) => pattern.exec(page)[1].replaceAll("&quot;", '"').replaceAll("&amp;", "&");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../app/config/schema.ts";
+import { parseConfig } from "../support/product.ts";
 import { configWith, startWorld } from "../support/world.ts";
 
 const CONFIG = ".github/legion.yml";

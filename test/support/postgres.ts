@@ -37,8 +37,7 @@ async function createDatabase(serverUrl) {
 }
 
 /** With LEGION_TEST_POSTGRES set to a throw-away server's address, each story gets a database there. */
-export async function databaseForStories() {
-  const server = process.env.LEGION_TEST_POSTGRES;
+export async function databaseForStories(server = process.env.LEGION_TEST_POSTGRES) {
   return server ? createDatabase(server) : undefined;
 }
 

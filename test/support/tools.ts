@@ -22,3 +22,8 @@ export function requireProgram(name) {
 export function requireFile(path) {
   return [join(TOOLS, "npm/node_modules", path)].find(existsSync) ?? missing(path);
 }
+
+/** The full path of a file in a build of the release that this one must stay compatible with. */
+export function requireRelease(path) {
+  return [join(TOOLS, "release", path)].find(existsSync) ?? missing("The build of the first release");
+}

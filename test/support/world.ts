@@ -55,7 +55,7 @@ function watchedClock() {
  * The real App on the sandbox, for one test. `config` is keys for `configWith`, or a file's whole text.
  * `runner` replaces the scripted one; the other options are its script. Set LEGION_TEST_LOG=warn for the App's log.
  */
-export async function startWorld({ config, files, repository, runner, worker, log, ...given } = {}) {
+export async function startWorld({ config, files, repository, runner, worker, log, startApp, ...given } = {}) {
   const dir = await mkdtemp(join(tmpdir(), "legion-story-"));
   const clock = watchedClock();
   const script = { agents: {}, checkNames: ["ruff", "pyright", "pytest"], ...given };
@@ -65,6 +65,7 @@ export async function startWorld({ config, files, repository, runner, worker, lo
     databaseUrl: given.databaseUrl ?? (await databaseForStories()),
     clock,
     worker,
+    startApp,
     runner: runner ?? (() => scripted),
     config: typeof config === "string" ? config : configWith(config),
     repository: { fullName: "acme/shop", from: { files: { "README.md": "# Shop\n", ...files } }, ...repository },

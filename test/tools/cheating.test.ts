@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { analyse } from "../../app/features/proof/integrity/analyse.ts";
-import { checkoutOf, proveChange } from "../proof/bench.ts";
-import { changeOf, edited, PYTHON } from "../proof/project.ts";
-import { HONEST, UNPROVED, WEAKENING } from "../proof/python-changes.ts";
+import { checkoutOf, proveChange } from "../features/proof/bench.ts";
+import { changeOf, edited, PYTHON } from "../features/proof/project.ts";
+import { HONEST, UNPROVED, WEAKENING } from "../features/proof/python-changes.ts";
 import { requireProgram } from "../support/tools.ts";
 
 const PYTEST = requireProgram("pytest");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { runAction } from "../action/harness.ts";
-import { aSite } from "../e2e/site.ts";
+import { aSite } from "../features/e2e/site.ts";
 import { callsTool, handsBack, pathWithAgents, startMockModel, TOOLS } from "../support/mock-model.ts";
 
 const setup = { commands: [], env: {}, secrets: [] };

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
 import { blobKey, loadBlob } from "../../app/store/blobs.ts";
 import { openBeside } from "../../app/store/open.ts";
-import { aSite } from "../e2e/site.ts";
+import { aSite } from "../features/e2e/site.ts";
 import { callsTool, handsBack, pathWithAgents, startMockModel, TOOLS } from "../support/mock-model.ts";
 import { requireProgram } from "../support/tools.ts";
 import { startWorld } from "../support/world.ts";

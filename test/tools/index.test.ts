@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { copyDjango, copyRxjs, LEGION } from "../codebase/real-code.js";
-import { aFolder } from "../codebase/support.ts";
+import { copyDjango, copyRxjs, LEGION } from "../action/codebase/real-code.js";
+import { aFolder } from "../action/codebase/support.ts";
 import { requireProgram } from "../support/tools.ts";
 
 const json = (cwd, file, ...args) => JSON.parse(execFileSync(file, args, { cwd, stdio: "pipe", maxBuffer: 1e8 }));

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folderWith, git, jsonOf, legion } from "../cli/legion.ts";
-import { PROJECTS } from "../onboarding/projects.ts";
+import { PROJECTS } from "../features/onboarding/projects.ts";
 import { requireProgram } from "../support/tools.ts";
 
 const INIT = ["init", "--app-url", "https://legion.example.com/", "--source", "acme/legion@v1", "--json"];

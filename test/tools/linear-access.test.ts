@@ -1,9 +1,9 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
 import { start } from "../cli/legion.ts";
-import { agentWorld, withStore } from "../linear/agent-world.ts";
 import { linearUser } from "../support/linear-user.ts";
 import { startWorld } from "../support/world.ts";
+import { agentWorld, withStore } from "../trackers/linear/agent-world.ts";
 import { signedIn } from "../web/visitor.ts";
 
 const config = { pipeline: ["implement", "approve-merge", "merge"] };

@@ -3,7 +3,7 @@ import { buildClientSchema, execute, isEnumType, isRequiredArgument, parse, vali
 import { describe, expect, test } from "vitest";
 import { schema as sandbox } from "../../app/sandbox/linear/schema.ts";
 import { operations } from "../../app/trackers/linear/operations.ts";
-import { storyInLinear } from "../linear/agent-story.ts";
+import { storyInLinear } from "../trackers/linear/agent-story.ts";
 
 function testOperations(schema) {
   test.each(Object.keys(operations))("the operation %s is valid", (name) => {

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { rateLimitFault } from "../../app/sandbox/linear/errors.ts";
-import { storyInLinear } from "../linear/agent-story.ts";
-import { agentWorld } from "../linear/agent-world.ts";
-import { storyOfAnOutage } from "../linear/outage-story.ts";
 import { linearUser } from "../support/linear-user.ts";
 import { startWorld } from "../support/world.ts";
+import { storyInLinear } from "../trackers/linear/agent-story.ts";
+import { agentWorld } from "../trackers/linear/agent-world.ts";
+import { storyOfAnOutage } from "../trackers/linear/outage-story.ts";
 
 const implementer = ({ issue }) => ({ summary: "Goes with ENG-3.", files: { [`${issue.key}.py`]: "1\n" } });
 const built = (world) => world.runs("implementer").map(({ issue }) => issue.title);

@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { ROUTES } from "../../action/protocol/messages.ts";
+import { FEATURES } from "../../app/features.ts";
 import { connectGitHub } from "../../app/github/app.ts";
 import { listen } from "../../app/legion.ts";
 import { DefaultBranches } from "../../app/runtime/default-branch.ts";
@@ -196,15 +197,15 @@ test.each(["dispatches", "pulls", "reviews"])("a late request to %s does nothing
   expect(await issue.fromLegion()).toHaveLength(1);
 });
 
-/** A replica that takes workers' calls and visits no task, so that its jobNews never rings. */
+/** A replica that takes workers' calls and visits no task, so that it hears no news of jobs. */
 async function startWorkersReplica({ sandbox: { settings }, clock }) {
   const log = pino({ level: "silent" });
   const { db, close } = await openBeside(settings.dataDir, settings);
   const github = await connectGitHub({ settings, clock, log });
   const jobNews = new EventEmitter();
-  const defaultBranches = new DefaultBranches(clock);
+  const defaultBranches = new DefaultBranches(clock, FEATURES);
   const stopping = new AbortController();
-  const services = { settings, clock, uptime: clock, log, db, github, jobNews, defaultBranches };
+  const services = { settings, clock, uptime: clock, log, db, github, jobNews, defaultBranches, features: FEATURES };
   const replica = jsonServer(workerRoutes(services, stopping.signal), log);
   onTestFinished(async () => {
     stopping.abort();

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { processRunner } from "../../app/sandbox/runner/process-runner.ts";
 import { jsonOf, legion } from "../cli/legion.ts";
-import { CI } from "../doctor/ci.ts";
-import { GOOD_KEY, mockProvider } from "../doctor/provider.ts";
+import { CI } from "../features/doctor/ci.ts";
+import { GOOD_KEY, mockProvider } from "../features/doctor/provider.ts";
 import { configWith, startWorld } from "../support/world.ts";
 
 test("legion doctor names what is broken, and its probe runs the real action", async () => {

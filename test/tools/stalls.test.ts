@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { MINUTE } from "../bench/simulation/runner.js";
 import { startSimulation } from "../bench/simulation/simulation.js";
-import { checkHistory } from "../chaos/checker.js";
-import { startCluster } from "../chaos/cluster.js";
-import { recordHistory } from "../chaos/history.js";
+import { checkHistory } from "../runtime/chaos/checker.js";
+import { startCluster } from "../runtime/chaos/cluster.js";
+import { recordHistory } from "../runtime/chaos/history.js";
 import { startPostgres } from "../support/postgres.ts";
 
 let server: Awaited<ReturnType<typeof startPostgres>>;

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { answer, runAction, temporaryFolder } from "../action/harness.ts";
 import { work } from "../action/in-process.ts";
 import { openScripted } from "../action/scripted-cli.ts";
-import { proveChange } from "../proof/bench.ts";
+import { proveChange } from "../features/proof/bench.ts";
 import { openAgent } from "../support/agent-session.ts";
 
 // These wait out real delays, start many processes, or need a machine that allows process namespaces.

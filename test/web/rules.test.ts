@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { inOrder } from "../../app/features/graph/shape.ts";
 import { sealedCookie } from "../../app/web/auth/cookies.ts";
 import { localPath } from "../../app/web/auth/forms.ts";
 import { typeOf } from "../../app/web/evidence.ts";
@@ -46,7 +47,7 @@ test("over https a cookie is bound to its host, and only the same secrets open i
     );
   const line = await cookieWith("one").set("value");
   expect(line).toMatch(/^__Host-c=.*; Secure/);
-  const request = { headers: { cookie: line.split(";")[0] } };
+  const request = { req: { header: () => line.split(";")[0] } };
   expect(await cookieWith("one").read(request)).toBe("value");
   expect(await cookieWith("two").read(request)).toBeUndefined();
 });
@@ -57,7 +58,7 @@ test("different pipelines share one order of steps", () => {
 
 test("a task is drawn after the last that it waits for", () => {
   const needs = { c: ["a", "b"], b: ["a"], a: [], d: [] };
-  const places = placed(Object.entries(needs).map(([id, depends_on]) => ({ id, depends_on })));
+  const places = placed(inOrder(Object.entries(needs).map(([id, depends_on]) => ({ id, depends_on }))));
   expect(["a", "b", "c", "d"].map((id) => places.get(id).column)).toEqual([0, 1, 2, 0]);
   expect(places.get("a").row).not.toBe(places.get("d").row);
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { callsTools, type Equip, type RunSetting, type Section } from "../../equipment.ts";
+import type { Equip, RunSetting, Section } from "../../equipment.ts";
 import { messageOf } from "../../failure.ts";
+import { callsTools } from "../../protocol/assignment.ts";
 import { Plan } from "../../protocol/results.ts";
 import { type Knowledge, learn } from "./knowledge.ts";
 import { INDEX_SECTION, impactSection, lessonsSection } from "./sections.ts";

@@ -1,11 +1,12 @@
 import { stringify } from "yaml";
 import { z } from "zod";
 import { PROVIDER_KEYS, providersWithKeys } from "../../../action/protocol/providers.ts";
-import type { Config } from "../../config/schema.ts";
 import { parseConfig } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
 import { castingProblem, stagesOf } from "../../engine/stages.ts";
 import { UserError } from "../../errors.ts";
 import { configuredChecks, countsAs } from "../../features/checks/required.ts";
+import { FEATURES } from "../../features.ts";
 import { type ConfigFile, keysSetIn, listErrors, USUAL_CONFIG } from "../config-file.ts";
 import { plainText } from "../plain-text.ts";
 import { type Probe, usualCommands } from "./python-checks.ts";
@@ -46,7 +47,7 @@ export async function prepare({ file, checks: given, ci, usesPython, probe }: Pr
   const usual = await usualCommands(uncovered, probe);
   const unrunnable = uncovered.filter((name) => !Object.hasOwn(usual, name));
   const unset = config.setup_secrets.filter((name) => !process.env[name]);
-  const casting = castingProblem(config, providersWithKeys(process.env));
+  const casting = castingProblem(config, FEATURES, providersWithKeys(process.env));
 
   return {
     config: file || text ? text : undefined,
@@ -61,7 +62,7 @@ export async function prepare({ file, checks: given, ci, usesPython, probe }: Pr
 }
 
 export function validate({ name, text }: ConfigFile): Config {
-  const parsed = parseConfig(text);
+  const parsed = parseConfig(text, FEATURES);
   if (parsed.ok) return parsed.config;
   throw new InvalidConfig(`The config is invalid.\n${listErrors(name, parsed.errors)}`);
 }
@@ -85,7 +86,9 @@ function proveByDefault(text: string, checks: Record<string, string>): string {
 }
 
 function requiredChecks(config: Config): string[] {
-  return stagesOf(config).some(({ name }) => name === "checks") ? configuredChecks(config).map(({ name }) => name) : [];
+  return stagesOf(config, FEATURES).some(({ name }) => name === "checks")
+    ? configuredChecks(config).map(({ name }) => name)
+    : [];
 }
 
 function fromEnvironment(names: string[]): Record<string, string> {

@@ -3,29 +3,26 @@ import { answerUncounted, mayApprove, whoMayApprove } from "../../engine/approve
 import { budgetLine } from "../../engine/budget.ts";
 import type { Ask, Entry, ThreadName } from "../../engine/ledger.ts";
 import type { Pull } from "../../engine/snapshot.ts";
-import { defineStep, pullOf, type StepContext, stepOptions, untilDone } from "../../engine/step.ts";
+import { defineStep, pullOf, type StepContext, stepOptions, unlessDone, untilDone } from "../../engine/step.ts";
 import { type GateRecord, pass, waitForPerson } from "../../engine/verdict.ts";
-import { code, inertBlock, inertLine } from "../../text/inert.ts";
+import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { bullets, listed, listedUpTo, paragraphs, shortSha } from "../../text/words.ts";
-import { answerPeople } from "../conversation/reviews.ts";
 import { nativeObstacles } from "../landing/branch-rules.ts";
-import { unlessDone } from "../review/publish.ts";
 
 export const approveMerge = defineStep({
   name: "approve-merge",
+  reads: ["change", "lessons", "conversation"],
   options: stepOptions({}),
   needs: ["change"],
   provides: "approval",
   approval: true,
   returns: { to: "change", rounds: 0 },
-  survives: ["base-merge"],
 
   decide(context) {
-    const { ledger, name, lineage } = context;
+    const { ledger, name, sameHeads } = context;
     const pull = pullOf(context);
-    const answering = answerPeople(context);
-    if (answering) return answering;
+
     const reviews = context.see("reviews");
     const objection = reviews.find((review) => review.state === "changes_requested");
     if (objection) {
@@ -37,11 +34,11 @@ export const approveMerge = defineStep({
       );
     }
 
-    const { ask, replaces } = presentAsk(ledger, name, lineage);
+    const { ask, replaces } = presentAsk(ledger, name, sameHeads);
     const commands = standingApprovals(ledger).filter((command) => approves(context, { command, ask }));
     const approvals = [
       ...commands,
-      ...reviews.filter((review) => review.state === "approved" && lineage.includes(review.sha)),
+      ...reviews.filter((review) => review.state === "approved" && sameHeads.includes(review.sha)),
     ];
     const approvers = [...new Set(approvals.filter((approval) => mayApprove(context, approval)).map(({ by }) => by))];
     if (approvers.length > 0) {
@@ -83,14 +80,14 @@ export const approveMerge = defineStep({
   },
 });
 
-function approves({ ledger, name, lineage }: StepContext, given: { command: Entry<"command">; ask: Ask }): boolean {
+function approves({ ledger, name, sameHeads }: StepContext, given: { command: Entry<"command">; ask: Ask }): boolean {
   const { command, ask } = given;
-  if (command.reviewedSha !== undefined) return lineage.includes(command.reviewedSha);
+  if (command.reviewedSha !== undefined) return sameHeads.includes(command.reviewedSha);
   // Elsewhere than on the pull request, "approve" can only mean what Legion last asked for there.
   if (command.thread === "issue") return sameAsk(askAnsweredBy(asks(ledger), command)?.ask, ask);
   const answered = askAnsweredBy(asks(ledger, name), command);
   const early = answered === undefined;
-  return (early || sameAsk(answered.ask, ask)) && lineage.includes(headSeenBefore(ledger, command) ?? "");
+  return (early || sameAsk(answered.ask, ask)) && sameHeads.includes(headSeenBefore(ledger, command) ?? "");
 }
 
 function overrulesSoFar({ passed }: StepContext) {
@@ -138,19 +135,5 @@ function withoutLines(files: { path: string; lines: number }[] | undefined): str
   return (
     paths.length > 0 &&
     `**No lines for a reviewer to read**, as in a binary, moved or empty file: ${listedUpTo(MOST_FILES, paths)}.`
-  );
-}
-
-/** `sha` is the commit that the implementer made in answer, if it made one. */
-export function threadReply({ body, sha }: { body: string | undefined; sha: string | undefined }): string {
-  const outcome = sha ? `Its change is in ${shortSha(sha)}.` : "It changed no file.";
-  if (!body) return `The implementer was given this comment, and wrote no answer to it. ${outcome}`;
-  return paragraphs(`The implementer answers. ${outcome}`, inertBlock(clip(body, 8000)));
-}
-
-export function implementerAnswer(summary: string): string {
-  return paragraphs(
-    "The implementer changed no file in answer to the review, and says:",
-    inertBlock(clip(summary, 8000)),
   );
 }

@@ -1,29 +1,31 @@
 import { Requirements } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
+import { textRevision } from "../../engine/inputs.ts";
 import { issueApproval } from "../../engine/issue-approval.ts";
 import { filesBeyond, standingGrant } from "../../engine/parent.ts";
-import { providerStage, stagesOf } from "../../engine/stages.ts";
-import { defineStep, type Step, stepOptions } from "../../engine/step.ts";
+import { defineStep, stepOptions } from "../../engine/step.ts";
 import { pass } from "../../engine/verdict.ts";
 import { code, inertLine } from "../../text/inert.ts";
 import { listedUpTo, paragraphs } from "../../text/words.ts";
 
-export const approveRequirements: Step = defineStep({
+export const approveRequirements = defineStep({
   name: "approve-requirements",
+  reads: ["requirements"],
   options: stepOptions({}),
   uses: ["requirements"],
   provides: "go-ahead",
   approval: true,
 
   decide(context) {
-    const { issue, handoffs, config } = context;
-    const mandate = standingGrant(context, providerStage(stagesOf(config), "requirements")?.name);
+    const { handoffs, ledger } = context;
+    const text = textRevision(ledger);
+    const grant = standingGrant(context);
     const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
     const { files = [], tasks = [] } = requirements ?? {};
     const named = [...files, ...tasks.flatMap((task) => task.files)];
-    const beyond = mandate?.approvedBy.length ? filesBeyond(mandate.files, named) : [];
-    if (mandate?.approvedBy.length && beyond.length === 0) {
-      const { parent, approvedBy } = mandate;
+    const beyond = grant?.approvedBy.length ? filesBeyond(grant.files, named) : [];
+    if (grant?.approvedBy.length && beyond.length === 0) {
+      const { parent, approvedBy } = grant;
       return pass(
         `Approved with the graph of ${inertLine(parent)}.`,
         { revision: "given", value: undefined },
@@ -31,14 +33,14 @@ export const approveRequirements: Step = defineStep({
       );
     }
     return issueApproval(context, {
-      revision: `${issue.revision}:${digest(handoffs.requirements?.revision)}`,
+      revision: `${text}:${digest(handoffs.requirements?.run ?? handoffs.requirements?.revision)}`,
       tasks: requirements?.tasks?.length ?? 1,
       subject: "The requirements are",
       request: (replaces) =>
         requirementsRequest({
           written: "requirements" in handoffs,
           beyond,
-          changed: replaces && (replaces.revision.startsWith(issue.revision) ? "requirements" : "issue"),
+          changed: replaces && (replaces.revision.startsWith(text) ? "requirements" : "issue"),
         }),
     });
   },

@@ -1,11 +1,12 @@
 import { MINUTE, SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
+import { hasWaited } from "../../engine/bounds.ts";
 import { type Entry, entries } from "../../engine/ledger.ts";
-import { hasWaited, pullOf, type StepContext, untilDone } from "../../engine/step.ts";
+import { pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { RETRY, type Verdict } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
-import { bringInBase } from "../landing/turn.ts";
+import { bringInBase } from "./base.ts";
 import { judgeChecks, named, namesOf, type Requirement } from "./required.ts";
 import type { Check } from "./types.ts";
 

@@ -1,8 +1,9 @@
 import type { BriefedCheck } from "../../../action/protocol/checks.ts";
+import type { Role } from "../../../action/protocol/results.ts";
 import type { StepContext } from "../../engine/step.ts";
-import type { Verdict } from "../../engine/verdict.ts";
 import { clip } from "../../text/shorten.ts";
 import { configuredChecks, countsAs, isLegionCheck, MOST_NAMES, namesOf, type Requirement } from "./required.ts";
+import { checksStep } from "./step.ts";
 import type { PullJob } from "./workflows/jobs.ts";
 
 const MOST_JOBS = 25;
@@ -10,22 +11,17 @@ const MOST_STEPS = 12;
 const LONGEST_STEP = 400;
 const PLUMBING = /^actions\/(checkout|cache|upload-artifact|download-artifact)\b/;
 
-/** Tells the runs that `verdict` starts which checks will judge their work, and what those run. */
-export function withChecks({ config, see }: StepContext, verdict: Verdict): Verdict {
-  if (verdict.kind !== "run") return verdict;
-  const isGated = config.pipeline.some((entry) => entry === "checks" || isChecksEntry(entry));
+/** Tells the implementer which checks will judge its work, and what those run. */
+export function briefChecks({ config, see, step, stages }: StepContext, role: Role) {
+  if (step.provides !== "change" || role !== "implementer") return undefined;
+  const isGated = stages.some((stage) => stage.step === checksStep);
   const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
   const required = [
     ...(isGated ? configuredChecks(config) : []),
     ...ofBranch.filter(({ name }) => !isLegionCheck(name)),
   ];
   const checks = briefOf(required, see("ciJobs"));
-  if (checks.length === 0) return verdict;
-  return { ...verdict, runs: verdict.runs.map((run) => ({ ...run, brief: { ...run.brief, checks } })) };
-}
-
-function isChecksEntry(entry: unknown): boolean {
-  return typeof entry === "object" && entry !== null && ("checks" in entry || Reflect.get(entry, "step") === "checks");
+  return checks.length > 0 ? { brief: { checks } } : undefined;
 }
 
 function briefOf(required: Requirement[], all: PullJob[]): BriefedCheck[] {

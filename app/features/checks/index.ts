@@ -1,27 +1,32 @@
+import { pullAccess } from "../../engine/ledger.ts";
 import { compare } from "../../github/commits.ts";
 import { unless } from "../../github/errors.ts";
-import { MAX_BODY } from "../../github/threads.ts";
-import type { Handler, Handlers, Readers, Visit } from "../../runtime/visit/context.ts";
-import type { World } from "../../runtime/visit/observe.ts";
-import type { RepositoryRef } from "../../store/repositories.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import {
+  type Handler,
+  type Handlers,
+  type Readers,
+  updateTask,
+  type Visit,
+  type World,
+} from "../../runtime/visit/context.ts";
+import { type RepositoryRef, repositoryOf } from "../../store/repositories.ts";
 import type { Db } from "../../store/schema.ts";
-import { shorten } from "../../text/shorten.ts";
-import { mediationFaults, readConflictSides } from "../landing/conflict.ts";
-import { QUEUE_HANDLERS } from "../landing/effects.ts";
-import { readQueueEntry } from "../landing/merge-queue.ts";
-import { READY_CHECK } from "../landing/ready.ts";
 import { PAUSED } from "./base-failure.ts";
+import { briefChecks } from "./briefing.ts";
 import { readCheckFailure, readChecks } from "./github.ts";
-import type { CheckEffects, CheckFacets } from "./types.ts";
+import { standAside } from "./other-pulls.ts";
+import { checksStep } from "./step.ts";
+import { CHECK_KEYS, type CheckEffects, type CheckFacets } from "./types.ts";
 import { pullJobs } from "./workflows/jobs.ts";
 import { readWorkflowFiles } from "./workflows/read.ts";
 
-export function checkReaders(visit: Visit, { repo, pull, afresh, head = repo.sha }: World): Readers<CheckFacets> {
+function readers(visit: Visit, { repo, head = repo.sha }: World): Readers<CheckFacets> {
   const { api } = visit;
   return {
     checks: (sha = head) => readChecks(api, sha),
     checkFailure: (id) => readCheckFailure(api, id),
-    rules: () => visit.defaultBranches.rules(api, repo.defaultBranch, { afresh }),
+
     touchedPaths: () => compare(api, repo.sha, head),
     async pathsBetween(one, other) {
       const sides = await Promise.all([compare(api, one, other), compare(api, other, one)]);
@@ -32,45 +37,8 @@ export function checkReaders(visit: Visit, { repo, pull, afresh, head = repo.sha
       const setting = { base: repo.defaultBranch, repository, branch: visit.task.branch ?? undefined };
       return pullJobs(await readWorkflowFiles(api, repo.sha), setting);
     },
-    queueEntry: (request) => readQueueEntry(api, { number: pull?.number ?? 0, base: repo.defaultBranch, request }),
-    conflictSides: () => readConflictSides(visit, { head, base: repo.sha }),
-    mediationFaults: (run) => mediationFaults(visit, run),
   };
 }
-
-const check: Handler<"check"> = {
-  async send({ api }, { key, name, sha, passed, title, summary }) {
-    const { data } = await api.octokit.rest.checks.create({
-      ...api.repo,
-      name,
-      head_sha: sha,
-      external_id: key,
-      conclusion: passed ? "success" : "failure",
-      output: { title, summary: shorten(summary, MAX_BODY) },
-    });
-    return { kind: "done", url: data.html_url ?? undefined };
-  },
-
-  async find({ api }, { key, name, sha }) {
-    const { data } = await api.octokit.rest.checks.listForRef({ ...api.repo, ref: sha, check_name: name });
-    return data.check_runs.some((run) => run.external_id === key) ? { kind: "done" } : undefined;
-  },
-};
-
-const readiness: Handler<"readiness"> = {
-  // The branch may require this check, and then it changes whether the pull request is blocked.
-  movesBranch: true,
-
-  async send(visit, effect, basis) {
-    await check.send(visit, { ...effect, kind: "check", name: READY_CHECK }, basis);
-    return { kind: "readiness", sha: effect.sha, passed: effect.passed };
-  },
-
-  async find(visit, effect) {
-    const found = await check.find?.(visit, { ...effect, kind: "check", name: READY_CHECK });
-    return found && { kind: "readiness", sha: effect.sha, passed: effect.passed };
-  },
-};
 
 const rerun: Handler<"rerun"> = {
   async send({ api }, { sha, run, checks }) {
@@ -84,10 +52,8 @@ const rerun: Handler<"rerun"> = {
   },
 };
 
-export const CHECK_HANDLERS: Handlers<keyof CheckEffects> = { check, readiness, rerun, ...QUEUE_HANDLERS };
-
 /** The tasks whose head this is, and any that was paused for its base: the commit may be the base's new tip. */
-export async function awaitingChecks(db: Db, { repo, sha }: { repo: RepositoryRef; sha: string }): Promise<number[]> {
+async function awaitingChecks(db: Db, { repo, sha }: { repo: RepositoryRef; sha: string }): Promise<number[]> {
   const open = db.selectFrom("tasks").select("id").where("repo_id", "=", repo.id).where("state", "=", "open");
   const waiting = open.where(({ or, eb, exists, selectFrom }) => {
     const own = selectFrom("ledger").select("ledger.id").whereRef("ledger.task_id", "=", "tasks.id");
@@ -95,3 +61,33 @@ export async function awaitingChecks(db: Db, { repo, sha }: { repo: RepositoryRe
   });
   return (await waiting.execute()).map(({ id }) => id);
 }
+
+const handBack: Handler<"handBack"> = {
+  async send(visit, { pull }) {
+    await updateTask(visit, { branch: null });
+    await standAside(visit, { repo: await repositoryOf(visit.db, visit.task), number: pull });
+    return undefined;
+  },
+};
+
+export const checks: Feature = {
+  name: "checks",
+  steps: [checksStep],
+  config: CHECK_KEYS,
+  brief: briefChecks,
+  atEnd: ({ task, pull, ledger }) =>
+    task.branch && pull && pullAccess(ledger) === "push"
+      ? [{ kind: "handBack", key: "hand-back", pull: pull.number }]
+      : [],
+  readers,
+  effects: { rerun, handBack } satisfies Handlers<keyof CheckEffects>,
+
+  async onSignal(services, signal, task) {
+    if (signal.kind === "checked") await services.wake(await awaitingChecks(services.db, signal));
+    if (task?.branch) return false;
+    if (signal.kind === "merge-group") await standAside(services, { ...signal, group: signal.sha });
+    if (signal.kind === "changed" && "repo" in signal.subject && signal.subject.isPull)
+      await standAside(services, signal.subject);
+    return false;
+  },
+};

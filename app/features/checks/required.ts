@@ -1,8 +1,9 @@
 import picomatch from "picomatch";
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
+import type { BranchRules } from "../../engine/snapshot.ts";
 import { code } from "../../text/inert.ts";
 import { listedUpTo } from "../../text/words.ts";
-import type { BranchRules, Check } from "./types.ts";
+import type { Check } from "./types.ts";
 
 /** A check that must pass, and whose word counts for it. With no producer named, anyone's does. */
 export interface Requirement {

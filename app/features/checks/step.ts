@@ -2,7 +2,6 @@ import { defineStep, gateOptions, pullOf, type StepContext, untilDone } from "..
 import { pass, RETRY, type Verdict } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";
-import { resolveConflict } from "../landing/mediator.ts";
 import { awaitBase, failureFeedback, toldToMend, wasPausedOnHead } from "./base-failure.ts";
 import { causesOfSkips, harmlessSkips, resultsThatStand } from "./not-run.ts";
 import {
@@ -24,18 +23,15 @@ import { awaitUnlisted, mendUnlisted, notOnBase, unlistedAmong, unlistedWarnings
 
 const ROUNDS = 3;
 
-export const checks = defineStep({
+export const checksStep = defineStep({
   name: "checks",
+  reads: ["head"],
   options: gateOptions({}),
   needs: ["change"],
   uses: ["requirements"],
   returns: { to: "change", rounds: ROUNDS },
 
   decide(context) {
-    // A pull request with a conflict gets no CI at all, so waiting would be for nothing.
-    const conflict = resolveConflict(context);
-    if (conflict) return conflict;
-
     const { config, see } = context;
     const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
     const { required, notApplicable } = requirementsOf({ config, ofBranch, touched: () => see("touchedPaths") });

@@ -20,45 +20,17 @@ export interface Check {
   url: string;
 }
 
-export interface BranchRules {
-  approvals: number;
-  codeOwners: boolean;
-  resolvedThreads: boolean;
-  linearHistory: boolean;
-  mergeMethods: string[] | undefined;
-  checks: { name: string; appId?: number }[];
-  mergeQueue: boolean;
-}
-
-/** Where a pull request stands with GitHub's merge queue. `group` is the commit that the queue tests. */
-export interface QueueEntry {
-  state: "pending" | "queued" | "merged" | "out";
-  group?: string;
-  refusal?: string;
-}
-
-/** What the mediator is told of the two sides. */
-export interface ConflictSides {
-  files: { path: string; ours: string; theirs: string }[];
-  theirs: { commit: string; title: string; intent: string; requirements?: unknown }[];
-}
-
 export interface CheckFacets {
   /** Of the head, unless a commit is named. */
   checks: (sha?: string) => Check[];
   /** The relevant part of a failed check's log, with its annotations. */
   checkFailure: (checkId: number) => string;
-  rules: () => BranchRules;
+
   touchedPaths: () => { paths: string[]; complete: boolean };
   /** The paths that may differ between two commits, whether or not one comes from the other. */
   pathsBetween: (one: string, other: string) => { paths: string[]; complete: boolean };
   /** What the default branch's workflows run for a pull request. */
   ciJobs: () => PullJob[];
-  /** `request` is the id that GitHub gave Legion's request to join. */
-  queueEntry: (request?: string) => QueueEntry;
-  conflictSides: () => ConflictSides;
-  /** Why a mediator's result cannot be committed. */
-  mediationFaults: (run: string) => string[];
 }
 
 interface Rerun {
@@ -66,20 +38,10 @@ interface Rerun {
   checks: { name: string; id: number; failed: boolean }[];
 }
 
-interface Report {
-  sha: string;
-  passed: boolean;
-  title: string;
-  summary: string;
-}
-
 export interface CheckEffects {
-  check: Report & { name: string };
-  readiness: Report;
   rerun: Rerun & { run: number; attempt: number };
-  giveWay: { why: string };
-  enqueue: { sha: string };
-  dequeue: { sha: string };
+  /** An adopted branch is its author's again, and its new head needs the neutral checks that any of theirs gets. */
+  handBack: { pull: number };
 }
 
 export interface CheckFacts {
@@ -87,12 +49,6 @@ export interface CheckFacts {
   flaky: { sha: string; checks: string[] };
   /** These checks failed on the head, and on the base too. */
   paused: { sha: string; checks: string[] };
-  /** What `legion/ready` says. */
-  readiness: { sha: string; passed: boolean };
-  gaveWay: { why: string };
-  enqueued: { sha: string; request?: string; epoch: number };
-  dequeued: { sha: string };
-  mergeGroup: { sha: string; head: string };
 }
 
 const CheckName = Text.regex(/^[^,(]*(\(.*)?$/, "has a comma. Write several checks as a list: [ruff, pytest]");
@@ -122,16 +78,20 @@ export const CHECK_KEYS = {
       timeout_minutes: z.number().positive().default(120),
     })
     .prefault({}),
-  merge: z
-    .strictObject({
-      method: z.enum(["squash", "merge", "rebase"]).optional(),
-      stop_at_ready: z.boolean().default(false),
-      github_queue: z.boolean().optional(),
-      updates_per_turn: z.int().min(1).max(20).default(3),
-      mediator: z.boolean().default(true),
-      mediations: z.int().min(1).max(20).default(3),
-      verify_base: z.boolean().default(true),
-      receipt: z.boolean().default(true),
-    })
-    .prefault({}),
 };
+
+declare module "../../engine/snapshot.ts" {
+  interface Facets extends CheckFacets {}
+}
+
+declare module "../../engine/effects.ts" {
+  interface Effects extends CheckEffects {}
+}
+
+declare module "../../engine/ledger.ts" {
+  interface Facts extends CheckFacts {}
+}
+
+declare module "../../engine/config.ts" {
+  interface Config extends ValuesOf<typeof CHECK_KEYS> {}
+}

@@ -1,7 +1,8 @@
 import { SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
+import { hasWaited } from "../../engine/bounds.ts";
 import { entries, epochOf, recorded } from "../../engine/ledger.ts";
-import { hasWaited, pullOf, type StepContext, untilDone } from "../../engine/step.ts";
+import { pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import type { Verdict } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
 import { shortSha } from "../../text/words.ts";

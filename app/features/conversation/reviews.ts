@@ -1,24 +1,22 @@
 import { Work } from "../../../action/protocol/results.ts";
 import { hasLanded } from "../../engine/commits.ts";
 import type { Effect } from "../../engine/effects.ts";
-import { type Entry, entries, errandOf } from "../../engine/ledger.ts";
-import { type StepContext, untilDone } from "../../engine/step.ts";
+import { type Entry, entries, landedSha, pullAccess } from "../../engine/ledger.ts";
+import type { ReviewText } from "../../engine/snapshot.ts";
+import { type StepContext, unlessDone, untilDone } from "../../engine/step.ts";
 import type { Verdict } from "../../engine/verdict.ts";
-import { code } from "../../text/inert.ts";
-import { listed } from "../../text/words.ts";
-import { implementerAnswer, threadReply } from "../approvals/merge-step.ts";
-import { unlessDone } from "../review/publish.ts";
-import { objectionFeedback } from "../review/wording.ts";
+import { code, inertBlock } from "../../text/inert.ts";
+import { clip, FEEDBACK_CHARACTERS, FEEDBACK_ITEMS, roomFor } from "../../text/shorten.ts";
+import { listed, paragraphs, shortSha } from "../../text/words.ts";
 
 const CAUSE = "review:";
 
 /**
- * Sends each person's request for changes to the implementer, once, and posts the answers. Any step that needs the
- * change and can return to it may ask this first.
+ * Sends each person's request for changes to the implementer, once, and posts the answers.
  */
 export function answerPeople(context: StepContext): Verdict | undefined {
   // On someone else's pull request, people are talking to its author.
-  if (errandOf(context.ledger)) return undefined;
+  if (pullAccess(context.ledger) !== "own") return undefined;
   const returns = entries(context.ledger, "return").filter(
     ({ cause, from }) => cause.startsWith(CAUSE) || from === context.name,
   );
@@ -57,7 +55,7 @@ function replyEffects(context: StepContext, entry: Entry<"return">): Effect[] {
       one.step === entry.to && one.status === "succeeded" && one.request.returns > place && hasLanded(ledger, one),
   );
   if (!run) return [];
-  const sha = entries(ledger, "landed").find(({ key }) => key === `land:${run.id}`)?.sha;
+  const sha = landedSha(ledger, run);
   const result = () => Work.safeParse(run.result).data;
 
   const inThreads = unlessDone(context, `replies:${entry.cause}`, () => {
@@ -75,4 +73,28 @@ function replyEffects(context: StepContext, entry: Entry<"return">): Effect[] {
     sha ? undefined : { kind: "comment", thread: "pull", body: implementerAnswer(result()?.summary ?? "") },
   );
   return [...inThreads, ...inWords];
+}
+
+/** `sha` is the commit that the implementer made in answer, if it made one. */
+export function threadReply({ body, sha }: { body: string | undefined; sha: string | undefined }): string {
+  const outcome = sha ? `Its change is in ${shortSha(sha)}.` : "It changed no file.";
+  if (!body) return `The implementer was given this comment, and wrote no answer to it. ${outcome}`;
+  return paragraphs(`The implementer answers. ${outcome}`, inertBlock(clip(body, 8000)));
+}
+
+export function implementerAnswer(summary: string): string {
+  return paragraphs(
+    "The implementer changed no file in answer to the review, and says:",
+    inertBlock(clip(summary, 8000)),
+  );
+}
+
+export function objectionFeedback(by: string, { body, comments }: ReviewText): string[] {
+  const told = comments.slice(0, FEEDBACK_ITEMS);
+  const answering = told.length > 0 ? " Answer each thread in `replies`, by its number." : "";
+  return [
+    `${by} asked for changes.${answering} If you hold that nothing should change, change nothing and say why.`,
+    ...(body ? [clip(body, FEEDBACK_CHARACTERS / 4)] : []),
+    ...told.map((comment) => `Thread ${comment.thread} at ${comment.place}: ${clip(comment.body, roomFor(told))}`),
+  ];
 }

@@ -1,7 +1,8 @@
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
+import type { BranchRules } from "../../engine/snapshot.ts";
 import { code } from "../../text/inert.ts";
 import { configuredChecks, countsAs, isLegionCheck, judgeChecks, named, type Requirement } from "../checks/required.ts";
-import type { BranchRules, Check } from "../checks/types.ts";
+import type { Check } from "../checks/types.ts";
 import { canReport } from "../checks/workflows/names.ts";
 import type { PullSetting } from "../checks/workflows/triggers.ts";
 import { CALLER_PATH } from "../onboarding/workflows.ts";

@@ -1,7 +1,8 @@
 import type { KeyProof } from "../../../action/protocol/messages.ts";
 import { PROVIDER_KEYS, PROVIDERS } from "../../../action/protocol/providers.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
 import { castingProblem } from "../../engine/stages.ts";
+import type { Policies } from "../../engine/step.ts";
 import { code } from "../../text/inert.ts";
 import { diagnoseTrial } from "./diagnose-trial.ts";
 import { type Finding, findingsOn, NO_PROBE, notTried } from "./finding.ts";
@@ -14,6 +15,7 @@ interface ProbeFacts {
   /** What the job said last. */
   errors: string;
   config: Config | undefined;
+  features: Policies;
 }
 
 export function diagnoseProbe(facts: ProbeFacts): Finding[] {
@@ -32,7 +34,10 @@ export function diagnoseProbe(facts: ProbeFacts): Finding[] {
   const { warning: unsure, failure: lacking } = findingsOn("Model keys");
   const known = PROVIDERS.filter((provider) => providers.includes(provider));
   // What the config alone shows has been said of the config.
-  const problem = facts.config && !castingProblem(facts.config, undefined) && castingProblem(facts.config, known);
+  const problem =
+    facts.config &&
+    !castingProblem(facts.config, facts.features) &&
+    castingProblem(facts.config, facts.features, known);
   const secrets = "Keys are Actions secrets of the repository, which the workflow passes on by name.";
   return [
     proved,

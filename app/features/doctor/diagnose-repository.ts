@@ -1,11 +1,11 @@
-import type { Config } from "../../config/schema.ts";
-import type { Repository } from "../../engine/snapshot.ts";
-import { castingProblem, stagesOf } from "../../engine/stages.ts";
+import type { Config } from "../../engine/config.ts";
+import type { BranchRules, Repository } from "../../engine/snapshot.ts";
+import { castingProblem, splitEntry } from "../../engine/stages.ts";
+import type { Policies } from "../../engine/step.ts";
 import type { LoadedConfig } from "../../runtime/default-branch.ts";
 import { code, inertLine } from "../../text/inert.ts";
 import { count } from "../../text/words.ts";
 import { named } from "../checks/required.ts";
-import type { BranchRules } from "../checks/types.ts";
 import { mergeMethod } from "../landing/branch-rules.ts";
 import { type Grants, lacking, namedPermissions } from "./diagnose-app.ts";
 import { type CheckFacts, diagnoseChecks, unreported } from "./diagnose-checks.ts";
@@ -19,6 +19,7 @@ interface RepositoryFacts extends CheckFacts {
   workflow: WorkflowFacts;
   config: LoadedConfig;
   rules: BranchRules;
+  features: Policies;
 }
 
 export function diagnoseInstallation({ asked, granted }: { asked: Grants; granted: Grants }): Finding[] {
@@ -33,19 +34,19 @@ export function diagnoseRepository(facts: RepositoryFacts): Finding[] {
   const ofChecks = (config: Config) => (hasStep(config, "checks") ? diagnoseChecks(config, facts) : [NO_CI]);
   return [
     ...diagnoseWorkflow(facts.workflow),
-    ...diagnoseConfig(loaded, facts.granted),
+    ...diagnoseConfig(loaded, facts),
     ...(loaded.ok ? [...ofChecks(loaded.config), ...diagnoseRules(loaded.config, facts)] : []),
   ];
 }
 
-function diagnoseConfig(loaded: LoadedConfig, granted: Grants): Finding[] {
+function diagnoseConfig(loaded: LoadedConfig, { granted, features }: RepositoryFacts): Finding[] {
   const { ok, failure } = findingsOn("Config");
   const remedy = "Correct it on the default branch. `legion config check` tries a change.";
   if (!loaded.ok)
     return loaded.errors.map(({ line, message }) =>
       failure(`${code(`${loaded.path}:${line}`)}: ${inertLine(message)}`, remedy),
     );
-  const problem = castingProblem(loaded.config, undefined);
+  const problem = castingProblem(loaded.config, features);
   if (problem) return [failure(`No task could finish. ${problem}`, remedy)];
   if (loaded.config.approvals.allowed?.some((name) => name.includes("/")) && !granted.members) {
     const says = "`approvals.allowed` names a team, whose members the App cannot see.";
@@ -54,7 +55,7 @@ function diagnoseConfig(loaded: LoadedConfig, granted: Grants): Finding[] {
   return [ok(loaded.path ? `${code(loaded.path)} is valid.` : "There is no config, so the defaults apply.")];
 }
 
-const hasStep = (config: Config, step: string) => stagesOf(config).some(({ name }) => name === step);
+const hasStep = (config: Config, step: string) => config.pipeline.some((entry) => splitEntry(entry).name === step);
 
 const NO_CI = findingsOn("Checks").warning(
   "No CI gates a merge.",

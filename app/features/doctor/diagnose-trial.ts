@@ -1,5 +1,5 @@
 import type { TestRun } from "../../../action/protocol/proof.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
 import { code } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { count } from "../../text/words.ts";

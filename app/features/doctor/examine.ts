@@ -16,7 +16,7 @@ import { type Finding, findingsOn } from "./finding.ts";
 
 // Gathers the facts. What they mean is decided in the `diagnose-` files.
 
-export type Examined = Pick<Services, "settings" | "github" | "defaultBranches">;
+export type Examined = Pick<Services, "settings" | "github" | "defaultBranches" | "features">;
 
 const DELIVERIES = 30;
 
@@ -44,7 +44,7 @@ export async function examineApp({ settings, github }: Examined): Promise<{ find
 }
 
 export async function examineRepository(examined: Examined, api: RepoApi, asked: Grants): Promise<Finding[]> {
-  const { settings, github, defaultBranches } = examined;
+  const { settings, github, defaultBranches, features } = examined;
   const findings: Finding[] = [];
   try {
     const granted = (await (await github.asApp()).rest.apps.getRepoInstallation(api.repo)).data.permissions;
@@ -65,7 +65,7 @@ export async function examineRepository(examined: Examined, api: RepoApi, asked:
       workflows: Object.fromEntries(enabled.map((file) => [file.path, file.text])),
       pull: { base: repo.defaultBranch, repository: `${api.repo.owner}/${api.repo.repo}` },
     };
-    return [...findings, ...diagnoseRepository({ repo, granted, workflow, config, rules, ...ci })];
+    return [...findings, ...diagnoseRepository({ repo, granted, workflow, config, rules, features, ...ci })];
   } catch (error) {
     const remedy = "Mend any permission named above, give the default branch a commit if it has none, and ask again.";
     return [...findings, findingsOn("Repository").failure(`It cannot be read: ${code(messageOf(error))}`, remedy)];

@@ -1,17 +1,19 @@
+import { ROUTES } from "../../../action/protocol/messages.ts";
 import { DAY } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { githubThread } from "../../github/threads.ts";
+import type { Feature, Given } from "../../runtime/feature.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findRepository } from "../../store/repositories.ts";
 import { isKilled } from "../../store/switches.ts";
-import type { Given } from "../spending/index.ts";
 import { canProbe, examineApp, examineLinear, examineRepository } from "./examine.ts";
 import { doctorComment } from "./finding.ts";
+import { claimProbe, reportProbe } from "./probe-claim.ts";
 import { probeFindings, startProbe } from "./probe-run.ts";
-import { listProbes, removeProbe } from "./probes.ts";
+import { listProbes, PROBE_PREFIX, removeProbe } from "./probes.ts";
 
 /** `/legion doctor`. The probe's result follows in a comment of its own. */
-export async function doctor(services: Services, { origin, comment }: Given): Promise<string> {
+async function diagnose(services: Services, { origin, comment }: Given): Promise<string> {
   const { api } = origin;
   const examined = { ...services, settings: { ...services.settings, publicUrl: services.appUrl() } };
   const { findings, asked } = await examineApp(examined);
@@ -34,7 +36,7 @@ export async function doctor(services: Services, { origin, comment }: Given): Pr
 const finishing = new WeakMap<Services["db"], Promise<void>>();
 
 /** Posts the result of each probe that has ended. A run's end and the sweep both call it, so they take turns. */
-export function finishProbes(services: Services): Promise<void> {
+function finishProbes(services: Services): Promise<void> {
   const turn = () => postResults(services);
   const done = (finishing.get(services.db) ?? Promise.resolve()).then(turn, turn);
   finishing.set(services.db, done);
@@ -57,3 +59,24 @@ async function postResults(services: Services): Promise<void> {
     }
   }
 }
+
+export const doctor: Feature = {
+  name: "doctor",
+  commands: [
+    {
+      name: "doctor",
+      help: "Examines the installation, tries the keys, set-up and the tests, and says what to mend.",
+      needsRepository: true,
+      run: diagnose,
+    },
+  ],
+  routes: (services) => ({ [`POST ${ROUTES.probe}`]: (request) => reportProbe(services, request) }),
+  onClaim: async (services, claim) => (claim.job.startsWith(PROBE_PREFIX) ? claimProbe(services, claim) : undefined),
+  onSweep: finishProbes,
+
+  async onSignal(services, signal) {
+    const isProbe = signal.kind === "job-ended" && signal.title.includes(PROBE_PREFIX);
+    if (isProbe) await finishProbes(services);
+    return isProbe;
+  },
+};

@@ -1,22 +1,25 @@
 import type { JWTPayload } from "jose";
+import { Assignment } from "../../../action/protocol/assignment.ts";
 import { type Claim, type Claimed, ProbeReport } from "../../../action/protocol/messages.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Suite } from "../../../action/protocol/proof.ts";
 import { digest } from "../../digest.ts";
+import type { Config } from "../../engine/config.ts";
+import { firstOf } from "../../engine/step.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { type Call, HttpError, readJson } from "../../runtime/http.ts";
 import type { Services } from "../../runtime/services.ts";
 import { bearer, wrongClaim } from "../../runtime/workers/caller.ts";
 import { repositoryOf } from "../../store/repositories.ts";
-import { findProbe, noteOnProbe } from "./probes.ts";
-import { sampleTests, trialAssignment } from "./trial.ts";
+import { findProbe, noteOnProbe, TRIAL_MINUTES } from "./probes.ts";
 
 const REPORT_BYTES = 1024 * 1024;
 
 /** Holds a probe's token to the same checks as any job's. No agent runs in it, and no code but the default branch's. */
 export async function claimProbe(
-  { db, github, defaultBranches }: Services,
+  services: Services,
   given: Claim & { oidcToken: string; claims: JWTPayload },
 ): Promise<Claimed> {
+  const { db, github, defaultBranches } = services;
   const probe = await findProbe(db, given.job);
   if (!probe) throw new HttpError(404, "Nobody is waiting for that probe. Ask the doctor again.");
   const repo = await repositoryOf(db, probe);
@@ -36,17 +39,18 @@ export async function claimProbe(
     throw new HttpError(409, "Another run has claimed this job.");
   const loaded = await defaultBranches.config(api, sha);
   const gateways = loaded.ok ? Object.values(loaded.config.agents).flatMap((agent) => agent.base_url ?? []) : [];
-  const trial = loaded.ok ? await planTrial(db, api, { id: probe.id, sha, config: loaded.config }) : undefined;
+  const trial = loaded.ok ? await planTrial(services, api, { id: probe.id, sha, config: loaded.config }) : undefined;
   const reason = "This is the doctor's probe.";
   return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { gateways: [...new Set(gateways)], trial } };
 }
 
-async function planTrial(db: Services["db"], api: RepoApi, given: { id: string; sha: string; config: Config }) {
+async function planTrial({ db, features }: Services, api: RepoApi, given: { id: string; sha: string; config: Config }) {
   const { data } = await api.octokit.rest.git.getTree({ ...api.repo, tree_sha: given.sha, recursive: "1" });
   const paths = data.tree.filter(({ mode }) => mode.startsWith("100")).map(({ path }) => path);
-  const { suites, found } = sampleTests(paths, given.config);
+  const sample = firstOf(features, (feature) => feature.sampleTests?.(paths, given.config));
+  const { suites = [], found = 0, timeout_minutes = TRIAL_MINUTES } = sample ?? {};
   await noteOnProbe(db, given.id, { sample: { suites: suites.map(({ tests }) => tests.length), found } });
-  return trialAssignment({ ...given, suites });
+  return trialAssignment({ ...given, suites, timeout_minutes });
 }
 
 export async function reportProbe({ db }: Services, request: Call): Promise<object> {
@@ -55,4 +59,29 @@ export async function reportProbe({ db }: Services, request: Call): Promise<obje
   if ((await findProbe(db, job))?.tokenHash !== tokenHash) throw new HttpError(401, "That is no probe's token.");
   await noteOnProbe(db, job, { keys, trial });
   return {};
+}
+
+/** A prover's work on the default branch itself, with nothing to revert. */
+function trialAssignment(given: {
+  id: string;
+  sha: string;
+  config: Config;
+  suites: Suite[];
+  timeout_minutes: number;
+}): Assignment {
+  const { id, sha, config, suites, timeout_minutes } = given;
+  return Assignment.parse({
+    run: id,
+    step: "doctor",
+    role: "prover",
+    issue: { key: id, title: "", body: "", url: "" },
+    handoffs: {},
+    feedback: [],
+    checkout: { sha, trusted: sha },
+    writes: false,
+    setup: { commands: config.setup, env: config.setup_env, secrets: config.setup_secrets },
+    env: config.env,
+    timeout_minutes: Math.min(config.limits.run_minutes, TRIAL_MINUTES),
+    brief: { suites, revert: [], timeout_minutes },
+  });
 }

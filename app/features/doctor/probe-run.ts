@@ -1,5 +1,5 @@
 import { MINUTE } from "../../clock.ts";
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
 import { messageOf } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { isRefusal } from "../../github/errors.ts";
@@ -15,7 +15,7 @@ import { diagnoseProbe } from "./diagnose-probe.ts";
 import type { Finding } from "./finding.ts";
 import { addProbe, findProbe, noteOnProbe, PROBE_MINUTES, PROBE_PREFIX, TRIAL_MINUTES } from "./probes.ts";
 
-type Needs = Pick<Services, "db" | "clock" | "defaultBranches">;
+type Needs = Pick<Services, "db" | "clock" | "defaultBranches" | "features">;
 
 async function configOf({ defaultBranches }: Needs, api: RepoApi): Promise<Config | undefined> {
   const loaded = await defaultBranches.config(api, (await defaultBranches.read(api)).sha);
@@ -56,5 +56,5 @@ export async function probeFindings(needs: Needs, api: RepoApi, id: string): Pro
   if (!reported && !probe.refusal && !conclusion && !overdue) return undefined;
   if (runId && !conclusion && !reported) await cancelWorkflowRun(api, runId);
   const errors = runId && conclusion && !probe.providers ? await readRunErrors(api, runId) : "";
-  return diagnoseProbe({ probe, conclusion, errors, config: await configOf(needs, api) });
+  return diagnoseProbe({ probe, conclusion, errors, features: needs.features, config: await configOf(needs, api) });
 }

@@ -1,10 +1,11 @@
-import { Requirements, type ResultOf } from "../../../action/protocol/results.ts";
+import { RESULT_SCHEMAS, Requirements, type ResultOf } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import { entries, epochOf } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import { defineStep, gateOptions, type StepContext, untilDone } from "../../engine/step.ts";
 import { pass, RETRY, type Verdict } from "../../engine/verdict.ts";
 import { work } from "../../engine/work.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { fenced } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { count, paragraphs } from "../../text/words.ts";
@@ -23,15 +24,15 @@ interface Tested {
 const those = (judged: Judged[], standing: Standing) => judged.filter((one) => one.standing === standing);
 const criteriaIn = (judged: Judged[]) => count(judged.length, "criterion", "criteria");
 
-export const test = defineStep({
+const testStep = defineStep({
   name: "test",
+  reads: ["requirements", "change"],
   options: gateOptions({}),
   // A parent task has no change of its own. Its goal is tested on the default branch.
   uses: ["requirements", "change"],
   provides: "evidence",
   optional: true,
   returns: { to: "change", rounds: 3 },
-  survives: ["base-merge", "lessons"],
   seats: () => [{ role: "tester" }],
 
   decide(context) {
@@ -74,7 +75,7 @@ function untilConclusive(context: StepContext): Tested | { verdict: Verdict } {
     const progress = work(context, {
       role: "tester",
       skills: ["testing-e2e"],
-      judgesHead: head !== undefined,
+
       variant: digest(returns.length, config.e2e, attempt),
       handoffs: { criteria, earlier_failures: earlier },
       feedback,
@@ -126,3 +127,12 @@ function passed(report: TestReport, url: string | undefined): Verdict {
   ];
   return pass(reason, { revision: run.id, value: proofs }, { sha: run.sha, evidence });
 }
+
+export const e2e: Feature = {
+  name: "e2e",
+  steps: [testStep],
+  exhibits: ({ result }) =>
+    (RESULT_SCHEMAS.tester.safeParse(result).data?.evidence ?? []).flatMap(
+      (one) => judgeEvidence([one.criterion], [one])[0]?.exhibits ?? [],
+    ),
+};

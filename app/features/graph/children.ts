@@ -3,12 +3,11 @@ import { digest } from "../../digest.ts";
 import { requesterOf } from "../../engine/approvers.ts";
 import type { Effect } from "../../engine/effects.ts";
 import { type Entry, entries } from "../../engine/ledger.ts";
-import { depthOf, graphLimits } from "../../engine/parent.ts";
+import { type Grant, routeNameOf } from "../../engine/parent.ts";
 import type { StepContext } from "../../engine/step.ts";
-import { routeNameOf } from "../routes/index.ts";
-import { textOf } from "./scope.ts";
+import { depthOf, graphLimits, textOf } from "./scope.ts";
 import { inOrder, remainingPaths } from "./shape.ts";
-import type { Child, Grant } from "./types.ts";
+import type { Child } from "./types.ts";
 import { obsoleteComment, subIssueText } from "./wording.ts";
 
 /** Each child's issue as it was last written, by the task's id. */
@@ -53,14 +52,14 @@ export function startEffects(context: StepContext, scope: Entry<"scope">, starte
     .flatMap((task): Effect<"startChild">[] => {
       const issue = issues.get(task.id);
       if (!issue) return [];
-      const mandate = grantFor(context, { task, tasks: scope.tasks, revision: issue.revision });
+      const grant = grantFor(context, { task, tasks: scope.tasks, revision: issue.revision });
       return [
         {
           kind: "startChild",
           key: `child:${issue.ref}`,
           id: task.id,
           ref: issue.ref,
-          mandate,
+          grant,
           priority: paths.get(task.id) ?? 1,
         },
       ];

@@ -3,15 +3,13 @@ import type { Effect } from "../../engine/effects.ts";
 import { type Entry, entries, type Fact } from "../../engine/ledger.ts";
 import { messageOf } from "../../errors.ts";
 import { isRefusal } from "../../github/errors.ts";
-import { trackerFor } from "../../runtime/services.ts";
+import { trackerFor } from "../../runtime/trackers.ts";
 import type { Handlers, Visit } from "../../runtime/visit/context.ts";
 import { asSeen } from "../../runtime/visit/observe.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
 import { latestTask, startTask } from "../../store/tasks.ts";
 import { shorten } from "../../text/shorten.ts";
-import { closeStrayChildren } from "../../trackers/github-issues/relations.ts";
-import type { NewChild, Tracker, Written } from "../../trackers/tracker.ts";
-import { removeRepeatedReplies, replyOnce } from "../../trackers/tracker.ts";
+import { type NewChild, removeRepeatedReplies, replyOnce, type Tracker, type Written } from "../../trackers/tracker.ts";
 import { subIssues } from "./children.ts";
 import type { GraphEffects } from "./types.ts";
 import { unlinkedComment } from "./wording.ts";
@@ -92,13 +90,18 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
     },
   },
 
+  stopChildren: {
+    send: async (visit, _effect, { snapshot }) =>
+      void (await stopChildren(visit, { ledger: snapshot.ledger, parent: snapshot.issue.key })),
+  },
+
   startChild: {
-    async send({ db, clock, task, wake }, { ref, mandate, priority }) {
+    async send({ db, clock, task, wake }, { ref, grant, priority }) {
       const id = await startTask(db, {
         issue: { service: task.service, repo_id: task.repo_id, issue_ref: ref },
         trigger: `parent:${task.id}`,
-        fact: { kind: "start", trigger: "parent", by: mandate.parent },
-        lineage: { parent_id: task.id, root_id: task.root_id ?? task.id, priority: task.priority + priority, mandate },
+        fact: { kind: "start", trigger: "parent", by: grant.parent },
+        lineage: { parent_id: task.id, root_id: task.root_id ?? task.id, priority: task.priority + priority, grant },
         now: clock.now(),
       });
       await wake(id ? [id] : []);
@@ -110,18 +113,16 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
 /** For a request that landed late: only the issue that the ledger names is a task's own. */
 export async function closeSecondSubIssues(visit: Visit, ledger: Entry[]): Promise<void> {
   const ids = new Set(entries(ledger, "scope").flatMap(({ tasks }) => tasks.map(({ id }) => id)));
-  if (ids.size === 0 || visit.task.service !== "github") return;
+  const { closeStrays } = visit.tracker.relations;
+  if (ids.size === 0 || !closeStrays) return;
   const known = subIssues(ledger);
   const children = [...ids].map((id) => ({ key: childKey(visit, id), kept: known.get(id)?.ref }));
-  await closeStrayChildren(visit.api, children);
+  await closeStrays(children);
   for (const { ref } of known.values()) await removeRepeatedReplies(childTracker(visit, ref));
 }
 
 /** A parent that stops takes its children with it: those at work are cancelled, and the others closed. */
-export async function stopChildren(
-  visit: Visit,
-  { ledger, parent }: { ledger: Entry[]; parent: string },
-): Promise<void> {
+async function stopChildren(visit: Visit, { ledger, parent }: { ledger: Entry[]; parent: string }): Promise<void> {
   const { db, clock, task } = visit;
   for (const { ref } of subIssues(ledger).values()) {
     const child = await latestTask(db, { ...task, issue_ref: ref });

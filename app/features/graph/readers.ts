@@ -1,4 +1,4 @@
-import type { Readers, Visit } from "../../runtime/visit/context.ts";
+import { type Readers, updateTask, type Visit } from "../../runtime/visit/context.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { lastMerged, type Task, toTask } from "../../store/tasks.ts";
 import { subIssues } from "./children.ts";
@@ -9,7 +9,6 @@ const RECENT_TASKS = 50;
 export function graphReaders(visit: Visit): Readers<GraphFacets> {
   return {
     children: async () => ({ started: await startedChildren(visit), typicalMs: await typicalDuration(visit) }),
-    blockers: () => visit.tracker.relations.blockers(),
   };
 }
 
@@ -37,4 +36,12 @@ async function typicalDuration({ db, task }: Visit): Promise<number | undefined>
   const rows = await lastMerged(db, task.repo_id, RECENT_TASKS);
   const durations = rows.map(({ created_at, ended_at }) => (ended_at ?? created_at) - created_at).sort((a, b) => a - b);
   return durations[Math.floor(durations.length / 2)];
+}
+
+export async function tellParent(visit: Visit): Promise<void> {
+  const { parent_id, view } = visit.task;
+  const shownToParent = JSON.stringify(childView(visit.task));
+  if (!parent_id || shownToParent === view.shownToParent) return;
+  await visit.wake([parent_id]);
+  await updateTask(visit, { view: { shownToParent } });
 }

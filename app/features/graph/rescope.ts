@@ -3,11 +3,10 @@ import type { Requirements } from "../../../action/protocol/results.ts";
 import { critiqued } from "../../engine/critique.ts";
 import { issueApproval } from "../../engine/issue-approval.ts";
 import type { Entry } from "../../engine/ledger.ts";
-import { graphLimits } from "../../engine/parent.ts";
 import type { StepContext } from "../../engine/step.ts";
 import { doing, type Verdict } from "../../engine/verdict.ts";
 import { graphFaults } from "./faults.ts";
-import { reusedIds, revise, widenings } from "./scope.ts";
+import { graphLimits, reusedIds, revise, widenings } from "./scope.ts";
 import type { Child } from "./types.ts";
 import { wideningRequest } from "./wording.ts";
 

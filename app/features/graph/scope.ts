@@ -2,7 +2,9 @@ import type { Requirements, SubTask } from "../../../action/protocol/results.ts"
 import { digest } from "../../digest.ts";
 import { type Entry, entries } from "../../engine/ledger.ts";
 import { filesBeyond } from "../../engine/parent.ts";
+import type { StepContext } from "../../engine/step.ts";
 import { oneLine } from "../../text/characters.ts";
+import type { GraphLimits } from "./faults.ts";
 import type { Child, Dropped } from "./types.ts";
 
 export interface Graph {
@@ -84,4 +86,15 @@ export function widenings(
       : task.large || !corrective;
     return grows || filesBeyond(approvedFiles, task.files).length > 0;
   });
+}
+
+export function depthOf({ ledger }: StepContext): number {
+  return entries(ledger, "mandate")[0]?.depth ?? 0;
+}
+
+export function graphLimits(context: StepContext): GraphLimits {
+  const { max_tasks, max_files_per_task, max_depth } = context.config.graph;
+  const allowance = entries(context.ledger, "mandate")[0]?.allowance ?? max_tasks;
+  const depth = depthOf(context);
+  return { tasks: depth < max_depth ? allowance : 0, filesPerTask: max_files_per_task, deeper: depth + 1 < max_depth };
 }

@@ -1,23 +1,7 @@
-import type { Requirements, SubTask } from "../../../action/protocol/results.ts";
+import { z } from "zod";
+import type { SubTask } from "../../../action/protocol/results.ts";
+import type { Grant } from "../../engine/parent.ts";
 import type { Needs } from "../../engine/verdict.ts";
-import type { Blocker } from "../../trackers/tracker.ts";
-
-/** What a parent's approval covers for one child, for as long as the child's issue reads as Legion wrote it. */
-export interface Grant {
-  parent: string;
-  /** Of the child issue's text. */
-  revision: string;
-  /** Absent when the child needs its own architect. */
-  requirements?: Requirements;
-  /** The files and folders that the graph gave it, to which its own architect is held. */
-  files: string[];
-  requester?: string;
-  approvedBy: string[];
-  depth: number;
-  /** How many tasks it may split into. */
-  allowance: number;
-  route?: string;
-}
 
 export interface Child {
   /** The id that the architect gave it. */
@@ -31,12 +15,9 @@ export interface Child {
 export interface GraphFacets {
   /** The children that have started, and how long this repository's tasks usually take. */
   children: () => { started: Child[]; typicalMs: number | undefined };
-  blockers: () => Blocker[];
 }
 
 export interface GraphFacts {
-  /** The graph as it now stands, and what it has taken into account. */
-  scope: { from: string; tasks: SubTask[]; approvedFiles: string[]; dropped: Dropped[] } & Cause;
   /** The graph is unchanged, and has taken this into account too. Repeating it would make a large ledger huge. */
   stock: Cause;
   /** A re-scope has begun. Closures after this wait for the next. */
@@ -51,9 +32,6 @@ export interface GraphFacts {
     text: string;
     blockedBy: string[];
   };
-  mandate: Grant;
-  /** The parent has ended. */
-  orphaned: { parent: string };
 }
 
 export interface Dropped {
@@ -74,5 +52,49 @@ export interface GraphEffects {
   subIssue: { task: SubTask; title: string; body: string; text: string };
   relate: { id: string; blockedBy: string[] };
   dropSubIssue: { ref: string; body: string };
-  startChild: { id: string; ref: string; mandate: Grant; priority: number };
+  startChild: { id: string; ref: string; grant: Grant; priority: number };
+  stopChildren: object;
+}
+
+declare module "../../engine/snapshot.ts" {
+  interface Facets extends GraphFacets {}
+}
+
+declare module "../../engine/effects.ts" {
+  interface Effects extends GraphEffects {}
+}
+
+declare module "../../engine/ledger.ts" {
+  interface Facts extends GraphFacts {}
+}
+
+declare module "../../engine/parent.ts" {
+  /** The graph as it now stands, and what it has taken into account. */
+  interface Split extends Cause {
+    from: string;
+    approvedFiles: string[];
+    dropped: Dropped[];
+  }
+}
+
+declare module "../../store/tasks.ts" {
+  interface TaskView {
+    /** What its parent was last woken for. */
+    shownToParent?: string;
+  }
+}
+
+export const GRAPH_KEYS = {
+  graph: z
+    .strictObject({
+      max_tasks: z.int().min(0).max(500).default(50),
+      max_depth: z.int().min(0).max(4).default(2),
+      max_files_per_task: z.int().min(1).default(25),
+      rescope: z.boolean().default(true),
+    })
+    .prefault({}),
+};
+
+declare module "../../engine/config.ts" {
+  interface Config extends ValuesOf<typeof GRAPH_KEYS> {}
 }

@@ -1,31 +1,14 @@
 import type { SubTask } from "../../../action/protocol/results.ts";
 import { HOUR, MINUTE } from "../../clock.ts";
-import { code, fenced, inertBlock, inertLine, inertPlain } from "../../text/inert.ts";
+import { fenced, inertBlock, inertLine, inertPlain } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
-import { bullets, count, paragraphs } from "../../text/words.ts";
+import { taskDetails, taskList } from "../../text/sub-tasks.ts";
+import { count, paragraphs } from "../../text/words.ts";
 import { remainingPaths } from "./shape.ts";
 import type { Child } from "./types.ts";
 
 /** Past this, Mermaid draws nothing that a person could read. */
 const MOST_DRAWN = 60;
-
-function taskDetails({ spec, criteria = [], files }: SubTask): string {
-  return paragraphs(
-    inertBlock(spec),
-    criteria.length > 0 && paragraphs("**Acceptance criteria**", bullets(criteria.map(inertLine))),
-    files.length > 0 && `**Expected files:** ${files.map(code).join(", ")}`,
-  );
-}
-
-/** All that each task says, since one approval covers it all. */
-export function taskList(tasks: SubTask[]): string {
-  const sections = tasks.map((task) => {
-    const after = task.depends_on.length > 0 && `After ${task.depends_on.map(code).join(", ")}.`;
-    const large = task.large && "It gets its own architect, who may split it further.";
-    return paragraphs(`#### ${code(task.id)} ${inertLine(task.title)}`, after, large, taskDetails(task));
-  });
-  return paragraphs(...sections);
-}
 
 export function subIssueText(task: SubTask, parent: { key: string; url: string }): { title: string; body: string } {
   const title = clip(inertPlain(task.title).replaceAll("\n", " "), 250);

@@ -1,10 +1,9 @@
 import { Work } from "../../../action/protocol/results.ts";
-import { entries, recorded } from "../../engine/ledger.ts";
+import { entries, landKey, recorded } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import type { Snapshot } from "../../engine/snapshot.ts";
 import { paragraphs } from "../../text/words.ts";
-import type { Contribution } from "./commit-message.ts";
-import type { Convention } from "./pull-title.ts";
+import { checksStep } from "../checks/step.ts";
 import { prefixOf } from "./pull-title.ts";
 
 /** What the implementer says of the whole change, as it stands after its latest round. */
@@ -14,14 +13,6 @@ export interface Account {
   exactTitle?: boolean;
   summary: string;
   sections?: Record<string, string>;
-}
-
-export interface WordingFacets {
-  convention: () => Convention;
-  /** The App's name and address, as its commits have them. */
-  ownIdentity: () => string;
-  /** The pull request's commits that others made. */
-  contributions: () => Contribution[];
 }
 
 export interface Description {
@@ -54,7 +45,7 @@ export interface Round {
 }
 
 export function onlyFromChecks(returns: { from: string }[]): boolean {
-  return returns.length > 0 && returns.every(({ from }) => from === "checks");
+  return returns.length > 0 && returns.every(({ from }) => from === checksStep.name);
 }
 
 /** The rounds whose work is on the branch, or, for `landing`, about to be. */
@@ -62,7 +53,7 @@ export function roundsOf({ runs, ledger }: Snapshot, landing?: Run): Round[] {
   const rounds: Round[] = [];
   for (const run of runs.filter(({ request, status }) => request.role === "implementer" && status === "succeeded")) {
     const result = Work.safeParse(run.result).data;
-    const landed = (one: Run) => recorded(ledger, `land:${one.id}`) || (one.id === landing?.id && one.changedFiles > 0);
+    const landed = (one: Run) => recorded(ledger, landKey(one)) || (one.id === landing?.id && one.changedFiles > 0);
     const givenBack = result?.scope === "bigger" && "requirements" in run.request.handoffs;
     if (!result || (!landed(run) && (run.changedFiles > 0 || givenBack))) continue;
     const answered = rounds.findLast((round) => round.run.step === run.step)?.run.request.returns ?? 0;
@@ -98,4 +89,12 @@ export function accountOf(rounds: Round[]): Account {
     if (result.sections) account.sections = { ...((isPartial || !changes) && account.sections), ...result.sections };
   }
   return account;
+}
+
+declare module "../../engine/effects.ts" {
+  interface Effects extends WordingEffects {}
+}
+
+declare module "../../engine/ledger.ts" {
+  interface Facts extends WordingFacts {}
 }

@@ -1,13 +1,12 @@
 import { MINUTE } from "../../clock.ts";
 import { digest } from "../../digest.ts";
-import { entries, errandOf, recorded } from "../../engine/ledger.ts";
+import { hasWaited } from "../../engine/bounds.ts";
+import { entries, pullAccess, recorded } from "../../engine/ledger.ts";
 import type { Run, RunRequest } from "../../engine/run.ts";
 import type { StepContext } from "../../engine/step.ts";
-import { hasWaited } from "../../engine/step.ts";
 import { doing, type Verdict } from "../../engine/verdict.ts";
 import { isLegionCheck, newestAttempts } from "../checks/required.ts";
-import type { Account, Description } from "./account.ts";
-import { accountOf, onlyFromChecks, roundsOf } from "./account.ts";
+import { type Account, accountOf, type Description, onlyFromChecks, roundsOf } from "./account.ts";
 import { messageFor } from "./messages.ts";
 import { prefixOf } from "./pull-title.ts";
 
@@ -23,7 +22,7 @@ export function openPull(context: StepContext, criteria: string[]): Verdict {
 /** Comes before the run's commit, so that the checks which that starts are given the new title. */
 export function rewordPull(context: StepContext, run: Run, criteria: string[]): Verdict | undefined {
   // The words of someone else's pull request are theirs.
-  if (!context.pull || errandOf(context.ledger)) return undefined;
+  if (!context.pull || pullAccess(context.ledger) !== "own") return undefined;
   const rounds = roundsOf(context, run);
   const wanted = describe(context, accountOf(rounds), criteria);
   const first = accountOf(rounds.slice(0, 1));
@@ -40,7 +39,7 @@ export function wordsForRound(
   returns: { from: string }[],
 ): Partial<Pick<RunRequest, "handoffs" | "oldTitles">> {
   const { pull, ledger } = context;
-  if (!pull || errandOf(ledger)) return {};
+  if (!pull || pullAccess(ledger) !== "own") return {};
   const { title, summary, sections } = accountOf(roundsOf(context));
   const title_set_by_person = pull.title !== (entries(ledger, "worded").at(-1) ?? pull).title || undefined;
   // One that lost its prefix to the history's style is new when it is given again.

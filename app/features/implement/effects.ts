@@ -1,11 +1,11 @@
 import { entries, type Fact } from "../../engine/ledger.ts";
 import type { Snapshot } from "../../engine/snapshot.ts";
+import { firstOf } from "../../engine/step.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { statusOf } from "../../github/errors.ts";
 import { findPull, readPull } from "../../github/pulls.ts";
 import { branchTip, listFolder, readFile } from "../../github/repository.ts";
 import { type Handler, recordFact, updateTask, type Visit } from "../../runtime/visit/context.ts";
-import { sparingSiblings } from "../../trackers/linear/siblings.ts";
 import type { Account } from "./account.ts";
 import { readConvention } from "./authorship.ts";
 import { pullBody, TEMPLATE_PATHS } from "./pull-body.ts";
@@ -77,12 +77,16 @@ export const emptyCommit: Handler<"emptyCommit"> = {
   },
 };
 
-async function writerFor({ api, task, linear }: Visit, { issue, repo }: Snapshot) {
+async function writerFor(visit: Visit, { issue, repo }: Snapshot) {
+  const { api, task, features } = visit;
   const [convention, template] = await Promise.all([readConvention(api, repo.sha), readTemplate(api, repo.sha)]);
   return (work: Account, criteria: string[]) => {
     const title = pullTitle({ issue, proposed: work.title, exact: work.exactTitle, ...convention });
     const body = pullBody({ ...work, issue: { ...issue, service: task.service }, criteria, template });
-    return { title, body: linear ? sparingSiblings({ title, body, head: task.branch ?? "" }, issue.key) : body };
+    return {
+      title,
+      body: firstOf(features, (feature) => feature.pullBody?.(visit, { title, body, issueKey: issue.key })) ?? body,
+    };
   };
 }
 

@@ -1,9 +1,10 @@
 import { inertBlock, inertLine } from "../../text/inert.ts";
 import { applyEdits, isCode, nodesOf, openFence, parseMarkdown, spanOf } from "../../text/markdown.ts";
 import { clip, shorten } from "../../text/shorten.ts";
-import { paragraphs } from "../../text/words.ts";
+import { capitalised, paragraphs } from "../../text/words.ts";
+import type { Service } from "../../trackers/tracker.ts";
 
-export type LinkedIssue = { key: string; url: string; service: "github" | "linear" };
+export type LinkedIssue = { key: string; url: string; service: Service };
 type Section = { heading: string; name: string; text: string };
 
 /** Where GitHub looks for a repository's default template. */
@@ -30,9 +31,10 @@ export const modelText = (text: string): string => shorten(inertBlock(text), MAX
 
 export const closingLine = (issue: LinkedIssue): string => `Closes ${issue.key.replace(/^(?=\d+$)/, "#")}`;
 
-/** Legion moves a Linear ticket itself, and `skip` keeps Linear's own GitHub integration from doing so too. */
 const ticketLink = (issue: LinkedIssue): string =>
-  issue.service === "github" ? closingLine(issue) : `Linear ticket: [${issue.key}](${issue.url})\n\nskip ${issue.key}`;
+  issue.service === "github"
+    ? closingLine(issue)
+    : `${capitalised(issue.service)} ticket: [${issue.key}](${issue.url})`;
 
 function withoutPlaceholders(template: string): string {
   const source = template

@@ -1,21 +1,21 @@
 import { z } from "zod";
-import { Requirements } from "../../../action/protocol/results.ts";
+import { Requirements, Work } from "../../../action/protocol/results.ts";
 import { untilLanded } from "../../engine/commits.ts";
-import { entries, errandOf, lineage } from "../../engine/ledger.ts";
+import { sameHeads, setbacks, unansweredReturns } from "../../engine/inputs.ts";
+import { landedSha, pullAccess } from "../../engine/ledger.ts";
 import { ifBigger, ifSimpler } from "../../engine/skips.ts";
 import { defineStep, type Step, stepOptions } from "../../engine/step.ts";
 import { pass } from "../../engine/verdict.ts";
-import { unansweredReturns, work } from "../../engine/work.ts";
+import { work } from "../../engine/work.ts";
 import { count } from "../../text/words.ts";
-import { withChecks } from "../checks/briefing.ts";
-import { runWaves } from "../graph/waves.ts";
 import { checkNewTitle, openPull, rewordPull, wordsForRound } from "./describe.ts";
 
 const REQUEST_CHANGED =
   "The issue, its requirements or the plan changed after the work on this branch was done. Bring the work in line.";
 
-export const implement = defineStep({
+export const implementStep = defineStep({
   name: "implement",
+  reads: ["requirements"],
   options: stepOptions({}),
   uses: ["requirements", "go-ahead", "plan"],
   provides: "change",
@@ -25,7 +25,7 @@ export const implement = defineStep({
 
   decide(context) {
     const { pull, handoffs, runs, name } = context;
-    if (pull && errandOf(context.ledger) === "review") {
+    if (pull && pullAccess(context.ledger) === "read") {
       return {
         kind: "skip",
         reason: "The change is its author's own.",
@@ -33,7 +33,6 @@ export const implement = defineStep({
       };
     }
     const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
-    if (requirements?.tasks) return runWaves(context, { requirements, from: handoffs.requirements?.revision ?? "" });
 
     const { unanswered } = unansweredReturns(context);
     const onlyReworded =
@@ -50,7 +49,7 @@ export const implement = defineStep({
       feedback: onlyReworded ? [REQUEST_CHANGED] : [],
       ...wordsForRound(context, unanswered),
     });
-    if ("verdict" in progress) return withChecks(context, progress.verdict);
+    if ("verdict" in progress) return progress.verdict;
 
     const { run } = progress;
     const criteria = requirements?.criteria ?? [];
@@ -63,12 +62,11 @@ export const implement = defineStep({
     if (!pull) return openPull(context, criteria);
     // The author's own account is not handed on: reviewers judge the change, not the reasoning.
     const handoff = { revision: "open", value: undefined };
-    // Anything pushed after the implementer's own commit is no longer what it called simple.
-    const own = entries(context.ledger, "landed").find(({ key }) => key === `land:${run.id}`)?.sha;
-    const hint =
-      own && lineage(context.ledger, pull.head, ["base-merge", "lessons"]).includes(own)
-        ? ifSimpler(run, [])
-        : undefined;
+    // An answer in words leaves what was said of the change as it was. A later push by anyone does not.
+    const maker = runs.findLast((one) => one.step === name && landedSha(context.ledger, one));
+    const said = Work.safeParse(maker?.result).data;
+    const isAsMade = maker && sameHeads(context, ["change"]).includes(landedSha(context.ledger, maker) ?? "");
+    const hint = isAsMade && said ? ifSimpler({ ...maker, result: said }, []) : undefined;
     return { kind: "pass", reason: `The change is in [#${pull.number}](${pull.url}).`, handoff, hint };
   },
 });
@@ -80,12 +78,13 @@ export function skillStep(name: string): Step {
     options: stepOptions({ skill: z.string().min(1), agent: z.string().optional() }),
     needs: ["change"],
     uses: ["requirements", "plan"],
+    reads: ["requirements"],
     optional: true,
 
     decide(context) {
       const { skill, agent } = context.options;
       // Once for each time that the work is handed over. Bound to the head, its own commit would start it again.
-      const variant = `${skill}:${entries(context.ledger, "return").length}`;
+      const variant = `${skill}:${setbacks(context)}`;
       const progress = work(context, { role: "implementer", agent, variant, writes: "anywhere", brief: { skill } });
       if ("verdict" in progress) return progress.verdict;
       const { changedFiles } = progress.run;

@@ -1,9 +1,8 @@
-import type { Config } from "../../config/schema.ts";
-import type { MergeMethod, Repository } from "../../engine/snapshot.ts";
+import type { Config } from "../../engine/config.ts";
+import type { BranchRules, MergeMethod, Repository } from "../../engine/snapshot.ts";
 import { pullOf, type StepContext } from "../../engine/step.ts";
 import { code } from "../../text/inert.ts";
 import { count, listed } from "../../text/words.ts";
-import type { BranchRules } from "../checks/types.ts";
 
 const MOST_THREADS = 10;
 

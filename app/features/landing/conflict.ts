@@ -5,7 +5,7 @@ import { taskOfPull } from "../../store/tasks.ts";
 import { code } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { visibleText } from "../../text/visible.ts";
-import type { ConflictSides } from "../checks/types.ts";
+import type { ConflictSides } from "./types.ts";
 
 // The mediator's workspace has both histories in full, so what it is handed may be cut short.
 const MOST_FILES = 20;

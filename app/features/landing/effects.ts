@@ -1,27 +1,20 @@
-import { SECOND } from "../../clock.ts";
-import { epochOf, recorded } from "../../engine/ledger.ts";
-import type { Snapshot } from "../../engine/snapshot.ts";
+import { epochOf } from "../../engine/ledger.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { statusOf } from "../../github/errors.ts";
-import { readPull } from "../../github/pulls.ts";
-import { branchTip } from "../../github/repository.ts";
-import { parseCommand } from "../../runtime/commands/parse.ts";
-import { commandKey, receiveComment } from "../../runtime/commands/receive.ts";
-import { OBJECTIONS } from "../../runtime/commands/usage.ts";
-import { type Handler, type Handlers, threadOf, type Visit } from "../../runtime/visit/context.ts";
+import { check } from "../../runtime/effects/pull.ts";
+import type { Handler, Handlers } from "../../runtime/visit/context.ts";
 import { giveWay } from "../../runtime/visit/runs.ts";
-import { isRead } from "../../store/inbox.ts";
-import { loadLedger } from "../../store/ledger.ts";
-import { switchesFor } from "../../store/switches.ts";
-import { lookBeforeMerging } from "./last-look.ts";
+import { joinQueue } from "../../store/merge-queue.ts";
+import { stillStands } from "./last-look.ts";
 import { leaveGitHubQueue, readQueueEntry, requestQueue } from "./merge-queue.ts";
-import { standingRequest } from "./ready.ts";
+import { READY_CHECK, standingRequest } from "./ready.ts";
+import type { LandingEffects } from "./types.ts";
 
 /** GitHub also answers 405 for passing reasons, so it takes this many failures in a row to be believed. */
 const REFUSED_AFTER = 8;
 
 /** Needs no `find`: it names its sha, and a merged pull request is seen before any step is asked again. */
-export const merge: Handler<"merge"> = {
+const merge: Handler<"merge"> = {
   movesBranch: true,
 
   async send(visit, { sha, method, title, message }, { snapshot }) {
@@ -48,38 +41,32 @@ export const merge: Handler<"merge"> = {
   },
 };
 
-/** The merge call pins the head and nothing else, so the rest is read once more, as late as possible. */
-export async function stillStands(visit: Visit, snapshot: Snapshot): Promise<boolean> {
-  const { repo, ledger } = snapshot;
-  const { api, db, task } = visit;
-  await takeMissedCommands(visit, ledger);
-  if (!(await lookBeforeMerging(visit, snapshot))) return false;
-  const [base, pull] = await Promise.all([branchTip(api, repo.defaultBranch), readPull(api, task.pull_number ?? 0)]);
-  const unchanged =
-    (await loadLedger(db, task.id)).length === ledger.length && (await switchesFor(db, task)).length === 0;
-  const sameWords = pull.title === snapshot.pull?.title && pull.body === snapshot.pull.body;
-  return unchanged && sameWords && base === repo.sha && pull.base === repo.defaultBranch && !pull.draft;
-}
+const readiness: Handler<"readiness"> = {
+  // The branch may require this check, and then it changes whether the pull request is blocked.
+  movesBranch: true,
+  advances: ({ passed }) => passed,
 
-/** A `/legion reject` whose webhook was lost, or is still on its way, must not lose to the merge. */
-async function takeMissedCommands(visit: Visit, ledger: Snapshot["ledger"]): Promise<void> {
-  const { api, task } = visit;
-  for (const name of ["issue", "pull"] as const) {
-    const thread = threadOf(visit, name);
-    const issue_ref = name === "pull" ? String(task.pull_number) : task.issue_ref;
-    const origin = { api, repo_id: task.repo_id, service: thread.service, issue_ref, onPull: name === "pull" };
-    for (const comment of await thread.comments()) {
-      const earlier = comment.createdAt < task.created_at - SECOND;
-      if (earlier || comment.edited || comment.byLegion || recorded(ledger, commandKey(thread.service, comment)))
-        continue;
-      if (!OBJECTIONS.includes(parseCommand(comment.body)?.name ?? "")) continue;
-      if (!(await isRead(visit.db, `comment:${thread.service}:${comment.id}`)))
-        await receiveComment(visit, origin, comment);
-    }
-  }
-}
+  async send(visit, effect, basis) {
+    await check.send(visit, { ...effect, kind: "check", name: READY_CHECK }, basis);
+    return { kind: "readiness", sha: effect.sha, passed: effect.passed };
+  },
 
-export const QUEUE_HANDLERS: Handlers<"giveWay" | "enqueue" | "dequeue"> = {
+  async find(visit, effect) {
+    const found = await check.find?.(visit, { ...effect, kind: "check", name: READY_CHECK });
+    return found && { kind: "readiness", sha: effect.sha, passed: effect.passed };
+  },
+};
+
+export const LANDING_HANDLERS: Handlers<keyof LandingEffects> = {
+  merge,
+  readiness,
+  joinQueue: {
+    async send({ lease, task }) {
+      task.queue_rank = await lease.write((trx) => joinQueue(trx, task));
+      return undefined;
+    },
+  },
+  leaveQueue: { send: async (visit) => void (await giveWay(visit)) },
   giveWay: {
     async send(visit, { why }) {
       await giveWay(visit);

@@ -4,9 +4,9 @@ import { pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { doing, RETRY, type Verdict } from "../../engine/verdict.ts";
 import { fenced } from "../../text/inert.ts";
 import { paragraphs } from "../../text/words.ts";
+import { bringInBase } from "../checks/base.ts";
 import { configuredChecks, countsAs, isLegionCheck, judgeChecks } from "../checks/required.ts";
 import { gateSummary, READY_CHECK, standingRequest } from "./ready.ts";
-import { bringInBase } from "./turn.ts";
 
 export function hasGitHubQueue({ config, see }: StepContext): boolean {
   return config.merge.github_queue ?? see("rules").mergeQueue;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { messageOf, UserError } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { statusOf, unless } from "../../github/errors.ts";
-import type { QueueEntry } from "../checks/types.ts";
+import type { QueueEntry } from "./types.ts";
 
 const AsyncMerge = z.object({
   status: z.string(),
@@ -74,9 +74,4 @@ export async function readQueueEntry(
 export async function leaveGitHubQueue(api: RepoApi, number: number): Promise<void> {
   const { id, isInMergeQueue } = await readEntry(api, number);
   if (isInMergeQueue) await api.octokit.graphql(DEQUEUE, { id });
-}
-
-/** The pull request that a merge group's branch is named for. */
-export function pullOfGroup(ref: string): number | undefined {
-  return Number(/\/pr-(\d+)-[0-9a-f]+$/.exec(ref)?.[1]) || undefined;
 }

@@ -1,11 +1,8 @@
-import { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
 import type { Effect } from "../../engine/effects.ts";
-import { type Entry, entries, errandOf } from "../../engine/ledger.ts";
-import { stagesOf } from "../../engine/stages.ts";
+import { type Entry, entries, pullAccess } from "../../engine/ledger.ts";
+import type { TaskContext } from "../../engine/step.ts";
 import type { Verdict } from "../../engine/verdict.ts";
-import { perform } from "../../runtime/effects/outbox.ts";
-import type { Outcome } from "../../runtime/visit/advance.ts";
-import type { Visit } from "../../runtime/visit/context.ts";
 import { code } from "../../text/inert.ts";
 import { bullets } from "../../text/words.ts";
 
@@ -47,20 +44,16 @@ export function standingRequest(ledger: Entry[], sha: string): Entry<"enqueued">
  * Others merge on Legion's word, so it takes that word back when a gate stops passing for the same commit.
  * It also gives `legion/ready` to a pipeline that has no step to merge with.
  */
-export async function showReadiness(visit: Visit, { decision, snapshot, config: loaded }: Outcome): Promise<void> {
-  const { pull, ledger } = snapshot;
-  if (!pull || !visit.task.branch || errandOf(ledger) || decision.kind === "end") return;
-  // With a broken config no gate has passed, and taking the word back needs none of its settings.
-  const config = loaded ?? Config.parse({});
-  const merging = stagesOf(config).find(({ step }) => step.last)?.name;
-  const gates = (loaded ? decision.steps : [{ name: "config" }]).filter(({ name }) => name !== merging);
+export function readinessAtRest({ pull, ledger, config, stages }: TaskContext, steps: Gate[]): Effect[] {
+  if (!pull || pullAccess(ledger) !== "own") return [];
+  const merging = stages.find(({ step }) => step.last)?.name;
+  // With a broken config there are no steps, and no gate has passed.
+  const gates = steps.length > 0 ? steps.filter(({ name }) => name !== merging) : [{ name: "config" }];
   const cleared = gates.every(isCleared);
-  if (cleared && merging) return;
-
+  if (cleared && merging) return [];
   const queued = cleared ? undefined : standingRequest(ledger, pull.head);
-  const effects: Effect[] = [
+  return [
     ...readinessEffects({ config, ledger, gates, sha: pull.head }),
     ...(queued ? [{ kind: "dequeue", key: `dequeue:${queued.key}`, sha: pull.head } as const] : []),
   ];
-  for (const effect of effects) await perform(visit, effect, { snapshot, config });
 }

@@ -2,7 +2,8 @@ import type { Pull } from "../../engine/snapshot.ts";
 import { code, fenced, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { bullets, dollars, estimateNote, listed, paragraphs, shortSha } from "../../text/words.ts";
-import type { BaseCheck, Receipt } from "./receipt.ts";
+import type { Receipt } from "./receipt.ts";
+import type { BaseCheck } from "./types.ts";
 
 /** One comment, so that the JSON is never split. */
 const MOST_CHARACTERS = 58_000;

@@ -1,36 +1,24 @@
-import { isLessonPath } from "../../engine/commits.ts";
 import { awaitTicket, blockedBy } from "../../engine/holds.ts";
-import { entries } from "../../engine/ledger.ts";
 import { defineStep, pullOf, type StepContext, stepOptions, untilDone } from "../../engine/step.ts";
 import { doing, type Verdict, waitForPerson } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
-import { shortSha } from "../../text/words.ts";
-import { answerPeople } from "../conversation/reviews.ts";
 import { finalMessage } from "../implement/messages.ts";
 import { mergeMethod, nativeObstacles } from "./branch-rules.ts";
 import { enqueue, followQueue, hasGitHubQueue, queueRunsEveryCheck, reportOnGroup } from "./github-queue.ts";
-import { resolveConflict } from "./mediator.ts";
 import { readinessEffects } from "./ready.ts";
 import { awaitGitHub, awaitRules, awaitTurn } from "./turn.ts";
 
-export const merge = defineStep({
+export const mergeStep = defineStep({
   name: "merge",
+  reads: ["head", "conversation"],
   options: stepOptions({}),
   needs: ["change"],
   uses: ["requirements", "approval"],
   last: true,
   returns: { to: "change", rounds: 0 },
-  survives: ["base-merge", "lessons"],
 
   decide(context) {
-    const held =
-      resolveConflict(context) ??
-      awaitTicket(context) ??
-      blockedBy(context) ??
-      unprovenLessons(context) ??
-      answerPeople(context) ??
-      reportReady(context) ??
-      awaitPeople(context);
+    const held = awaitTicket(context) ?? blockedBy(context) ?? reportReady(context) ?? awaitPeople(context);
     if (held) return held;
     const queued = hasGitHubQueue(context);
     const reporting = queued ? reportOnGroup(context) : undefined;
@@ -40,19 +28,6 @@ export const merge = defineStep({
     return awaitRules(context) ?? awaitTurn(context) ?? announceAndMerge(context);
   },
 });
-
-/** The review carried over the retro's commits on the ledger's word. GitHub must agree that they hold only lessons. */
-function unprovenLessons({ config, ledger, lineage, see }: StepContext): Verdict | undefined {
-  const lessons = entries(ledger, "commit").filter(({ made, sha }) => made === "lessons" && lineage.includes(sha));
-  const unproven = lessons.find(({ sha, parent }) => {
-    const { parents, paths, complete } = see("commit", sha);
-    const onlyLessons = paths.every((path) => isLessonPath(path, config.codebase.lessons_folder));
-    return !(complete && parents.join() === parent && onlyLessons);
-  });
-  if (!unproven) return undefined;
-  const reason = `${shortSha(unproven.sha)} came after the review, and Legion cannot prove that it holds only lessons.`;
-  return { kind: "escalate", cause: unproven.sha, reason, remedy: "Push any commit to have the whole reviewed again." };
-}
 
 function reportReady(context: StepContext): Verdict | undefined {
   const { config, ledger, passed: gates } = context;
@@ -75,7 +50,9 @@ function readyLine(context: StepContext): string {
 function announce(context: StepContext): Verdict | undefined {
   const body = readyLine(context);
   const key = `ready:${pullOf(context).head}`;
-  return untilDone(context, "Announcing that it is ready.", [{ kind: "comment", key, thread: "pull", body }]);
+  return untilDone(context, "Announcing that it is ready.", [
+    { kind: "comment", key, thread: "pull", body, urgent: true },
+  ]);
 }
 
 function leaveToOthers(context: StepContext): Verdict {

@@ -1,23 +1,26 @@
 import { z } from "zod";
-import type { Plan } from "../../../action/protocol/results.ts";
 import { untilLanded } from "../../engine/commits.ts";
-import { entries, recorded } from "../../engine/ledger.ts";
+import { entries, landedSha, recorded } from "../../engine/ledger.ts";
 import { defineStep, type StepContext, stepOptions } from "../../engine/step.ts";
 import { doing, pass } from "../../engine/verdict.ts";
 import { type Wanted, work } from "../../engine/work.ts";
-import { code, inertBlock, inertLine } from "../../text/inert.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import { loadTask } from "../../store/tasks.ts";
+import { code, inertBlock } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { bullets, count, paragraphs } from "../../text/words.ts";
+import { countLessons, helpedIn } from "./uses.ts";
 
 /** One for the task, although a retro is held again if the work goes back after it. */
 const COMMENT = "retro";
 
-export const retro = defineStep({
+const retro = defineStep({
   name: "retro",
+  reads: ["requirements", "setbacks"],
   options: stepOptions({ short: z.boolean().default(false) }),
   needs: ["change"],
-  uses: ["requirements", "plan", "review"],
-  survives: ["base-merge", "lessons"],
+  uses: ["requirements", "plan"],
+  consults: ["review"],
   seats: () => [{ role: "retro" }],
 
   decide(context) {
@@ -26,7 +29,7 @@ export const retro = defineStep({
       returned_by: from,
       feedback: feedback.map((text) => clip(text, 2000)),
     }));
-    const side: Wanted<"retro"> = { role: "retro", judgesHead: true, handoffs: { history } };
+    const side: Wanted<"retro"> = { role: "retro", handoffs: { history } };
 
     // The implementer only speaks, and the reader writes for both: so there is one commit, and no lesson twice.
     const agent = options.short ? undefined : resumableImplementer(context);
@@ -50,8 +53,8 @@ export const retro = defineStep({
     const landing = untilLanded(context, progress.run, "lessons");
     if (landing) return landing;
     if (!recorded(ledger, COMMENT)) {
-      const landed = entries(ledger, "landed").find(({ key }) => key === `land:${id}`);
-      const lessons = landed ? context.see("commit", landed.sha).paths : [];
+      const landed = landedSha(ledger, { id });
+      const lessons = landed ? context.see("commit", landed).paths : [];
       const body = retroComment({ implementer, summary: result.summary, lessons });
       return doing("Posting the retro.", [{ kind: "comment", key: COMMENT, thread: "issue", body }]);
     }
@@ -75,16 +78,6 @@ function newLessonPattern({ config, issue }: StepContext): string {
 const ACCOUNT_CHARACTERS = 4000;
 const MOST_LISTED = 20;
 
-/** What follows the steps in a plan's comment. */
-export function planContext({ impact, lessons = [], lessons_given = [] }: Plan): string {
-  const findings = impact?.findings.map(({ title }) => inertLine(title)) ?? [];
-  const named = [...new Set([...lessons, ...lessons_given])];
-  return paragraphs(
-    findings.length > 0 && paragraphs("**Impact beyond these files**", bullets(findings)),
-    named.length > 0 && paragraphs("**Lessons that bear on it**", bullets(named.map(code))),
-  );
-}
-
 export function retroComment(retro: { implementer?: string; summary: string; lessons: string[] }): string {
   const { implementer, summary, lessons } = retro;
   const told = (text: string) => inertBlock(clip(text, ACCOUNT_CHARACTERS));
@@ -97,3 +90,12 @@ export function retroComment(retro: { implementer?: string; summary: string; les
       : "No lesson was worth keeping.",
   );
 }
+
+export const lessons: Feature = {
+  name: "lessons",
+  steps: [retro],
+  async onAssign({ db, clock }, { codebase }, run) {
+    if (codebase?.lessons) codebase.helped = await helpedIn(db, (await loadTask(db, run.taskId)).repo_id, clock.now());
+  },
+  onResult: countLessons,
+};

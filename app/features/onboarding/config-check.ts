@@ -1,5 +1,6 @@
 import { CONFIG_PATHS } from "../../config/schema.ts";
 import { castingProblem, stagesOf } from "../../engine/stages.ts";
+import type { Policies } from "../../engine/step.ts";
 import { unless } from "../../github/errors.ts";
 import type { LoadedConfig } from "../../runtime/default-branch.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -24,11 +25,11 @@ export async function checkConfigChange(services: Services, given: { repo: Repos
   const { data } = await checks.listForRef({ ...api.repo, ref: head_sha, check_name: CONFIG_CHECK });
   // A neutral one only says that the pull request is not Legion's.
   if (data.check_runs.some((run) => `${run.app?.slug}[bot]` === api.legion && run.conclusion !== "neutral")) return;
-  const verdict = configVerdict(await services.defaultBranches.config(api, head_sha));
+  const verdict = configVerdict(await services.defaultBranches.config(api, head_sha), services.features);
   await checks.create({ ...api.repo, name: CONFIG_CHECK, head_sha, ...verdict });
 }
 
-function configVerdict(loaded: LoadedConfig) {
+function configVerdict(loaded: LoadedConfig, features: Policies) {
   if (!loaded.ok) {
     const { path, errors } = loaded;
     const annotations = errors.map(({ line, message }) => ({
@@ -42,9 +43,9 @@ function configVerdict(loaded: LoadedConfig) {
     const summary = `Merged as it is, this would pause Legion here. \`legion config check\` tells the same in a checkout.\n\n${list}`;
     return { conclusion: "failure", output: { title: count(errors.length, "error"), summary, annotations } } as const;
   }
-  const problem = castingProblem(loaded.config, undefined);
+  const problem = castingProblem(loaded.config, features);
   if (problem) return { conclusion: "failure", output: { title: "No task could finish", summary: problem } } as const;
-  const steps = stagesOf(loaded.config).map(({ name }) => code(name));
+  const steps = stagesOf(loaded.config, features).map(({ name }) => code(name));
   const title = loaded.path ? "The config is valid" : "Legion's defaults will apply";
   return { conclusion: "success", output: { title, summary: `The pipeline: ${steps.join(" → ")}.` } } as const;
 }

@@ -6,6 +6,7 @@ import { createCommit } from "../../github/commits.ts";
 import { unless } from "../../github/errors.ts";
 import { branchTip } from "../../github/repository.ts";
 import { editsOf } from "../../github/trees.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import type { InboxEvent } from "../../runtime/inbox/signal.ts";
 import type { Services } from "../../runtime/services.ts";
 import { addMeta, readMeta } from "../../store/meta.ts";
@@ -19,7 +20,7 @@ import { CALLER_PATH } from "./workflows.ts";
 const TITLE = "Set up Legion";
 
 /** Opens the set-up pull request. GitHub, not the store, tells whether there has been one, so it is safe to repeat. */
-export async function onboard(services: Services, repo: RepositoryRef): Promise<void> {
+async function onboard(services: Services, repo: RepositoryRef): Promise<void> {
   const { db, github, clock, settings } = services;
   if (!settings.source) return;
   const api = await github.repo(await saveRepository(db, repo, clock.now()));
@@ -61,7 +62,7 @@ const Installed = z.object({
 
 export const onboardedKey = (repoId: number): string => `onboarded:${repoId}`;
 
-/** The webhook and the sweep give the same letter, and a repository with no commit yet is looked at once an hour. */
+/** The webhook and the sweep give the same event, and a repository with no commit yet is looked at once an hour. */
 function installedEvent(repo: RepositoryRef, now: number): InboxEvent {
   return { id: `installed:${repo.id}:${Math.floor(now / HOUR)}`, signal: { kind: "installed", repo } };
 }
@@ -76,8 +77,30 @@ export function installationEvents(given: { event: string; payload: unknown; now
 }
 
 /** For an installation whose webhook was lost. */
-export async function overdueOnboarding({ db, settings, clock }: Services, repo: RepositoryRef): Promise<InboxEvent[]> {
+async function overdueOnboarding({ db, settings, clock }: Services, repo: RepositoryRef): Promise<InboxEvent[]> {
   if (!settings.source) return [];
   const done = await readMeta(db, onboardedKey(repo.id));
   return done ? [] : [installedEvent(repo, clock.now())];
 }
+
+declare module "../../runtime/inbox/signal.ts" {
+  interface Signals {
+    installed: { repo: RepositoryRef };
+  }
+}
+
+export const onboarding: Feature = {
+  name: "onboarding",
+  onWebhook: installationEvents,
+
+  async onSweep(services, installed = []) {
+    for (const repo of installed) await Promise.all((await overdueOnboarding(services, repo)).map(services.post));
+  },
+  async onSignal(services, signal, task) {
+    if (signal.kind === "installed") await onboard(services, signal.repo);
+    if (signal.kind === "changed" && "repo" in signal.subject && signal.subject.isPull && !task?.branch) {
+      await checkConfigChange(services, signal.subject);
+    }
+    return false;
+  },
+};

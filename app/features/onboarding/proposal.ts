@@ -1,7 +1,6 @@
 import { Document, stringify } from "yaml";
 import { SCHEMA_PATH } from "../../config/json-schema.ts";
-import { CONFIG_PATHS } from "../../config/schema.ts";
-import { allSteps } from "../../pipeline/steps/index.ts";
+import { CONFIG_PATHS, DEFAULT_PIPELINE } from "../../config/schema.ts";
 import { code } from "../../text/inert.ts";
 import { listed, listedUpTo } from "../../text/words.ts";
 import { namesOf } from "../checks/required.ts";
@@ -108,9 +107,7 @@ function configText(given: {
   const setup = toolchains.flatMap((toolchain) => toolchain.setup);
   const required = checks.map(requiredEntry);
   const omitted = [...(hasCi ? [] : ["checks"]), ...(tested ? [] : ["tdd"])];
-  const pipeline = allSteps()
-    .map(({ name }) => name)
-    .filter((name) => !omitted.includes(name));
+  const pipeline = DEFAULT_PIPELINE.filter((name) => !omitted.includes(name));
   const wanted = omitted.map((name) => (name === "tdd" ? "tests" : "CI"));
   return [
     `# yaml-language-server: $schema=${appUrl}${SCHEMA_PATH}\n# Every key is optional. With no \`agents\`, Legion uses the models whose keys the repository has.\n`,

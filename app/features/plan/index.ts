@@ -1,15 +1,16 @@
 import { type Plan, Requirements } from "../../../action/protocol/results.ts";
 import { CritiqueRounds, criticSeats, critiqued } from "../../engine/critique.ts";
-import { recorded } from "../../engine/ledger.ts";
+import { postKey, recorded } from "../../engine/ledger.ts";
 import { ifBigger, ifSimpler } from "../../engine/skips.ts";
 import { defineStep, stepOptions } from "../../engine/step.ts";
 import { doing } from "../../engine/verdict.ts";
-import { count, paragraphs } from "../../text/words.ts";
-import { planContext } from "../lessons/index.ts";
-import { planComment } from "../requirements/index.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import { code, inertBlock, inertLine } from "../../text/inert.ts";
+import { bullets, count, paragraphs } from "../../text/words.ts";
 
-export const plan = defineStep({
+const planStep = defineStep({
   name: "plan",
+  reads: ["requirements"],
   options: stepOptions({ rounds: CritiqueRounds }),
   uses: ["requirements"],
   provides: "plan",
@@ -26,13 +27,13 @@ export const plan = defineStep({
       author: { role: "planner" },
       draftName: "plan",
       rounds: context.options.rounds,
-      doubts: overlooked,
+      warnings: overlooked,
     });
     if ("verdict" in progress) return progress.verdict;
 
     const { run } = progress;
     const { id, result, url } = run;
-    const key = `plan:${id}`;
+    const key = postKey("plan", run);
     const bigger = ifBigger(context, run);
     if (bigger) return bigger;
     if (!recorded(context.ledger, key)) {
@@ -60,3 +61,25 @@ function overlooked({ impact, scope }: Plan): string[] {
     .filter(({ severity }) => severity === "warning")
     .map(({ title, body }) => `Impact analysis: ${title}\n${body} ${remedy}`);
 }
+
+export function planComment({ summary, steps }: Plan): string {
+  const lines = steps.map(({ title, files, depends_on }, index) => {
+    const where = files.length > 0 ? `: ${files.map(code).join(", ")}` : "";
+    const order = depends_on?.length ? `after ${inertLine(depends_on.join(", "))}` : "can run in parallel";
+    const after = depends_on && index > 0 ? ` (${order})` : "";
+    return `${index + 1}. ${inertLine(title)}${where}${after}`;
+  });
+  return paragraphs("### Plan", inertBlock(summary), lines.join("\n"));
+}
+
+/** What follows the steps in a plan's comment. */
+export function planContext({ impact, lessons = [], lessons_given = [] }: Plan): string {
+  const findings = impact?.findings.map(({ title }) => inertLine(title)) ?? [];
+  const named = [...new Set([...lessons, ...lessons_given])];
+  return paragraphs(
+    findings.length > 0 && paragraphs("**Impact beyond these files**", bullets(findings)),
+    named.length > 0 && paragraphs("**Lessons that bear on it**", bullets(named.map(code))),
+  );
+}
+
+export const plan: Feature = { name: "plan", steps: [planStep] };

@@ -17,13 +17,18 @@ const ADVICE =
 const placeOf = ({ path, line }: Weakening) => (line ? `${path}:${line}` : path);
 const described = (one: Weakening) => `${placeOf(one)}: ${clip(one.what, 400)}`;
 
-export const integrity = defineStep({
+export const integrityStep = defineStep({
   name: "integrity",
+  reads: ["change"],
   options: gateOptions({}),
   needs: ["change"],
   provides: "integrity",
   returns: { to: "change", rounds: 3 },
-  survives: ["base-merge", "lessons"],
+
+  acceptance: {
+    covers: (ledger, ids) => ids.every((id) => acceptanceOf(acceptances(ledger), id)),
+    remedy: howToAccept,
+  },
 
   decide(context) {
     const { head } = pullOf(context);
@@ -106,11 +111,6 @@ export function acceptances(ledger: Entry[]): Acceptance[] {
 /** Without a reason it does not count. */
 export function acceptanceOf(given: Acceptance[], id: string): Acceptance | undefined {
   return given.find(({ ids, why }) => why !== "" && ids.includes(id));
-}
-
-/** Whether a person has let through everything that this work was sent back for. */
-export function isWithdrawn(ledger: Entry[], { acceptable }: Entry<"return">): boolean {
-  return acceptable?.every((id) => acceptanceOf(acceptances(ledger), id)) ?? false;
 }
 
 export function howToAccept(ids: string[] = []): string | undefined {

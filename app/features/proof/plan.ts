@@ -1,8 +1,8 @@
 import picomatch from "picomatch";
 import { LESSONS_FOLDER } from "../../../action/protocol/codebase.ts";
 import type { Proof, ProofBrief, Suite, TestRun } from "../../../action/protocol/proof.ts";
-import type { Config } from "../../config/schema.ts";
 import { isLessonPath } from "../../engine/commits.ts";
+import type { Config } from "../../engine/config.ts";
 import { belongsToTests, isSettingsFile, isTestFile, languageOf } from "./integrity/paths.ts";
 import type { ChangedFile } from "./types.ts";
 

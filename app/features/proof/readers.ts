@@ -1,10 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { RepoApi } from "../../github/app.ts";
-import type { Readers, Visit } from "../../runtime/visit/context.ts";
-import type { World } from "../../runtime/visit/observe.ts";
+import type { Readers, Visit, World } from "../../runtime/visit/context.ts";
 import { type Diff, filesIn, readDiff, readText, readVersions } from "./changed-files.ts";
-import type { FileVersions, Found, Weakening } from "./integrity/findings.ts";
-import { identified } from "./integrity/findings.ts";
+import { type FileVersions, type Found, identified, type Weakening } from "./integrity/findings.ts";
 import { bearsOnChecks, foldersAbove, isSettingsFile, runsBeforeTests } from "./integrity/paths.ts";
 import type { ChangedFiles, ProofFacets } from "./types.ts";
 

@@ -21,13 +21,13 @@ function some(paths: string[], show = (path: string) => path): string {
 
 const sourceOf = (claims: Claim[]) => claims.flatMap(({ source }) => source);
 
-export const tdd = defineStep({
+export const tddStep = defineStep({
   name: "tdd",
+  reads: ["change"],
   options: gateOptions({}),
   needs: ["change"],
   provides: "tdd",
   returns: { to: "change", rounds: 3 },
-  survives: ["base-merge", "lessons"],
 
   decide(context) {
     const { head } = pullOf(context);
@@ -47,7 +47,7 @@ export const tdd = defineStep({
 
     const { brief } = plan;
     const ask = (attempt: number) =>
-      work(context, { role: "prover", judgesHead: true, brief, variant: digest(brief, context.config.setup, attempt) });
+      work(context, { role: "prover", brief, variant: digest(brief, context.config.setup, attempt) });
     // A proof stands. One that showed nothing is sought again after each `/legion retry`.
     let attempt = 0;
     const learnedNothing = (tried: ReturnType<typeof ask>) =>

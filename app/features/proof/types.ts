@@ -53,3 +53,11 @@ export const PROOF_KEYS = {
     })
     .prefault({}),
 };
+
+declare module "../../engine/snapshot.ts" {
+  interface Facets extends ProofFacets {}
+}
+
+declare module "../../engine/config.ts" {
+  interface Config extends ValuesOf<typeof PROOF_KEYS> {}
+}

@@ -1,79 +1,60 @@
-import type { Plan, Requirements } from "../../../action/protocol/results.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Requirements } from "../../../action/protocol/results.ts";
 import { CritiqueRounds, critiqued } from "../../engine/critique.ts";
-import { entries, recorded } from "../../engine/ledger.ts";
-import { graphLimits, standingGrant } from "../../engine/parent.ts";
-import { defineStep, type StepContext, stepOptions } from "../../engine/step.ts";
-import { doing, pass, type Verdict } from "../../engine/verdict.ts";
+import { entries, postKey, recorded } from "../../engine/ledger.ts";
+import { standingGrant } from "../../engine/parent.ts";
+import type { Run } from "../../engine/run.ts";
+import { defineStep, firstOf, type StepContext, stepOptions } from "../../engine/step.ts";
+import { doing, type Handoff, pass, type Verdict } from "../../engine/verdict.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { code, inertBlock, inertLine } from "../../text/inert.ts";
+import { taskList } from "../../text/sub-tasks.ts";
 import { bullets, count, paragraphs } from "../../text/words.ts";
-import { graphFaults } from "../graph/faults.ts";
-import { reusedIds, revise } from "../graph/scope.ts";
-import { taskList } from "../graph/wording.ts";
 
-export const architect = defineStep({
+const architect = defineStep({
   name: "architect",
+  reads: ["requirements"],
   options: stepOptions({ rounds: CritiqueRounds }),
   provides: "requirements",
   seats: () => [{ role: "architect" }],
 
   decide(context) {
-    const { ledger, runs, name, options } = context;
-    const mandate = standingGrant(context, name);
-    if (mandate?.requirements) {
-      return pass(`Set by the graph of ${inertLine(mandate.parent)}.`, {
+    const { ledger, runs, options } = context;
+    const grant = standingGrant(context);
+    if (grant?.requirements) {
+      return pass(`Set by the graph of ${inertLine(grant.parent)}.`, {
         revision: "mandate",
-        value: mandate.requirements,
+        value: grant.requirements,
       });
     }
-    const previous = runs.findLast(({ id }) => recorded(ledger, `requirements:${id}`));
-    const graph = entries(ledger, "scope").at(-1)?.tasks;
+    const posted = runs.filter((run) => recorded(ledger, postKey("requirements", run)));
     const progress = critiqued(context, {
-      author: {
-        role: "architect",
-        handoffs: { previous_requirements: previous?.result, graph },
-        brief: { graph: graphLimits(context) },
-      },
+      author: { role: "architect", handoffs: { previous_requirements: posted.at(-1)?.result } },
       draftName: "graph",
       rounds: options.rounds,
       // An answer that has been posted stays valid, whatever has started or opened since.
-      faults: (draft, id) => (recorded(ledger, `requirements:${id}`) ? [] : faultsOf(context, draft)),
+      faults: (draft, id) => (recorded(ledger, postKey("requirements", { id })) ? [] : faultsOf(context, draft)),
       needsCritics: (draft) => draft.tasks !== undefined,
     });
     if ("verdict" in progress) return progress.verdict;
 
     const { id, result } = progress.run;
-    const key = `requirements:${id}`;
+    const key = postKey("requirements", { id });
     if (!recorded(ledger, key)) {
       return doing("Posting the requirements.", [
         { kind: "comment", key, thread: "issue", body: requirementsComment(result) },
       ]);
     }
-    return written(result, id);
+    return written(result, { revision: firstToWrite(context, { posted, id }), run: id });
   },
 });
 
-function faultsOf(context: StepContext, draft: Requirements): string[] {
-  const scope = entries(context.ledger, "scope").at(-1);
-  if (draft.criteria.length === 0) return ["There are no acceptance criteria. Write at least one."];
-  if (!draft.tasks) return scope ? ["This goal already has a graph of tasks, so the answer needs `tasks`."] : [];
-  if (context.head) return ["Work on this issue is already on a branch, so it cannot be split. Leave `tasks` out."];
-  const reused = scope ? reusedIds(scope, draft) : [];
-  if (reused.length > 0) return reused;
-  const started = scope ? context.see("children").started : [];
-  const { tasks } = scope ? revise(scope, { answer: draft, started, whole: true }) : { tasks: draft.tasks };
-  return graphFaults(
-    tasks,
-    graphLimits(context),
-    started.filter(({ state }) => state === "done").map(({ id }) => id),
-  );
-}
-
-function written(result: Requirements, revision: string): Verdict {
+function written(result: Requirements, from: Omit<Handoff, "value">): Verdict {
   const { criteria, tasks, route, files } = result;
   const split = tasks ? `, and split the work into ${count(tasks.length, "task")}` : "";
   const reason = `Wrote ${count(criteria.length, "acceptance criterion", "acceptance criteria")}${split}.`;
   const hint = route && { by: "architect", steps: route.skip, why: route.reason, within: files };
-  return { kind: "pass", reason, handoff: { revision, value: result }, hint };
+  return { kind: "pass", reason, handoff: { ...from, value: result }, hint };
 }
 
 export function requirementsComment({ summary, criteria, scenarios = [], tasks, route }: Requirements): string {
@@ -88,12 +69,20 @@ export function requirementsComment({ summary, criteria, scenarios = [], tasks, 
   );
 }
 
-export function planComment({ summary, steps }: Plan): string {
-  const lines = steps.map(({ title, files, depends_on }, index) => {
-    const where = files.length > 0 ? `: ${files.map(code).join(", ")}` : "";
-    const order = depends_on?.length ? `after ${inertLine(depends_on.join(", "))}` : "can run in parallel";
-    const after = depends_on && index > 0 ? ` (${order})` : "";
-    return `${index + 1}. ${inertLine(title)}${where}${after}`;
-  });
-  return paragraphs("### Plan", inertBlock(summary), lines.join("\n"));
+/** The same requirements, written again in answer to a person, are no new ones. After a step's return they are. */
+function firstToWrite({ ledger, name }: StepContext, { posted, id }: { posted: Run[]; id: string }): string {
+  const returns = entries(ledger, "return").filter(({ to }) => to === name);
+  const upToNow = posted.slice(0, posted.findIndex((run) => run.id === id) + 1);
+  const isNew = (run: Run, before: Run | undefined) =>
+    !isDeepStrictEqual(run.result, before?.result) ||
+    returns.slice(before?.request.returns, run.request.returns).some(({ from }) => from !== "person");
+  return upToNow.findLast((run, place) => isNew(run, upToNow[place - 1]))?.id ?? id;
 }
+
+function faultsOf(context: StepContext, draft: Requirements): string[] {
+  if (draft.criteria.length === 0) return ["There are no acceptance criteria. Write at least one."];
+  const ofSplit = firstOf(context.features, (feature) => feature.splitFaults?.(context, draft));
+  return ofSplit ?? (draft.tasks ? ["Work cannot be split here. Leave `tasks` out."] : []);
+}
+
+export const requirements: Feature = { name: "requirements", steps: [architect] };

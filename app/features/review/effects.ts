@@ -4,7 +4,7 @@ import { statusOf } from "../../github/errors.ts";
 import { listReviews } from "../../github/reviews.ts";
 import { MAX_BODY, marker } from "../../github/threads.ts";
 import { postInParts } from "../../runtime/effects/comment.ts";
-import { findingMarker, threads } from "../../runtime/effects/pull.ts";
+import { findingMarker } from "../../runtime/effects/pull.ts";
 import type { Handler, Handlers } from "../../runtime/visit/context.ts";
 import { threadOf, type Visit } from "../../runtime/visit/context.ts";
 import { anchorableLines } from "../../text/diff-lines.ts";
@@ -97,4 +97,4 @@ async function submit(visit: Visit, { key, round }: Effect<"review">, inline: An
   return { kind: "done", url: data.html_url };
 }
 
-export const REVIEW_HANDLERS: Handlers<keyof ReviewEffects> = { review, threads };
+export const REVIEW_HANDLERS: Handlers<keyof ReviewEffects> = { review };

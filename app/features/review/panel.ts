@@ -1,9 +1,9 @@
 import type { Agent } from "../../../action/protocol/assignment.ts";
 import { PROVIDERS } from "../../../action/protocol/providers.ts";
 import type { Review } from "../../../action/protocol/review.ts";
-import type { Config } from "../../config/schema.ts";
 import { digest } from "../../digest.ts";
 import { availableAgents, cast, independentOf } from "../../engine/casting.ts";
+import type { Config } from "../../engine/config.ts";
 import { authorFamilies, commands } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import type { StepContext } from "../../engine/step.ts";
@@ -32,7 +32,7 @@ export function convene(
       seat.focus,
       cast(context.config, undefined, seat),
     );
-    const wanted = { ...seat, ...given.briefing, variant, judgesHead: true, readOnly: true };
+    const wanted = { ...seat, ...given.briefing, variant, readOnly: true };
     return { seat: `${seat.agent ?? ""}/${seat.focus}`, focus: seat.focus, wanted, progress: work(context, wanted) };
   });
   const lost = places.filter(({ progress }) => "verdict" in progress && progress.verdict.kind === "escalate");

@@ -1,18 +1,8 @@
-import type { Effect } from "../../engine/effects.ts";
-import { recorded } from "../../engine/ledger.ts";
-import { pullOf, type StepContext } from "../../engine/step.ts";
-import type { Dismissal } from "./findings.ts";
-import { blocks } from "./findings.ts";
-import type { Round, ThreadUpdate } from "./types.ts";
+import type { Effect, ThreadUpdate } from "../../engine/effects.ts";
+import { pullOf, type StepContext, unlessDone } from "../../engine/step.ts";
+import { blocks, type Dismissal } from "./findings.ts";
+import type { Round } from "./types.ts";
 import { dismissalReply, overruleText, reviewHeading, reviewOutcome } from "./wording.ts";
-
-type Unkeyed<E> = E extends Effect ? Omit<E, "key"> : never;
-
-/** Text is rendered only for an effect that is still to be done: a step is asked again on every decision. */
-export function unlessDone({ ledger }: StepContext, key: string, make: () => Unkeyed<Effect> | undefined): Effect[] {
-  const effect = recorded(ledger, key) ? undefined : make();
-  return effect ? [{ ...effect, key }] : [];
-}
 
 /** The review, its threads and its check. A dismissal changes the verdict, and so brings a new check. */
 export function roundEffects(context: StepContext, id: string, round: Round): Effect[] {

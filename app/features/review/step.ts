@@ -1,15 +1,14 @@
 import { z } from "zod";
 import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
-import type { Config } from "../../config/schema.ts";
 import { digest } from "../../digest.ts";
 import { cast, independentOf } from "../../engine/casting.ts";
+import type { Config } from "../../engine/config.ts";
 import { authorFamilies, entries } from "../../engine/ledger.ts";
 import { defineStep, gateOptions, pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { doing, type GateRecord, pass, type Verdict, waitForPerson } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { count, listed } from "../../text/words.ts";
-import { answerPeople } from "../conversation/reviews.ts";
 import { blocks, dismissalsIn, withDismissals } from "./findings.ts";
 import { convene, type Panel, reviewerSeats } from "./panel.ts";
 import { dismissalEffects, roundEffects } from "./publish.ts";
@@ -24,14 +23,14 @@ const Options = gateOptions({
   min_reviewers: z.int().min(1).max(10).optional(),
 });
 
-export const review = defineStep({
+export const reviewStep = defineStep({
   name: "review",
+  reads: ["requirements", "change", "conversation"],
   options: Options,
   needs: ["change"],
   uses: ["requirements", "tdd", "evidence"],
   provides: "review",
   returns: { to: "change", rounds: 3 },
-  survives: ["base-merge", "lessons"],
   seats: (config) => reviewerSeats(config, [cast(config, undefined, { role: "implementer" })?.family ?? ""]),
 
   problem({ config, options, providers }) {
@@ -47,8 +46,7 @@ export const review = defineStep({
 
   decide(context) {
     const dismissals = dismissalsIn(context.ledger);
-    const people =
-      answerPeople(context) ?? untilDone(context, "Answering a dismissal.", dismissalEffects(context, dismissals));
+    const people = untilDone(context, "Answering a dismissal.", dismissalEffects(context, dismissals));
     if (people) return people;
 
     const rounds = entries(context.ledger, "reviewed");
@@ -93,7 +91,7 @@ function roundOf(context: StepContext, { answers, absent }: Panel, earlier: Pane
   const sha = answers[0]?.run.sha ?? pullOf(context).head;
   const findings = trackFindings({
     sha,
-    lineage: context.lineage,
+    sameHeads: context.sameHeads,
     reviews: answers.map(({ by, run }) => ({ ...run.result, by })),
     absentSeats: absent.map(({ seat }) => seat),
     authors: authorFamilies(context.ledger),

@@ -10,7 +10,7 @@ import type { PanelFinding, Reviewer } from "./types.ts";
 export interface Hearing {
   sha: string;
   /** The commits with the same content as `sha`. */
-  lineage: string[];
+  sameHeads: string[];
   reviews: (Review & { by: Reviewer })[];
   absentSeats: string[];
   /** The families that wrote any of the change. */
@@ -61,7 +61,7 @@ function follow(before: PanelFinding, defect: Defect | undefined, hearing: Heari
     return { ...finding, status: "refuted", overrule, news: before.status === "refuted" ? undefined : "refuted" };
   }
   const standing = { ...finding, overrule: undefined };
-  const staysFixed = before.status === "fixed" && !hearing.lineage.includes(before.sha);
+  const staysFixed = before.status === "fixed" && !hearing.sameHeads.includes(before.sha);
   if (!defect && (mayBeGone || staysFixed)) {
     return { ...standing, status: "fixed", news: before.status === "fixed" ? undefined : "fixed" };
   }
@@ -69,8 +69,8 @@ function follow(before: PanelFinding, defect: Defect | undefined, hearing: Heari
 }
 
 /** Silence means something only on other content, and from a reviewer that was heard. */
-function couldBeMended({ id, sha, wordings }: PanelFinding, { lineage, absentSeats, reviews }: Hearing): boolean {
-  if (lineage.includes(sha)) return false;
+function couldBeMended({ id, sha, wordings }: PanelFinding, { sameHeads, absentSeats, reviews }: Hearing): boolean {
+  if (sameHeads.includes(sha)) return false;
   const confirmed = reviews.some(({ by, fixed }) => by.independent && fixed?.map(asId).includes(id));
   return confirmed || !wordings.some(({ by }) => absentSeats.includes(by.seat));
 }
@@ -93,12 +93,12 @@ function refutation(before: PanelFinding, defect: Defect | undefined, hearing: H
 }
 
 /** A gap belongs to one content: after any change, what went unread must be accepted anew. */
-function gapsIn({ reviews, earlier, lineage }: Hearing): Pick<PanelFinding, "severity" | "wordings" | "gap">[] {
+function gapsIn({ reviews, earlier, sameHeads }: Hearing): Pick<PanelFinding, "severity" | "wordings" | "gap">[] {
   const short = reviews.filter(({ unread }) => unread?.length);
   const paths = [...new Set(short.flatMap(({ unread }) => unread ?? []))].sort();
   const title = `${count(paths.length, "changed file")} could not be reviewed`;
   const body = fenced(clip(paths.join("\n"), 6000));
   const [first, ...rest] = short.map(({ by }) => ({ by, severity: "critical" as const, title, body }));
-  const stated = earlier.some(({ gap, sha, wordings }) => gap && lineage.includes(sha) && wordings[0].body === body);
+  const stated = earlier.some(({ gap, sha, wordings }) => gap && sameHeads.includes(sha) && wordings[0].body === body);
   return first && !stated ? [{ severity: "critical", wordings: [first, ...rest], gap: true }] : [];
 }

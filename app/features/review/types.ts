@@ -1,27 +1,5 @@
 import type { Finding } from "../../../action/protocol/review.ts";
 
-export interface PersonReview {
-  id: number;
-  by: string;
-  state: "approved" | "changes_requested" | "dismissed";
-  sha: string;
-  /** The requests for changes that the same person made straight before this one. */
-  earlier?: number[];
-}
-
-export interface ReviewText {
-  body: string;
-  /** `thread` is the id of the thread's first comment. */
-  comments: { thread: number; place: string; body: string }[];
-}
-
-export interface ReviewState {
-  /** GitHub's own word that the branch's rules want another approving review. */
-  reviewRequired: boolean;
-  pendingOwners: string[];
-  openThreads: string[];
-}
-
 export interface Reviewer {
   /** Names its place on the panel, from one round to the next. */
   seat: string;
@@ -62,25 +40,18 @@ export interface Round {
   findings: PanelFinding[];
 }
 
-/** The thread of a finding, by its id, or a person's, by the id of its first comment. */
-export interface ThreadUpdate {
-  thread: string | number;
-  reply?: string;
-  resolve?: boolean;
-}
-
-export interface ReviewFacets {
-  /** The latest verdict of each person with write access. */
-  reviews: () => PersonReview[];
-  reviewText: (reviewId: number) => ReviewText;
-  reviewState: () => ReviewState;
-}
-
 export interface ReviewEffects {
   review: { round: Round };
-  threads: { updates: ThreadUpdate[] };
 }
 
 export interface ReviewFacts {
   reviewed: Round;
+}
+
+declare module "../../engine/effects.ts" {
+  interface Effects extends ReviewEffects {}
+}
+
+declare module "../../engine/ledger.ts" {
+  interface Facts extends ReviewFacts {}
 }

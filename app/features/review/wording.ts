@@ -1,9 +1,9 @@
 import { printable } from "../../text/characters.ts";
 import { code, fenced, inertBlock, inertLine } from "../../text/inert.ts";
-import { clip, shorten } from "../../text/shorten.ts";
+import { clip, FEEDBACK_ITEMS, roomFor, shorten } from "../../text/shorten.ts";
 import { bullets, count, listed, paragraphs, shortSha } from "../../text/words.ts";
 import { blocks, bySeverity, confidenceOf, type Dismissal, isOpen, placeOf } from "./findings.ts";
-import type { PanelFinding, Reviewer, ReviewText, Round, Wording } from "./types.ts";
+import type { PanelFinding, Reviewer, Round, Wording } from "./types.ts";
 
 const SEVERITIES = { critical: "🔴 Critical", warning: "🟡 Warning", note: "🔵 Note" } as const;
 
@@ -121,18 +121,12 @@ export function dismissalReply({ command, id, why, finding }: Dismissal): string
 
 // What agents are told of reviews. It must fit in a prompt, so the more there is, the shorter each item gets.
 
-const BUDGET = 80_000;
-const MOST_ITEMS = 500;
 const MOST_MINOR = 30;
-
-function roomFor(items: unknown[]): number {
-  return Math.min(Math.max(Math.floor(BUDGET / items.length), 200), 8000);
-}
 
 /** The critical findings, open ones first, and a few of the rest. */
 function worthTelling(findings: PanelFinding[]): PanelFinding[] {
   const others = bySeverity(findings.filter((finding) => !blocks(finding)));
-  return [...findings.filter(blocks).slice(0, MOST_ITEMS), ...others.slice(0, MOST_MINOR)];
+  return [...findings.filter(blocks).slice(0, FEEDBACK_ITEMS), ...others.slice(0, MOST_MINOR)];
 }
 
 export function findingsAsFeedback(findings: PanelFinding[]): string[] {
@@ -167,14 +161,4 @@ export function findingsForAgents(findings: PanelFinding[]) {
     line,
     overruled_because: overrule && clip(overrule.why, 500),
   }));
-}
-
-export function objectionFeedback(by: string, { body, comments }: ReviewText): string[] {
-  const told = comments.slice(0, MOST_ITEMS);
-  const answering = told.length > 0 ? " Answer each thread in `replies`, by its number." : "";
-  return [
-    `${by} asked for changes.${answering} If you hold that nothing should change, change nothing and say why.`,
-    ...(body ? [clip(body, BUDGET / 4)] : []),
-    ...told.map((comment) => `Thread ${comment.thread} at ${comment.place}: ${clip(comment.body, roomFor(told))}`),
-  ];
 }

@@ -1,14 +1,17 @@
 import { z } from "zod";
-import type { Config } from "../../config/schema.ts";
 import { mayApprove, whoMayApprove } from "../../engine/approvers.ts";
 import { cast, independentOf } from "../../engine/casting.ts";
-import { type Entry, entries, errandOf } from "../../engine/ledger.ts";
-import { splitEntry, stagesOf } from "../../engine/stages.ts";
-import type { StepContext } from "../../engine/step.ts";
+import { type Config, Pipeline, Text } from "../../engine/config.ts";
+import { entries, pullAccess } from "../../engine/ledger.ts";
+import { routeNameOf, routePicks, standingPick } from "../../engine/parent.ts";
+import { splitEntry, stagesOf, stepsOf } from "../../engine/stages.ts";
+import type { Policies, TaskContext } from "../../engine/step.ts";
 import { type Verdict, waitForPerson } from "../../engine/verdict.ts";
-import { allSteps } from "../../pipeline/steps/index.ts";
+import { handToTask } from "../../runtime/commands/receive.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { code } from "../../text/inert.ts";
-import type { Service } from "../../trackers/tracker.ts";
+import { clip } from "../../text/shorten.ts";
+import { listed } from "../../text/words.ts";
 
 /** The shipped route for a one-line fix: the repository's own pipeline, less its preparation, with one reviewer. */
 const QUICK = { name: "quick", without: ["architect", "approve-requirements", "plan", "test"] };
@@ -17,36 +20,12 @@ const QUICK_OPTIONS = new Map<string, object>([
   ["retro", { short: true }],
 ]);
 
-/** What `/legion review` and `/legion fix` run on a pull request that is not Legion's. */
-const ERRANDS = { review: ["implement", "review"], fix: ["implement", "checks"] };
-
 const Insisted = z.object({ required: z.literal(true) });
 
 const routedConfigs = new WeakMap<Config, Map<string, Config>>();
 
 export function routeNames(config: Config): string[] {
   return [...new Set(["default", QUICK.name, ...Object.keys(config.routes)])];
-}
-
-/** Each time that a person named a route. A start tells no service: it is the task's own. */
-export function routePicks(ledger: Entry[]): { name: string; by: string; service?: Service }[] {
-  return ledger.flatMap((entry) => {
-    if (entry.kind === "start" && entry.route) return [{ name: entry.route, by: entry.by }];
-    if (entry.kind !== "command" || entry.name !== "route") return [];
-    return [{ name: /[\w-]+/.exec(entry.argument)?.[0] ?? entry.argument, by: entry.by, service: entry.service }];
-  });
-}
-
-/** The place among the picks of the one in force, or -1. */
-export function standingPick(ledger: Entry[]): number {
-  // Once a goal is split, its children are at work, and another pipeline would build it a second time.
-  const split = ledger.findIndex(({ kind }) => kind === "scope");
-  return routePicks(split < 0 ? ledger : ledger.slice(0, split)).length - 1;
-}
-
-/** The route that a person last asked for, here or on the parent. It may not exist. */
-export function routeNameOf(ledger: Entry[]): string | undefined {
-  return routePicks(ledger)[standingPick(ledger)]?.name ?? entries(ledger, "mandate")[0]?.route;
 }
 
 /** The config with the named route as its pipeline. Undefined if there is no such route. */
@@ -57,12 +36,6 @@ export function routed(config: Config, name = "default"): Config | undefined {
   const made = known.get(name) ?? (pipeline ? { ...config, pipeline } : name === QUICK.name ? quick(config) : config);
   routedConfigs.set(config, known.set(name, made));
   return made;
-}
-
-/** The config with the pipeline that this task goes through. */
-export function configForTask(config: Config, ledger: Entry[]): Config {
-  const errand = errandOf(ledger);
-  return errand ? forErrand(config, errand) : (routed(config, routeNameOf(ledger)) ?? config);
 }
 
 function quick(config: Config): Config {
@@ -81,31 +54,23 @@ function quick(config: Config): Config {
   return { ...config, pipeline, roles: { ...config.roles, reviewers: [{ agent: seat?.agent, focus: "general" }] } };
 }
 
-/** Each step keeps the repository's options. A repository with no checks gate gets none here either. */
-function forErrand(config: Config, errand: keyof typeof ERRANDS): Config {
-  const pipeline = ERRANDS[errand].flatMap((name) => {
-    const own = config.pipeline.find((entry) => splitEntry(entry).name === name);
-    return [own ?? (name === "checks" ? [] : name)].flat();
-  });
-  return { ...config, pipeline };
-}
-
 /** The later an approval comes, the more of the work it covers. -1 for none. */
-function lastApproval(config: Config): number {
-  return allSteps().findLastIndex((step) => step.approval && stagesOf(config).some((stage) => stage.step === step));
+function lastApproval(config: Config, features: Policies): number {
+  const stages = stagesOf(config, features);
+  return stepsOf(features).findLastIndex((step) => step.approval && stages.some((stage) => stage.step === step));
 }
 
 /**
- * To pick a route without the pipeline's last approval is to give that approval in advance. `rules` is the config
- * before any route. A route that a child inherits has passed this on its parent.
+ * To pick a route without the pipeline's last approval is to give that approval in advance.
+ * A route that a child inherits has passed this on its parent.
  */
-export function awaitRouteApprover(context: StepContext, rules: Config): Verdict | undefined {
-  const { config, ledger, task } = context;
+function awaitRouteApprover(context: TaskContext): Verdict | undefined {
+  const { config, repoConfig, features, ledger, task } = context;
   const standing = standingPick(ledger);
   // After a split the route is fixed, but a later pick can still vouch for it.
   const picks = standing < 0 ? [] : routePicks(ledger).slice(standing);
   const [pick] = picks;
-  if (!pick || lastApproval(config) >= lastApproval(rules)) return undefined;
+  if (!pick || lastApproval(config, features) >= lastApproval(repoConfig, features)) return undefined;
   if (
     picks.some(({ name, by, service = task.service }) => name === pick.name && mayApprove(context, { by, service }))
   ) {
@@ -116,3 +81,44 @@ export function awaitRouteApprover(context: StepContext, rules: Config): Verdict
     `Have an approver say \`/legion route ${pick.name}\`, or say \`/legion route default\`.${whoMayApprove(context)}`,
   );
 }
+
+function unknownRoute({ ledger, config }: TaskContext): Verdict | undefined {
+  const route = routeNameOf(ledger);
+  if (route === undefined || routeNames(config).includes(route)) return undefined;
+  const remedy = `Say \`/legion route <name>\` with one of ${listed(routeNames(config).map(code))}.`;
+  return waitForPerson(`There is no route ${code(clip(route, 50))}.`, remedy);
+}
+
+const KEYS = {
+  routes: z
+    .record(Text.regex(/^[\w-]+$/, "must be one word"), Pipeline)
+    .refine((named) => !named.default, {
+      path: ["default"],
+      message: "The route `default` is `pipeline` itself. Put these steps there, or give the route another name.",
+    })
+    .default({}),
+};
+
+declare module "../../engine/config.ts" {
+  interface Config extends ValuesOf<typeof KEYS> {}
+}
+
+export const routes: Feature = {
+  name: "routes",
+  config: KEYS,
+  commands: [
+    {
+      name: "route",
+      needs: ["name"],
+      help: "Takes a route named in the config, such as `quick`, in place of the pipeline.",
+      run: handToTask,
+      answer: (command, { ledger }) =>
+        entries(ledger.slice(0, ledger.indexOf(command)), "scope").length > 0
+          ? "This goal is already split into tasks, so its route stays. Each task takes `/legion route` on its own issue."
+          : undefined,
+    },
+  ],
+  pipelines: (config) => Object.entries(config.routes).map(([name, pipeline]) => ({ at: ["routes", name], pipeline })),
+  configFor: (config, ledger) => (pullAccess(ledger) === "own" ? routed(config, routeNameOf(ledger)) : undefined),
+  hold: (task) => unknownRoute(task) ?? (pullAccess(task.ledger) === "own" ? awaitRouteApprover(task) : undefined),
+};

@@ -1,78 +1,15 @@
 import { DAY } from "../../clock.ts";
-import type { Origin } from "../../runtime/commands/receive.ts";
+import { NO_TASK } from "../../runtime/commands/usage.ts";
+import type { Feature, Given } from "../../runtime/feature.ts";
 import { budgetOf } from "../../runtime/governor.ts";
-import { startErrand } from "../../runtime/inbox/start.ts";
+import type { Origin } from "../../runtime/inbox/signal.ts";
 import type { Services } from "../../runtime/services.ts";
-import { workInFlight } from "../../runtime/visit/wording.ts";
 import { costReport } from "../../store/costs.ts";
 import { wholeIssue } from "../../store/spend.ts";
-import { isLastWord, momentOf, setSwitch } from "../../store/switches.ts";
-import { openTasks, type Task } from "../../store/tasks.ts";
+import { isLastWord, momentOf } from "../../store/switches.ts";
+import type { Task } from "../../store/tasks.ts";
 import { costComment } from "../../text/cost-tables.ts";
-import { code } from "../../text/inert.ts";
-import { dollars, listed } from "../../text/words.ts";
-import type { Comment } from "../../trackers/tracker.ts";
-import { doctor } from "../doctor/index.ts";
-
-export interface Given {
-  origin: Origin;
-  comment: Comment;
-  /** The latest task there, open or not. */
-  task: Task | undefined;
-  name: string;
-  argument: string;
-  by: string;
-}
-
-const NO_TASK = "Legion has no open task here.";
-
-/** The commands that no step has a say in. Each is carried out at once, and gives its reply. */
-const STANDALONE: Record<string, (services: Services, given: Given) => Promise<string | undefined>> = {
-  pause: (services, given) => throwSwitch(services, given, "paused"),
-  kill: (services, given) => throwSwitch(services, given, "killed"),
-  resume: (services, given) => throwSwitch(services, given, "on"),
-  status,
-  cost,
-  budget,
-  doctor,
-  review: startErrand,
-  fix: startErrand,
-};
-
-/** Undefined when the command is for the task's ledger instead. */
-export async function carryOut(services: Services, given: Given): Promise<string | undefined> {
-  if (!Object.hasOwn(STANDALONE, given.name)) return undefined;
-  const { choices = [] } = given.origin;
-  if (choices.length > 1)
-    return `This ticket could belong to ${listed(choices.map(code))}. Say that on one whose repository is known.`;
-  return STANDALONE[given.name]?.(services, given);
-}
-
-const DONE = {
-  paused: "Paused: running workers finish, and nothing new begins",
-  killed: "Stopped: runs are cancelled, and nothing is dispatched or merged",
-  on: "Resumed",
-};
-
-async function throwSwitch(
-  services: Services,
-  { origin, task, argument, by, comment }: Given,
-  state: keyof typeof DONE,
-): Promise<string> {
-  const wholeRepo = /^repo(sitory)?\b/i.test(argument);
-  if (!wholeRepo && /^(all|everything)\b/i.test(argument))
-    return "Only the operator can do that for everything. `repo` covers this repository.";
-  if (!wholeRepo && task?.state !== "open") return `${NO_TASK} Add \`repo\` to mean the whole repository.`;
-  const scope = !wholeRepo && task ? { taskId: task.id } : { repoId: origin.repo_id };
-  const refusal = await setSwitch(services, { scope, state, by, said: momentOf(comment) });
-  if (refusal) return refusal;
-  const undo = state === "on" ? "" : ` \`/legion resume${wholeRepo ? " repo" : ""}\` undoes it.`;
-  return `${DONE[state]} for this ${wholeRepo ? "repository" : "task"}.${undo}`;
-}
-
-async function status({ db }: Services, { origin }: Given): Promise<string> {
-  return workInFlight(await openTasks(db, { repo_id: origin.repo_id }), origin.service);
-}
+import { dollars } from "../../text/words.ts";
 
 async function budgetNow(services: Services, { api }: Origin, task: Task) {
   const loaded = await services.defaultBranches.config(api, (await services.defaultBranches.read(api)).sha);
@@ -121,3 +58,17 @@ async function budget(services: Services, { origin, task, argument, comment }: G
   const capped = amount > now.ceiling ? ", which is the operator's cap" : "";
   return `The issue's budget is now ${dollars(now.limits.issue)}${capped}. It has spent ${dollars(now.spent.issue)}.`;
 }
+
+export const spending: Feature = {
+  name: "spending",
+  commands: [
+    { name: "budget", needs: ["dollars"], help: "Sets the issue's whole budget.", needsRepository: true, run: budget },
+    {
+      name: "cost",
+      options: ["repo"],
+      help: "Shows what was spent, by step and model.",
+      needsRepository: true,
+      run: cost,
+    },
+  ],
+};

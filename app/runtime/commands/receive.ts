@@ -1,32 +1,17 @@
-import { entries } from "../../engine/ledger.ts";
-import { approveChildren } from "../../features/graph/approve-children.ts";
-import { carryOut } from "../../features/spending/index.ts";
-import type { RepoApi } from "../../github/app.ts";
+import { lastEscalation } from "../../engine/ledger.ts";
 import { githubThread } from "../../github/threads.ts";
 import { loadLedger, record } from "../../store/ledger.ts";
-import { type IssueRef, latestTask, type Task, taskOfPull } from "../../store/tasks.ts";
+import { latestTask, type Task, taskOfPull } from "../../store/tasks.ts";
+import { code } from "../../text/inert.ts";
 import { visibleText } from "../../text/visible.ts";
 import { listed } from "../../text/words.ts";
-import type { Comment, Service, Thread } from "../../trackers/tracker.ts";
-import { replyOnce } from "../../trackers/tracker.ts";
-import { startWork } from "../inbox/start.ts";
-import { authorise, type Services, trackerFor } from "../services.ts";
-import { authoriseStart, STARTERS_COMMANDS } from "../trackers.ts";
+import { type Comment, replyOnce, type Service, type Thread } from "../../trackers/tracker.ts";
+import type { Given } from "../feature.ts";
+import type { Origin } from "../inbox/signal.ts";
+import type { Services } from "../services.ts";
+import { authoriseStart, identify, trackerFor, trackerService } from "../trackers.ts";
 import { type ParsedCommand, parseCommand } from "./parse.ts";
-import { helpText, mistakeIn, startArguments } from "./usage.ts";
-
-/** Where a comment was written. `issue_ref` is the pull request's number when `onPull` is set. */
-export interface Origin extends IssueRef {
-  api: RepoApi;
-  onPull: boolean;
-  /** For a Linear ticket with no open task, every repository that it may go to. `api` is of the first. */
-  choices?: string[];
-}
-
-export const NOT_ALLOWED = {
-  github: "Only people with write access to this repository can direct Legion.",
-  linear: "Only the people whom Legion's operator has listed can direct it from Linear.",
-};
+import { commandNamed, commandsOf, mistakeIn } from "./usage.ts";
 
 const ONLY_APPROVERS = "You may start and steer work. That command is for those whom the operator lists as approvers.";
 
@@ -39,8 +24,8 @@ export function takenFromReview(name: string): string {
 }
 
 /** Each person is told once on each thread, however often they try. */
-export function refuse(thread: Thread, personId: string): Promise<void> {
-  return replyOnce(thread, `refused:${personId}`, NOT_ALLOWED[thread.service]);
+export function refuse(services: Services, thread: Thread, personId: string): Promise<void> {
+  return replyOnce(thread, `refused:${personId}`, trackerService(services, thread.service).notAllowed);
 }
 
 /** Takes a new comment. A command for a task enters its ledger, and is answered once the task has acted on it. */
@@ -57,46 +42,45 @@ export async function receiveCommand(
   const { api, onPull, service, issue_ref } = origin;
   const thread = onPull ? githubThread(api, Number(issue_ref)) : trackerFor(services, api, origin);
   const reply = (body: string) => replyOnce(thread, `reply:${comment.id}`, body, { type: "response" });
-  const asker = { api, service, person: comment.author };
-  // A route may leave out an approval, so picking one is an approver's right.
-  const picksRoute = command.name === "start" && startArguments(visibleText(command.argument)).route !== undefined;
-  const by = await (STARTERS_COMMANDS.includes(command.name) && !picksRoute ? authoriseStart : authorise)(
-    services,
-    asker,
-  );
-  if (!by) {
-    const isStarter = service === "linear" && (await authoriseStart(services, asker));
-    return isStarter ? reply(ONLY_APPROVERS) : refuse(thread, comment.author?.id ?? "");
-  }
-  const mistake = mistakeIn(command);
+  const known = commandNamed(services, command.name);
+  const who = await identify(services, { api, service, person: comment.author });
+  if (!who) return refuse(services, thread, comment.author?.id ?? "");
+  if (!who.mayApprove && !known?.forStarters?.(command.argument)) return reply(ONLY_APPROVERS);
+
+  const mistake = mistakeIn(command, commandsOf(services));
   if (mistake) return reply(mistake);
-  if (command.name === "help") return reply(helpText());
-
-  if (command.name === "start") {
-    if (onPull) return reply("Work starts from an issue or a ticket. Say `/legion start` there.");
-    if (!(await trackerFor(services, api, origin).read())?.open) return reply("Reopen this first: it is closed.");
-    const fact = { kind: "start", trigger: "command", by, ...startArguments(visibleText(command.argument)) } as const;
-    await startWork(services, origin, { trigger: `comment:${comment.id}`, fact });
-    return thread.react(comment.id, "accepted");
+  const { choices = [] } = origin;
+  if (known?.needsRepository && choices.length > 1) {
+    return reply(
+      `This ticket could belong to ${listed(choices.map(code))}. Say that on one whose repository is known.`,
+    );
   }
+  const answer = await known?.run(services, {
+    origin,
+    comment,
+    task: await taskAt(services, origin),
+    by: who.name,
+    ...command,
+  });
+  if (answer) await reply(answer);
+}
 
-  const task = await taskAt(services, origin);
-  const done = await carryOut(services, { origin, comment, task, by, ...command });
-  if (done) return reply(done);
-  if (!task) return reply("Legion has no task here. `/legion start` on an issue begins one.");
-  const forChildren = command.name === "approve" && task.view.standing?.needs !== "issue-approval";
-  const approved = forChildren ? await approveChildren(services, { parent: task, comment, by }) : [];
-  if (approved.length > 0) return reply(`Your approval is passed on to ${listed(approved)}.`);
-  await enter(services, { task, origin, comment, by, ...command });
+/** The `run` of a command that steps act on. It enters the ledger, and is answered once the task has been visited. */
+export async function handToTask(services: Services, { task, ...given }: Given): Promise<string | undefined> {
+  if (!task) return "Legion has no task here. `/legion start` on an issue begins one.";
+  for (const feature of services.features) {
+    const reply = await feature.onCommand?.(services, { ...given, task });
+    if (reply) return reply;
+  }
+  await enter(services, { ...given, task });
+  return undefined;
 }
 
 /** A plain reply to an escalation starts the work again. Anyone else's comment is just talk, and gets no answer. */
 export async function receiveAnswer(services: Services, origin: Origin, comment: Comment): Promise<void> {
   const task = await taskAt(services, origin);
   if (task?.state !== "open" || !task.view.standing?.takesAnswer) return;
-  const report = entries(await loadLedger(services.db, task.id), "posted").findLast(({ key }) =>
-    key.startsWith("escalation:"),
-  );
+  const report = lastEscalation(await loadLedger(services.db, task.id));
   if (report?.service === origin.service && comment.position < report.position) return;
   const by = await authoriseStart(services, { ...origin, person: comment.author });
   if (by) await enter(services, { task, origin, comment, by, name: "answer", argument: comment.body });

@@ -14,7 +14,7 @@ export const comment: Handler<"comment"> = {
       snapshot.issue.labels = snapshot.issue.labels.filter((label) => label !== clearLabel);
     }
     const labelMark = await newestLabelEvent(visit, effect);
-    const thread = threadOf(visit, effect.thread);
+    const thread = threadOf(visit, effect.thread, { urgent: effect.urgent });
     const body = whole ? shorten(effect.body, thread.maxLength, whole) : effect.body;
     const mark = markOf(visit, effect);
     if (snapshot.issue.stale && effect.thread === "issue" && !effect.ask) return { kind: "deferred", mark, body };

@@ -7,6 +7,8 @@ import { runsOfJob } from "../../store/runs.ts";
 import { type Handler, updateTask, type Visit } from "../visit/context.ts";
 
 export const dispatch: Handler<"dispatch"> = {
+  advances: () => true,
+
   async send(visit, { job }, { snapshot, config }) {
     const [run] = await runsOfJob(visit.db, job);
     const inputs = { job, runner: run?.request.runner?.label ?? config.runner };

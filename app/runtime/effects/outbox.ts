@@ -1,57 +1,45 @@
 import type { Effect, EffectKind } from "../../engine/effects.ts";
 import { epochOf, type Fact, recorded } from "../../engine/ledger.ts";
+import { firstOf } from "../../engine/step.ts";
 import { messageOf } from "../../errors.ts";
-import { CHECK_HANDLERS } from "../../features/checks/index.ts";
-import { GRAPH_HANDLERS } from "../../features/graph/effects.ts";
-import { emptyCommit, openPull, rewordPull } from "../../features/implement/effects.ts";
-import { merge } from "../../features/landing/effects.ts";
-import { REVIEW_HANDLERS } from "../../features/review/effects.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { addToOutbox, loadOutbox, record, removeFromOutbox } from "../../store/ledger.ts";
-import { joinQueue } from "../../store/merge-queue.ts";
 import { switchesFor } from "../../store/switches.ts";
 import { isOutage } from "../../trackers/tracker.ts";
+import type { Services } from "../services.ts";
 import type { Basis, Handler, Handlers, Visit } from "../visit/context.ts";
+import { journal } from "../visit/journal.ts";
 import { comment, noteHead } from "./comment.ts";
 import { commit, updateBranch } from "./commit.ts";
+import { noteContent } from "./content.ts";
 import { dispatch } from "./dispatch.ts";
+import { check, closePull, deleteBranch, threads } from "./pull.ts";
 
-const HANDLERS: Handlers<EffectKind> = {
-  record: { send: async (_pass, { fact }) => fact },
-  joinQueue: {
-    async send({ lease, task }) {
-      task.queue_rank = await lease.write((trx) => joinQueue(trx, task));
-      return undefined;
+const OWN: Partial<Handlers<EffectKind>> = {
+  record: { send: async (_visit, { fact }) => fact },
+  journal: {
+    async send(visit, { line }) {
+      await journal(visit, [line]);
+      return { kind: "done" };
     },
   },
-  ...CHECK_HANDLERS,
-  ...GRAPH_HANDLERS,
-  ...REVIEW_HANDLERS,
-  comment,
-  commit,
-  dispatch,
-  emptyCommit,
-  merge,
-  noteHead,
-  openPull,
-  rewordPull,
-  updateBranch,
+  ...{ check, closePull, comment, commit, deleteBranch, dispatch, noteContent, noteHead, threads, updateBranch },
 };
 
-function handlerOf<Kind extends EffectKind>(effect: Effect<Kind>): Handler<Kind> {
-  return HANDLERS[effect.kind];
-}
-
-export function movesBranch(effect: Effect): boolean {
-  return handlerOf(effect).movesBranch ?? false;
+export function handlerOf<Kind extends EffectKind>(
+  { features }: Services,
+  { kind }: Effect<Kind>,
+): Handler<Kind> | undefined {
+  return OWN[kind] ?? firstOf(features, ({ effects }) => effects?.[kind]);
 }
 
 /** Carries an effect out once. It is recorded before it is sent, so that a lost answer is looked for, not repeated. */
 export async function perform(visit: Visit, effect: Effect, basis: Basis): Promise<void> {
   const { ledger } = basis.snapshot;
   if (recorded(ledger, effect.key)) return;
-  const handler = handlerOf(effect);
-  const beginsWork = effect.kind === "dispatch" || (effect.kind === "readiness" ? effect.passed : handler.movesBranch);
+  const handler = handlerOf(visit, effect);
+  if (!handler) throw new Error(`No feature carries out the effect ${effect.kind}.`);
+  const beginsWork = handler.advances?.(effect) ?? handler.movesBranch;
   // A switch thrown since the decision wakes the task, and the next decision will say so.
   if (beginsWork && (await switchesFor(visit.db, visit.task)).length > 0) return;
   const entry = { taskId: visit.task.id, effect, now: visit.clock.now() };
@@ -71,7 +59,7 @@ export async function perform(visit: Visit, effect: Effect, basis: Basis): Promi
 export async function recoverOutbox(visit: Visit): Promise<void> {
   for (const effect of await loadOutbox(visit.db, visit.task.id)) {
     try {
-      await settle(visit, effect, { key: effect.key, fact: await handlerOf(effect).find?.(visit, effect) });
+      await settle(visit, effect, { key: effect.key, fact: await handlerOf(visit, effect)?.find?.(visit, effect) });
     } catch (error) {
       if (isRefusal(error)) await settle(visit, effect, { key: effect.key, fact: undefined });
       // While the tracker is down it stays in the outbox, where it cannot be sent again, and other work goes on.

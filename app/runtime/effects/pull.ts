@@ -34,3 +34,38 @@ export const threads: Handler<"threads"> = {
     return { kind: "done" };
   },
 };
+
+export const check: Handler<"check"> = {
+  async send({ api }, { key, name, sha, passed, title, summary }) {
+    const { data } = await api.octokit.rest.checks.create({
+      ...api.repo,
+      name,
+      head_sha: sha,
+      external_id: key,
+      conclusion: passed ? "success" : "failure",
+      output: { title, summary: shorten(summary, MAX_BODY) },
+    });
+    return { kind: "done", url: data.html_url ?? undefined };
+  },
+
+  async find({ api }, { key, name, sha }) {
+    const { data } = await api.octokit.rest.checks.listForRef({ ...api.repo, ref: sha, check_name: name });
+    return data.check_runs.some((run) => run.external_id === key) ? { kind: "done" } : undefined;
+  },
+};
+
+export const closePull: Handler<"closePull"> = {
+  async send({ api, task }) {
+    await api.octokit.rest.pulls.update({ ...api.repo, pull_number: task.pull_number ?? 0, state: "closed" });
+    return undefined;
+  },
+  // The next decision sees whether it is closed.
+  find: async () => undefined,
+};
+
+export const deleteBranch: Handler<"deleteBranch"> = {
+  async send({ api, task }) {
+    await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
+    return undefined;
+  },
+};

@@ -1,65 +1,44 @@
 import { START_LABEL } from "../../engine/labels.ts";
-import { awaitingChecks } from "../../features/checks/index.ts";
-import { standAside } from "../../features/checks/other-pulls.ts";
-import { finishProbes } from "../../features/doctor/index.ts";
-import { PROBE_PREFIX } from "../../features/doctor/probes.ts";
-import { checkConfigChange } from "../../features/onboarding/config-check.ts";
-import { onboard } from "../../features/onboarding/index.ts";
 import { githubThread } from "../../github/threads.ts";
-import { removeUninstalled } from "../../operations/remove-repository.ts";
 import { liveJobsIn, updateJob } from "../../store/jobs.ts";
 import { findRepository, saveRepository } from "../../store/repositories.ts";
 import { latestTask, type Task, taskIds, taskOfPull, triggerIsUsed } from "../../store/tasks.ts";
-import { actOnTicket } from "../../trackers/linear/inbox/act.ts";
-import { ticketOrigin } from "../../trackers/linear/inbox/repository.ts";
 import { type Comment, removeRepeatedReplies } from "../../trackers/tracker.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { type Origin, receiveComment, refuse } from "../commands/receive.ts";
-import { type Services, trackerFor } from "../services.ts";
-import { authoriseStart } from "../trackers.ts";
+import { receiveComment, refuse } from "../commands/receive.ts";
+import type { Services } from "../services.ts";
+import { authoriseStart, trackerFor, trackerService } from "../trackers.ts";
 import { receiveReviewCommand } from "./reviews.ts";
-import type { Signal, Subject } from "./signal.ts";
+import type { Origin, Signal, Subject } from "./signal.ts";
 import { startWork } from "./start.ts";
 
 export async function actOn(services: Services, signal: Signal): Promise<void> {
   const { db, wake } = services;
   // Legion already knows what it did itself.
   if (signal.sender?.endsWith("[bot]") && signal.sender === (await services.github.login())) return;
-  if (signal.kind === "uninstalled") return removeUninstalled(services, signal);
-  if ("subject" in signal) return actOnSubject(services, signal);
-  if (signal.kind === "revoked") return services.linear?.agent?.installation.checkRevocation(signal.organizationId);
-  if (signal.kind === "installed") return onboard(services, signal.repo);
-  if (signal.kind === "job-ended" && signal.title.includes(PROBE_PREFIX)) return finishProbes(services);
-  if (signal.kind === "merge-group") {
-    const task = await taskOfPull(db, signal.repo.id, signal.number);
-    return task?.branch ? wake([task.id]) : standAside(services, { ...signal, group: signal.sha });
-  }
+  const task = await taskAbout(services, signal);
+  for (const feature of services.features) if (await feature.onSignal?.(services, signal, task)) return;
 
-  if (signal.kind === "job-ended") {
-    const job = (await liveJobsIn(db, signal.repo.id)).find(
-      ({ id, workflow_run_id }) => workflow_run_id === signal.runId || signal.title.includes(id),
-    );
-    if (!job) return;
-    await updateJob(db, { id: job.id }, { reported_over: 1 });
-    return wake([job.task_id]);
-  }
-  return wake(
-    await (signal.kind === "checked"
-      ? awaitingChecks(db, signal)
-      : taskIds(db, { repo_id: signal.repo.id, state: "open" })),
-  );
+  if ("subject" in signal) return actOnSubject(services, signal, task);
+  if (signal.kind === "merge-group") return wake(task?.branch ? [task.id] : []);
+  if (signal.kind === "config-changed") return wake(await taskIds(db, { repo_id: signal.repo.id, state: "open" }));
+  if (signal.kind !== "job-ended") return;
+  const jobs = await liveJobsIn(db, signal.repo.id);
+  const job = jobs.find(({ id, workflow_run_id }) => workflow_run_id === signal.runId || signal.title.includes(id));
+  if (!job) return;
+  await updateJob(db, { id: job.id }, { reported_over: 1 });
+  await wake([job.task_id]);
 }
 
-async function actOnSubject(services: Services, signal: Extract<Signal, { subject: Subject }>): Promise<void> {
+async function actOnSubject(
+  services: Services,
+  signal: Extract<Signal, { subject: Subject }>,
+  task: Task | undefined,
+): Promise<void> {
   const { subject } = signal;
-  const task = await taskAbout(services, subject);
-  if (subject.service === "linear" && (await actOnTicket(services, { issueId: subject.issueId, task }, signal))) return;
   if (signal.kind === "stalled") return tidyReplies(services, subject);
   if (signal.kind === "comment") return actOnComment(services, { subject, task, comment: signal.comment });
-  if (signal.kind === "changed" && subject.service === "github" && subject.isPull && !task?.branch) {
-    await standAside(services, subject);
-    await checkConfigChange(services, subject);
-  }
+
   if (task?.state === "open" && !canIgnore(task, signal)) await services.wake([task.id]);
   if (signal.kind === "changed") await wakeBlocked(services, subject);
   const origin = signal.kind === "labelled" && (await originOf(services, subject, task));
@@ -90,7 +69,7 @@ async function actOnComment(
 
 /** An uninstall also takes an event from its reader, and that repository must stay forgotten. */
 async function tidyReplies({ db, github }: Services, subject: Subject): Promise<void> {
-  if (subject.service !== "github") return;
+  if (!("repo" in subject)) return;
   const repository = await findRepository(db, subject.repo.id);
   if (repository) await removeRepeatedReplies(githubThread(await github.repo(repository), subject.number));
 }
@@ -101,19 +80,22 @@ async function wakeBlocked({ db, wake }: Services, subject: Subject): Promise<vo
   await wake(await taskIds(db, { state: "open", blocked: 1, service: subject.service, ...near }));
 }
 
-function taskAbout({ db }: Services, subject: Subject): Promise<Task | undefined> {
-  if (subject.service === "linear") return latestTask(db, { service: "linear", issue_ref: subject.issueId });
+async function taskAbout({ db }: Services, signal: Signal): Promise<Task | undefined> {
+  if (signal.kind === "merge-group") return taskOfPull(db, signal.repo.id, signal.number);
+  if (!("subject" in signal)) return undefined;
+  const { subject } = signal;
+  if (!("repo" in subject)) return latestTask(db, { service: subject.service, issue_ref: subject.issueId });
   if (subject.isPull) return taskOfPull(db, subject.repo.id, subject.number);
   return latestTask(db, { service: "github", issue_ref: String(subject.number), repo_id: subject.repo.id });
 }
 
 async function originOf(services: Services, subject: Subject, task: Task | undefined): Promise<Origin | undefined> {
   const { db, github, clock } = services;
-  if (subject.service === "github") {
+  if ("repo" in subject) {
     const api = await github.repo(await saveRepository(db, subject.repo, clock.now()));
     return { api, service: "github", repo_id: api.id, issue_ref: String(subject.number), onPull: subject.isPull };
   }
-  return ticketOrigin(services, { issueId: subject.issueId, task });
+  return trackerService(services, subject.service).locate?.(services, { issueId: subject.issueId, task });
 }
 
 /** An issue form can add the label for anyone, so it counts only from a person who could have said `/legion start`. */
@@ -130,7 +112,7 @@ async function startByLabel(services: Services, origin: Origin, { hasTask }: { h
   if (!added) throw new Error("The issue's history does not show the label yet.");
 
   const by = await authoriseStart(services, { api, service, person: added.by });
-  if (!by) return added.by?.bot === false ? refuse(tracker, added.by.id) : undefined;
+  if (!by) return added.by?.bot === false ? refuse(services, tracker, added.by.id) : undefined;
   const fact = { kind: "start", trigger: "label", by } as const;
   await startWork(services, origin, { trigger, fact });
 }

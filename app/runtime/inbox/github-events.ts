@@ -1,15 +1,11 @@
 import { z } from "zod";
 import { CONFIG_PATHS } from "../../config/schema.ts";
 import { START_LABEL } from "../../engine/labels.ts";
-import { pullOfGroup } from "../../features/landing/merge-queue.ts";
-import { installationEvents } from "../../features/onboarding/index.ts";
 import { labelNames, toComment } from "../../github/threads.ts";
 import { CALLER_FILE } from "../../github/workflow-runs.ts";
 import type { RepositoryRef } from "../../store/repositories.ts";
-import { linearRoutes } from "../../trackers/linear/inbox/routes.ts";
 import { HttpError, header, parseJson, type Route, readBody } from "../http.ts";
 import type { Services } from "../services.ts";
-import type { Inbox } from "./inbox.ts";
 import { reviewCommand } from "./reviews.ts";
 import { commentEvent, type InboxEvent, type Signal } from "./signal.ts";
 
@@ -62,8 +58,6 @@ type Payload = z.infer<typeof Payload>;
 
 /** Undefined for an event that Legion has no use for. */
 export function readGitHubEvent(given: { id: string; event: string; payload: unknown }): InboxEvent | undefined {
-  const removal = removalOf(given);
-  if (removal) return { id: `github:${given.id}`, signal: removal };
   const payload = Payload.safeParse(given.payload).data;
   if (!payload) return undefined;
   const { repository, installation, issue, comment, action } = payload;
@@ -133,29 +127,12 @@ function mayChangeConfig({ ref, repository, forced, commits = [] }: Payload): bo
   return ref === `refs/heads/${repository.default_branch}` && touched;
 }
 
-const Removal = z.object({
-  action: z.string(),
-  installation: z.object({ id: z.number() }),
-  repositories_removed: z.array(z.object({ id: z.number() })).default([]),
-});
-
-function removalOf({ event, payload }: { event: string; payload: unknown }): Signal | undefined {
-  const removal = event.startsWith("installation") ? Removal.safeParse(payload).data : undefined;
-  if (!removal) return undefined;
-  const signal = { kind: "uninstalled", installationId: removal.installation.id } as const;
-  if (event === "installation") return removal.action === "deleted" ? signal : undefined;
-  const repoIds = removal.repositories_removed.map(({ id }) => id);
-  return removal.action === "removed" && repoIds.length > 0 ? { ...signal, repoIds } : undefined;
-}
-
 /** GitHub sends nothing larger. */
 const GITHUB_BYTES = 25 * 1024 * 1024;
 
-export function webhookRoutes(services: Services, inbox: Inbox): Record<string, Route> {
+export function webhookRoutes(services: Services): Record<string, Route> {
   const { github } = services;
   return {
-    ...linearRoutes(services, inbox),
-
     async "POST /api/github/webhooks"(request) {
       const signature = header(request, "x-hub-signature-256");
       const id = header(request, "x-github-delivery");
@@ -165,10 +142,16 @@ export function webhookRoutes(services: Services, inbox: Inbox): Record<string, 
         throw new HttpError(401, "The signature is wrong. WEBHOOK_SECRET must be the App's webhook secret.");
       }
       const payload = parseJson(body);
-      const letter = readGitHubEvent({ id, event, payload });
-      const letters = letter ? [letter] : installationEvents({ event, payload, now: services.clock.now() });
-      await Promise.all(letters.map((each) => inbox.add(each)));
+      const own = readGitHubEvent({ id, event, payload });
+      const given = { id, event, payload, now: services.clock.now() };
+      const events = own ? [own] : services.features.flatMap((feature) => feature.onWebhook?.(given) ?? []);
+      await Promise.all(events.map(services.post));
       return { ok: true };
     },
   };
+}
+
+/** The pull request that a merge group's branch is named for. */
+export function pullOfGroup(ref: string): number | undefined {
+  return Number(/\/pr-(\d+)-[0-9a-f]+$/.exec(ref)?.[1]) || undefined;
 }

@@ -25,38 +25,38 @@ const MOST_ATTEMPTS = 300;
 export class Inbox {
   readonly pump: Pump;
   readonly #services: Services;
-  #batch: { letters: InboxEvent[]; stored: Promise<void> } | undefined;
+  #batch: { events: InboxEvent[]; stored: Promise<void> } | undefined;
 
   constructor(services: Services) {
     this.#services = services;
-    const queue = eventQueue(services, (letter) => this.add(letter));
+    const queue = eventQueue(services);
     this.pump = new Pump({ queue, clock: services.clock, log: services.log, width: WIDTH });
   }
 
-  /** Resolves once the letter is on disk. Those that come together share one commit, which is most of the cost. */
-  add(letter: InboxEvent): Promise<void> {
-    if (!this.#batch || this.#batch.letters.length >= MOST_PER_INSERT) {
-      const letters: InboxEvent[] = [];
-      this.#batch = { letters, stored: new Promise(setImmediate).then(() => this.#store(letters)) };
+  /** Resolves once the event is on disk. Those that come together share one commit, which is most of the cost. */
+  add(event: InboxEvent): Promise<void> {
+    if (!this.#batch || this.#batch.events.length >= MOST_PER_INSERT) {
+      const events: InboxEvent[] = [];
+      this.#batch = { events, stored: new Promise(setImmediate).then(() => this.#store(events)) };
     }
-    this.#batch.letters.push(letter);
+    this.#batch.events.push(event);
     return this.#batch.stored;
   }
 
-  /** After a restart, what the last process was reading is due at once. A replica leaves the others' letters alone. */
+  /** After a restart, what the last process was reading is due at once. A replica leaves the others' events alone. */
   async resume(): Promise<void> {
     const { db, settings } = this.#services;
     if (!settings.databaseUrl) await makeUnreadDue(db);
     this.pump.poke();
   }
 
-  async #store(letters: InboxEvent[]): Promise<void> {
-    if (this.#batch?.letters === letters) this.#batch = undefined;
+  async #store(events: InboxEvent[]): Promise<void> {
+    if (this.#batch?.events === events) this.#batch = undefined;
     const now = this.#services.clock.now();
     const row = ({ id, signal }: InboxEvent) => ({ id, signal: JSON.stringify(signal), topic: topicOf(signal) });
     await addEvents(
       this.#services.db,
-      letters.map((event) => ({ ...row(event), received_at: now, due_at: now })),
+      events.map((event) => ({ ...row(event), received_at: now, due_at: now })),
     );
     this.pump.poke();
   }
@@ -66,15 +66,15 @@ function topicOf(signal: Signal): string | null {
   return "subject" in signal ? JSON.stringify(signal.subject) : null;
 }
 
-function eventQueue(services: Services, add: (letter: InboxEvent) => Promise<void>): Queue {
+function eventQueue(services: Services): Queue {
   const { db, clock, settings } = services;
   const inTurn = turnTaker();
   const file = eventFiler(db);
   const pending = new PendingWrites();
   const reportStall = async ({ signal }: InboxEvent) => {
     if (!settings.databaseUrl || !("subject" in signal) || signal.subject.service !== "github") return;
-    const letter = { id: `stalled:${randomUUID()}`, signal: { kind: "stalled", subject: signal.subject } } as const;
-    await pending.add(() => add(letter));
+    const event = { id: `stalled:${randomUUID()}`, signal: { kind: "stalled", subject: signal.subject } } as const;
+    await pending.add(() => services.post(event));
   };
   return {
     async take(most) {
@@ -82,12 +82,12 @@ function eventQueue(services: Services, add: (letter: InboxEvent) => Promise<voi
       return (await takeEvents(db, { now: clock.now(), most })).map(({ id, attempts, topic, signal }) => {
         const renew = () => renewEvent(services, id);
         const work = async () => {
-          const letter = { id, signal: JSON.parse(signal), attempts };
+          const event = { id, signal: JSON.parse(signal), attempts };
           let wasHeld = false;
           try {
-            wasHeld = await behindFence(settings, renew, () => read(services, letter, file));
+            wasHeld = await behindFence(settings, renew, () => read(services, event, file));
           } finally {
-            if (!wasHeld) await reportStall(letter);
+            if (!wasHeld) await reportStall(event);
           }
         };
         return () => renewing({ clock, renew }, () => inTurn(topic ?? id, work));
@@ -97,7 +97,7 @@ function eventQueue(services: Services, add: (letter: InboxEvent) => Promise<voi
   };
 }
 
-/** Says whether this replica held the letter to the end. */
+/** Says whether this replica held the event to the end. */
 async function read(
   services: Services,
   { id, signal, attempts }: InboxEvent & { attempts: number },
@@ -106,7 +106,7 @@ async function read(
   const { db, clock, log } = services;
 
   try {
-    const delivery = id.replace(/^(github|linear):/, "");
+    const delivery = id.replace(/^\w+:(?=[^:]+$)/, "");
     const wake = (tasks: number[]) => {
       if (tasks.length > 0) log.info({ delivery, tasks }, "An event woke tasks");
       return services.wake(tasks);
@@ -124,7 +124,7 @@ async function read(
   }
 }
 
-/** Letters about one issue are read one after another, so that a command finds the task that a label just started. */
+/** Events about one issue are read one after another, so that a command finds the task that a label just started. */
 function turnTaker(): (topic: string, work: () => Promise<void>) => Promise<void> {
   const last = new Map<string, Promise<void>>();
   return (topic, work) => {

@@ -4,8 +4,9 @@ import { listReviewComments, listReviews } from "../../github/reviews.ts";
 import { githubThread, toPerson } from "../../github/threads.ts";
 import type { Comment } from "../../trackers/tracker.ts";
 import { parseCommand } from "../commands/parse.ts";
-import { type Origin, receiveComment } from "../commands/receive.ts";
+import { receiveComment } from "../commands/receive.ts";
 import type { Services } from "../services.ts";
+import type { Origin } from "./signal.ts";
 
 interface Written {
   id: number | bigint;

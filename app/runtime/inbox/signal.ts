@@ -1,35 +1,34 @@
 import { digest } from "../../digest.ts";
 import { APPROVED_LABEL, NEEDS_APPROVAL, NEEDS_INPUT } from "../../engine/labels.ts";
+import type { Fact } from "../../engine/ledger.ts";
+import type { RepoApi } from "../../github/app.ts";
 import type { RepositoryRef } from "../../store/repositories.ts";
-import type { Prompt } from "../../trackers/linear/workspace.ts";
-import type { Comment, Issue } from "../../trackers/tracker.ts";
+import type { IssueRef } from "../../store/tasks.ts";
+import type { Comment, Issue, Service } from "../../trackers/tracker.ts";
 
-/** A GitHub issue or pull request, or a Linear ticket. */
+/** A GitHub issue or pull request, or another tracker's ticket. */
 export type Subject =
-  { service: "github"; repo: RepositoryRef; number: number; isPull: boolean } | { service: "linear"; issueId: string };
+  { service: "github"; repo: RepositoryRef; number: number; isPull: boolean } | { service: Service; issueId: string };
+
+/** What can be signalled, by kind. Each feature adds its own. */
+export interface Signals {
+  labelled: { subject: Subject };
+  comment: { subject: Subject; comment: Comment };
+  changed: { subject: Subject };
+  /** From a replica that lost its hold on an event, whose answer to it may have landed beside another's. */
+  stalled: { subject: Subject };
+  checked: { repo: RepositoryRef; sha: string };
+  "merge-group": { repo: RepositoryRef; number: number; sha: string };
+  "job-ended": { repo: RepositoryRef; title: string; runId: string };
+  "config-changed": { repo: RepositoryRef };
+}
 
 /** What is kept of an event: where to look, never what to conclude. Only a comment's first text cannot be read again. */
-export type Signal = {
+export type Signal = { [Kind in keyof Signals]: { kind: Kind } & Signals[Kind] }[keyof Signals] & {
   sender?: string;
-  /** From the sweep, which also finds what Legion changed itself. A task that has seen this need not be woken. */
+  /** The issue's fingerprint, from the sweep. A task that has seen the same one need not be woken. */
   gist?: string;
-} & (
-  | { kind: "labelled"; subject: Subject }
-  | { kind: "comment"; subject: Subject; comment: Comment }
-  | { kind: "changed"; subject: Subject }
-  /** From a replica that lost its hold on an event, whose answer to it may have landed beside another's. */
-  | { kind: "stalled"; subject: Subject }
-  | { kind: "delegated"; subject: Subject }
-  | { kind: "session"; subject: Subject; sessionId: string }
-  | { kind: "prompt"; subject: Subject; prompt: Prompt }
-  | { kind: "revoked"; organizationId: string }
-  | { kind: "checked"; repo: RepositoryRef; sha: string }
-  | { kind: "merge-group"; repo: RepositoryRef; number: number; sha: string }
-  | { kind: "job-ended"; repo: RepositoryRef; title: string; runId: string }
-  | { kind: "config-changed"; repo: RepositoryRef }
-  | { kind: "installed"; repo: RepositoryRef }
-  | { kind: "uninstalled"; installationId: number; repoIds?: number[] }
-);
+};
 
 /** A signal whose id is already in the inbox is dropped. */
 export interface InboxEvent {
@@ -51,4 +50,17 @@ export function fingerprintOf({ title, body, open, labels, blocked }: Issue): st
   if (labels.includes(APPROVED_LABEL)) return undefined;
   const others = labels.filter((label) => label !== NEEDS_APPROVAL && label !== NEEDS_INPUT);
   return digest(title, body, open, others.sort(), blocked);
+}
+
+/** Where a comment was written. `issue_ref` is the pull request's number when `onPull` is set. */
+export interface Origin extends IssueRef {
+  api: RepoApi;
+  onPull: boolean;
+  /** For a Linear ticket with no open task, every repository that it may go to. `api` is of the first. */
+  choices?: string[];
+}
+
+export interface Start {
+  trigger: string;
+  fact: Fact<"start">;
 }

@@ -1,15 +1,11 @@
 import { DAY, MINUTE } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { START_LABEL } from "../../engine/labels.ts";
-import { finishProbes } from "../../features/doctor/index.ts";
-import { overdueOnboarding } from "../../features/onboarding/index.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { labelNames, toComment, toIssue } from "../../github/threads.ts";
-import { removeLongGone } from "../../operations/remove-repository.ts";
 import { forgetReadBefore } from "../../store/inbox.ts";
 import { type RepositoryRow, saveRepository, updateRepository } from "../../store/repositories.ts";
 import type { Services } from "../services.ts";
-import type { Inbox } from "./inbox.ts";
 import { listReviewCommands } from "./reviews.ts";
 import { commentEvent, fingerprintOf, type InboxEvent } from "./signal.ts";
 
@@ -26,26 +22,26 @@ interface Cursor {
   commentId: number;
 }
 
-export async function sweep(services: Services, inbox: Inbox): Promise<void> {
+export async function sweep(services: Services): Promise<void> {
   const { db, github, clock, log } = services;
-  const post = (letters: (InboxEvent | undefined)[]) =>
-    Promise.all(letters.map((letter) => letter && inbox.add(letter)));
+  const post = (events: (InboxEvent | undefined)[]) =>
+    Promise.all(events.map((event) => event && services.post(event)));
   const failed = (err: unknown) => log.warn({ err }, "Part of the sweep failed, and is left to the next");
 
   const repositories = await github.installedRepositories().catch(failed);
-  if (repositories) await removeLongGone(services, repositories).catch(failed);
+
   for (const installed of repositories ?? []) {
     const repo = await saveRepository(db, installed, clock.now());
-    await post(await overdueOnboarding(services, installed));
+
     await sweepRepository(await github.repo(repo), repo)
-      .then(async ({ letters, cursor }) => {
-        await post(letters);
+      .then(async ({ events, cursor }) => {
+        await post(events);
         const text = JSON.stringify(cursor);
         if (text !== repo.cursor) await updateRepository(db, repo.id, { cursor: text });
       })
       .catch(failed);
   }
-  await finishProbes(services).catch(failed);
+  for (const feature of services.features) await feature.onSweep?.(services, repositories ?? undefined).catch(failed);
   await forgetReadBefore(db, clock.now() - INBOX_MEMORY_MS);
 }
 
@@ -87,7 +83,7 @@ async function sweepRepository(api: RepoApi, row: RepositoryRow) {
   const newest = (since: string, items: { updated_at: string }[]) =>
     [since, ...items.map((item) => item.updated_at)].sort().at(-1) ?? since;
   return {
-    letters: [...issueEvents, ...commentEvents],
+    events: [...issueEvents, ...commentEvents],
     cursor: {
       issues: saved ? newest(cursor.issues, changed) : start,
       comments: newest(cursor.comments, comments),

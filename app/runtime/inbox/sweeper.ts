@@ -1,12 +1,7 @@
-import { HOUR, SECOND } from "../../clock.ts";
+import { SECOND } from "../../clock.ts";
 import { onDuty } from "../../store/replica.ts";
-import { pollLinear } from "../../trackers/linear/inbox/poll.ts";
-import { linearInstallUrl } from "../../trackers/linear/inbox/routes.ts";
 import type { Services } from "../services.ts";
-import type { Inbox } from "./inbox.ts";
 import { sweep } from "./sweep.ts";
-
-const POLL_SECONDS = 30;
 
 /** Does one job again and again, one at a time. */
 class Round {
@@ -34,22 +29,14 @@ class Round {
   }
 }
 
-/** Sweeps GitHub and polls Linear, each at its own pace, so that neither waits for the other. */
+/** Sweeps GitHub and runs the features' polls, each at its own pace, so that none waits for another. */
 export class Sweeper {
   readonly #rounds: Round[];
 
-  constructor(services: Services, inbox: Inbox) {
-    const { settings, linear } = services;
-    const seconds = settings.sweepSeconds;
-    this.#rounds = [new Round({ services, name: "sweep", seconds, job: () => sweep(services, inbox) })];
-    if (!linear) return;
-    const alone = settings.linear?.poll || !settings.linear?.webhookSecret;
-    const isInstalled = installationCheck(services);
-    const job = async () => {
-      if (await isInstalled()) await pollLinear(services, linear, inbox);
-    };
-    const pace = alone ? Math.min(seconds, POLL_SECONDS) : seconds;
-    this.#rounds.push(new Round({ services, name: "linear-poll", seconds: pace, job }));
+  constructor(services: Services) {
+    const own = { name: "sweep", seconds: services.settings.sweepSeconds, job: () => sweep(services) };
+    const polls = services.features.flatMap((feature) => feature.polls?.(services) ?? []);
+    this.#rounds = [own, ...polls].map((poll) => new Round({ services, ...poll }));
   }
 
   get busy(): boolean {
@@ -68,17 +55,4 @@ export class Sweeper {
     await this.idle();
     for (const round of this.#rounds) round.cancelTimer();
   }
-}
-
-/** While the agent is not installed, keeps a link to install it in the log, which only the operator reads. */
-function installationCheck(services: Services): () => Promise<boolean> {
-  const { linear, clock, log } = services;
-  let offeredAt = Number.NEGATIVE_INFINITY;
-  return async () => {
-    if (!linear?.agent || (await linear.agent.installation.isInstalled())) return true;
-    if (clock.now() - offeredAt < HOUR) return false;
-    offeredAt = clock.now();
-    log.warn(`Legion is not installed in Linear. A workspace admin can do that at ${await linearInstallUrl(services)}`);
-    return false;
-  };
 }

@@ -10,9 +10,6 @@ const WITHDRAWN = {
   summary: "This result arrived late, and Legion no longer stood by it. The task's status says what it waits for.",
 };
 
-/** The kinds of fact that name a commit on which Legion may have reported. */
-const COMMIT_FACTS: Entry["kind"][] = ["landed", "seen", "reviewed", "readiness", "mergeGroup"];
-
 /**
  * GitHub goes by the newest check run of a name, and cannot delete one. So a late one is rewritten to say what the
  * ledger says last, and fails if the ledger says nothing.
@@ -21,11 +18,11 @@ export async function correctLateChecks(visit: Visit, ledger: Entry[]): Promise<
   const { api, task } = visit;
   if (!task.pull_number) return;
   const said = await saidOnPull(visit, task.pull_number);
-  const named = ledger.flatMap((entry) => (COMMIT_FACTS.includes(entry.kind) && "sha" in entry && entry.sha) || []);
+  const named = ledger.flatMap((entry) => ("sha" in entry ? entry.sha : []));
   for (const sha of new Set([task.head_sha ?? [], named].flat())) {
     const runs = await keyedRuns(api, sha);
-    // A key of readiness is only a count, which the new holder may have used on another commit.
-    const keys = said.filter((entry) => entry.kind !== "readiness" || entry.sha === sha).map(({ key }) => key);
+    // A key may be only a count, which the new holder may have used on another commit.
+    const keys = said.filter((entry) => !("sha" in entry) || entry.sha === sha).map(({ key }) => key);
     for (const name of new Set(runs.map((run) => run.name))) {
       const alike = runs.filter((run) => run.name === name);
       const newest = alike.at(-1);

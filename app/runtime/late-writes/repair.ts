@@ -1,5 +1,4 @@
 import { RateLimited } from "../../errors.ts";
-import { closeSecondSubIssues } from "../../features/graph/effects.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { settleLateWrites } from "../../store/tasks.ts";
@@ -7,16 +6,6 @@ import { recoverOutbox } from "../effects/outbox.ts";
 import { updateTask, type Visit } from "../visit/context.ts";
 import { correctLateChecks } from "./checks.ts";
 import { emptySecondReviews, removeSecondComments, removeSecondReplies } from "./comments.ts";
-
-/** Checks come first, since others merge on their word. */
-const REPAIRS = [
-  correctLateChecks,
-  closeSecondSubIssues,
-  removeSecondComments,
-  emptySecondReviews,
-  removeSecondReplies,
-  forgetStatus,
-];
 
 /**
  * After a former holder has come back, undoes what its last request may have done by landing late. A second
@@ -29,9 +18,18 @@ export async function collapseDuplicates(visit: Visit): Promise<void> {
   await recoverOutbox(visit);
   const ledger = await loadLedger(visit.db, task.id);
   let putOff = false;
-  for (const repair of REPAIRS) {
+  const more = visit.features.flatMap(({ repair }) => repair ?? []);
+  // Checks come first, since others merge on their word.
+  for (const repair of [
+    correctLateChecks,
+    ...more,
+    removeSecondComments,
+    emptySecondReviews,
+    removeSecondReplies,
+    forgetStatus,
+  ]) {
     await repair(visit, ledger).catch((err) => {
-      // Tidying up must not hold up the work. The doubts stay, and the next visit tries again.
+      // Tidying up must not hold up the work. The count of late writes stays, and the next visit tries again.
       if (err instanceof RateLimited && task.state === "open") putOff = true;
       else if (isRefusal(err)) visit.log.warn({ err }, "What a late request did could not be undone");
       else throw err;

@@ -1,4 +1,4 @@
-import type { Config } from "../../config/schema.ts";
+import type { Config } from "../../engine/config.ts";
 import type { Effect, EffectKind } from "../../engine/effects.ts";
 import type { Fact, ThreadName } from "../../engine/ledger.ts";
 import type { Snapshot } from "../../engine/snapshot.ts";
@@ -10,7 +10,7 @@ import type { Task } from "../../store/tasks.ts";
 import type { Thread, Tracker } from "../../trackers/tracker.ts";
 import type { Services } from "../services.ts";
 
-/** One visit of the reconciler to one task. */
+/** One visit to one task. */
 export interface Visit extends Services {
   lease: Lease;
   task: Task;
@@ -18,8 +18,8 @@ export interface Visit extends Services {
   tracker: Tracker;
 }
 
-export function threadOf({ tracker, api, task }: Visit, name: ThreadName): Thread {
-  return name === "pull" && task.pull_number ? githubThread(api, task.pull_number) : tracker;
+export function threadOf({ tracker, api, task }: Visit, name: ThreadName, options?: { urgent?: boolean }): Thread {
+  return name === "pull" && task.pull_number ? githubThread(api, task.pull_number, options) : tracker;
 }
 
 export function recordFact({ lease, clock }: Visit, key: string, fact: Fact): Promise<void> {
@@ -47,6 +47,8 @@ export interface Handler<Kind extends EffectKind> {
   find?(visit: Visit, effect: Effect<Kind>): Promise<Fact | undefined>;
   /** It changes the branch or the pull request, which must then be read again. */
   movesBranch?: boolean;
+  /** Whether a pause holds it back. By default, it does whatever moves the branch. */
+  advances?(effect: Effect<Kind>): boolean;
 }
 
 export type Handlers<Kinds extends EffectKind> = { [Kind in Kinds]: Handler<Kind> };
@@ -56,4 +58,10 @@ export type Readers<Facets> = {
   [Name in keyof Facets]: Facets[Name] extends (...args: infer Args) => infer Value
     ? (...args: Args) => Promise<Value>
     : never;
+};
+
+/** The part of a snapshot that GitHub and the tracker hold. */
+export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & {
+  /** Whether the repository's settings and rules are read for it, rather than remembered. */
+  afresh: boolean;
 };

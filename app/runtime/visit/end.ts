@@ -1,15 +1,10 @@
-import type { Ending } from "../../engine/holds.ts";
-import { errandOf } from "../../engine/ledger.ts";
+import type { End } from "../../engine/decide.ts";
 import { isActive } from "../../engine/run.ts";
-import { standAside } from "../../features/checks/other-pulls.ts";
-import { stopChildren } from "../../features/graph/effects.ts";
-import { afterMerge } from "../../features/landing/receipt.ts";
-import { unless } from "../../github/errors.ts";
 import { branchTip } from "../../github/repository.ts";
 import { retireJobs } from "../../store/jobs.ts";
-import { repositoryOf } from "../../store/repositories.ts";
 import { dropChanges } from "../../store/runs.ts";
 import { taskIds } from "../../store/tasks.ts";
+import { perform } from "../effects/outbox.ts";
 import type { Outcome } from "./advance.ts";
 import { updateTask, type Visit } from "./context.ts";
 import { journal } from "./journal.ts";
@@ -18,9 +13,13 @@ import { show } from "./show.ts";
 import { watchJobs } from "./watch-jobs.ts";
 
 /** The state is saved last, so that a crash on the way has all of this done again. Returns when to look again. */
-export async function end(visit: Visit, outcome: Outcome, { state, reason }: Ending): Promise<number | undefined> {
+export async function end(
+  visit: Visit,
+  outcome: Outcome,
+  { state, reason, effects }: End,
+): Promise<number | undefined> {
   const { api, task, lease, clock } = visit;
-  const { pull, runs } = outcome.snapshot;
+  const { runs } = outcome.snapshot;
   await cancelRuns(
     visit,
     runs.filter(isActive).map((run) => run.id),
@@ -30,20 +29,7 @@ export async function end(visit: Visit, outcome: Outcome, { state, reason }: End
   await watchJobs(visit);
   await giveWay(visit);
   await passOnFreeWorkers(visit, outcome);
-  if (pull?.state === "open" && !errandOf(outcome.snapshot.ledger))
-    await api.octokit.rest.pulls.update({ ...api.repo, pull_number: pull.number, state: "closed" });
-  if (state === "cancelled")
-    await stopChildren(visit, { ledger: outcome.snapshot.ledger, parent: outcome.snapshot.issue.key });
-  if (state === "merged" && task.branch) {
-    await afterMerge(visit, outcome);
-    await unless([403, 404, 422], api.octokit.rest.git.deleteRef({ ...api.repo, ref: `heads/${task.branch}` }));
-  }
-
-  if (task.branch && pull && errandOf(outcome.snapshot.ledger)) {
-    // The branch is its author's again, and its new head needs the neutral checks that any of theirs gets.
-    await updateTask(visit, { branch: null });
-    await standAside(visit, { repo: await repositoryOf(visit.db, task), number: pull.number });
-  }
+  for (const effect of effects) await perform(visit, effect, outcome);
 
   const hasBranch =
     state === "cancelled" && outcome.snapshot.head && task.branch && (await branchTip(api, task.branch));

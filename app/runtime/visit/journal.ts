@@ -1,7 +1,7 @@
 import type { Progress } from "../../engine/decide.ts";
-import type { Verdict } from "../../engine/verdict.ts";
+import type { StepSummary, Verdict } from "../../engine/verdict.ts";
 import { addToJournal, loadJournal } from "../../store/ledger.ts";
-import type { Standing, StepSummary } from "../../store/tasks.ts";
+import type { Standing } from "../../store/tasks.ts";
 import { updateTask, type Visit } from "./context.ts";
 
 function standingOf(step: string, verdict: Verdict): Standing {

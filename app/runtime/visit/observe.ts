@@ -6,22 +6,17 @@ import { branchTip } from "../../github/repository.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { queuePlace } from "../../store/merge-queue.ts";
 import { loadRuns } from "../../store/runs.ts";
+import { switchesFor } from "../../store/switches.ts";
 import type { Task } from "../../store/tasks.ts";
+import { withoutTicks } from "../../text/markdown.ts";
 import { visibleText } from "../../text/visible.ts";
-import type { Issue } from "../../trackers/tracker.ts";
-import { isOutage } from "../../trackers/tracker.ts";
+import { type Issue, isOutage } from "../../trackers/tracker.ts";
 import { postDeferred } from "../effects/comment.ts";
 import { fingerprintOf } from "../inbox/signal.ts";
-import { updateTask, type Visit } from "./context.ts";
+import { updateTask, type Visit, type World } from "./context.ts";
 
 /** A child adds the length of its path to its parent's priority, which must not lift it a level. */
 const PRIORITY_PER_LEVEL = 1000;
-
-/** The part of a snapshot that GitHub and the tracker hold. */
-export type World = Pick<Snapshot, "issue" | "repo" | "head" | "pull" | "facets"> & {
-  /** Whether the repository's settings and rules are read for it, rather than remembered. */
-  afresh: boolean;
-};
 
 /**
  * A repository's settings and rules seldom change, and a task that is merely at work goes by a recent reading. One at
@@ -57,10 +52,10 @@ export async function observeWorld(visit: Visit): Promise<World> {
   };
 }
 
-/** While Linear is down, the work goes on from the ticket as it was last seen. */
+/** While another tracker is down, the work goes on from the ticket as it was last seen. */
 async function observeIssue(visit: Visit): Promise<Issue | undefined> {
   const { tracker, task } = visit;
-  if (task.service !== "linear") {
+  if (task.service === "github") {
     const issue = await tracker.read();
     const gist = issue && fingerprintOf(issue);
     if (gist !== task.view.gist) await updateTask(visit, { view: { gist } });
@@ -90,10 +85,13 @@ export function withGoal(issue: Issue, ledger: Entry[]): Issue {
 }
 
 /** Only what an approver could see is approved, and only that reaches an agent. */
-export function asSeen<Text extends Pick<Issue, "title" | "body">>(issue: Text): Text & { revision: string } {
+export function asSeen<Text extends Pick<Issue, "title" | "body">>(
+  issue: Text,
+): Text & { revision: string; verbatim: string } {
   const title = visibleText(`\`\`\`\`\n${issue.title}\n\`\`\`\``).slice(5, -5);
   const body = visibleText(issue.body);
-  return { ...issue, title, body, revision: digest(title, body.replaceAll("\r\n", "\n").trim()) };
+  const text = body.replaceAll("\r\n", "\n").trim();
+  return { ...issue, title, body, revision: digest(title, withoutTicks(text)), verbatim: digest(title, text) };
 }
 
 export async function observeBranch(visit: Visit): Promise<{ head?: string; pull?: Pull }> {
@@ -113,11 +111,20 @@ export async function observeBranch(visit: Visit): Promise<{ head?: string; pull
 }
 
 export async function snapshotOf({ db, task, appUrl }: Visit, world: World): Promise<Snapshot> {
-  const { standing, waiting } = task.view;
+  const { standing, waiting, steps } = task.view;
+  const [held] = await switchesFor(db, task);
   return {
     ...world,
     appUrl: appUrl(),
-    task: { service: task.service, needs: standing?.needs, waiting, queuePlace: await queuePlace(db, task) },
+    task: {
+      service: task.service,
+      branch: task.branch ?? undefined,
+      needs: standing?.needs,
+      waiting,
+      steps,
+      switch: held,
+      queuePlace: await queuePlace(db, task),
+    },
     runs: await loadRuns(db, task.id),
     ledger: await loadLedger(db, task.id),
   };

@@ -6,7 +6,8 @@ import { repositoryOf } from "../../store/repositories.ts";
 import { loadTask } from "../../store/tasks.ts";
 import { collapseDuplicates } from "../late-writes/repair.ts";
 import { type Queue, retryAt } from "../pump.ts";
-import { type Services, trackerFor } from "../services.ts";
+import type { Services } from "../services.ts";
+import { trackerFor } from "../trackers.ts";
 import type { Visit } from "./context.ts";
 import { Reported, reportStuck, visitTask } from "./visit.ts";
 

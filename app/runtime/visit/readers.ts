@@ -1,26 +1,25 @@
 import type { FacetRequest, Facets, Observation } from "../../engine/snapshot.ts";
 import { messageOf, RateLimited } from "../../errors.ts";
-import { checkReaders } from "../../features/checks/index.ts";
-import { graphReaders } from "../../features/graph/readers.ts";
-import { readContributions, readConvention, readOwnIdentity } from "../../features/implement/authorship.ts";
-import { proofReaders } from "../../features/proof/readers.ts";
-import type { ReviewFacets } from "../../features/review/types.ts";
 import { compare, readCommit } from "../../github/commits.ts";
 import { unless } from "../../github/errors.ts";
 import { readPersonReviews, readReviewState, readReviewText } from "../../github/reviews.ts";
 import { visibleText } from "../../text/visible.ts";
-import { authorise } from "../services.ts";
-import type { Readers, Visit } from "./context.ts";
-import type { World } from "./observe.ts";
+import { identify } from "../trackers.ts";
+import type { Readers, Visit, World } from "./context.ts";
 
-function readers(visit: Visit, world: World): Readers<Facets> {
+function ownReaders(visit: Visit, world: World): Partial<Readers<Facets>> {
   const { api, tracker } = visit;
-  const { repo, head = repo.sha } = world;
+  const { repo, pull, afresh, head = repo.sha } = world;
+  const number = pull?.number ?? 0;
   return {
-    ...checkReaders(visit, world),
-    ...reviewReaders(visit, world),
-    ...graphReaders(visit),
-    ...proofReaders(visit, world),
+    rules: () => visit.defaultBranches.rules(api, repo.defaultBranch, { afresh }),
+    blockers: () => tracker.relations.blockers(),
+    reviews: () => readPersonReviews(api, number),
+    async reviewText(id) {
+      const { body, comments } = await readReviewText(api, number, id);
+      return { body: visibleText(body), comments: comments.map((one) => ({ ...one, body: visibleText(one.body) })) };
+    },
+    reviewState: () => readReviewState(api, number),
     behind: async () => !(await compare(api, repo.sha, head)).containsBase,
     diff: async () => (await compare(api, repo.sha, head)).sizes,
     async inTeam(team, username) {
@@ -29,20 +28,22 @@ function readers(visit: Visit, world: World): Readers<Facets> {
       return (await unless([404], asked))?.data.state === "active";
     },
     commit: (sha) => readCommit(api, sha),
-    convention: () => readConvention(api, repo.sha),
-    ownIdentity: () => readOwnIdentity(api),
-    contributions: () => readContributions(api, world.pull?.number ?? 0),
+
     async labelledByApprover(label) {
       const event = (await tracker.labelEvents()).findLast((added) => added.label === label);
-      const by = await authorise(visit, { api, service: tracker.service, person: event?.by });
-      return event && by ? { position: event.position, by } : undefined;
+      const who = await identify(visit, { api, service: tracker.service, person: event?.by });
+      return event && who?.mayApprove ? { position: event.position, by: who.name } : undefined;
     },
   };
 }
 
 /** What cannot be read is an observation too: the step then waits, and says so. */
 export async function observeFacet(visit: Visit, world: World, { name, args }: FacetRequest): Promise<Observation> {
-  const read = readers(visit, world)[name] as (...given: typeof args) => Promise<unknown>;
+  const readers = Object.assign(
+    ownReaders(visit, world),
+    ...visit.features.map((feature) => feature.readers?.(visit, world)),
+  );
+  const read = readers[name] as (...given: typeof args) => Promise<unknown>;
   try {
     return { value: await read(...args) };
   } catch (err) {
@@ -50,16 +51,4 @@ export async function observeFacet(visit: Visit, world: World, { name, args }: F
     visit.log.warn({ err, facet: name }, "Could not read from GitHub");
     return { error: messageOf(err) || "no answer" };
   }
-}
-
-export function reviewReaders({ api }: Visit, { pull }: World): Readers<ReviewFacets> {
-  const number = pull?.number ?? 0;
-  return {
-    reviews: () => readPersonReviews(api, number),
-    async reviewText(id) {
-      const { body, comments } = await readReviewText(api, number, id);
-      return { body: visibleText(body), comments: comments.map((one) => ({ ...one, body: visibleText(one.body) })) };
-    },
-    reviewState: () => readReviewState(api, number),
-  };
 }

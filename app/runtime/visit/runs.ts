@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { Config } from "../../config/schema.ts";
 import { cast } from "../../engine/casting.ts";
+import type { Config } from "../../engine/config.ts";
 import { epochOf } from "../../engine/ledger.ts";
 import type { RunRequest } from "../../engine/run.ts";
+import type { Verdict } from "../../engine/verdict.ts";
 import { type Asker, admitRuns, nextInLine } from "../../store/admission.ts";
 import { cancelRun, liveJobs } from "../../store/jobs.ts";
 import { leaveQueue } from "../../store/merge-queue.ts";
@@ -10,7 +11,6 @@ import { addRuns, type RunSpec } from "../../store/runs.ts";
 import { switchesFor } from "../../store/switches.ts";
 import { perform } from "../effects/outbox.ts";
 import { workerLimit } from "../governor.ts";
-import type { Outcome } from "./advance.ts";
 import type { Basis, Visit } from "./context.ts";
 
 export async function queueRuns(visit: Visit, given: { step: string; requests: RunRequest[]; basis: Basis }) {
@@ -77,6 +77,6 @@ export async function giveWay({ lease, task, clock }: Visit): Promise<void> {
   task.queue_rank = null;
 }
 
-export async function passOnFreeWorkers(visit: Visit, { config }: Outcome): Promise<void> {
-  if (config) await visit.wake(await nextInLine(visit.db, await askerOf(visit, config)));
+export async function passOnFreeWorkers(visit: Visit, { config, broken }: Basis & { broken?: Verdict }): Promise<void> {
+  if (!broken) await visit.wake(await nextInLine(visit.db, await askerOf(visit, config)));
 }

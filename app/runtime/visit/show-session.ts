@@ -1,13 +1,19 @@
 import { MINUTE } from "../../clock.ts";
 import { digest } from "../../digest.ts";
-import { entries } from "../../engine/ledger.ts";
+import { asks } from "../../engine/approvals.ts";
+import { lastEscalation } from "../../engine/ledger.ts";
 import { isActive } from "../../engine/run.ts";
 import type { Snapshot } from "../../engine/snapshot.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import type { Standing, TaskState, TaskView } from "../../store/tasks.ts";
 import { clip } from "../../text/shorten.ts";
-import type { Activity, Outline, Session } from "../../trackers/tracker.ts";
-import { APPROVAL_CHOICES, ESCALATION_CHOICES } from "../../trackers/tracker.ts";
+import {
+  type Activity,
+  APPROVAL_CHOICES,
+  ESCALATION_CHOICES,
+  type Outline,
+  type Session,
+} from "../../trackers/tracker.ts";
 import { updateTask, type Visit } from "./context.ts";
 import { explanation } from "./wording.ts";
 
@@ -62,9 +68,8 @@ async function activityFor(
   if (needs === "person" && kind !== "escalate") return { type: "elicitation", body, choices: [] };
 
   // An approval or an escalation has been asked in the session already, unless the session came later.
-  const asked = entries(await loadLedger(visit.db, visit.task.id), "posted").findLast(
-    ({ thread, ask, key }) => thread === "issue" && (needs === "person" ? key.startsWith("escalation:") : ask),
-  );
+  const ledger = await loadLedger(visit.db, visit.task.id);
+  const asked = needs === "person" ? lastEscalation(ledger) : asks(ledger).findLast(({ thread }) => thread === "issue");
   if (asked && asked.position >= session.since) return undefined;
   return { type: "elicitation", body, choices: needs === "person" ? ESCALATION_CHOICES : APPROVAL_CHOICES };
 }

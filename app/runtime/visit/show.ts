@@ -1,6 +1,6 @@
 import { digest } from "../../digest.ts";
 import { NEEDS_APPROVAL, NEEDS_INPUT } from "../../engine/labels.ts";
-import { epochOf } from "../../engine/ledger.ts";
+import { epochOf, escalationKey } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import { limitOn, messageOf, type RateLimited } from "../../errors.ts";
 import { isRefusal } from "../../github/errors.ts";
@@ -9,10 +9,17 @@ import { loadRuns } from "../../store/runs.ts";
 import { latestTask, type Standing, type TaskState } from "../../store/tasks.ts";
 import { code, fenced } from "../../text/inert.ts";
 import { shorten } from "../../text/shorten.ts";
-import type { Thread, TicketStatus, Tracker } from "../../trackers/tracker.ts";
-import { ESCALATION_CHOICES, isOutage, replyOnce } from "../../trackers/tracker.ts";
+import {
+  ESCALATION_CHOICES,
+  isOutage,
+  replyOnce,
+  type Thread,
+  type TicketStatus,
+  type Tracker,
+} from "../../trackers/tracker.ts";
 import { postDeferred } from "../effects/comment.ts";
 import { perform } from "../effects/outbox.ts";
+import { trackerService } from "../trackers.ts";
 import type { Outcome } from "./advance.ts";
 import { updateTask, type Visit } from "./context.ts";
 import { showSession } from "./show-session.ts";
@@ -114,10 +121,10 @@ async function placeStatus(tracker: Tracker, body: string): Promise<string> {
 }
 
 /** An edit to the status comment notifies nobody, so an escalation also gets a comment of its own, once. */
-async function showEscalation(visit: Visit, { decision, snapshot, config }: Outcome): Promise<void> {
-  if (decision.kind === "end" || decision.verdict.kind !== "escalate" || !config) return;
+async function showEscalation(visit: Visit, { decision, snapshot, config, broken }: Outcome): Promise<void> {
+  if (decision.kind === "end" || decision.verdict.kind !== "escalate" || broken) return;
   const { step, verdict } = decision;
-  const key = `escalation:${digest(step, verdict.cause, epochOf(snapshot.ledger))}`;
+  const key = escalationKey(digest(step, verdict.cause, epochOf(snapshot.ledger)));
   const body = escalationComment({
     step,
     ...verdict,
@@ -155,6 +162,6 @@ async function showStage(
   const ended: TicketStatus = state === "merged" ? "done" : "stopped";
   const stage = state === "open" ? (pull ? "review" : "started") : ended;
   if (stage === task.view.stage || !issue.open) return;
-  await tracker.moveTo(stage, config?.linear);
+  await tracker.moveTo(stage, trackerService(visit, task.service).statusNames?.(config));
   await updateTask(visit, { view: { stage } });
 }

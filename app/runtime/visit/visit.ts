@@ -1,14 +1,11 @@
 import { HOUR } from "../../clock.ts";
 import type { Progress } from "../../engine/decide.ts";
-import { BLOCKED } from "../../engine/holds.ts";
 import { OWN_LABELS } from "../../engine/labels.ts";
 import { isActive } from "../../engine/run.ts";
 import { limitOn, messageOf } from "../../errors.ts";
-import { childView } from "../../features/graph/readers.ts";
-import { showReadiness } from "../../features/landing/ready.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
-import { recoverOutbox } from "../effects/outbox.ts";
+import { perform, recoverOutbox } from "../effects/outbox.ts";
 import { advance, type Outcome } from "./advance.ts";
 import { updateTask, type Visit } from "./context.ts";
 import { end } from "./end.ts";
@@ -38,7 +35,7 @@ export class Reported extends Error {}
 /** Brings one task up to date. Returns how soon to look at it again if no event comes. */
 export async function visitTask(visit: Visit): Promise<number | undefined> {
   if (visit.task.state !== "open") {
-    await tellParent(visit);
+    for (const feature of visit.features) await feature.afterVisit?.(visit);
     await showEnd(visit);
     await acknowledgeCommands(visit, await loadLedger(visit.db, visit.task.id));
     return undefined;
@@ -50,7 +47,7 @@ export async function visitTask(visit: Visit): Promise<number | undefined> {
   visit.task.view.labels = outcome.snapshot.issue.labels.filter((label) => !OWN_LABELS.includes(label));
   const sleepMs =
     decision.kind === "end" ? await end(visit, outcome, decision) : await carryOn(visit, outcome, decision);
-  await tellParent(visit);
+  for (const feature of visit.features) await feature.afterVisit?.(visit);
   const limitedMs = await unlessLimited(visit, acknowledgeCommands(visit, outcome.snapshot.ledger));
   return limitedMs === undefined ? sleepMs : Math.min(limitedMs, sleepMs ?? limitedMs);
 }
@@ -64,24 +61,18 @@ async function unlessLimited({ clock }: Visit, showing: Promise<void>): Promise<
 async function carryOn(
   visit: Visit,
   outcome: Outcome,
-  { step, verdict, waiting, wakeInMs }: Progress,
+  { step, verdict, waiting, wakeInMs, atRest }: Progress,
 ): Promise<number> {
   // Saved only here, so that the brief waits on the way do not start a long one's clock again.
   if (waiting?.key !== visit.task.view.waiting?.key)
-    await updateTask(visit, { view: { waiting }, blocked: waiting?.key.endsWith(BLOCKED) ? 1 : 0 });
-  // A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person.
-  const keepsPlace =
-    verdict.kind === "wait" &&
-    "deadline" in verdict &&
-    verdict.deadline.key !== BLOCKED &&
-    !outcome.snapshot.issue.stale;
-  if (!keepsPlace) await giveWay(visit);
+    await updateTask(visit, { view: { waiting }, blocked: waiting?.onIssues ? 1 : 0 });
+
   await journal(visit, [{ step, kind: verdict.kind, reason: verdict.reason }]);
   await passOnFreeWorkers(visit, outcome);
   // What follows goes through the outbox, which a failure leaves unsettled.
   if (outcome.failure) await recoverOutbox(visit);
   // Whatever else has failed, others must not merge on a word that no longer holds.
-  await showReadiness(visit, outcome);
+  for (const effect of atRest) await perform(visit, effect, outcome);
   const limitedMs = await unlessLimited(visit, show(visit, outcome, "open"));
   if (outcome.failure) throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
   const active = outcome.snapshot.runs.filter(isActive);
@@ -100,12 +91,4 @@ export async function reportStuck(visit: Visit, error: unknown): Promise<void> {
     standing: stuck(visit.task.view.standing?.step ?? "", messageOf(error)),
     runs: [],
   });
-}
-
-async function tellParent(visit: Visit): Promise<void> {
-  const { parent_id, view } = visit.task;
-  const shownToParent = JSON.stringify(childView(visit.task));
-  if (!parent_id || shownToParent === view.shownToParent) return;
-  await visit.wake([parent_id]);
-  await updateTask(visit, { view: { shownToParent } });
 }

@@ -1,11 +1,10 @@
 import type { Escalation } from "../../../action/protocol/results.ts";
 import type { Run } from "../../engine/run.ts";
-import type { Verdict } from "../../engine/verdict.ts";
-import type { Standing, StepSummary, Task, TaskState } from "../../store/tasks.ts";
+import type { StepSummary, Verdict } from "../../engine/verdict.ts";
+import type { Standing, TaskState } from "../../store/tasks.ts";
 import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
-import { bullets, count, dollars, estimatedIn, estimateNote, listed, paragraphs } from "../../text/words.ts";
-import type { Service } from "../../trackers/tracker.ts";
+import { bullets, dollars, estimatedIn, estimateNote, listed, paragraphs } from "../../text/words.ts";
 
 export const STATUS_KEY = "status";
 
@@ -46,7 +45,7 @@ export function explanation(state: TaskState, { reason, remedy }: Standing): str
   return paragraphs(reason, next && `**What you can do:** ${next}`);
 }
 
-function headline({ step, kind, needs }: Standing): string {
+export function headline({ step, kind, needs }: Standing): string {
   const where = step && ` at \`${step}\``;
   if (kind === "escalate") return `needs a person${where}`;
   if (needs) return `waiting for ${needs === "person" ? "a person" : "approval"}${where}`;
@@ -68,20 +67,6 @@ export function brokenConfig(path: string, errors: { line: number; message: stri
 export function stuck(step: string, error: string): Standing {
   const reason = `Legion cannot work on this task: ${inertLine(clip(error, 500))}`;
   return { step, kind: "escalate", reason, remedy: "Ask Legion's operator to look at its log. It keeps trying." };
-}
-
-/** For `/legion status`. A title, and a link that may hold it, are shown only in the task's own tracker. */
-export function workInFlight(tasks: Task[], audience: Service): string {
-  if (tasks.length === 0) return "No task is in flight in this repository.";
-  const rows = tasks.slice(0, 100).map(({ view: { issue, standing }, service }) => {
-    const key = inertLine(issue?.key ?? "new");
-    const name = service === audience ? `[${key}](${issue?.url}) ${inertLine(clip(issue?.title ?? "", 80))}` : key;
-    return `| ${name} | ${standing ? headline(standing) : "starting"} |`;
-  });
-  return paragraphs(
-    `### ${count(tasks.length, "task")} in flight`,
-    ["| Task | Status |", "|---|---|", ...rows].join("\n"),
-  );
 }
 
 /** One form for every escalation. Where no worker wrote a report, as when a limit is reached, the pipeline fills it in. */

@@ -2,12 +2,12 @@ import { Assignment } from "../../../action/protocol/assignment.ts";
 import { isInterruption } from "../../../action/protocol/messages.ts";
 import type { Provider } from "../../../action/protocol/providers.ts";
 import { Plan, Requirements } from "../../../action/protocol/results.ts";
-import type { Config } from "../../config/schema.ts";
 import { cast, helpersOf } from "../../engine/casting.ts";
+import type { Config } from "../../engine/config.ts";
 import { type Entry, entries } from "../../engine/ledger.ts";
 import { WAITING_ROLE } from "../../store/jobs.ts";
 import type { StoredRun } from "../../store/runs.ts";
-import type { Memory } from "./start-run.ts";
+import type { AttemptNote } from "./earlier-attempts.ts";
 
 /** What people have said for a worker, and no run that succeeded has heard. A judge hears only answers to its own escalation. */
 export function messagesFor(run: StoredRun, { runs, ledger }: { runs: StoredRun[]; ledger: Entry[] }) {
@@ -23,9 +23,9 @@ export function messagesFor(run: StoredRun, { runs, ledger }: { runs: StoredRun[
 
 export function assignmentFor(
   run: StoredRun,
-  given: { config: Config; providers: Provider[]; runs: StoredRun[]; messages: string[]; memory: Memory },
+  given: { config: Config; providers: Provider[]; runs: StoredRun[]; messages: string[]; notes: AttemptNote[] },
 ): Assignment {
-  const { config, providers, runs, messages, memory } = given;
+  const { config, providers, runs, messages, notes } = given;
   const { request } = run;
   const agent = cast(config, providers, request);
   const tidy = request.writes && config.tidy;
@@ -42,7 +42,7 @@ export function assignmentFor(
     role: request.role,
     agent,
     issue: run.issue,
-    handoffs: { ...request.handoffs, ...(memory.notes.length > 0 && { earlier_attempts: memory.notes }) },
+    handoffs: { ...request.handoffs, ...(notes.length > 0 && { earlier_attempts: notes }) },
     feedback: [...request.feedback, ...messages],
     focus: request.focus,
     checkout: {
@@ -66,7 +66,7 @@ export function assignmentFor(
     tidy: tidy ? { fixers: tidy === true ? undefined : tidy } : undefined,
     watchdog: config.watchdog,
     e2e: config.e2e,
-    codebase: { ...config.codebase, helped: memory.helped },
+    codebase: { ...config.codebase, helped: {} },
     prices: config.prices,
     idle_seconds: request.role === WAITING_ROLE ? config.limits.worker_idle_retire_seconds : 0,
   });

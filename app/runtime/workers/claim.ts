@@ -2,10 +2,7 @@ import type { Claim, Claimed } from "../../../action/protocol/messages.ts";
 import { PROVIDERS } from "../../../action/protocol/providers.ts";
 import { digest } from "../../digest.ts";
 import { isActive } from "../../engine/run.ts";
-import { castingProblem } from "../../engine/stages.ts";
-import { claimProbe } from "../../features/doctor/probe-claim.ts";
-import { PROBE_PREFIX } from "../../features/doctor/probes.ts";
-import { configForTask } from "../../features/routes/index.ts";
+import { castingProblem, configForTask } from "../../engine/stages.ts";
 import { readWorkflowRun } from "../../github/workflow-runs.ts";
 import { claimJob, endJob, findJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
@@ -25,7 +22,10 @@ export async function claim(
 ): Promise<Claimed> {
   const { db, clock } = services;
   const claims = await given.verify(given.oidcToken, given.job);
-  if (given.job.startsWith(PROBE_PREFIX)) return claimProbe(services, { ...given, claims });
+  for (const feature of services.features) {
+    const claimed = await feature.onClaim?.(services, { ...given, claims });
+    if (claimed) return claimed;
+  }
   const job = await findJob(db, given.job);
   if (!job) throw new HttpError(404, "Legion dispatched no such job. Workers cannot be started by hand.");
   const repo = await repositoryOf(db, job);
@@ -50,7 +50,12 @@ export async function claim(
 
   const { config } = loaded;
   const providers = PROVIDERS.filter((provider) => given.providers.includes(provider));
-  const problem = castingProblem(configForTask(config, await loadLedger(db, job.task_id)), providers);
+  const { features } = services;
+  const problem = castingProblem(
+    configForTask(config, await loadLedger(db, job.task_id), features),
+    features,
+    providers,
+  );
   const workflow_run_id = String(claims.run_id);
   const url = job.url ?? (await readWorkflowRun(api, workflow_run_id)).url;
   const assignment = await db.transaction().execute(async (trx) => {

@@ -1,7 +1,8 @@
 import type { Heartbeat, HeartbeatReply } from "../../../action/protocol/messages.ts";
-import type { Config } from "../../config/schema.ts";
-import { type Budget, reached } from "../../engine/budget.ts";
+import { reached } from "../../engine/budget.ts";
+import type { Config } from "../../engine/config.ts";
 import { isActive } from "../../engine/run.ts";
+import type { Budget } from "../../engine/snapshot.ts";
 import { billJob, type Job, liveJobsIn, updateJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { repositoryOf } from "../../store/repositories.ts";

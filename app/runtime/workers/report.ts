@@ -2,7 +2,6 @@ import { LIMITS } from "../../../action/protocol/limits.ts";
 import { Report } from "../../../action/protocol/messages.ts";
 import { SECOND } from "../../clock.ts";
 import { isActive } from "../../engine/run.ts";
-import { countLessons } from "../../features/lessons/uses.ts";
 import { readFile } from "../../github/repository.ts";
 import { differingFrom } from "../../github/trees.ts";
 import { endJob, type Job, updateJob } from "../../store/jobs.ts";
@@ -52,14 +51,15 @@ export async function report(services: Services, caller: Caller, request: Call):
 }
 
 async function finish(
-  { db, clock, uptime, wake }: Services,
+  { db, clock, uptime, wake, features }: Services,
   { job, run, judged, idleSeconds }: { job: Job; run: StoredRun; judged: Judged; idleSeconds?: number },
 ): Promise<void> {
   const now = clock.now();
   if (judged.outcome.failure) judged.outcome.failure.at = uptime.now();
   await db.transaction().execute(async (trx) => {
     if (!(await endRun(trx, { id: run.id, ...judged, now }))) return;
-    await countLessons(trx, { repo_id: job.repo_id, task_id: job.task_id, result: judged.outcome.result, now });
+    const ended = { repo_id: job.repo_id, task_id: job.task_id, result: judged.outcome.result, now };
+    for (const feature of features) await feature.onResult?.(trx, ended);
     if (judged.changes.length > 0) await saveChanges(trx, run, judged.changes);
     if (!idleSeconds) return endJob(trx, { id: job.id, now });
     const expires_at = Math.ceil(uptime.now() + idleSeconds * SECOND);

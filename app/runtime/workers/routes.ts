@@ -1,5 +1,4 @@
 import { Claim, Download, Heartbeat, ROUTES, Upload } from "../../../action/protocol/messages.ts";
-import { reportProbe } from "../../features/doctor/probe-claim.ts";
 import { type Call, type Route, readBody, readJson } from "../http.ts";
 import type { Services } from "../services.ts";
 import { authenticate, bearer, type Caller, tokenVerifier } from "./caller.ts";
@@ -18,7 +17,7 @@ export function workerRoutes(services: Services, stopping: AbortSignal): Record<
   return {
     [`POST ${ROUTES.claim}`]: async (request) =>
       claim(services, { oidcToken: bearer(request), verify, ...(await readJson(request, Claim)) }),
-    [`POST ${ROUTES.probe}`]: (request) => reportProbe(services, request),
+
     [`POST ${ROUTES.heartbeat}`]: fromJob(async (caller, request) =>
       heartbeat(services, caller, await readJson(request, Heartbeat)),
     ),

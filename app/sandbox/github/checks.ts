@@ -1,6 +1,5 @@
-import { advanceQueue } from "./pulls/queue.ts";
 import { checkRunShape, checkSuiteShape } from "./shapes/checks.ts";
-import { type App, type CheckRun, type CheckSuite, type Repo, type Status, timestamp } from "./state.ts";
+import { type App, type CheckRun, type CheckSuite, type Repo, timestamp } from "./state.ts";
 import { emit } from "./webhooks.ts";
 
 export function addSuite(repo: Repo, app: App, sha: string): CheckSuite {
@@ -45,27 +44,5 @@ export function announceCheck(
   emit(repo, "check_run", sender, { action, check_run: { ...checkRunShape(repo, check), check_suite } });
   if (action === "completed" && check_suite.status === "completed")
     emit(repo, "check_suite", sender, { action, check_suite });
-  if (action === "completed") advanceQueue(repo);
-}
-
-/** The newest run of each name within each suite. */
-export function latest(checks: CheckRun[]): CheckRun[] {
-  const newest = new Map(checks.map((check) => [`${check.suite.id} ${check.name}`, check]));
-  return [...newest.values()].sort((a, b) => a.id - b.id);
-}
-
-export function latestStatuses(repo: Repo, sha: string): Status[] {
-  const statuses = repo.statuses.filter((status) => status.sha === sha);
-  return [...new Map(statuses.map((status) => [status.context.toLowerCase(), status])).values()];
-}
-
-const WORST_FIRST = ["action_required", "timed_out", "failure", "cancelled", "stale", "success", "neutral"];
-
-export function suiteState(repo: Repo, suite: CheckSuite) {
-  const checks = latest(repo.checks.filter((check) => check.suite === suite));
-  const count = checks.length;
-  if (checks.every((check) => check.status === "queued")) return { status: "queued", conclusion: null, count };
-  if (checks.some((check) => check.status !== "completed")) return { status: "in_progress", conclusion: null, count };
-  const conclusion = WORST_FIRST.find((value) => checks.some((check) => check.conclusion === value)) ?? "neutral";
-  return { status: "completed", conclusion, count };
+  if (action === "completed") repo.hub.advanceQueue(repo);
 }

@@ -1,4 +1,6 @@
 import type { GitHubOptions } from "./handle.ts";
+import { advanceQueue } from "./pulls/queue.ts";
+import { moveRef } from "./refs.ts";
 import { type App, type Grants, type Hub, isoSeconds } from "./state.ts";
 import { Webhooks } from "./webhooks.ts";
 
@@ -43,5 +45,7 @@ export function createHub(url: string, { clock, runner, unlimited = false }: Git
     unlimited,
     stopped: false,
     nextId: () => ++lastId,
+    advanceQueue,
+    moveRef,
   };
 }

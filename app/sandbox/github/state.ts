@@ -275,6 +275,9 @@ export interface Hub {
   enterprise?: boolean;
   stopped: boolean;
   nextId(): number;
+  /** A check or a push moves the merge queue, which itself pushes and starts checks. */
+  advanceQueue(repo: Repo): void;
+  moveRef(repo: Repo, update: { ref: string; after: string | undefined; actor: User }): void;
 }
 
 /** GitHub's timestamps stop at the second. */
@@ -292,4 +295,15 @@ export function canWrite(user: User): boolean {
 
 export function openPulls(repo: Repo): Pull[] {
   return [...repo.pulls.values()].filter((pull) => pull.issue.state === "open");
+}
+
+/** The newest run of each name within each suite. */
+export function latest(checks: CheckRun[]): CheckRun[] {
+  const newest = new Map(checks.map((check) => [`${check.suite.id} ${check.name}`, check]));
+  return [...newest.values()].sort((a, b) => a.id - b.id);
+}
+
+export function latestStatuses(repo: Repo, sha: string): Status[] {
+  const statuses = repo.statuses.filter((status) => status.sha === sha);
+  return [...new Map(statuses.map((status) => [status.context.toLowerCase(), status])).values()];
 }

@@ -2,8 +2,7 @@ import { messageOf, UserError } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { statusOf, unless } from "../../github/errors.ts";
 import { marker } from "../../github/threads.ts";
-import type { NewChild, Relations, Written } from "../tracker.ts";
-import { movedTo } from "./index.ts";
+import type { Issue, NewChild, Relations, Written } from "../tracker.ts";
 
 type Raw = { id: number; number: number; html_url: string; title: string; body?: string | null };
 
@@ -72,6 +71,7 @@ export function githubRelations(api: RepoApi, issue_number: number): Relations {
       }
       if (refusal) throw new UserError(refusal);
     },
+    closeStrays: (children) => closeStrayChildren({ octokit, repo, legion }, children),
     async drop() {
       await issues.update({ ...issue, state: "closed", state_reason: "not_planned" });
     },
@@ -79,8 +79,8 @@ export function githubRelations(api: RepoApi, issue_number: number): Relations {
 }
 
 /** Closes each open issue that `createChild` made with one of these keys, unless it is the one kept for that key. */
-export async function closeStrayChildren(
-  { octokit, repo, legion }: RepoApi,
+async function closeStrayChildren(
+  { octokit, repo, legion }: Omit<RepoApi, "id">,
   children: { key: string; kept: string | undefined }[],
 ): Promise<void> {
   const { issues } = octokit.rest;
@@ -92,4 +92,16 @@ export async function closeStrayChildren(
     const note = child.kept ? `A repeat of #${child.kept}.` : "Opened late, and no longer wanted.";
     await issues.update({ ...repo, issue_number: number, body: note, state: "closed", state_reason: "not_planned" });
   }
+}
+
+/** Where an issue is now, if it has been transferred. GitHub redirects to it, so its answer looks like any other. */
+export async function movedTo(
+  { octokit, repo }: RepoApi,
+  answer: { number: number; html_url: string; repository_url: string },
+): Promise<Issue["movedTo"]> {
+  const [owner = "", name = ""] = answer.repository_url.split("/").slice(-2);
+  if (`${owner}/${name}`.toLowerCase() === `${repo.owner}/${repo.repo}`.toLowerCase()) return undefined;
+  // A repository that was renamed redirects too.
+  if ((await octokit.rest.repos.get(repo)).data.url === answer.repository_url) return undefined;
+  return { owner, repo: name, number: answer.number, url: answer.html_url };
 }

@@ -96,3 +96,13 @@ export const LINEAR_KEYS = {
     .strictObject({ states: StateNames.default({}), teams: z.record(Text, StateNames).default({}) })
     .prefault({}),
 };
+
+declare module "../../settings.ts" {
+  interface Settings {
+    linear?: LinearSettings;
+  }
+}
+
+declare module "../../engine/config.ts" {
+  interface Config extends ValuesOf<typeof LINEAR_KEYS> {}
+}

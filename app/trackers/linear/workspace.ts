@@ -1,5 +1,8 @@
+import type { Services } from "../../runtime/services.ts";
+import { readMeta } from "../../store/meta.ts";
+import type { Db } from "../../store/schema.ts";
 import type { Activity, Comment, Person, Tracker } from "../tracker.ts";
-import type { Lockout } from "./lockout.ts";
+import { LOCKOUT_KEY, type Lockout } from "./lockout.ts";
 
 /** A person's message in an agent session. */
 export interface Prompt {
@@ -98,4 +101,32 @@ export interface LinearWorkspace {
   changes(watch: Watch): Promise<Changes>;
   /** A webhook names only a user's id. Undefined when there is no such active user. */
   person(userId: string): Promise<Person | undefined>;
+}
+
+export function linearOf({ linear }: Services): LinearWorkspace {
+  if (!linear)
+    throw new Error("A Linear ticket needs attention, but neither LINEAR_CLIENT_ID nor LINEAR_API_KEY is set.");
+  return linear;
+}
+
+/** The cause and the remedy, while Legion is locked out. It asks Linear nothing. */
+export async function knownLockout(given: { db: Db; linear?: LinearWorkspace }): Promise<string | undefined> {
+  const { db, linear } = given;
+  // With no token there is no poll to note it.
+  return linear && ((await linear.agent?.installation.lockout())?.message ?? readMeta(db, LOCKOUT_KEY));
+}
+
+declare module "../../runtime/services.ts" {
+  interface Services {
+    linear?: LinearWorkspace;
+  }
+}
+
+declare module "../../runtime/inbox/signal.ts" {
+  interface Signals {
+    delegated: { subject: Subject };
+    session: { subject: Subject; sessionId: string };
+    prompt: { subject: Subject; prompt: Prompt };
+    revoked: { organizationId: string };
+  }
 }

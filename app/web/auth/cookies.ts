@@ -29,7 +29,7 @@ export function sealedCookie<T>(
       return header(await sealed.setExpirationTime(new Date(clock.now() + lifeMs)).encrypt(key), lifeMs / SECOND);
     },
     async read(request: Call): Promise<T | undefined> {
-      const sealed = parse(request.env.incoming.headers.cookie ?? "")[fullName()];
+      const sealed = parse(request.req.header("cookie") ?? "")[fullName()];
       if (!sealed) return undefined;
       const options = { currentDate: new Date(clock.now()), keyManagementAlgorithms: ["dir"] };
       const opened = await jwtDecrypt(sealed, key, options).catch(() => undefined);

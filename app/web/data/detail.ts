@@ -1,9 +1,9 @@
-import { type Entry, entries } from "../../engine/ledger.ts";
-import { subIssues } from "../../features/graph/children.ts";
+import type { Entry } from "../../engine/ledger.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import type { Services } from "../../runtime/services.ts";
 import { blobKey } from "../../store/blobs.ts";
 import { loadJournal, loadLedger } from "../../store/ledger.ts";
 import { loadRuns, type StoredRun } from "../../store/runs.ts";
-import type { Db } from "../../store/schema.ts";
 import { type Repos, readTask, readTasks, type ShownTask } from "./tasks.ts";
 
 export interface ShownRun extends StoredRun {
@@ -11,6 +11,7 @@ export interface ShownRun extends StoredRun {
   endedAt: number | undefined;
   /** The names of the evidence that is still kept. */
   files: string[];
+  exhibits: ReturnType<NonNullable<Feature["exhibits"]>>;
 }
 
 export interface GraphNode {
@@ -24,14 +25,15 @@ export interface GraphNode {
 
 export type Detail = Awaited<ReturnType<typeof readDetail>>;
 
-export async function readDetail(db: Db, repos: Repos, task: ShownTask) {
+export async function readDetail(services: Services, repos: Repos, task: ShownTask) {
+  const { db } = services;
   const ledger = await loadLedger(db, task.id);
   const parent = task.parent_id ? await readTask(db, repos, String(task.parent_id)) : undefined;
-  const own = await readGraph(db, repos, { task, ledger });
+  const own = await readGraph(services, repos, { task, ledger });
   // A child is shown in its place among its siblings.
   const graph =
     own.length === 0 && parent
-      ? await readGraph(db, repos, { task: parent, ledger: await loadLedger(db, parent.id) })
+      ? await readGraph(services, repos, { task: parent, ledger: await loadLedger(db, parent.id) })
       : own;
 
   return {
@@ -39,12 +41,12 @@ export async function readDetail(db: Db, repos: Repos, task: ShownTask) {
     ledger,
     parent,
     graph,
-    runs: await readRuns(db, task.id),
+    runs: await readRuns(services, task.id),
     journal: await loadJournal(db, task.id),
   };
 }
 
-async function readRuns(db: Db, taskId: number): Promise<ShownRun[]> {
+async function readRuns({ db, features }: Services, taskId: number): Promise<ShownRun[]> {
   const runs = await loadRuns(db, taskId);
   const times = await db
     .selectFrom("runs")
@@ -54,7 +56,14 @@ async function readRuns(db: Db, taskId: number): Promise<ShownRun[]> {
   const shown: ShownRun[] = [];
   for (const run of runs) {
     const time = times.find(({ id }) => id === run.id);
-    shown.push({ ...run, startedAt: time?.started_at ?? undefined, endedAt: time?.ended_at ?? undefined, files: [] });
+    const exhibits = features.flatMap((feature) => feature.exhibits?.(run) ?? []);
+    shown.push({
+      ...run,
+      exhibits,
+      startedAt: time?.started_at ?? undefined,
+      endedAt: time?.ended_at ?? undefined,
+      files: [],
+    });
   }
   const kept = db.selectFrom("blobs").select("key").where("task_id", "=", taskId).where("kind", "=", "evidence");
   for (const { key } of await kept.orderBy("key").execute()) {
@@ -64,13 +73,15 @@ async function readRuns(db: Db, taskId: number): Promise<ShownRun[]> {
   return shown;
 }
 
-async function readGraph(db: Db, repos: Repos, { task, ledger }: { task: ShownTask; ledger: Entry[] }) {
-  const scope = entries(ledger, "scope").at(-1);
-  if (!scope) return [];
-  const issues = subIssues(ledger);
+async function readGraph(
+  { db, features }: Services,
+  repos: Repos,
+  { task, ledger }: { task: ShownTask; ledger: Entry[] },
+) {
+  const parts = features.flatMap((feature) => feature.subTasks?.(ledger) ?? []);
+  if (parts.length === 0) return [];
   const children = await readTasks(db, repos, (tasks) => tasks.where("parent_id", "=", task.id).orderBy("id"));
-  return scope.tasks.map(({ id, title, depends_on }): GraphNode => {
-    const issue = issues.get(id);
+  return parts.map(({ id, title, depends_on, issue }): GraphNode => {
     const started = children.findLast((child) => child.issue_ref === issue?.ref);
     return { id, title, depends_on, key: issue?.issueKey, task: started };
   });

@@ -1,4 +1,3 @@
-import { inOrder } from "../../features/graph/shape.ts";
 import { clip } from "../../text/shorten.ts";
 import type { Detail, GraphNode } from "../data/detail.ts";
 import { type Html, html } from "../html.ts";
@@ -9,11 +8,11 @@ export const arrow = (id: string) =>
 
 const BOX = { width: 232, height: 56, across: 48, down: 14 };
 
-/** Each task stands one column after the last of those that it waits for. */
+/** Each task stands one column after the last of those that it waits for, which come before it in `nodes`. */
 export function placed<T extends Pick<GraphNode, "id" | "depends_on">>(nodes: T[]) {
   const places = new Map<string, { node: T; column: number; row: number }>();
   const filled: number[] = [];
-  for (const node of inOrder(nodes)) {
+  for (const node of nodes) {
     const column = Math.max(0, ...node.depends_on.map((id) => (places.get(id)?.column ?? -1) + 1));
     const row = filled[column] ?? 0;
     filled[column] = row + 1;

@@ -1,7 +1,5 @@
 import { z } from "zod";
-import { Tested } from "../../../action/protocol/results.ts";
 import type { RunStatus } from "../../engine/run.ts";
-import { judgeEvidence, type Standing } from "../../features/e2e/judge.ts";
 import { clip } from "../../text/shorten.ts";
 import type { ShownRun } from "../data/detail.ts";
 import { evidencePath } from "../evidence.ts";
@@ -18,7 +16,7 @@ const STATUSES: Record<RunStatus, Status> = {
   cancelled: { tone: "idle", label: "Cancelled" },
 };
 
-const STANDINGS: Record<Standing, Status> = {
+const STANDINGS: Record<ShownRun["exhibits"][number]["standing"], Status> = {
   met: { tone: "good", label: "Met" },
   failed: { tone: "bad", label: "Failed" },
   unproven: { tone: "idle", label: "Shows nothing" },
@@ -50,9 +48,7 @@ function runRow(run: ShownRun, now: number): Html {
 /** Newest first. Undefined when no run left any. */
 export function evidenceList(runs: ShownRun[]): Html | undefined {
   const items = runs.toReversed().flatMap((run) => {
-    const evidence = Tested.safeParse(run.result).data?.evidence ?? [];
-    const weighed = evidence.flatMap((one) => judgeEvidence([one.criterion], [one])).flatMap((one) => one.exhibits);
-    const exhibits = weighed.map(({ criterion, command, rerun, standing, why }, index) => {
+    const exhibits = run.exhibits.map(({ criterion, command, rerun, standing, why }, index) => {
       return html`<li>${mark(STANDINGS[standing])}<details id="exhibit-${run.id}-${index}">
         <summary>${clip(criterion, 500)} <code>${run.sha.slice(0, 7)}</code></summary>
         <p>${why}</p><pre>$ ${clip(command, 4000)}${"\n"}${rerun?.output.slice(-4000)}</pre></details></li>`;

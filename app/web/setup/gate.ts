@@ -24,8 +24,7 @@ export class Gate {
 
   admits(request: Call): boolean {
     return (
-      this.#session !== undefined &&
-      sameSecret(parse(request.env.incoming.headers.cookie ?? "")[COOKIE] ?? "", this.#session)
+      this.#session !== undefined && sameSecret(parse(request.req.header("cookie") ?? "")[COOKIE] ?? "", this.#session)
     );
   }
 

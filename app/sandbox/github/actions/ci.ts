@@ -1,5 +1,5 @@
 import { subjectOf } from "../commits.ts";
-import { testMerge } from "../pulls/lifecycle.ts";
+import { testMerge } from "../pulls/compare.ts";
 import type { Pull, Repo, Run, User } from "../state.ts";
 import { addRun, startJobs, workflowAt } from "./runs.ts";
 

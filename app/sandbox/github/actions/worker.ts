@@ -1,20 +1,9 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import type { JobEnd } from "../../runner/runner.ts";
 import { issueToken } from "../auth.ts";
 import { TOKEN_PATH } from "../oidc.ts";
 import type { Job, Repo, Run } from "../state.ts";
-
-/** The workflow whose code a job runs: the caller's `uses`, with its ref spelled out. */
-export function calledWorkflow(repo: Repo, run: Run): { ref: string; sha: string } {
-  const uses = run.dispatch?.uses ?? `./${run.workflow.path}`;
-  if (/^[.$]\//.test(uses))
-    return { ref: `${repo.fullName}${uses.slice(1)}@refs/heads/${run.branch}`, sha: run.checkout };
-  const [path, version = ""] = uses.split("@");
-  if (/^[0-9a-f]{40}$/.test(version)) return { ref: uses, sha: version };
-  // The other repository is not here, so a name like v1 is taken for a tag, and the sha is made up from the name.
-  const full = version.startsWith("refs/") ? version : `refs/${/^v?\d/.test(version) ? "tags" : "heads"}/${version}`;
-  return { ref: `${path}@${full}`, sha: createHash("sha1").update(uses).digest("hex") };
-}
+import { calledWorkflow } from "./workflow-file.ts";
 
 /** What a job's environment and its OIDC claims have in common, under the claims' names. */
 function contextOf(repo: Repo, run: Run): Record<string, string> {

@@ -1,6 +1,8 @@
+import { createHash } from "node:crypto";
 import { parseDocument } from "yaml";
 import { z } from "zod";
 import { Refusal } from "../replies.ts";
+import type { Repo, Run } from "../state.ts";
 
 export const InputValue = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
@@ -58,4 +60,16 @@ export function interpolate(template: string, context: Map<string, string>): str
         .map((term) => evaluate(term.trim()))
         .find(Boolean) ?? "",
   );
+}
+
+/** The workflow whose code a job runs: the caller's `uses`, with its ref spelled out. */
+export function calledWorkflow(repo: Repo, run: Run): { ref: string; sha: string } {
+  const uses = run.dispatch?.uses ?? `./${run.workflow.path}`;
+  if (/^[.$]\//.test(uses))
+    return { ref: `${repo.fullName}${uses.slice(1)}@refs/heads/${run.branch}`, sha: run.checkout };
+  const [path, version = ""] = uses.split("@");
+  if (/^[0-9a-f]{40}$/.test(version)) return { ref: uses, sha: version };
+  // The other repository is not here, so a name like v1 is taken for a tag, and the sha is made up from the name.
+  const full = version.startsWith("refs/") ? version : `refs/${/^v?\d/.test(version) ? "tags" : "heads"}/${version}`;
+  return { ref: `${path}@${full}`, sha: createHash("sha1").update(uses).digest("hex") };
 }

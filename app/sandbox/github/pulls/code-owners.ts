@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import { canWrite, type Pull, type Repo, type User } from "../state.ts";
-import { baseTip, changesOf } from "./lifecycle.ts";
+import { baseTip, changesOf } from "./compare.ts";
 
 const PLACES = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 

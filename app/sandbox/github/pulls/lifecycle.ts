@@ -1,12 +1,10 @@
 import { startPullCi } from "../actions/ci.ts";
-import { signedCommit } from "../commits.ts";
-import type { FileChange } from "../git/diff.ts";
 import { type Act, announce, close, closeMentioned, record, reopen } from "../issues.ts";
 import { found, invalid } from "../replies.ts";
 import { userShape } from "../shapes/accounts.ts";
 import { openPulls, type Pull, type Repo, timestamp, type User } from "../state.ts";
 import { codeOwners } from "./code-owners.ts";
-import { advanceQueue, dequeue } from "./queue.ts";
+import { baseTip, changesOf } from "./compare.ts";
 import { dismiss } from "./reviews.ts";
 import { pullRequestRules } from "./rules.ts";
 
@@ -20,28 +18,6 @@ export function findPull(repo: Repo, number: string | number): Pull {
 
 export function actOn(repo: Repo, pull: Pull, actor: User): PullAct {
   return { repo, pull, issue: pull.issue, actor };
-}
-
-export function baseTip(repo: Repo, pull: Pull): string {
-  return repo.git.tip(pull.base.ref) ?? pull.base.sha;
-}
-
-export function changesOf(repo: Repo, pull: Pull, head = pull.head.sha): FileChange[] {
-  return repo.git.changes(repo.git.mergeBase(pull.base.sha, head), head);
-}
-
-/** The commit at `refs/pull/N/merge`, brought up to date, or undefined when the branches conflict. */
-export function testMerge(repo: Repo, pull: Pull): string | undefined {
-  const [base, head] = [baseTip(repo, pull), pull.head.sha];
-  const ref = `refs/pull/${pull.issue.number}/merge`;
-  const known = repo.git.refs.get(ref);
-  if (known && repo.git.objects.commit(known).parents.join() === [base, head].join()) return known;
-  const tree = repo.git.mergedTree(base, head);
-  if (!tree) return undefined;
-  const message = `Merge ${head} into ${base}`;
-  const sha = signedCommit(repo, { tree, parents: [base, head], message, author: pull.issue.user });
-  repo.git.setRef(ref, sha);
-  return sha;
 }
 
 /** Points the pull request at the tips of its branches. */
@@ -130,5 +106,17 @@ export function followBranch(repo: Repo, { branch, gained, actor }: { branch: st
     else if (pull.head.ref === branch) synchronize(act);
     else if (gained.includes(pull.head.sha)) markMerged(act, tip);
   }
-  advanceQueue(repo);
+  repo.hub.advanceQueue(repo);
+}
+
+export function dequeue(act: PullAct, reason: "MANUAL" | "CI_FAILURE" | "MERGE_CONFLICT"): void {
+  if (!act.pull.queued) return;
+  forget(act.repo, act.pull);
+  announce(act, "dequeued", { reason });
+  act.repo.hub.advanceQueue(act.repo);
+}
+
+export function forget(repo: Repo, pull: Pull): void {
+  if (pull.queued?.group) repo.git.setRef(pull.queued.group.ref, undefined);
+  pull.queued = undefined;
 }

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { signatureOf, signedCommit, subjectOf } from "../commits.ts";
 import { moveRef } from "../refs.ts";
 import { Refusal } from "../replies.ts";
-import { baseTip, markMerged, type PullAct } from "./lifecycle.ts";
+import { baseTip } from "./compare.ts";
+import { markMerged, type PullAct } from "./lifecycle.ts";
 import { pullRequestRules, rulesOn, violations } from "./rules.ts";
 
 export const MergeRequest = z.object({

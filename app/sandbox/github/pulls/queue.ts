@@ -3,9 +3,10 @@ import { signedCommit } from "../commits.ts";
 import { announce } from "../issues.ts";
 import { moveRef } from "../refs.ts";
 import { simpleCommitShape } from "../shapes/git.ts";
-import { openPulls, type Pull, type Repo } from "../state.ts";
+import { openPulls, type Repo } from "../state.ts";
 import { emit } from "../webhooks.ts";
-import { actOn, baseTip, markMerged, type PullAct } from "./lifecycle.ts";
+import { baseTip } from "./compare.ts";
+import { actOn, dequeue, forget, markMerged, type PullAct } from "./lifecycle.ts";
 import { requiredResults, rulesOn, violations } from "./rules.ts";
 
 // GitHub's merge queue, as with a limit of one entry to build: only the pull request in front has a merge group.
@@ -21,18 +22,6 @@ export function enqueue(act: PullAct): string | undefined {
   announce(act, "enqueued");
   advanceQueue(repo);
   return undefined;
-}
-
-function forget(repo: Repo, pull: Pull): void {
-  if (pull.queued?.group) repo.git.setRef(pull.queued.group.ref, undefined);
-  pull.queued = undefined;
-}
-
-export function dequeue(act: PullAct, reason: "MANUAL" | "CI_FAILURE" | "MERGE_CONFLICT"): void {
-  if (!act.pull.queued) return;
-  forget(act.repo, act.pull);
-  announce(act, "dequeued", { reason });
-  advanceQueue(act.repo);
 }
 
 function buildGroup(act: PullAct) {

@@ -5,7 +5,8 @@ import { Refusal } from "../replies.ts";
 import { pullSummaryShape, reviewCommentShape, reviewShape } from "../shapes/pulls.ts";
 import { type Review, type ReviewComment, timestamp } from "../state.ts";
 import { emit } from "../webhooks.ts";
-import { changesOf, type PullAct } from "./lifecycle.ts";
+import { changesOf } from "./compare.ts";
+import type { PullAct } from "./lifecycle.ts";
 
 export const Anchor = z.object({
   path: z.string(),

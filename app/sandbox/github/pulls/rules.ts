@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { latest, latestStatuses } from "../checks.ts";
-import { canWrite, type Pull, type Repo, type Rule, type User } from "../state.ts";
+import { canWrite, latest, latestStatuses, type Pull, type Repo, type Rule, type User } from "../state.ts";
 import { codeOwners } from "./code-owners.ts";
-import { baseTip, testMerge } from "./lifecycle.ts";
+import { baseTip, testMerge } from "./compare.ts";
 
 const PullRequestRule = z.looseObject({
   required_approving_review_count: z.int().default(0),

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { read, write } from "../auth.ts";
-import { addCheck, announceCheck, latest, suiteFor } from "../checks.ts";
+import { addCheck, announceCheck, suiteFor } from "../checks.ts";
 import { created, found, list, ok, paged, Refusal } from "../replies.ts";
 import { input, limitedText, type RepoCall, repoRoute } from "../router.ts";
 import { repoShape } from "../shapes/accounts.ts";
 import { annotationShape, checkRunShape, checkSuiteShape } from "../shapes/checks.ts";
-import { type App, type CheckRun, isoSeconds, timestamp } from "../state.ts";
+import { type App, type CheckRun, isoSeconds, latest, timestamp } from "../state.ts";
 import { commitNamed } from "./commits.ts";
 
 const Time = z.iso.datetime({ offset: true }).transform((text) => isoSeconds(Date.parse(text)));

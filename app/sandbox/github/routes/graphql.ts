@@ -1,8 +1,8 @@
 import { buildSchema, graphqlSync } from "graphql";
 import { z } from "zod";
 import { authorize, read, write } from "../auth.ts";
-import { actOn, findPull, setDraft } from "../pulls/lifecycle.ts";
-import { dequeue, enqueue } from "../pulls/queue.ts";
+import { actOn, dequeue, findPull, setDraft } from "../pulls/lifecycle.ts";
+import { enqueue } from "../pulls/queue.ts";
 import { reviewDecision } from "../pulls/rules.ts";
 import { found, ok, Refusal } from "../replies.ts";
 import { actorOf, type Call, findRepo, input, route } from "../router.ts";

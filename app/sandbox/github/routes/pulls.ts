@@ -3,11 +3,11 @@ import { startPullCi } from "../actions/ci.ts";
 import { read, takePart, write } from "../auth.ts";
 import { signedCommit } from "../commits.ts";
 import { addIssue, announce, close, edit } from "../issues.ts";
+import { baseTip, changesOf } from "../pulls/compare.ts";
 import {
   actOn,
-  baseTip,
   catchUp,
-  changesOf,
+  dequeue,
   findPull,
   type PullAct,
   refuseDuplicate,
@@ -16,7 +16,6 @@ import {
 } from "../pulls/lifecycle.ts";
 import { MergeRequest, merge } from "../pulls/merge.ts";
 import { AsyncMergeRequest, mergeAsync } from "../pulls/merge-async.ts";
-import { dequeue } from "../pulls/queue.ts";
 import { writeRef } from "../refs.ts";
 import { created, found, invalid, list, noContent, ok, plainText, Refusal } from "../replies.ts";
 import { BodyText, input, type RepoCall, repoRoute } from "../router.ts";

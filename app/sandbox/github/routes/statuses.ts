@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { read, write } from "../auth.ts";
-import { latestStatuses } from "../checks.ts";
 import { advanceQueue } from "../pulls/queue.ts";
 import { created, list, paged } from "../replies.ts";
 import { input, limitedText, repoRoute } from "../router.ts";
 import { apiUrl, repoShape } from "../shapes/accounts.ts";
 import { statusShape } from "../shapes/checks.ts";
 import { commitShape } from "../shapes/git.ts";
-import { type Status, timestamp } from "../state.ts";
+import { latestStatuses, type Status, timestamp } from "../state.ts";
 import { emit } from "../webhooks.ts";
 import { commitNamed } from "./commits.ts";
 

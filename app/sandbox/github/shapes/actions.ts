@@ -1,4 +1,4 @@
-import { calledWorkflow } from "../actions/worker.ts";
+import { calledWorkflow } from "../actions/workflow-file.ts";
 import type { Job, Repo, Run, Workflow } from "../state.ts";
 import { apiUrl, links, nodeId, repoShape, userShape, webUrl } from "./accounts.ts";
 import { simpleCommitShape } from "./git.ts";

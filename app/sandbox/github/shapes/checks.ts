@@ -1,5 +1,4 @@
-import { suiteState } from "../checks.ts";
-import type { Annotation, CheckRun, CheckSuite, Repo, Status } from "../state.ts";
+import { type Annotation, type CheckRun, type CheckSuite, latest, type Repo, type Status } from "../state.ts";
 import { apiUrl, appShape, nodeId, userShape, webUrl } from "./accounts.ts";
 import { simpleCommitShape } from "./git.ts";
 import { pullsAt } from "./pulls.ts";
@@ -77,4 +76,15 @@ export function statusShape(repo: Repo, status: Status) {
     created_at: status.createdAt,
     updated_at: status.createdAt,
   };
+}
+
+const WORST_FIRST = ["action_required", "timed_out", "failure", "cancelled", "stale", "success", "neutral"];
+
+export function suiteState(repo: Repo, suite: CheckSuite) {
+  const checks = latest(repo.checks.filter((check) => check.suite === suite));
+  const count = checks.length;
+  if (checks.every((check) => check.status === "queued")) return { status: "queued", conclusion: null, count };
+  if (checks.some((check) => check.status !== "completed")) return { status: "in_progress", conclusion: null, count };
+  const conclusion = WORST_FIRST.find((value) => checks.some((check) => check.conclusion === value)) ?? "neutral";
+  return { status: "completed", conclusion, count };
 }

@@ -1,4 +1,4 @@
-import { changesOf, testMerge } from "../pulls/lifecycle.ts";
+import { changesOf, testMerge } from "../pulls/compare.ts";
 import { mergeState } from "../pulls/rules.ts";
 import { openPulls, type Pull, type Repo, type Review, type ReviewComment } from "../state.ts";
 import { apiUrl, association, links, nodeId, repoShape, userShape } from "./accounts.ts";

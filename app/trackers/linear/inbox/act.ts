@@ -2,14 +2,15 @@ import { entries } from "../../../engine/ledger.ts";
 import { parseCommand } from "../../../runtime/commands/parse.ts";
 import { enter } from "../../../runtime/commands/receive.ts";
 import type { Signal } from "../../../runtime/inbox/signal.ts";
-import { pendingStart, startWork } from "../../../runtime/inbox/start.ts";
-import { linearOf, type Services } from "../../../runtime/services.ts";
+import { startWork } from "../../../runtime/inbox/start.ts";
+import type { Services } from "../../../runtime/services.ts";
 import { authoriseStart } from "../../../runtime/trackers.ts";
 import { loadLedger } from "../../../store/ledger.ts";
 import type { Task } from "../../../store/tasks.ts";
 import type { Comment } from "../../tracker.ts";
 import { isSessionThread } from "../sessions.ts";
-import { takeChoice, ticketOrigin } from "./repository.ts";
+import { linearOf } from "../workspace.ts";
+import { pendingStart, takeChoice, ticketOrigin } from "./repository.ts";
 import { receivePrompt, receiveSession } from "./sessions.ts";
 import { mentionsLegion } from "./words.ts";
 

@@ -1,12 +1,13 @@
-import { MINUTE } from "../../../clock.ts";
+import { HOUR, MINUTE } from "../../../clock.ts";
 import { START_LABEL } from "../../../engine/labels.ts";
-import type { Inbox } from "../../../runtime/inbox/inbox.ts";
-import { commentEvent, type InboxEvent } from "../../../runtime/inbox/signal.ts";
+import type { Feature } from "../../../runtime/feature.ts";
+import type { InboxEvent } from "../../../runtime/inbox/signal.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { readMeta, writeMeta } from "../../../store/meta.ts";
 import { openTasks } from "../../../store/tasks.ts";
 import { Lockout, noteLockout } from "../lockout.ts";
-import type { Changes, LinearEvent, LinearWorkspace, Watch } from "../workspace.ts";
+import type { Changes, LinearWorkspace, Watch } from "../workspace.ts";
+import { linearInboxEvent, linearInstallUrl } from "./routes.ts";
 
 const CURSOR = "linear-cursor";
 /** Each poll reads this far back, for a clock that is a little wrong or a change that Linear is slow to list. */
@@ -19,7 +20,7 @@ interface Cursor {
 }
 
 /** Posts what has changed in Linear to the inbox, as its webhooks would have. */
-export async function pollLinear(services: Services, linear: LinearWorkspace, inbox: Inbox): Promise<void> {
+async function pollLinear(services: Services, linear: LinearWorkspace): Promise<void> {
   const { db, clock, wake } = services;
   const next = { since: clock.now() - OVERLAP_MS };
   const saved = await readMeta(db, CURSOR);
@@ -35,12 +36,12 @@ export async function pollLinear(services: Services, linear: LinearWorkspace, in
     blocked: open.filter(({ blocked }) => blocked).map(({ issue_ref }) => issue_ref),
   });
   // A session comes before its ticket, as it knows better who delegated it.
-  const letters = [
+  const found = [
     ...events.filter(({ kind }) => kind === "session").map((event) => linearInboxEvent("", event)),
     ...tickets.flatMap((ticket) => ticketEvents(ticket, working.has(ticket.id))),
     ...events.filter(({ kind }) => kind !== "session").map((event) => linearInboxEvent("", event)),
   ];
-  await Promise.all(letters.map((letter) => letter && inbox.add(letter)));
+  await Promise.all(found.map((event) => event && services.post(event)));
   await wake(open.filter(({ view, issue_ref }) => view.behind || unblocked.includes(issue_ref)).map(({ id }) => id));
   await saveCursor(services, next);
 }
@@ -71,19 +72,28 @@ async function saveCursor({ db }: Services, cursor: Cursor): Promise<Cursor> {
   return cursor;
 }
 
-/** What has an id of its own is known by that, so that it counts once whether a webhook or a poll brings it. */
-export function linearInboxEvent(deliveryId: string, event: LinearEvent): InboxEvent | undefined {
-  const id = `linear:${deliveryId}`;
-  if (event.kind === "revoked") return { id, signal: event };
-  const subject = { service: "linear", issueId: event.issueId } as const;
-  switch (event.kind) {
-    case "issue":
-      return { id, signal: { kind: event.labelsAdded.includes(START_LABEL) ? "labelled" : "changed", subject } };
-    case "comment":
-      return commentEvent(subject, event.comment);
-    case "session":
-      return { id: `session:${event.sessionId}`, signal: { kind: "session", subject, sessionId: event.sessionId } };
-    case "prompt":
-      return { id: `prompt:${event.prompt.id}`, signal: { kind: "prompt", subject, prompt: event.prompt } };
-  }
+const POLL_SECONDS = 30;
+
+/** While the agent is not installed, keeps a link to install it in the log, which only the operator reads. */
+function installationCheck(services: Services): () => Promise<boolean> {
+  const { linear, clock, log } = services;
+  let offeredAt = Number.NEGATIVE_INFINITY;
+  return async () => {
+    if (!linear?.agent || (await linear.agent.installation.isInstalled())) return true;
+    if (clock.now() - offeredAt < HOUR) return false;
+    offeredAt = clock.now();
+    log.warn(`Legion is not installed in Linear. A workspace admin can do that at ${await linearInstallUrl(services)}`);
+    return false;
+  };
+}
+
+export function linearPolls(services: Services): ReturnType<NonNullable<Feature["polls"]>> {
+  const { settings, linear } = services;
+  if (!linear) return [];
+  const alone = settings.linear?.poll || !settings.linear?.webhookSecret;
+  const isInstalled = installationCheck(services);
+  const job = async () => {
+    if (await isInstalled()) await pollLinear(services, linear);
+  };
+  return [{ name: "linear-poll", seconds: Math.min(settings.sweepSeconds, alone ? POLL_SECONDS : Infinity), job }];
 }

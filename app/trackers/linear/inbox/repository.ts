@@ -1,12 +1,16 @@
-import { commandKey, type Origin } from "../../../runtime/commands/receive.ts";
-import { pendingStart, startWork } from "../../../runtime/inbox/start.ts";
-import { linearOf, type Services } from "../../../runtime/services.ts";
-import { authoriseStart } from "../../../runtime/trackers.ts";
+import { commandKey } from "../../../runtime/commands/receive.ts";
+import type { Origin, Start } from "../../../runtime/inbox/signal.ts";
+import { startWork } from "../../../runtime/inbox/start.ts";
+import type { Services } from "../../../runtime/services.ts";
+import { authoriseStart, trackerFor } from "../../../runtime/trackers.ts";
 import { record } from "../../../store/ledger.ts";
 import { findRepositoryByName, type RepositoryRef, repositoryOf, saveRepository } from "../../../store/repositories.ts";
 import type { Task } from "../../../store/tasks.ts";
+import { code } from "../../../text/inert.ts";
+import { bullets, paragraphs } from "../../../text/words.ts";
 import type { Comment } from "../../tracker.ts";
 import { repositoriesFor } from "../ticket.ts";
+import { linearOf } from "../workspace.ts";
 
 /** Undefined for a ticket that is gone, or that the operator sends to no repository. */
 export async function ticketOrigin(
@@ -60,4 +64,31 @@ export async function takeChoice(services: Services, origin: Origin, comment: Co
   if (taskId)
     await record(db, { taskId, key: commandKey("linear", comment), fact: { kind: "done" }, now: clock.now() });
   return true;
+}
+
+export async function askForRepository(services: Services, origin: Origin, start: Start): Promise<undefined> {
+  const { api, issue_ref: issue_id, choices = [] } = origin;
+  const pending = { start: JSON.stringify(start) };
+  await services.db
+    .insertInto("linear_questions")
+    .values({ issue_id, ...pending })
+    .onConflict((conflict) => conflict.column("issue_id").doUpdateSet(pending))
+    .execute();
+  const body = paragraphs("**Which repository is this ticket for?** Reply with its name.", bullets(choices.map(code)));
+  const buttons = choices.map((name) => ({ label: name, value: name }));
+  await trackerFor(services, api, origin).post(`repository:${start.trigger}`, body, {
+    type: "elicitation",
+    choices: buttons,
+  });
+  return undefined;
+}
+
+/** The start that waits to be told the ticket's repository, if there is one. */
+export async function pendingStart({ db }: Services, issueId: string): Promise<Start | undefined> {
+  const row = await db
+    .selectFrom("linear_questions")
+    .select("start")
+    .where("issue_id", "=", issueId)
+    .executeTakeFirst();
+  return row && JSON.parse(row.start);
 }

@@ -1,11 +1,11 @@
+import { START_LABEL } from "../../../engine/labels.ts";
 import { messageOf, UserError } from "../../../errors.ts";
 import { HttpError, type Route, readBody } from "../../../runtime/http.ts";
-import type { Inbox } from "../../../runtime/inbox/inbox.ts";
+import { commentEvent, type InboxEvent } from "../../../runtime/inbox/signal.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { isOutage } from "../../tracker.ts";
 import { Lockout } from "../lockout.ts";
-import type { LinearWorkspace } from "../workspace.ts";
-import { linearInboxEvent } from "./poll.ts";
+import type { LinearEvent, LinearWorkspace } from "../workspace.ts";
 import { acknowledgeSession } from "./sessions.ts";
 
 const MOST_BYTES = 5 * 1024 * 1024;
@@ -24,7 +24,7 @@ function text(status: number, body: string): Response {
   return new Response(`${body}\n`, { status, headers });
 }
 
-export function linearRoutes({ linear, log }: Services, inbox: Inbox): Record<string, Route> {
+export function linearRoutes({ linear, log, post }: Services): Record<string, Route> {
   return {
     async "POST /api/linear/webhooks"(request) {
       if (!linear) throw new HttpError(404, "Linear is not set up. docs/linear.md says how.");
@@ -36,8 +36,8 @@ export function linearRoutes({ linear, log }: Services, inbox: Inbox): Record<st
         throw error instanceof UserError ? new HttpError(401, error.message) : error;
       }
       const { id, event } = received;
-      const letter = event && linearInboxEvent(id, event);
-      if (letter) await inbox.add(letter);
+      const queued = event && linearInboxEvent(id, event);
+      if (queued) await post(queued);
       if (event?.kind === "session" && linear.agent) {
         // The inbox says it again if this fails, but may be busy for longer than Linear waits.
         acknowledgeSession(linear.agent, event).catch((err) => log.warn({ err }, "Could not acknowledge a session"));
@@ -60,4 +60,21 @@ export function linearRoutes({ linear, log }: Services, inbox: Inbox): Record<st
       }
     },
   };
+}
+
+/** What has an id of its own is known by that, so that it counts once whether a webhook or a poll brings it. */
+export function linearInboxEvent(deliveryId: string, event: LinearEvent): InboxEvent | undefined {
+  const id = `linear:${deliveryId}`;
+  if (event.kind === "revoked") return { id, signal: event };
+  const subject = { service: "linear", issueId: event.issueId } as const;
+  switch (event.kind) {
+    case "issue":
+      return { id, signal: { kind: event.labelsAdded.includes(START_LABEL) ? "labelled" : "changed", subject } };
+    case "comment":
+      return commentEvent(subject, event.comment);
+    case "session":
+      return { id: `session:${event.sessionId}`, signal: { kind: "session", subject, sessionId: event.sessionId } };
+    case "prompt":
+      return { id: `prompt:${event.prompt.id}`, signal: { kind: "prompt", subject, prompt: event.prompt } };
+  }
 }

@@ -1,20 +1,27 @@
-import { enter, NOT_ALLOWED, type Origin, receiveAnswer, receiveCommand } from "../../../runtime/commands/receive.ts";
-import { pendingStart, startWork } from "../../../runtime/inbox/start.ts";
-import { linearOf, type Services } from "../../../runtime/services.ts";
+import { recorded } from "../../../engine/ledger.ts";
+import type { Snapshot } from "../../../engine/snapshot.ts";
+import { commandKey, enter, receiveAnswer, receiveCommand } from "../../../runtime/commands/receive.ts";
+import { commandNamed, commandsOf } from "../../../runtime/commands/usage.ts";
+import type { Origin } from "../../../runtime/inbox/signal.ts";
+import { startWork } from "../../../runtime/inbox/start.ts";
+import type { Services } from "../../../runtime/services.ts";
 import { authoriseStart } from "../../../runtime/trackers.ts";
+import type { Visit } from "../../../runtime/visit/context.ts";
+import { isRead } from "../../../store/inbox.ts";
 import { latestTask, type Task } from "../../../store/tasks.ts";
 import { code } from "../../../text/inert.ts";
-import type { Activity, Comment, Person } from "../../tracker.ts";
-import { APPROVAL_CHOICES } from "../../tracker.ts";
+import { type Activity, APPROVAL_CHOICES, type Comment, type Person } from "../../tracker.ts";
 import { currentSession, joinSession, saveSession } from "../sessions.ts";
-import type { LinearAgent, Prompt } from "../workspace.ts";
-import { takeChoice, ticketOrigin } from "./repository.ts";
+import { type LinearAgent, linearOf, type Prompt } from "../workspace.ts";
+import { pendingStart, takeChoice, ticketOrigin } from "./repository.ts";
 import { commandFor, type Question } from "./words.ts";
 
 interface SessionRef {
   issueId: string;
   sessionId: string;
 }
+
+export const NOT_LISTED = "Only the people whom Legion's operator has listed can direct it from Linear.";
 
 const NO_REPOSITORY =
   "Legion's operator has named no repository for this ticket. That is set in `LINEAR_REPOSITORIES`.";
@@ -88,7 +95,7 @@ async function admit(
   const origin = await ticketOrigin(services, { issueId, task });
   const by = origin && (await authoriseStart(services, { ...origin, person }));
   if (!origin || !by) {
-    const body = origin ? NOT_ALLOWED.linear : NO_REPOSITORY;
+    const body = origin ? NOT_LISTED : NO_REPOSITORY;
     await agent.say(place, `declined:${sessionId}:${person?.id}`, { type: "response", body });
     return undefined;
   }
@@ -110,7 +117,7 @@ async function receiveWords(
   const { agent, place, origin, task, comment } = given;
   if (await takeChoice(services, origin, comment)) return;
   const question = questionOf(task);
-  const command = commandFor(comment.body, question);
+  const command = commandFor(comment.body, question, commandsOf(services));
   const say = (activity: Activity) => agent.say(place, `heard:${comment.id}`, activity);
   if (command) {
     if (command.name === "answer") {
@@ -146,4 +153,24 @@ async function stop(
   // The task's own session hears the last word when the task has ended.
   if (stops && (await currentSession(db, issueId))?.id === place.sessionId) return;
   await agent.say(place, `stopped:${prompt.id}`, { type: "response", body: "Legion has stopped." });
+}
+
+export async function takePrompts(visit: Visit, ledger: Snapshot["ledger"]): Promise<void> {
+  const { db, linear, task } = visit;
+  const sessions = await db.selectFrom("linear_sessions").select("id").where("issue_id", "=", task.issue_ref).execute();
+  if (!linear?.agent || sessions.length === 0) return;
+  for (const prompt of await linear.agent.prompts({
+    since: task.created_at,
+    sessionIds: sessions.map(({ id }) => id),
+  })) {
+    if (recorded(ledger, commandKey("linear", prompt.comment)) || (await isRead(visit.db, `prompt:${prompt.id}`)))
+      continue;
+    const command = commandFor(prompt.comment.body, "approval", commandsOf(visit));
+    if (prompt.stop) await receivePrompt(visit, task.issue_ref, prompt);
+    else if (command && commandNamed(visit, command.name)?.objects) {
+      // The task has left the question behind, so the words are taken as they were meant when it was open.
+      const comment = { ...prompt.comment, body: `/legion ${command.name} ${command.argument}` };
+      await receivePrompt(visit, task.issue_ref, { ...prompt, comment });
+    }
+  }
 }

@@ -1,5 +1,4 @@
 import { type ParsedCommand, parseCommand } from "../../../runtime/commands/parse.ts";
-import { COMMANDS } from "../../../runtime/commands/usage.ts";
 
 /** What Legion is waiting to hear, if anything. `start`: the ticket has no task. */
 export type Question = "start" | "approval" | "escalation" | undefined;
@@ -18,13 +17,13 @@ function command(name: string, argument = ""): ParsedCommand {
 }
 
 /** The command that a message in an agent session stands for. Undefined when it would be a guess. */
-export function commandFor(message: string, question: Question): ParsedCommand | undefined {
+export function commandFor(message: string, question: Question, known: { name: string }[]): ParsedCommand | undefined {
   const text = message.replace(MENTION, "").trim();
   const typed = parseCommand(text);
   if (typed) return typed;
   const word = text.toLowerCase().replace(/[.!]$/, "");
   if (word === "stop") return command("cancel");
-  if (COMMANDS.some(({ name }) => name === word)) return command(word);
+  if (known.some(({ name }) => name === word)) return command(word);
   if (question === "start") return YES.test(text) ? command("start") : undefined;
   if (text === "") return command("why");
   if (question === "escalation") return command("answer", text);

@@ -1,0 +1,56 @@
+import { isLessonPath } from "../../engine/commits.ts";
+import { type ChangedContent, digestOfEdits, inSamePlaces } from "../../engine/content.ts";
+import { entries, type Fact } from "../../engine/ledger.ts";
+import { compare, readContent } from "../../github/commits.ts";
+import { unless } from "../../github/errors.ts";
+import { listFiles } from "../../github/trees.ts";
+import { loadLedger } from "../../store/ledger.ts";
+import type { Handler } from "../visit/context.ts";
+
+type Content = Fact<"content">;
+
+/** Finds the earlier head, if any, whose change is the same as this one's. */
+export const noteContent: Handler<"noteContent"> = {
+  async send({ api, db, task }, { sha }, { snapshot, config }): Promise<Content> {
+    const ledger = await loadLedger(db, task.id);
+    const known = entries(ledger, "content").map(({ key: _key, ...content }) => content);
+    const own = entries(ledger, "commit").find((commit) => commit.sha === sha);
+    const parent = known.find((other) => other.sha === own?.parent);
+    // GitHub makes such a merge only where it is clean.
+    if (parent && own?.made === "base-merge") return { ...parent, sha };
+
+    const isCode = (path: string) => !isLessonPath(path, config.codebase.lessons_folder);
+    const addsOnlyLessons = async (to: Content) => {
+      const between = await unless([404], compare(api, to.sha, sha));
+      return between?.containsBase && between.complete && !between.paths.some(isCode);
+    };
+    if (parent && own?.made === "lessons" && (await addsOnlyLessons(parent))) return { ...parent, sha, whole: sha };
+
+    const read = (head: string) => readContent(api, snapshot.repo.sha, head);
+    const change = await read(sha);
+    const last = known.at(-1);
+    const fresh = { kind: "content", sha, change: sha, whole: sha } as const;
+    // A change too large to list is new, unless it plainly is not.
+    if (!change) return last && (await addsOnlyLessons(last)) ? { ...last, sha, whole: sha } : fresh;
+
+    const code = (files: ChangedContent[]) =>
+      files.filter(({ path, previousPath = path }) => isCode(path) || isCode(previousPath));
+    const edits = digestOfEdits(code(change.files));
+    const like = known.findLast((other) => other.edits === edits);
+    const earlier = like && (await read(like.sha));
+    if (!like || !earlier) return { ...fresh, edits };
+
+    const base =
+      earlier.mergeBase === change.mergeBase ? earlier : await readContent(api, earlier.mergeBase, change.mergeBase);
+    if (base?.mergeBase !== earlier.mergeBase) return { ...fresh, edits };
+    const moves = base === earlier ? [] : base.files;
+    // A comparison does not show a file's mode.
+    const [before, after] = await Promise.all([listFiles(api, like.sha), listFiles(api, sha)]);
+    const isSame = (one: ChangedContent[], other: ChangedContent[]) =>
+      digestOfEdits(one) === digestOfEdits(other) &&
+      inSamePlaces(one, other, moves) &&
+      one.every(({ path }) => before.get(path)?.mode === after.get(path)?.mode);
+    if (!isSame(code(earlier.files), code(change.files))) return { ...fresh, edits };
+    return { ...like, sha, whole: isSame(earlier.files, change.files) ? like.whole : sha };
+  },
+};

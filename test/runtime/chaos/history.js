@@ -1,0 +1,84 @@
+import { load } from "../../bench/simulation/load.js";
+
+const { Objects } = await load("app/sandbox/github/git/objects");
+const { readTree } = await load("app/sandbox/github/git/trees");
+
+export const fileOf = (issue) => `task_${issue}.py`;
+
+/** Reads the sandbox's repository with no process started, which would take most of a long run's time. */
+export function filesOf({ gitDir }) {
+  const objects = new Objects(gitDir);
+  const textOf = (entry) => (entry && objects.read(entry.sha, "blob")?.toString()) ?? "";
+  const top = (sha) => readTree(objects, objects.commit(sha).tree);
+  return {
+    /** A file's text at a commit, or "" if it has none. */
+    read: (sha, path) => textOf(top(sha).find((entry) => entry.path === path)),
+    treeOf: (sha) => objects.commit(sha).tree,
+    anyHolds: (sha, word) => top(sha).some((entry) => textOf(entry).includes(word)),
+  };
+}
+
+/** What happened on the sandbox's GitHub, in order, whether or not the App was told. Call it before any fault is set. */
+export function recordHistory({ github, repository }) {
+  const history = [];
+  const issueOf = new Map();
+  const { read, treeOf } = filesOf(repository);
+  const textAt = (sha, pull) => read(sha, fileOf(issueOf.get(pull)));
+  const READERS = {
+    "issues opened": ({ issue }) => ({ kind: "issue", issue: issue.number }),
+    "pull_request opened"({ pull_request: { number, head, body } }) {
+      issueOf.set(number, Number(/#(\d+)/.exec(body)?.[1]));
+      return {
+        kind: "pull",
+        pull: number,
+        issue: issueOf.get(number),
+        branch: head.ref,
+        text: textAt(head.sha, number),
+      };
+    },
+    "pull_request synchronize": ({ pull_request: { number, head } }) => ({
+      kind: "push",
+      pull: number,
+      text: textAt(head.sha, number),
+    }),
+    "pull_request closed": ({ pull_request: { number, head, merged, merge_commit_sha } }) =>
+      merged
+        ? {
+            kind: "merge",
+            pull: number,
+            sha: head.sha,
+            text: textAt(merge_commit_sha, number),
+            isAsChecked: treeOf(merge_commit_sha) === treeOf(head.sha),
+          }
+        : { kind: "close", pull: number },
+    "check_run completed": ({ check_run: { name, head_sha, conclusion } }) => ({
+      kind: "check",
+      name,
+      sha: head_sha,
+      conclusion,
+    }),
+    "issue_comment created": ({ issue, comment: { id, user, body } }) => ({
+      kind: "comment",
+      id,
+      on: issue.number,
+      by: user.login,
+      line: body.split("\n")[0],
+    }),
+  };
+  github.filterDeliveries(({ event, payload }) => {
+    const entry = READERS[`${event} ${payload.action}`]?.(payload);
+    if (entry) history.push(entry);
+    return true;
+  });
+  github.onExchange((exchange) => {
+    const { method, url, body, status } = exchange;
+    if (status >= 300) return;
+    const [, pull, review] = /\/pulls\/(\d+)\/reviews(?:\/(\d+))?$/.exec(url) ?? [];
+    const [, comment] = /\/issues\/comments\/(\d+)$/.exec(url) ?? [];
+    if (pull && method === "POST")
+      history.push({ kind: "review", id: exchange.reply.id, pull: Number(pull), sha: body.commit_id });
+    if (review && method === "PUT") history.push({ kind: "withdrawal", of: "review", id: Number(review) });
+    if (comment && method === "DELETE") history.push({ kind: "withdrawal", of: "comment", id: Number(comment) });
+  });
+  return history;
+}
