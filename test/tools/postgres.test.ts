@@ -5,7 +5,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { HOUR, MINUTE } from "../../app/clock.ts";
 import { movableClock } from "../../app/sandbox/movable-clock.ts";
-import { nextEventDue, renewEvent, takeEvents } from "../../app/store/inbox.ts";
+import { addEvents, nextEventDue, renewEvent, takeEvents } from "../../app/store/inbox.ts";
 import { onDuty } from "../../app/store/replica.ts";
 import { baseline, contentsOf, place } from "../store/places.ts";
 import { letter, start, storeSuite } from "../store/suite.ts";
@@ -63,11 +63,7 @@ test("a replica that freezes inside a transaction loses it, and webhooks are sto
     await trx.insertInto("meta").values({ key: "stale", value: "" }).execute();
     await Promise.all([
       start(other, 1).then(() => order.push("task")),
-      other
-        .insertInto("inbox")
-        .values(letter("a"))
-        .execute()
-        .then(() => order.push("webhook")),
+      addEvents(other, [letter("a")]).then(() => order.push("webhook")),
     ]);
   });
   await expect(stalled).rejects.toThrow();

@@ -55,7 +55,9 @@ test.each(["SQLite", "PostgreSQL"])("tasks that the release left at each kind of
   await world.settle();
   for (const [title, issue] of Object.entries(issues))
     if (title !== "requirements") await issue.comment("/legion approve");
-  await world.settle();
+  // GitHub's limit on writes holds some of this back.
+  await world.wait(2);
+  await world.wait(2);
   const standings = async () =>
     Object.fromEntries((await world.sandbox.app.tasks()).map(({ title, standing }) => [title, standing.step]));
   const before = await standings();
@@ -73,12 +75,13 @@ test.each(["SQLite", "PostgreSQL"])("tasks that the release left at each kind of
   expect(world.runs()).toHaveLength(runsBefore);
 
   held.release();
-  await world.settle();
+  await world.wait(2);
   await issues.escalation.say("English.");
   for (const title of ["architect", "requirements"]) await issues[title].say("/legion approve");
+  for (let round = 0; round < 3; round++) await world.wait(2);
   for (const pull of await world.pulls()) await pull.say("/legion approve");
-  // GitHub's limit on writes holds some of this back.
   await world.wait(60);
+  await world.wait(2);
   expect((await world.sandbox.app.tasks()).map(({ state }) => state)).toEqual(Object.keys(issues).map(() => "merged"));
   const each = ["architect", "tester", "reviewer", "retro"].map((role) => world.runs(role).length);
   expect(each).toEqual(Array(4).fill(Object.keys(issues).length));
