@@ -5,11 +5,18 @@ import type { Needs, StepSummary } from "./verdict.ts";
 
 export type MergeMethod = "squash" | "merge" | "rebase";
 
-export interface Repository {
+export interface RepoSettings {
   defaultBranch: string;
-  /** The default branch's tip. */
-  sha: string;
   mergeMethods: MergeMethod[];
+}
+
+export interface Repository extends RepoSettings {
+  /** The branch that the task lands on. */
+  base: string;
+  /** The tip of `base`. */
+  sha: string;
+  /** The default branch's tip, which the config and the skills come from. */
+  trustedSha: string;
 }
 
 export interface Pull {

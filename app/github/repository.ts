@@ -1,10 +1,10 @@
 import { decodeText } from "../../action/protocol/text.ts";
-import type { BranchRules, MergeMethod, Repository } from "../engine/snapshot.ts";
+import type { BranchRules, MergeMethod, RepoSettings } from "../engine/snapshot.ts";
 import type { Person } from "../trackers/tracker.ts";
 import type { RepoApi } from "./app.ts";
 import { unless } from "./errors.ts";
 
-export async function readRepoSettings({ octokit, repo }: RepoApi): Promise<Omit<Repository, "sha">> {
+export async function readRepoSettings({ octokit, repo }: RepoApi): Promise<RepoSettings> {
   const { data } = await octokit.rest.repos.get(repo);
   const allowed: [MergeMethod, boolean | undefined][] = [
     ["squash", data.allow_squash_merge],

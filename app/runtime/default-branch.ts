@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type Clock, MINUTE } from "../clock.ts";
 import { CONFIG_PATHS, type ParsedConfig, parseConfig } from "../config/schema.ts";
-import type { BranchRules, Repository } from "../engine/snapshot.ts";
+import type { BranchRules, RepoSettings, Repository } from "../engine/snapshot.ts";
 import type { Policies } from "../engine/step.ts";
 import type { RepoApi } from "../github/app.ts";
 import { branchTip, listFolder, readFile, readRepoSettings, readRules } from "../github/repository.ts";
@@ -15,7 +15,7 @@ export type LoadedConfig = ParsedConfig & { path: string };
 export class DefaultBranches {
   readonly #clock: Clock;
   readonly #features: Policies;
-  readonly #settings = new LRUCache<number, { at: number; value: Omit<Repository, "sha"> }>({ max: 10_000 });
+  readonly #settings = new LRUCache<number, { at: number; value: RepoSettings }>({ max: 10_000 });
   readonly #rules = new LRUCache<number, { at: number; branch: string; value: BranchRules }>({ max: 10_000 });
   readonly #configs = new LRUCache<string, LoadedConfig, { api: RepoApi; sha: string }>({
     max: 2000,
@@ -40,14 +40,14 @@ export class DefaultBranches {
     const [settings, tip] = await Promise.all([this.#settingsOf(api, afresh), lastName && branchTip(api, lastName)]);
     const sha = lastName === settings.defaultBranch ? tip : await branchTip(api, settings.defaultBranch);
     if (!sha) throw new Error(`The default branch, ${settings.defaultBranch}, has no commit.`);
-    return { ...settings, sha };
+    return { ...settings, base: settings.defaultBranch, sha, trustedSha: sha };
   }
 
   async name(api: RepoApi): Promise<string> {
     return (await this.#settingsOf(api)).defaultBranch;
   }
 
-  async #settingsOf(api: RepoApi, afresh = false): Promise<Omit<Repository, "sha">> {
+  async #settingsOf(api: RepoApi, afresh = false): Promise<RepoSettings> {
     const known = this.#settings.get(api.id);
     if (!afresh && known && this.#clock.now() - known.at < SETTINGS_FRESH_MS) return known.value;
     const value = await readRepoSettings(api);

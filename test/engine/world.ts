@@ -179,7 +179,7 @@ function snapshotOf({ history, task, base, head, opened, runs, ledger }) {
   return {
     task,
     issue: { key: "#1", title: "Greet", body: history.text, url: "", open: true, labels: [], revision: history.text },
-    repo: { defaultBranch: "main", sha: base, mergeMethods: ["squash"] },
+    repo: { defaultBranch: "main", base: "main", sha: base, trustedSha: base, mergeMethods: ["squash"] },
     head,
     pull: opened ? { ...pull, draft: false, mergeable: true, blocked: false } : undefined,
     runs,
