@@ -51,3 +51,8 @@ export function nearest(name: string, known: string[]): string {
 }
 
 export const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** A part that the reader opens. `title` is Legion's own plain text. */
+export function folded(title: string, markdown: string): string {
+  return markdown && paragraphs(`<details><summary>${title}</summary>`, markdown, "</details>");
+}

@@ -63,7 +63,6 @@ async function expectDoneOnce(world, issue) {
   expect(await pull.reviews()).toHaveLength(1);
   expect(await pull.fromLegion()).toEqual([
     expect.stringContaining("legion:ask"),
-    expect.stringContaining("READY"),
     expect.stringContaining("legion:receipt"),
   ]);
   expect(await issue.fromLegion()).toEqual([

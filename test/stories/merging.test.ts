@@ -188,7 +188,6 @@ test("a branch that fell behind is updated and checked again, and keeps its revi
   await world.settle();
   const said = await pull.fromLegion();
   expect(await pull.merged()).toBe(true);
-  expect(said.join()).toContain(`READY #${pull.number} at ${updated}`);
   expect(said.filter((body) => body.includes("Approval needed"))).toHaveLength(1);
   expect(world.runs("reviewer")).toHaveLength(1);
   const checks = await world.client().rest.checks.listForRef({ ...REPO, ref: updated, check_name: "legion/review" });

@@ -33,7 +33,6 @@ test("a GitHub issue goes in, and a merged pull request comes out", async () => 
 
   await pull.say("/legion approve");
   expect(await pull.merged()).toBe(true);
-  expect((await pull.fromLegion()).join()).toContain(`READY #${pull.number} at ${head}`);
   expect(world.git("ls-tree", "-r", "--name-only", "main")).toMatch(/docs\/solutions\/greeting.md\ngreet.py/);
   expect((await issue.read()).state).toBe("closed");
   expect(await issue.labels()).toEqual(["legion"]);

@@ -25,7 +25,7 @@ export const mergeStep = defineStep({
     if (reporting) return reporting;
     if (context.config.merge.stop_at_ready) return leaveToOthers(context);
     if (queued) return mergeByGitHubQueue(context);
-    return awaitRules(context) ?? awaitTurn(context) ?? announceAndMerge(context);
+    return awaitRules(context) ?? awaitTurn(context) ?? mergeNow(context);
   },
 });
 
@@ -47,6 +47,7 @@ function readyLine(context: StepContext): string {
   return `READY #${number} at ${head}`;
 }
 
+/** Only for whoever merges in Legion's place. Otherwise the line is in the receipt. */
 function announce(context: StepContext): Verdict | undefined {
   const body = readyLine(context);
   const key = `ready:${pullOf(context).head}`;
@@ -67,12 +68,11 @@ function mergeByGitHubQueue(context: StepContext): Verdict {
   return (
     followQueue(context) ??
     (queueRunsEveryCheck(context) ? awaitGitHub(context) : awaitTurn(context)) ??
-    announce(context) ??
     enqueue(context, `${readyLine(context)}.`)
   );
 }
 
-function announceAndMerge(context: StepContext): Verdict {
+function mergeNow(context: StepContext): Verdict {
   const { config, repo } = context;
   const { head } = pullOf(context);
   const method = mergeMethod(config, repo, context.see("rules"));
@@ -81,10 +81,8 @@ function announceAndMerge(context: StepContext): Verdict {
     return { kind: "escalate", cause: reason, reason, remedy: "Allow it, or change `merge.method` in the config." };
   }
   const text = finalMessage(context);
-  return (
-    announce(context) ?? {
-      ...doing(`${readyLine(context)}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }]),
-      notable: true,
-    }
-  );
+  return {
+    ...doing(`${readyLine(context)}.`, [{ kind: "merge", key: `merge:${head}`, sha: head, method, ...text }]),
+    notable: true,
+  };
 }

@@ -32,13 +32,20 @@ export function people({ github }, { inTime, counts }) {
     counts[name]++;
   }
 
+  async function reject(commit_sha) {
+    for (const { number } of (await writer.repos.listPullRequestsAssociatedWithCommit({ ...REPO, commit_sha })).data) {
+      const pull = pulls.get(number);
+      if (pull?.temper === "rejects")
+        await unheard(pull, "last-moment rejections", () => say(writer, number, "/legion reject Not like this"));
+    }
+  }
+
   Object.assign(counts, { "last-moment pushes": 0, "last-moment rejections": 0 });
   github.intercept(async ({ caller, method, url, body }) => {
-    const [, number, route] = /\/(\d+)\/(merge|comments)$/.exec(url) ?? [];
+    const [, number, route] = /\/(\d+)\/(merge)$/.exec(url) ?? [];
     const pull = caller === "app" && method !== "GET" && pulls.get(Number(number));
     if (pull?.temper === "pushes" && route === "merge") await unheard(pull, "last-moment pushes", () => push(pull));
-    if (pull?.temper === "rejects" && body?.body?.startsWith("<!-- legion:ready"))
-      await unheard(pull, "last-moment rejections", () => say(writer, number, "/legion reject Not like this"));
+    if (caller === "app" && body?.name === "legion/ready" && body.conclusion === "success") await reject(body.head_sha);
     return undefined;
   });
 
