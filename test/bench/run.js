@@ -1,5 +1,5 @@
 // Runs every *.bench.js beside this file, or those named: `npm run bench -- worker`.
-// What follows `replay` is its own arguments, which it gets as `args`.
+// What follows `replay` or `throughput` is its own arguments, which it gets as `args`.
 //
 // A bench's default export is `async ({ report, folder }) => {}`. `folder` is its own, and is removed afterwards.
 // `report({ name, value, unit, atMost | atLeast, baseline: { name, value } })` prints one figure. Times vary with the
@@ -28,7 +28,8 @@ function report({ name, value, unit = "", atMost, atLeast, baseline }) {
 const files = (await readdir(import.meta.dirname)).filter((file) => file.endsWith(SUFFIX));
 const known = files.map((file) => file.slice(0, -SUFFIX.length)).sort();
 const asked = process.argv.slice(2);
-const args = asked.includes("replay") ? asked.splice(asked.indexOf("replay") + 1) : [];
+const takesArgs = asked.findIndex((name) => name === "replay" || name === "throughput");
+const args = takesArgs < 0 ? [] : asked.splice(takesArgs + 1);
 const unknown = asked.filter((name) => !known.includes(name));
 if (unknown.length > 0) {
   console.error(`There is no bench named ${unknown.join(", ")}. Choose from: ${known.join(", ")}.`);

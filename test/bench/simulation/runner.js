@@ -39,15 +39,18 @@ const WELL_BEHAVED = {
 };
 
 /**
- * A runner whose jobs take simulated time, and speak the real protocol to the real App. No job waits for a second run.
+ * A runner whose jobs take simulated time, and speak the real protocol to the real App.
  * - `script.agent({ ...assignment, repo, turn })` may return `minutes` (1), `write` (text by path), `usage`,
  *   `failure`, `crash: true`, and fields of the result. What it leaves out is well behaved.
  * - `script.check({ name, gitDir, sha, paths, read })` may return `minutes` (1) and `passed` (true).
- * - `script.checkNames` is what CI runs.
+ * - `script.checkNames` is what CI runs, `script.providers` whose keys a job has, and `script.startMs` how long it
+ *   takes to start. With `script.waits`, a job waits for its next run where the App offers that, as the action does.
  */
 export function simulatedRunner({ clock, appUrl, script }) {
   const jobs = [];
+  const runs = [];
   const checks = [];
+  const waiting = new Map();
   const turns = new Map();
   let asleep = 0;
 
@@ -84,16 +87,43 @@ export function simulatedRunner({ clock, appUrl, script }) {
     const minted = await fetch(`${url}&audience=${encodeURIComponent(audienceFor(job.inputs.job))}`, {
       headers: { authorization: `Bearer ${token}` },
     });
-    return call(job, ROUTES.claim, (await minted.json()).value, { job: job.inputs.job, providers: [] });
+    return call(job, ROUTES.claim, (await minted.json()).value, {
+      job: job.inputs.job,
+      providers: script.providers ?? [],
+    });
   }
 
-  async function carryOut(job, record) {
-    const { assignment, token } = await claim(job);
-    if (!assignment) return token !== undefined;
+  async function workThrough(job, record) {
+    if (script.startMs) await sleep(script.startMs, job.signal);
+    let { assignment, token } = await claim(job);
+    while (assignment) {
+      const { role, issue } = assignment;
+      if (!record.role) Object.assign(record, { role, issue });
+      const run = { repo: record.repo, role, issue, job: record, from: clock.now() };
+      const waits = Boolean(script.waits) && assignment.idle_seconds > 0;
+      runs.push(run);
+      run.reported = await carryOut(job, { assignment, token, waits, record: run });
+      run.until = clock.now();
+      if (!run.reported) return false;
+      assignment = waits ? await nextAssignment(job, token, assignment.idle_seconds) : undefined;
+    }
+    return token !== undefined;
+  }
+
+  /** The App holds a request for work in real time, so the job asks only once `rouse` has seen an answer ready. */
+  async function nextAssignment(job, token, seconds) {
+    const news = new AbortController();
+    waiting.set(job.inputs.job, news);
+    job.signal.addEventListener("abort", () => news.abort());
+    await sleep(seconds * 1000, news.signal);
+    waiting.delete(job.inputs.job);
+    return news.signal.aborted ? (await call(job, ROUTES.next, token, {})).assignment : undefined;
+  }
+
+  async function carryOut(job, { assignment, token, waits, record }) {
     const { run, role, issue } = assignment;
     const seat = `${record.repo} ${issue.key} ${role}`;
     turns.set(seat, (turns.get(seat) ?? 0) + 1);
-    Object.assign(record, { role, issue });
     const given = { ...assignment, repo: record.repo, turn: turns.get(seat) };
     const done = { ...WELL_BEHAVED[role]?.(given), ...(await script.agent?.(given)) };
     const { minutes = 1, write = {}, usage = {}, failure, crash, ...result } = done;
@@ -110,7 +140,8 @@ export function simulatedRunner({ clock, appUrl, script }) {
       base64: Buffer.from(text).toString("base64"),
     }));
     const outcome = failure ? { outcome: "failed", failure } : { outcome: "finished", result, changes };
-    return (await call(job, ROUTES.report, token, { run, usage, ...outcome })).status === 200 && !failure;
+    const report = { run, usage, ...outcome, will_wait: waits && !failure };
+    return (await call(job, ROUTES.report, token, report)).status === 200 && !failure;
   }
 
   const ending = (succeeded, log) => ({ conclusion: succeeded ? "success" : "failure", log });
@@ -118,6 +149,12 @@ export function simulatedRunner({ clock, appUrl, script }) {
   return {
     /** Each is `{ repo, role, issue, from, until }`, in order of starting. */
     jobs,
+    /** The same for each run, with its `job`, and whether it was `reported`. */
+    runs,
+    /** Wakes each waiting job for which `hasNews(id)`. */
+    async rouse(hasNews) {
+      for (const [id, news] of waiting) if (await hasNews(id)) news.abort();
+    },
     checks,
     asleep: () => asleep,
     checkNames: () => script.checkNames ?? ["test"],
@@ -125,7 +162,7 @@ export function simulatedRunner({ clock, appUrl, script }) {
       const record = { repo: job.env.GITHUB_REPOSITORY, from: clock.now() };
       jobs.push(record);
       try {
-        return ending(await carryOut(job, record), "The job ended.");
+        return ending(await workThrough(job, record), "The job ended.");
       } finally {
         record.until = clock.now();
       }

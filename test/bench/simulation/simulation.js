@@ -7,6 +7,8 @@ import { load } from "./load.js";
 import { MINUTE, simulatedRunner } from "./runner.js";
 
 const { simulatedClock } = await load("app/sandbox/simulated-clock");
+const { startLegion } = await load("app/legion");
+const { findJob } = await load("app/store/jobs");
 const { startSandbox } = await load("app/sandbox/start");
 
 const CALLER = ".github/workflows/legion.yml";
@@ -28,7 +30,13 @@ export async function startSimulation({ dir, config, script = {}, unlimited = tr
   const clock = simulatedClock(Date.now());
   const runner = simulatedRunner({ clock, script, appUrl: () => sandbox.appUrl });
   const files = { "README.md": "# Shop\n", ".github/legion.yml": stringify({ ...BASE_CONFIG, ...config }) };
+  let db;
+  const keepStore = (services) => {
+    db = services.db;
+    return {};
+  };
   const sandbox = await startSandbox({
+    startApp: (options) => startLegion({ ...options, moreRoutes: keepStore }),
     dir,
     clock,
     unlimited,
@@ -47,6 +55,7 @@ export async function startSimulation({ dir, config, script = {}, unlimited = tr
     for (let calm = 0; calm < 2; calm++) {
       await (busy() ? pause(1) : turn());
       await sandbox.app.idle();
+      await runner.rouse(async (id) => (await findJob(db, id))?.state !== "waiting");
       if (busy()) calm = -1;
     }
   }
@@ -62,9 +71,13 @@ export async function startSimulation({ dir, config, script = {}, unlimited = tr
     stop: () => sandbox.stop(),
 
     /** Another repository, with the first one's workflow and config. */
-    addRepository(fullName, more = {}) {
+    addRepository(fullName, more = {}, options = {}) {
       const caller = execFileSync("git", ["--git-dir", repository.gitDir, "show", `HEAD:${CALLER}`]).toString();
-      return github.createRepository({ fullName, from: { files: { ...files, [CALLER]: caller, ...more } } });
+      return github.createRepository({
+        ...options,
+        fullName,
+        from: { files: { ...files, [CALLER]: caller, ...more } },
+      });
     },
 
     async openIssue({ repo = repository.fullName, title, body = title, labels = ["legion"] }) {
