@@ -32,6 +32,7 @@ const testStep = defineStep({
   uses: ["requirements", "change"],
   provides: "evidence",
   optional: true,
+  early: true,
   returns: { to: "change", rounds: 3 },
   seats: () => [{ role: "tester" }],
 

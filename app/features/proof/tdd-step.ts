@@ -27,6 +27,7 @@ export const tddStep = defineStep({
   options: gateOptions({}),
   needs: ["change"],
   provides: "tdd",
+  early: true,
   returns: { to: "change", rounds: 3 },
 
   decide(context) {
