@@ -37,6 +37,8 @@ export interface Equipment {
   sections?: Section[];
   /** Folders outside the workspace that the agent may read. */
   readable?: string[];
+  /** More for the file that a `command` agent reads. */
+  fields?: Record<string, unknown>;
   /** Called after set-up and before an agent's first turn. Gives the environment that the agent gets in place of `env`. */
   ready?(given: { env: Environment; baseline: Baseline }): Promise<Environment>;
   /**
@@ -51,6 +53,7 @@ export type Equip = (setting: RunSetting) => Promise<Equipment>;
 
 /** Each is loaded only by a run that wants it, so the others start no slower. */
 const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ equip: Equip }> }[] = [
+  { wanted: ({ conversation }) => conversation !== undefined, load: () => import("./conversation/equip.ts") },
   { wanted: ({ earlier }) => earlier.length > 0, load: () => import("./tools/handoffs.ts") },
   {
     wanted: ({ role, skills, brief }) =>

@@ -37,6 +37,8 @@ export interface Turn {
   readable: string[];
   /** The change under review, which a `command` agent is told of as `diff_file`. */
   diffFile?: string;
+  /** What else a `command` agent finds in its assignment. */
+  fields?: Record<string, unknown>;
   servers: McpServer[];
   workspace: string;
   env: Environment;

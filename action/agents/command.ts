@@ -41,11 +41,11 @@ export const prepare: Adapter = async ({ agent, repository, folder, log }) => {
     save: async () => undefined,
     restore: async () => false,
     close: async () => undefined,
-    async *turn({ assignment, prompt, diffFile, workspace, env, permit, signal }) {
+    async *turn({ assignment, prompt, diffFile, fields, workspace, env, permit, signal }) {
       const { role, step, issue, feedback, focus, handoffs } = assignment;
       const lessons_folder = assignment.codebase?.lessons_folder;
       const given = { role, step, issue, prompt, feedback, focus, handoffs, diff_file: diffFile, lessons_folder };
-      await writeFile(paths.LEGION_ASSIGNMENT, JSON.stringify(given, null, 2));
+      await writeFile(paths.LEGION_ASSIGNMENT, JSON.stringify({ ...given, ...fields }, null, 2));
       await rm(paths.LEGION_RESULT, { force: true, recursive: true });
       await permit();
 

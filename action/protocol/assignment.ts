@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { AssignedCodebase } from "./codebase.ts";
+import { Conversation } from "./conversation.ts";
 import { ROLES } from "./results.ts";
 import { AssignedWatchdogSettings } from "./watchdog.ts";
 
@@ -58,6 +59,8 @@ export const Assignment = z.object({
   agent: Agent.optional(),
   /** Untrusted, as are `handoffs` and `feedback`. */
   issue: z.object({ key: z.string(), title: z.string(), body: z.string(), url: z.string() }),
+  /** What people have written around the issue and its pull request. */
+  conversation: Conversation.optional(),
   /** Earlier results by name, such as `requirements` and `plan`. */
   handoffs: z.record(z.string(), z.unknown()),
   /** Why the work came back. Empty on a first try. */

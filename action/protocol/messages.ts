@@ -139,12 +139,12 @@ export type Next = z.infer<typeof Next>;
  */
 export const Download = z.object({
   run: z.string(),
-  kind: z.enum(["session", "evidence", "index"]),
+  kind: z.enum(["session", "evidence", "index", "image"]),
   name: z.string().regex(/^\w[\w.-]{0,99}$/),
 });
 export type Download = z.infer<typeof Download>;
 
-export const Upload = Download.extend({ base64: z.string() });
+export const Upload = Download.extend({ kind: Download.shape.kind.exclude(["image"]), base64: z.string() });
 export type Upload = z.infer<typeof Upload>;
 
 export const Downloaded = z.object({ base64: z.string().nullable() });

@@ -9,7 +9,7 @@ const PATIENCE_MS = 120_000;
 
 /** Files that the App keeps between jobs. Both methods throw if it refuses or cannot be reached. */
 export interface Blobs {
-  upload(kind: Download["kind"], name: string, content: Buffer): Promise<void>;
+  upload(kind: Upload["kind"], name: string, content: Buffer): Promise<void>;
   download(kind: Download["kind"], name: string): Promise<Buffer | undefined>;
 }
 

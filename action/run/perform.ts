@@ -97,6 +97,7 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
       abilities: { shell: role !== "reviewer" && (writes || setup !== undefined), edit: writes },
       readable: [...briefing.readable, ...equipment.flatMap(({ readable }) => readable ?? [])],
       diffFile: briefing.diff?.file,
+      fields: Object.assign({}, ...equipment.map(({ fields }) => fields)),
       servers,
       workspace: repository.workspace,
       env,

@@ -111,7 +111,9 @@ function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; a
     await pacer.admit(method, url, options.request?.urgent);
     if (method !== "GET") await passFence();
     const key = `${id} ${headers.accept} ${url}`;
-    const known = method === "GET" ? answers.find<Awaited<ReturnType<typeof request>>>(key) : undefined;
+    // Signed links in an answer expire while its ETag stays the same.
+    const isCached = method === "GET" && !options.request?.uncached;
+    const known = isCached ? answers.find<Awaited<ReturnType<typeof request>>>(key) : undefined;
     // The hooks further in hold on to this same object, so it is changed in place.
     options.headers["x-github-api-version"] = API_VERSION;
     if (known) options.headers["if-none-match"] = known.etag;
@@ -127,8 +129,7 @@ function careful(octokit: ProbotOctokit, { id, answers, pacer }: { id: number; a
       if (isJson && typeof response.data === "string" && response.data) response.data = JSON.parse(response.data);
       const { etag, link } = response.headers;
       // A full page can gain a next one with no change to its own content, or to its ETag.
-      if (method === "GET" && etag && !isFullPage(response.data))
-        answers.keep(key, etag, { ...response, headers: { link } });
+      if (isCached && etag && !isFullPage(response.data)) answers.keep(key, etag, { ...response, headers: { link } });
       return response;
     } catch (error) {
       pacer.note(headersOf(error));

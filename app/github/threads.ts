@@ -21,6 +21,7 @@ export function toComment(
     user: User;
     created_at: string;
     updated_at: string;
+    minimized?: unknown;
   },
   legion?: string,
 ): Comment {
@@ -33,6 +34,8 @@ export function toComment(
     author: toPerson(raw.user),
     byLegion: legion !== undefined && raw.user?.login === legion,
     edited: raw.updated_at !== raw.created_at,
+    editedAt: raw.updated_at === raw.created_at ? undefined : Date.parse(raw.updated_at),
+    hidden: raw.minimized ? true : undefined,
   };
 }
 

@@ -3,6 +3,7 @@ import { type Db, type Tables, withoutWriterLock } from "./schema.ts";
 export const blobKey = {
   session: (run: string) => `session:${run}`,
   evidence: (run: string, name: string) => `evidence:${run}:${name}`,
+  image: (taskId: number, name: string) => `image:${taskId}:${name}`,
   index: (repoId: number) => `index:${repoId}`,
 };
 

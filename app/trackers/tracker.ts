@@ -46,6 +46,9 @@ export interface Comment {
   author: Person | undefined;
   byLegion: boolean;
   edited: boolean;
+  editedAt?: number;
+  /** A moderator has folded it away. */
+  hidden?: boolean;
   /** The comment that it is filed under. */
   parentId?: string;
   /** For a pull request review or one of its inline comments: the commit that its author was looking at. */
@@ -55,6 +58,7 @@ export interface Comment {
 export interface LabelEvent {
   /** Grows with time among one issue's label events. */
   position: number;
+  at: number;
   /** In lower case. */
   label: string;
   by: Person | undefined;

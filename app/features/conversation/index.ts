@@ -7,6 +7,7 @@ import type { Feature } from "../../runtime/feature.ts";
 import { onAnyPull } from "../../runtime/inbox/start.ts";
 import { checksStep } from "../checks/step.ts";
 import { implementStep } from "../implement/step.ts";
+import { withConversation } from "./context/index.ts";
 import { answerPeople } from "./reviews.ts";
 
 function fixRequests(task: TaskContext): Effect[] {
@@ -34,6 +35,7 @@ export const conversation: Feature = {
     const isGated = config.pipeline.some((entry) => splitEntry(entry).name === checksStep.name);
     return withOnlySteps(config, [implementStep.name, ...(isGated ? [checksStep.name] : [])]);
   },
+  beforeAssign: withConversation,
   notes: fixRequests,
   before: (context) => (context.step.reads.includes("conversation") ? answerPeople(context) : undefined),
 };

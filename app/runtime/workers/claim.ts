@@ -11,7 +11,7 @@ import { runsOfJob } from "../../store/runs.ts";
 import { HttpError } from "../http.ts";
 import type { Services } from "../services.ts";
 import { type VerifyToken, wrongClaim } from "./caller.ts";
-import { startRun } from "./start-run.ts";
+import { gatherFor, startRun } from "./start-run.ts";
 
 const HEARTBEAT_SECONDS = 5;
 
@@ -57,11 +57,14 @@ export async function claim(
     providers,
   );
   const workflow_run_id = String(claims.run_id);
-  const url = job.url ?? (await readWorkflowRun(api, workflow_run_id)).url;
+  const [url, gathered] = await Promise.all([
+    job.url ?? readWorkflowRun(api, workflow_run_id).then((found) => found.url),
+    problem ? {} : gatherFor(services, run),
+  ]);
   const assignment = await db.transaction().execute(async (trx) => {
     const claim = { token_hash: digest(token), providers: JSON.stringify(providers), workflow_run_id, url };
     if (!(await claimJob(trx, job.id, { ...claim, billed_until: clock.now() }))) throw taken;
-    if (!problem) return startRun({ ...services, db: trx }, { run, config, providers });
+    if (!problem) return startRun({ ...services, db: trx }, { run, config, providers, gathered });
     const message = `${problem}\nKeys are repository secrets, which .github/workflows/legion.yml passes on by name.`;
     await endJob(trx, { id: job.id, failure: { kind: "setup", message }, now: clock.now() });
     return null;

@@ -6,7 +6,7 @@ import { findJob, type Job, retireJobs } from "../../store/jobs.ts";
 import { runsOfJob } from "../../store/runs.ts";
 import type { Services } from "../services.ts";
 import { configOf } from "./heartbeat.ts";
-import { startRun } from "./start-run.ts";
+import { gatherFor, startRun } from "./start-run.ts";
 
 /** The request is held for this many looks at the store. The jobNews brings a look forward. */
 const LOOKS = 25;
@@ -39,7 +39,8 @@ async function workFor(services: Services, id: string): Promise<Next | undefined
   }
   const run = job?.state === "claimed" ? (await runsOfJob(db, id)).find(isActive) : undefined;
   if (!job || !run) return { retire: "Its waiting time is up, its task has ended, or other work needs the runner." };
-  const given = { run, config: await configOf(services, job, run), providers: JSON.parse(job.providers ?? "[]") };
+  const [config, gathered] = await Promise.all([configOf(services, job, run), gatherFor(services, run)]);
+  const given = { run, config, gathered, providers: JSON.parse(job.providers ?? "[]") };
   const assignment = await db.transaction().execute((trx) => startRun({ ...services, db: trx }, given));
   return assignment ? { assignment } : undefined;
 }

@@ -2,10 +2,13 @@ import type { Assignment } from "../../../action/protocol/assignment.ts";
 import type { Provider } from "../../../action/protocol/providers.ts";
 import { MINUTE } from "../../clock.ts";
 import type { Config } from "../../engine/config.ts";
+import type { RepoApi } from "../../github/app.ts";
 import { updateJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
+import { repositoryOf } from "../../store/repositories.ts";
 import { loadAssignment, loadRuns, type StoredRun, updateRun } from "../../store/runs.ts";
-import { loadTask } from "../../store/tasks.ts";
+import { loadTask, type Task } from "../../store/tasks.ts";
+import type { Background } from "../../trackers/background.ts";
 import type { Services } from "../services.ts";
 import { assignmentFor, messagesFor } from "./assignment.ts";
 import { notesFor } from "./earlier-attempts.ts";
@@ -13,12 +16,22 @@ import { notesFor } from "./earlier-attempts.ts";
 /** Beyond the agent's own time, for the checkout, `setup` and the report. */
 const GRACE_MINUTES = 45;
 
+/** What the features add to a run from outside the store. Call it before the transaction that starts the run. */
+export async function gatherFor(services: Services, run: StoredRun): Promise<Partial<Assignment>> {
+  if (run.status !== "dispatched") return {};
+  const task = await loadTask(services.db, run.taskId);
+  const api = await services.github.repo(await repositoryOf(services.db, task));
+  const parts = services.features.map((feature) => feature.beforeAssign?.(services, { api, task, run }));
+  return Object.assign({}, ...(await Promise.all(parts)));
+}
+
 /** Hands a run to its job. Asked again, it gives the same assignment. Call it with a transaction as `db`. */
 export async function startRun(
   services: Services,
-  { run, config, providers }: { run: StoredRun; config: Config; providers: Provider[] },
+  given: { run: StoredRun; config: Config; providers: Provider[]; gathered: Partial<Assignment> },
 ): Promise<Assignment | null> {
   const { db, clock, uptime } = services;
+  const { run, config, providers, gathered } = given;
   const runs = await loadRuns(db, run.taskId);
   if (runs.find(({ id }) => id === run.id)?.status !== "dispatched") return (await loadAssignment(db, run.id)) ?? null;
 
@@ -27,6 +40,7 @@ export async function startRun(
   const isJudge = run.request.readOnly || run.request.role === "prover";
   const notes = isJudge ? [] : await notesFor(db, await loadTask(db, run.taskId));
   const assignment = assignmentFor(run, { config, providers, runs, notes, messages: messages.map(({ text }) => text) });
+  Object.assign(assignment, gathered);
   for (const feature of isJudge ? [] : services.features) await feature.onAssign?.(services, assignment, run);
   await updateRun(db, run.id, {
     status: "running",
@@ -38,4 +52,18 @@ export async function startRun(
   const expires_at = Math.ceil(uptime.now() + (config.limits.run_minutes + GRACE_MINUTES) * MINUTE);
   await updateJob(db, { id: run.jobId ?? "" }, { heard_at: uptime.now(), expires_at });
   return assignment;
+}
+
+declare module "../feature.ts" {
+  interface Feature {
+    /** More for any run's assignment, read when a job takes the run and outside the store's transaction. */
+    beforeAssign?(
+      services: Services,
+      given: { api: RepoApi; task: Task; run: StoredRun },
+    ): Promise<Partial<Assignment>>;
+  }
+  interface TrackerService {
+    /** Without it, agents take everyone there for an outsider, and get no links or images. */
+    background?(services: Services, api: RepoApi, ref: string): Background;
+  }
 }

@@ -38,9 +38,11 @@ export async function upload({ db, clock }: Services, caller: Caller, { run, kin
 
 /** A session holds its agent's reasoning and its tools' output, so a run gets only those that its assignment names. */
 export async function download({ db }: Services, caller: Caller, { run, kind, name }: Download) {
-  const { resume, earlier } = await assignmentOf(db, caller, run);
+  const { resume, earlier, conversation } = await assignmentOf(db, caller, run);
   if (kind === "index") return { base64: (await loadBlob(db, blobKey.index(caller.job.repo_id))) ?? null };
-  if (kind === "evidence" || (name !== resume && !earlier.some((other) => other.run === name))) {
+  if (kind === "image" && conversation?.images.some((image) => image.name === name))
+    return { base64: (await loadBlob(db, blobKey.image(caller.job.task_id, name))) ?? null };
+  if (kind !== "session" || (name !== resume && !earlier.some((other) => other.run === name))) {
     throw new HttpError(403, "This run may not read that.");
   }
   return { base64: (await loadBlob(db, blobKey.session(name))) ?? null };

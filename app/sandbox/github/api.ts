@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { messageOf } from "../../errors.ts";
+import { withHtml } from "./attachments.ts";
 import { authenticate } from "./auth.ts";
 import type { Exchange, Fault, PendingRequest, SandboxGitHub } from "./handle.ts";
 import { rateLimit, rateLimitHeaders } from "./rate-limit.ts";
@@ -44,7 +45,7 @@ export class Api {
       const { route, param } = found(hub.enterprise && NOT_ON_ENTERPRISE.test(pending.route) ? undefined : match);
       const query = (name: string) => url.searchParams.get(name) ?? undefined;
       const reply = await route.handle({ hub, caller, url, accept: request.headers.accept ?? "", body, param, query });
-      return method === "GET" ? conditional(reply, request.headers) : reply;
+      return method === "GET" ? withHtml(hub, conditional(reply, request.headers), request.headers.accept) : reply;
     };
 
     const fault = await this.#faultFor(pending);

@@ -76,6 +76,8 @@ export interface SandboxGitHub {
   /** Returns the new user's token. */
   addUser(user: { login: string; permission: "admin" | "write" | "read" | "none"; bot?: boolean }): string;
   createRepository(options: RepositoryOptions): Promise<SandboxRepository>;
+  /** Uploads a file as the comment box does, and gives the address to put in a text. */
+  attach(bytes: Buffer): string;
   deliverTo(webhookUrl: string): void;
 
   /** Requests by the App, as GitHub would count them. */

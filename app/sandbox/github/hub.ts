@@ -39,6 +39,7 @@ export function createHub(url: string, { clock, runner, unlimited = false }: Git
     tokens: new Map(),
     repos: new Map(),
     webhooks: new Webhooks(),
+    attachments: new Map(),
     working: new Map(),
     oidcRequests: new Map(),
     budget: { used: 0, resetsAt: 0 },

@@ -58,6 +58,7 @@ export function edit(act: Act, { title, body }: { title?: string; body?: string 
   if (body !== undefined && (body || null) !== issue.body) {
     changes.body = { from: issue.body ?? "" };
     issue.body = body || null;
+    issue.lastEdit = { at: timestamp(act.repo.hub), by: act.actor };
   }
   if (Object.keys(changes).length > 0) announce(act, "edited", { changes });
 }

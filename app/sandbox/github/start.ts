@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import { setTimeout } from "node:timers/promises";
 import { SECOND } from "../../clock.ts";
 import { Api, replyTo } from "./api.ts";
+import { attach, SIGNED_PATH, serveAttachment } from "./attachments.ts";
 import { issueToken } from "./auth.ts";
 import { GIT_PATH, serveGit } from "./git/smart-http.ts";
 import type { GitHubOptions, SandboxGitHub } from "./handle.ts";
@@ -23,6 +24,7 @@ async function serve(hub: Hub, api: Api, request: IncomingMessage, response: Ser
   const url = new URL(hub.url + request.url);
   const path = url.pathname;
   if (path.startsWith(ISSUER_PATH)) send(response, await serveOidc(hub, url, request.headers.authorization));
+  else if (path.startsWith(SIGNED_PATH)) send(response, serveAttachment(hub, url));
   else if (GIT_PATH.test(path)) send(response, await serveGit(hub, url, request));
   else if (request.method === "GET" && PAGE_PATH.test(path)) send(response, servePage(hub, url));
   else if (isFormPage(path)) send(response, await serveFormPage(hub, url, request));
@@ -90,6 +92,7 @@ export async function startGitHub(options: GitHubOptions): Promise<SandboxGitHub
       const { id, fullName, settings, git } = repo;
       return { id, fullName, defaultBranch: settings.default_branch, gitUrl: `${webUrl(repo)}.git`, gitDir: git.dir };
     },
+    attach: (bytes) => attach(hub, bytes),
     deliverTo(url) {
       webhooks.url = url;
     },

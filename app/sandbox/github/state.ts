@@ -61,6 +61,8 @@ export interface Issue {
   blockedBy?: Issue[];
   /** Once it is transferred, its number here only redirects. */
   movedTo?: { repo: Repo; issue: Issue };
+  /** Of its body. */
+  lastEdit?: { at: string; by: User };
   createdAt: string;
   updatedAt: string;
   closedAt: string | null;
@@ -264,6 +266,8 @@ export interface Hub {
   /** By lower-case full name. */
   repos: Map<string, Repo>;
   webhooks: Webhooks;
+  /** Files that people have attached, by id. */
+  attachments: Map<string, Buffer>;
   /** Jobs that the runner has not ended. */
   working: Map<Job, Promise<void>>;
   /** What each running job's OIDC request token stands for. */

@@ -43,6 +43,10 @@ export interface SandboxLinear {
   revokeApp(): void;
   /** Changes a ticket as a triage rule does. Linear's history may leave out a ticket's first minutes: `unrecorded`. */
   applyTriageRule(issueId: string, change: UpdateInput, options?: { unrecorded?: boolean }): void;
+  /** Uploads a file as the editor does, and gives the address to put in a text. It opens only with an API token. */
+  attach(bytes: Buffer): string;
+  /** Adds to the workspace's guidance for agents. */
+  addGuidance(text: string): void;
   deliverTo(webhookUrl: string): void;
 
   /** Each of these returns a function that undoes it. */

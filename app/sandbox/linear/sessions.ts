@@ -12,6 +12,7 @@ export function announceSession({ store, webhooks }: Context, session: Session, 
     organizationId,
     appUserId: appUser.id,
     oauthClientId: store.oauth.clientId,
+    guidance: store.guidance.map((body) => ({ body, origin: { type: "Organization" } })),
     agentSession: {
       ...{ id, createdAt, updatedAt, status, organizationId },
       type: "commentThread",

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Clock } from "../../clock.ts";
@@ -11,7 +12,13 @@ import { Store, type User } from "./store.ts";
 import { Webhooks } from "./webhooks.ts";
 
 async function route(endpoint: Endpoint, request: IncomingMessage): Promise<Fault["answer"]> {
-  const [path, query] = (request.url ?? "").split("?");
+  const [path = "", query] = (request.url ?? "").split("?");
+  const { uploads, oauth, accounts } = endpoint.store;
+  if (uploads.has(path)) {
+    const { authorization } = request.headers;
+    const isKnown = oauth.accepts(authorization) || accounts.some(({ token }) => token === authorization);
+    return isKnown ? { status: 200, body: uploads.get(path) } : { status: 401 };
+  }
   switch (`${request.method} ${path}`) {
     case "POST /graphql":
       return answerGraphql(endpoint, request);
@@ -30,7 +37,7 @@ function send(response: ServerResponse, answer: Fault["answer"]): void {
     return;
   }
   response.writeHead(answer.status, { "content-type": "application/json; charset=utf-8", ...answer.headers });
-  response.end(JSON.stringify(answer.body ?? {}));
+  response.end(Buffer.isBuffer(answer.body) ? answer.body : JSON.stringify(answer.body ?? {}));
 }
 
 function registerIn<T>(set: Set<T>): (item: T) => () => void {
@@ -91,6 +98,12 @@ export async function startLinear({ clock }: { clock: Clock }): Promise<SandboxL
       updateIssue({ store, webhooks, viewer: issue.creator, byRule: true }, issue, change);
       if (unrecorded) issue.history = history;
     },
+    attach(bytes) {
+      const path = `/${store.organization.id}/${randomUUID()}/${randomUUID()}`;
+      store.uploads.set(path, bytes);
+      return `http://127.0.0.1:${address.port}${path}`;
+    },
+    addGuidance: (text) => void store.guidance.push(text),
     deliverTo(url) {
       webhooks.url = url;
     },

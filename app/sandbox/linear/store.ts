@@ -145,6 +145,10 @@ export class Store {
   readonly relations: Relation[] = [];
   readonly sessions: Session[] = [];
   readonly activities: Activity[] = [];
+  /** By path. */
+  readonly uploads = new Map<string, Buffer>();
+  /** The workspace's, for agents. */
+  readonly guidance: string[] = [];
   readonly oauth: OAuthApp;
   /** The user that the OAuth application acts as. */
   readonly agent: User;

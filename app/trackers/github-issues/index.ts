@@ -1,4 +1,5 @@
 import type { RepoApi } from "../../github/app.ts";
+import { githubBackground } from "../../github/background.ts";
 import { unless } from "../../github/errors.ts";
 import { canWrite } from "../../github/repository.ts";
 import { githubThread, toIssue, toPerson } from "../../github/threads.ts";
@@ -24,7 +25,14 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
       const events = await octokit.paginate(issues.listEvents, { ...issue, per_page: 100 });
       return events.flatMap((event) =>
         event.event === "labeled" && "label" in event
-          ? [{ position: Number(event.id), label: event.label.name.toLowerCase(), by: toPerson(event.actor) }]
+          ? [
+              {
+                position: Number(event.id),
+                at: Date.parse(event.created_at),
+                label: event.label.name.toLowerCase(),
+                by: toPerson(event.actor),
+              },
+            ]
           : [],
       );
     },
@@ -44,6 +52,7 @@ export const githubIssues: Feature = {
   name: "github",
   tracker: {
     open: (_services, api, ref) => githubTracker(api, Number(ref)),
+    background: (_services, api) => githubBackground(api),
     identify: async (_services, api, person) =>
       (await canWrite(api, person)) ? { name: person.name, mayApprove: true } : undefined,
     notAllowed: "Only people with write access to this repository can direct Legion.",

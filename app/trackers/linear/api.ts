@@ -3,6 +3,7 @@ import { z } from "zod";
 import { type Clock, SECOND } from "../../clock.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { passFence } from "../../store/fence.ts";
+import { fetchUpload } from "../background.ts";
 import { TrackerLimited } from "../tracker.ts";
 import { explainFailure } from "./failures.ts";
 import { Lockout } from "./lockout.ts";
@@ -69,6 +70,15 @@ export class LinearApi {
   async viewerId(): Promise<string> {
     this.#viewerId ??= (await this.send(operations.viewer)).viewer.id;
     return this.#viewerId;
+  }
+
+  /** One of the workspace's uploads. The caller checks the host, which is sent Legion's credential. */
+  async download(url: URL, maxBytes: number): Promise<Buffer | undefined> {
+    const source = this.#credentials;
+    return fetchUpload(url, {
+      maxBytes,
+      authorization: "apiKey" in source ? source.apiKey : `Bearer ${await source()}`,
+    });
   }
 
   async #authenticated(request: (credentials: Credentials) => Promise<unknown>): Promise<unknown> {

@@ -2,6 +2,7 @@ import type { Clock } from "../../clock.ts";
 import type { Db } from "../../store/schema.ts";
 import { linearAgent } from "./agent.ts";
 import { LinearApi } from "./api.ts";
+import { linearBackground } from "./background.ts";
 import { CommentIds } from "./comment-ids.ts";
 import { ignore } from "./failures.ts";
 import { installationOf } from "./oauth/installation.ts";
@@ -28,6 +29,7 @@ export function connectLinear(given: { settings: LinearSettings; clock: Clock; d
       application && tokens && linearAgent({ api, ids, installation: installationOf({ ...application, tokens, api }) }),
     receive: webhookReceiver(webhookSecret, ids),
     tracker: (issueId) => linearTracker({ api, ids, issueId, sessions: oauth && db }),
+    background: (issueId) => linearBackground({ api, db, settings, issueId }),
     async locate(issueId) {
       const ticket = await readTicket(api, issueId);
       if (!ticket) return undefined;

@@ -11,6 +11,7 @@ import { linearOf } from "./workspace.ts";
 
 const tracker: TrackerService = {
   open: (services, _api, ref) => linearOf(services).tracker(ref),
+  background: (services, _api, ref) => linearOf(services).background(ref),
   notAllowed: NOT_LISTED,
   locate: ticketOrigin,
   askRepository: askForRepository,

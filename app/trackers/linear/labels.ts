@@ -15,7 +15,7 @@ export function labelEventsOf(ticket: TicketNode, history: ChangeNode[]): LabelE
     for (const label of removedLabels ?? []) original.set(label.id, label);
   }
   const events = (labels: LabelNode[], position: number, by: UserNode | null) =>
-    labels.map(({ name }) => ({ position, label: name.toLowerCase(), by: toPerson(by) }));
+    labels.map(({ name }) => ({ position, at: position, label: name.toLowerCase(), by: toPerson(by) }));
   return [
     ...events([...original.values()], ticket.createdAt, ticket.creator),
     ...changes.flatMap((change) => events(change.addedLabels ?? [], change.createdAt, change.actor)),

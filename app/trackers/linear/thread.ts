@@ -33,6 +33,7 @@ export function toComment(node: CommentNode, { ids, issueId }: Pick<TicketOption
     author: toPerson(user),
     byLegion: user !== null && ids.isLegions(id, { issueId, authorId: user.id }),
     edited: editedAt !== null,
+    editedAt: editedAt ?? undefined,
     parentId: parent?.id,
   };
 }

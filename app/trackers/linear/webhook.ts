@@ -34,6 +34,10 @@ const SessionChange = z.object({
   type: z.literal("AgentSessionEvent"),
   action: z.enum(["created", "prompted"]),
   agentSession: z.object({ id: z.string(), issueId: z.string() }),
+  guidance: z
+    .array(z.object({ body: z.string(), origin: z.object({ team: z.object({ name: z.string() }).optional() }) }))
+    .nullish()
+    .catch(undefined),
   agentActivity: z
     .object({
       id: z.string(),
@@ -115,6 +119,8 @@ export function webhookReceiver(secret: string | undefined, ids: CommentIds): Li
     const { webhookTimestamp: _, ...payload } = z.record(z.string(), z.unknown()).parse(JSON.parse(body.toString()));
     const id = createHash("sha256").update(JSON.stringify(payload)).digest("hex");
     const change = Change.safeParse(payload).data;
-    return { id, event: change && eventOf(change, ids) };
+    const rules = change?.type === "AgentSessionEvent" ? change.guidance : undefined;
+    const guidance = rules?.map(({ body, origin }) => ({ from: origin.team?.name ?? "the workspace", body }));
+    return { id, event: change && eventOf(change, ids), guidance };
   };
 }

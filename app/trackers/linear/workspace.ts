@@ -1,7 +1,9 @@
 import type { Services } from "../../runtime/services.ts";
 import { readMeta } from "../../store/meta.ts";
 import type { Db } from "../../store/schema.ts";
+import type { Background } from "../background.ts";
 import type { Activity, Comment, Person, Tracker } from "../tracker.ts";
+import type { Guidance } from "./guidance.ts";
 import { LOCKOUT_KEY, type Lockout } from "./lockout.ts";
 
 /** A person's message in an agent session. */
@@ -94,8 +96,12 @@ export interface LinearWorkspace {
    * Checks the signature and the time, and makes no request. Throws `UserError` on a bad one.
    * `event` is undefined for what Legion ignores. `id` is the same for a repeat of the same delivery.
    */
-  receive(body: Buffer, headers: Record<string, string | string[] | undefined>): { id: string; event?: LinearEvent };
+  receive(
+    body: Buffer,
+    headers: Record<string, string | string[] | undefined>,
+  ): { id: string; event?: LinearEvent; guidance?: Guidance };
   tracker(issueId: string): Tracker;
+  background(issueId: string): Background;
   locate(issueId: string): Promise<TicketRef | undefined>;
   handover(issueId: string): Promise<Handover | undefined>;
   changes(watch: Watch): Promise<Changes>;

@@ -17,11 +17,13 @@ const connectionOf = (type: string) =>
 const SCHEMA = buildSchema(`
   scalar URI
   type Query { repository(owner: String!, name: String!): Repository }
-  type Repository { id: ID!, pullRequest(number: Int!): PullRequest }
+  type Repository { id: ID!, pullRequest(number: Int!): PullRequest, issueOrPullRequest(number: Int!): IssueOrPullRequest }
+  union IssueOrPullRequest = Issue | PullRequest
+  scalar DateTime
   enum PullRequestReviewDecision { APPROVED CHANGES_REQUESTED REVIEW_REQUIRED }
   type PullRequest {
     id: ID!, number: Int!, isDraft: Boolean!, headRefOid: String!, reviewDecision: PullRequestReviewDecision
-    merged: Boolean!, isInMergeQueue: Boolean!
+    merged: Boolean!, isInMergeQueue: Boolean!, lastEditedAt: DateTime, editor: Actor
     reviewThreads(first: Int, after: String): PullRequestReviewThreadConnection!
     reviewRequests(first: Int, after: String): ReviewRequestConnection
   }
@@ -49,7 +51,7 @@ const SCHEMA = buildSchema(`
   scalar GitObjectID
   input EnqueuePullRequestInput { pullRequestId: ID!, expectedHeadOid: GitObjectID, clientMutationId: String }
   type EnqueuePullRequestPayload { clientMutationId: String }
-  type Issue { number: Int! }
+  type Issue { number: Int!, lastEditedAt: DateTime, editor: Actor }
   input TransferIssueInput { issueId: ID!, repositoryId: ID!, clientMutationId: String }
   type TransferIssuePayload { issue: Issue, clientMutationId: String }
   type Mutation {
@@ -132,7 +134,12 @@ function resolvers({ hub, caller }: Call) {
       const repo = findRepo(hub, owner, name);
       authorize(caller, repo, read("pull_requests"));
       const pullRequest = ({ number }: { number: number }) => pullNode(repo, findPull(repo, number));
-      return { id: nodeId("R", repo.id), pullRequest };
+      const issueOrPullRequest = ({ number }: { number: number }) => {
+        const { lastEdit } = found(repo.issues[number - 1]);
+        const __typename = repo.pulls.has(number) ? "PullRequest" : "Issue";
+        return { __typename, number, lastEditedAt: lastEdit?.at, editor: lastEdit && actorNode(lastEdit.by) };
+      };
+      return { id: nodeId("R", repo.id), issueOrPullRequest, pullRequest };
     },
     transferIssue({ input }: { input: { issueId: string; repositoryId: string } }) {
       const repos = [...hub.repos.values()];

@@ -45,6 +45,15 @@ export const repositoryRoutes = [
     return ok(fullShape(call));
   }),
 
+  repoRoute("GET /collaborators", read("metadata"), ({ hub, url }) => {
+    const users = [...hub.users.values()].filter(({ permission }) => permission !== "none");
+    return list(url, users, (user) => ({
+      ...userShape(hub, user),
+      permissions: permissionsShape(user),
+      role_name: user.permission,
+    }));
+  }),
+
   repoRoute("GET /collaborators/{username}/permission", read("metadata"), ({ hub, param }) => {
     const user = found(hub.users.get(param("username").toLowerCase()));
     const role_name = user.permission === "none" ? "" : user.permission;

@@ -64,6 +64,12 @@ export const reviewRoutes = [
     return ok(reviewShape(call.repo, pullOf(call), review));
   }),
 
+  repoRoute("GET /pulls/comments/{comment_id}", read("pull_requests"), ({ repo, param }) => {
+    const isNamed = ({ id }: { id: number }) => id === Number(param("comment_id"));
+    const pull = found([...repo.pulls.values()].find(({ comments }) => comments.some(isNamed)));
+    return ok(reviewCommentShape(repo, pull, found(pull.comments.find(isNamed))));
+  }),
+
   repoRoute("DELETE /pulls/comments/{comment_id}", write("pull_requests"), (call) => {
     const named = ({ id }: { id: number }) => id === Number(call.param("comment_id"));
     const { comments } = found([...call.repo.pulls.values()].find((pull) => pull.comments.some(named)));

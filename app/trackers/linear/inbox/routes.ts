@@ -4,6 +4,7 @@ import { HttpError, type Route, readBody } from "../../../runtime/http.ts";
 import { commentEvent, type InboxEvent } from "../../../runtime/inbox/signal.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { isOutage } from "../../tracker.ts";
+import { keepGuidance } from "../guidance.ts";
 import { Lockout } from "../lockout.ts";
 import type { LinearEvent, LinearWorkspace } from "../workspace.ts";
 import { acknowledgeSession } from "./sessions.ts";
@@ -24,7 +25,7 @@ function text(status: number, body: string): Response {
   return new Response(`${body}\n`, { status, headers });
 }
 
-export function linearRoutes({ linear, log, post }: Services): Record<string, Route> {
+export function linearRoutes({ linear, db, log, post }: Services): Record<string, Route> {
   return {
     async "POST /api/linear/webhooks"(request) {
       if (!linear) throw new HttpError(404, "Linear is not set up. docs/linear.md says how.");
@@ -35,7 +36,8 @@ export function linearRoutes({ linear, log, post }: Services): Record<string, Ro
       } catch (error) {
         throw error instanceof UserError ? new HttpError(401, error.message) : error;
       }
-      const { id, event } = received;
+      const { id, event, guidance } = received;
+      if (guidance && event && "issueId" in event) await keepGuidance(db, event.issueId, guidance);
       const queued = event && linearInboxEvent(id, event);
       if (queued) await post(queued);
       if (event?.kind === "session" && linear.agent) {
