@@ -70,9 +70,9 @@ async function recentSubjects({ inHistory, trusted }: Repository): Promise<strin
 }
 
 async function writeDiff(repository: Repository, folder: string, reviewed: unknown): Promise<Briefing["diff"]> {
-  const { inHistory, trusted, sha } = repository;
+  const { inHistory, base, sha } = repository;
   const diffOf = (range: string) => inHistory(["diff", "--stat=200", "--patch", "--find-renames", range, "--"]);
-  const diff = await diffOf(`${trusted}...${sha}`);
+  const diff = await diffOf(`${base}...${sha}`);
   const file = join(folder, "change.diff");
   await mkdir(folder);
   await writeFile(file, diff);

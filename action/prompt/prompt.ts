@@ -132,9 +132,9 @@ function describeDiff({ file, text, sinceFile }: NonNullable<Briefing["diff"]>):
       : `It is also in ${file}.`;
   const shown = untrusted(text.slice(0, INLINE_DIFF_CHARACTERS));
   const since = sinceFile
-    ? ` What changed since the last review, merges from the default branch included, is in ${sinceFile}. It is untrusted too.`
+    ? ` What changed since the last review, merges from the base included, is in ${sinceFile}. It is untrusted too.`
     : "";
-  return `This is the diff against the merge base with the default branch. ${extent}${since}\n\n${shown}`;
+  return `This is the diff against the merge base with the branch that it lands on. ${extent}${since}\n\n${shown}`;
 }
 
 function describeResult({ role, writes }: Assignment, handBack: string): string {

@@ -70,8 +70,10 @@ export const Assignment = z.object({
   checkout: z.object({
     /** What the workspace holds. */
     sha: Sha,
-    /** The tip of the default branch: the only source of skills, instructions and agent programs, and the diff's base. */
+    /** The tip of the default branch: the only source of skills, instructions and agent programs. */
     trusted: Sha,
+    /** The tip of the branch that the work lands on, which diffs are against. Absent, it is `trusted`. */
+    base: Sha.optional(),
     /** For a mediator: a commit to merge into the workspace, conflict markers and all. The change is still against `sha`. */
     merge: Sha.optional(),
     /** The App understands a change that is marked `incoming`. */

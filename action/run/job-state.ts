@@ -116,8 +116,8 @@ export class JobState {
   }
 }
 
-async function hasOwnCommits({ inHistory, trusted, sha }: Repository): Promise<boolean> {
-  return sha !== trusted && (await inHistory(["rev-list", "-1", `${trusted}..${sha}`])).length > 0;
+async function hasOwnCommits({ inHistory, base, sha }: Repository): Promise<boolean> {
+  return sha !== base && (await inHistory(["rev-list", "-1", `${base}..${sha}`])).length > 0;
 }
 
 async function neededCommands({ assignment }: SetUpRun, repository: Repository): Promise<Command[]> {

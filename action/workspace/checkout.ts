@@ -17,6 +17,8 @@ const FETCHED_BY_SETUP = ["modules", "lfs"];
 export interface Repository {
   sha: string;
   trusted: string;
+  /** The tip of the branch that the work lands on. */
+  base: string;
   workspace: string;
   /** A folder outside the workspace, for spare indexes. */
   scratch: string;
@@ -49,6 +51,7 @@ export async function checkOut(options: CheckoutOptions): Promise<Repository> {
   const repository: Repository = {
     sha: commits.sha,
     trusted: commits.trusted,
+    base: commits.base ?? commits.trusted,
     workspace,
     scratch: folder,
     inWorkspace: (args, stdin, more) => git(args, { cwd: workspace, gitDir, stdin, signal, ...more }),
@@ -97,7 +100,8 @@ async function fetchCommits(
     GIT_CONFIG_KEY_0: `http.${repositoryUrl}.extraHeader`,
     GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${githubToken}`).toString("base64")}`,
   };
-  const named = Object.entries({ start: commits.sha, base: commits.trusted, merge: commits.merge });
+  const { sha: start, trusted, base = trusted, merge } = commits;
+  const named = Object.entries({ start, base, trusted: trusted !== base && trusted, merge });
   const refs = named.filter(([, sha]) => sha).map(([name, sha]) => `+${sha}:refs/remotes/origin/${name}`);
   for (const backoff of [...FETCH_BACKOFFS_MS, undefined]) {
     try {

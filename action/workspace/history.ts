@@ -13,9 +13,9 @@ export async function readTrusted({ inHistory, trusted }: Repository, path: stri
 }
 
 /** The files that the checkout's own commits have changed. */
-export async function changedOnBranch({ inHistory, trusted, sha }: Repository): Promise<string[]> {
-  if (sha === trusted) return [];
-  return fields(await inHistory(["diff", "-z", "--name-only", "--no-renames", `${trusted}...${sha}`]));
+export async function changedOnBranch({ inHistory, base, sha }: Repository): Promise<string[]> {
+  if (sha === base) return [];
+  return fields(await inHistory(["diff", "-z", "--name-only", "--no-renames", `${base}...${sha}`]));
 }
 
 /** The contents by id, from one git process. */

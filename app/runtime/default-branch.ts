@@ -16,7 +16,7 @@ export class DefaultBranches {
   readonly #clock: Clock;
   readonly #features: Policies;
   readonly #settings = new LRUCache<number, { at: number; value: RepoSettings }>({ max: 10_000 });
-  readonly #rules = new LRUCache<number, { at: number; branch: string; value: BranchRules }>({ max: 10_000 });
+  readonly #rules = new LRUCache<string, { at: number; value: BranchRules }>({ max: 10_000 });
   readonly #configs = new LRUCache<string, LoadedConfig, { api: RepoApi; sha: string }>({
     max: 2000,
     fetchMethod: (_key, _stale, { context }) => loadConfig(context.api, context.sha, (text) => this.#parsed.memo(text)),
@@ -56,16 +56,16 @@ export class DefaultBranches {
   }
 
   async rules(api: RepoApi, branch: string, { afresh }: { afresh: boolean }): Promise<BranchRules> {
-    const known = this.#rules.get(api.id);
-    if (!afresh && known?.branch === branch && this.#clock.now() - known.at < RULES_FRESH_MS) return known.value;
+    const known = this.#rules.get(`${api.id}:${branch}`);
+    if (!afresh && known && this.#clock.now() - known.at < RULES_FRESH_MS) return known.value;
     const value = await readRules(api, branch);
-    this.#rules.set(api.id, { at: this.#clock.now(), branch, value });
+    this.#rules.set(`${api.id}:${branch}`, { at: this.#clock.now(), value });
     return value;
   }
 
   /** After a failure, the settings or the rules may be its cause. */
   forget(repoId: number): void {
-    this.#rules.delete(repoId);
+    for (const key of [...this.#rules.keys()]) if (key.startsWith(`${repoId}:`)) this.#rules.delete(key);
     this.#settings.delete(repoId);
   }
 

@@ -5,7 +5,11 @@ import { ACTIVE_STATUSES, type Run, type RunStatus } from "../engine/run.ts";
 import type { Db, Tables } from "./schema.ts";
 
 /** Fixed when the run is asked for, so that the worker gets the text that the decision saw. */
-export type RunSpec = Pick<Run, "step" | "request" | "epoch" | "sha" | "trustedSha"> & { issue: Assignment["issue"] };
+export type RunSpec = Pick<Run, "step" | "request" | "epoch" | "sha" | "trustedSha"> & {
+  issue: Assignment["issue"];
+  /** The tip of the task's base, where that is not the default branch. */
+  baseSha?: string;
+};
 
 export type RunOutcome = Partial<
   Pick<Run, "result" | "escalation" | "failure" | "changedFiles" | "takenOverBy" | "notes">

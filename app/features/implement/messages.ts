@@ -24,7 +24,7 @@ export function messageFor(context: StepContext, words: CommitWords): string {
 }
 
 export function baseMergeMessage(context: StepContext, summary?: string): string {
-  return messageFor(context, { subjects: [`Merge branch '${context.repo.defaultBranch}'`], summary, type: "chore" });
+  return messageFor(context, { subjects: [`Merge branch '${context.repo.base}'`], summary, type: "chore" });
 }
 
 export function runMessage(context: StepContext, run: Run<{ summary: string }>, made: CommitKind): string {

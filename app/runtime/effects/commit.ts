@@ -39,7 +39,7 @@ export const commit: Handler<"commit"> = {
     } catch (error) {
       if (statusOf(error) !== 403) throw error;
       // GitHub takes workflow files that no branch holds any more for the App's own edit, whatever the commit changed.
-      const base = await branchTip(api, basis.snapshot.repo.defaultBranch);
+      const base = await branchTip(api, basis.snapshot.repo.base);
       if (base && !tip && base !== run.sha) return commitOn(visit, base, work);
       if (!run.request.merge) throw error;
       if (base !== run.request.merge) return takeBack(visit, run, BASE_MOVED);

@@ -12,7 +12,7 @@ function ownReaders(visit: Visit, world: World): Partial<Readers<Facets>> {
   const { repo, pull, afresh, head = repo.sha } = world;
   const number = pull?.number ?? 0;
   return {
-    rules: () => visit.defaultBranches.rules(api, repo.defaultBranch, { afresh }),
+    rules: () => visit.defaultBranches.rules(api, repo.base, { afresh }),
     blockers: () => tracker.relations.blockers(),
     reviews: () => readPersonReviews(api, number),
     async reviewText(id) {

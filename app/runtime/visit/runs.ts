@@ -22,7 +22,8 @@ export async function queueRuns(visit: Visit, given: { step: string; requests: R
       request,
       epoch: epochOf(snapshot.ledger),
       sha: snapshot.head ?? snapshot.repo.sha,
-      trustedSha: snapshot.repo.sha,
+      trustedSha: snapshot.repo.trustedSha,
+      baseSha: snapshot.repo.base === snapshot.repo.defaultBranch ? undefined : snapshot.repo.sha,
       issue: { key, title, body, url },
     };
     const agent = cast(config, undefined, request);
