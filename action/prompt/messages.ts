@@ -22,8 +22,8 @@ export function steeringMessage(text: string): string {
 
 export function tidyMessage(output: string): string {
   return [
-    "Legion ran the repository's formatters and hooks on the files that you changed, and kept their edits. This " +
-      "still fails:",
+    "Legion ran the repository's formatters and hooks on the files that you changed, kept their edits, and " +
+      "ran its quick checks. This still fails:",
     untrusted(output),
     "Read a file again before you edit it. Mend the causes, without silencing a rule or changing its settings. If a " +
       `failure is not about your change, leave it and say so. Then ${RESULT_AGAIN}.`,

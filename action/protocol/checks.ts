@@ -11,3 +11,7 @@ export const BriefedCheck = z.object({
   steps: z.array(z.string()).default([]),
 });
 export type BriefedCheck = z.infer<typeof BriefedCheck>;
+
+/** A linter or type checker that an implementer's job runs before it hands over, as `brief.quick_checks` lists it. */
+export const QuickCheck = z.object({ run: z.string(), directory: z.string().optional() });
+export type QuickCheck = z.infer<typeof QuickCheck>;

@@ -5,6 +5,7 @@ import { Tail } from "../log.ts";
 import { confine } from "../process/confine.ts";
 import { abortAfter, scoped } from "../process/signals.ts";
 import { runProcess, SHELL, shellWord } from "../process/spawn.ts";
+import { QuickCheck } from "../protocol/checks.ts";
 import { type Baseline, editedFiles } from "../workspace/changes.ts";
 import type { Repository } from "../workspace/checkout.ts";
 import { readTrusted } from "../workspace/history.ts";
@@ -35,7 +36,7 @@ interface Tidying {
   env: Environment;
 }
 
-/** Runs the fixers on the changed files, and gives the output of those that still fail. */
+/** Runs the fixers on the changed files, then the quick checks, and gives the output of those that still fail. */
 export async function tidy(run: Run, tidying: Tidying): Promise<string | undefined> {
   const fixers = await fixersOf(run, tidying);
   const failures: string[] = [];
@@ -48,6 +49,13 @@ export async function tidy(run: Run, tidying: Tidying): Promise<string | undefin
     };
     // Many fixers fail whenever they have changed a file, so only a second failure counts.
     const failure = (await attempt()) && (await attempt());
+    if (failure) failures.push(failure);
+  }
+  const checks = QuickCheck.array().safeParse(run.assignment.brief.quick_checks).data ?? [];
+  const hasEdited = checks.length > 0 && (await editedFiles(tidying.repository, tidying.baseline)).length > 0;
+  for (const check of hasEdited ? checks : []) {
+    const fixer = { ...check, name: check.run.trim() };
+    const failure = await run.log.group(`Check: ${fixer.name}`, () => runFixer(run, { fixer, env: tidying.env }));
     if (failure) failures.push(failure);
   }
   return failures.join("\n\n") || undefined;
@@ -75,11 +83,11 @@ export async function filesFor(fixer: Command, files: string[]): Promise<string[
 
 function runFixer(
   { inputs, log, note, heartbeats }: Run,
-  { fixer, files, env }: { fixer: Fixer; files: string[]; env: Environment },
+  { fixer, files, env }: { fixer: Fixer; files?: string[]; env: Environment },
 ): Promise<string | undefined> {
   return scoped(heartbeats.working, async (scope) => {
     abortAfter(scope, TIMEOUT_MINUTES * 60_000, new Error("Out of time."));
-    const args = ["-c", `${fixer.run.trim()} "$@"`, "tidy", ...files];
+    const args = files ? ["-c", `${fixer.run.trim()} "$@"`, "tidy", ...files] : ["-c", fixer.run];
     const cwd = join(inputs.workspace, fixer.directory ?? ".");
     const equipped = withProjectPrograms(env, inputs.workspace, fixer.directory);
     // A fixer may be a script that the agent has just edited, so it gets no more reach than the agent.

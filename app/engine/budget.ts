@@ -29,9 +29,11 @@ export function reached({ limits, spent }: Budget): "issue" | "day" | "month" | 
 /** No run begins past a hard limit. Those under way are stopped by their next heartbeat, and hand back what they have. */
 export function withinBudget(verdict: Verdict, { budget, runs }: Snapshot): Verdict {
   const period = budget && reached(budget);
+  const tight = budget && tooTight(budget);
   const queued = runs.filter((run) => run.status === "queued" && verdict.awaits?.includes(run.id)).map(({ id }) => id);
-  if (!period || (verdict.kind !== "run" && queued.length === 0)) return verdict;
+  if (!budget || (verdict.kind !== "run" && queued.length === 0)) return verdict;
   const awaits = verdict.awaits?.filter((id) => !queued.includes(id));
+  if (!period) return tight ? afterTheOthers(budget, tight, awaits) : verdict;
   const used = `has spent ${dollars(budget.spent[period])} of its ${dollars(budget.limits[period])}`;
   const cause = `budget:${period}:${budget.limits[period]}`;
   if (period === "issue") {
@@ -44,6 +46,25 @@ export function withinBudget(verdict: Verdict, { budget, runs }: Snapshot): Verd
   const reason = `This repository ${used} for ${period === "day" ? "24 hours" : "30 days"}.`;
   const remedy = `Raise \`limits.max_dollars_per_${period}\`, or wait: Legion goes on by itself once there is room.`;
   return { kind: "escalate", cause, reason, remedy, awaits, againInMs: HOUR / 4 };
+}
+
+/** The limit under which this task could not be finished as well as those before it. */
+function tooTight({ limits, spent, needs }: Budget): "day" | "month" | undefined {
+  if (!needs?.ahead) return undefined;
+  return (["month", "day"] as const).find((period) => spent[period] + needs.ahead + needs.own > limits[period]);
+}
+
+function afterTheOthers({ limits }: Budget, period: "day" | "month", awaits?: string[]): Verdict {
+  const span = period === "day" ? "24 hours" : "30 days";
+  const reason = `What is left of this repository's ${dollars(limits[period])} for ${span} is kept for the tasks in flight.`;
+  const remedy = `Raise \`limits.max_dollars_per_${period}\`, or wait: Legion goes on by itself once there is room.`;
+  return {
+    kind: "wait",
+    reason,
+    remedy,
+    awaits,
+    deadline: { key: "budget", minutes: 48 * 60, remedy, pollMs: HOUR / 4 },
+  };
 }
 
 export function budgetWarning({ budget, ledger, runs }: Snapshot): Effect[] {

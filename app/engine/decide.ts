@@ -124,7 +124,7 @@ function standAt(
   }));
   // While a step needs a person, what has begun goes on, and nothing more begins.
   const starting = verdict.kind === "escalate" ? [] : early;
-  const unseen = starting.flatMap((one) => one.verdict.effects?.filter(({ kind }) => kind === "record") ?? []);
+  const unseen = starting.flatMap((one) => boundRefusals(one.verdict, task).effects?.filter(mayBeEarly) ?? []);
   const wakeUps = [timed.wakeInMs, ...starting.map((one) => one.verdict.againInMs)].filter((ms) => ms !== undefined);
   return {
     kind: "progress",
@@ -137,6 +137,11 @@ function standAt(
     cancel: unwantedRuns(task, { steps, verdict, awaited: early.flatMap((one) => one.verdict.awaits ?? []) }),
     atRest: task.features.flatMap((feature) => feature.atRest?.(task, { steps, verdict }) ?? []),
   };
+}
+
+/** Lessons land at once, since CI has to run on them, and an approval to cover them. */
+function mayBeEarly(effect: Effect): boolean {
+  return effect.kind === "record" || (effect.kind === "commit" && effect.made === "lessons");
 }
 
 /** A started run of a step that was not asked this time goes on, as long as its result can still be of use. */

@@ -108,12 +108,14 @@ export function attemptsAt(context: StepContext, wanted: { role: Role; variant?:
   const keyOf = (revisions: Revisions, ...more: number[]) =>
     digest(wanted.role, wanted.variant, textRevision(ledger), revisions, wanted.returns, ...more);
   const given = Object.entries(handoffs).map(([handoff, { revision }]): Revisions[number] => [handoff, revision]);
-  const revisions = given.filter(([handoff]) => !step.consults?.includes(handoff));
+  const isInput = ([handoff]: Revisions[number]) =>
+    !step.consults?.includes(handoff) || (step.judges?.includes(handoff) && handoffs[handoff]?.value !== undefined);
+  const revisions = given.filter(isInput);
   const key = step.reads.includes("setbacks") ? keyOf(revisions, setbacks(context)) : keyOf(revisions);
 
   const hadSameInputs = ({ request, status }: Run) => {
-    // A run that names no revisions is from when every handoff was part of the key.
-    if (request.key === key || (!request.revisions && request.key === keyOf(given))) return true;
+    // A run may be from when every handoff was part of the key.
+    if (request.key === key || request.key === keyOf(given)) return true;
     if (step.provides !== "change" || status !== "succeeded") return false;
     const possible = request.revisions ? [request.revisions] : subsets(revisions);
     return possible.some((had) => agree(context, had, revisions) && request.key === keyOf(had));

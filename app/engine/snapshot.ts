@@ -142,4 +142,6 @@ export interface Budget {
   ceiling: number;
   /** What one task of this repository has usually cost. */
   typical?: number;
+  /** For a task with no change yet, near a limit: what it is likely to need, and what the tasks before it still do. */
+  needs?: { own: number; ahead: number };
 }

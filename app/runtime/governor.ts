@@ -4,7 +4,15 @@ import type { Config } from "../engine/config.ts";
 import type { Budget } from "../engine/snapshot.ts";
 import { repositoryOf, updateRepository } from "../store/repositories.ts";
 import type { Db } from "../store/schema.ts";
-import { raisedBudget, type Spent, spentOn, spentSince, wholeIssue } from "../store/spend.ts";
+import {
+  costOfRun,
+  raisedBudget,
+  type Spent,
+  spentByTasksAhead,
+  spentOn,
+  spentSince,
+  wholeIssue,
+} from "../store/spend.ts";
 import { lastMerged, type Task } from "../store/tasks.ts";
 import type { Services } from "./services.ts";
 
@@ -31,7 +39,24 @@ export async function budgetOf({ db, clock, settings }: Services, task: Task, co
   };
 }
 
-export async function typicalCost(db: Db, repoId: number): Promise<number | undefined> {
+/** The runs of a model in the default pipeline, for as long as no task has merged to show what one costs. */
+const RUNS_IN_A_TASK = 8;
+/** For runner minutes, and work that goes back. */
+const MARGIN = 1.2;
+
+/** The budget with the estimates that a decision goes by. */
+export async function budgetWithEstimates(services: Services, task: Task, config: Config): Promise<Budget> {
+  const { db } = services;
+  const budget = { ...(await budgetOf(services, task, config)), typical: await typicalCost(db, task.repo_id) };
+  if (task.head_sha !== null || budget.spent.month === 0) return budget;
+  const whole = MARGIN * (budget.typical ?? RUNS_IN_A_TASK * ((await costOfRun(db, task.repo_id)) ?? 0));
+  if (whole === 0) return budget;
+  const rest = (spent: number) => Math.max(whole - spent, whole / RUNS_IN_A_TASK);
+  const ahead = (await spentByTasksAhead(db, task)).reduce((sum, spent) => sum + rest(spent), 0);
+  return { ...budget, needs: { own: rest((await spentOn(db, [task.id])).usd), ahead } };
+}
+
+async function typicalCost(db: Db, repoId: number): Promise<number | undefined> {
   const ids = (await lastMerged(db, repoId, RECENT_TASKS)).map(({ id }) => id);
   return ids.length > 0 ? (await spentOn(db, ids)).usd / ids.length : undefined;
 }

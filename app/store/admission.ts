@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { LIVE_STATES, liveJobs, retireJobs, updateJob, WAITING_ROLE } from "./jobs.ts";
-import { type RunSpec, updateRun } from "./runs.ts";
+import { mayFollow } from "../engine/job-sharing.ts";
+import { LIVE_STATES, liveJobs, retireJobs, updateJob } from "./jobs.ts";
+import { type RunSpec, runsOfJob, updateRun } from "./runs.ts";
 import type { Db } from "./schema.ts";
 import type { Task } from "./tasks.ts";
 
@@ -117,12 +118,15 @@ export async function admitRuns(
   return admitted.length;
 }
 
-/** An agent has had the run of a waiting job, so only that agent's own session may go on there. */
 async function takeWaitingJob(db: Db, { task_id, spec, uptime }: { task_id: number; spec: RunSpec; uptime: number }) {
-  if (spec.request.resumes !== WAITING_ROLE) return undefined;
-  const job = (await liveJobs(db, task_id)).find(({ state }) => state === "waiting");
-  if (job) await updateJob(db, { id: job.id }, { state: "claimed", heard_at: uptime, expires_at: null });
-  return job?.id;
+  for (const { id, state } of await liveJobs(db, task_id)) {
+    if (state !== "waiting") continue;
+    const before = (await runsOfJob(db, id)).map(({ request }) => request);
+    if (!mayFollow(spec.request, before)) continue;
+    await updateJob(db, { id }, { state: "claimed", heard_at: uptime, expires_at: null });
+    return id;
+  }
+  return undefined;
 }
 
 /** Retires the waiting jobs that the limits no longer have room for, oldest first. */

@@ -10,9 +10,6 @@ export type Job = Selectable<Tables["jobs"]>;
 /** The states in which a job holds one of the repository's workers. */
 export const LIVE_STATES = ["dispatching", "dispatched", "claimed", "waiting", "cancelling"] as const;
 
-/** The one role whose job waits for its next assignment. */
-export const WAITING_ROLE = "implementer";
-
 export function findJob(db: Db, id: string): Promise<Job | undefined> {
   return db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
 }
@@ -45,6 +42,12 @@ export async function retireJobs(
   for (const { id } of await waiting.where((row) => row.and(scope)).execute()) {
     if (await updateJob(db, { id, state: "waiting" }, { state: "ended" })) await endJob(db, { id, now });
   }
+}
+
+/** Has the task's waiting jobs leave by then, if they would have stayed longer. */
+export async function cutWaitShort(db: Db, taskId: number, expires_at: number): Promise<void> {
+  const waiting = db.updateTable("jobs").where("task_id", "=", taskId).where("state", "=", "waiting");
+  await waiting.where("expires_at", ">", expires_at).set({ expires_at }).execute();
 }
 
 /** Counts the job's runner minutes so far. Those that it spends waiting go to its last run. */

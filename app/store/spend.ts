@@ -63,3 +63,36 @@ export async function raisedBudget(db: Db, ids: number[]): Promise<number | unde
   const raised = db.selectFrom("tasks").select("budget_usd").where("id", "in", ids).where("budget_usd", "is not", null);
   return (await raised.orderBy("id", "desc").executeTakeFirst())?.budget_usd ?? undefined;
 }
+
+/** What a finished run of a model has cost in this repository of late. */
+export async function costOfRun(db: Db, repoId: number): Promise<number | undefined> {
+  const recent = await db
+    .selectFrom("runs")
+    .select("cost_usd")
+    .where((row) => row.and({ repo_id: repoId, status: "succeeded" }))
+    .where("cost_usd", ">", 0)
+    .orderBy("seq", "desc")
+    .limit(50)
+    .execute();
+  return recent.length > 0 ? recent.reduce((sum, { cost_usd }) => sum + cost_usd, 0) / recent.length : undefined;
+}
+
+/** What each open task has spent that comes before this one: those that have a change, and the older ones. */
+export async function spentByTasksAhead(db: Db, task: Task): Promise<number[]> {
+  const ahead = await db
+    .selectFrom("tasks")
+    .select(({ selectFrom }) => [
+      "view",
+      selectFrom("spend")
+        .select(({ fn }) => fn.sum<number | null>("usd").as("usd"))
+        .whereRef("spend.task_id", "=", "tasks.id")
+        .as("usd"),
+    ])
+    .where((row) => row.and({ repo_id: task.repo_id, state: "open", blocked: 0 }))
+    .where("id", "not in", [task.id, task.parent_id ?? 0])
+    .where((row) => row.or([row("id", "<", task.id), row("head_sha", "is not", null)]))
+    .execute();
+  // A person may never answer, so nothing is kept for a task that waits for one.
+  const atWork = ahead.filter(({ view }) => !(JSON.parse(view) as Task["view"]).standing?.needs);
+  return atWork.map(({ usd }) => Number(usd ?? 0));
+}

@@ -47,6 +47,19 @@ test("fixers' edits are kept, what still fails goes back to the agent, and a mis
   expect(report.notes).toEqual([expect.stringContaining("`no-such-fixer` could not run")]);
 });
 
+test("the project's quick checks run whole before the change is handed over, and a failure goes back", async () => {
+  const { report, changes, turns } = await work({
+    files: { "web/keep": "" },
+    scripts: { author: [writes({ "web/a.txt": "TODO" }), writes({ "web/a.txt": "done" })] },
+    assignment: {
+      brief: { quick_checks: [{ run: "! grep -H TODO *.txt", directory: "web" }, { run: "no-such-linter" }] },
+    },
+  });
+  expect(turns[1].prompt).toContain("a.txt:TODO");
+  expect(changes).toEqual({ "web/a.txt": "done" });
+  expect(report.notes).toEqual([expect.stringContaining("`no-such-linter` could not run")]);
+});
+
 test("a fixer is found among the project's programs, and a change that stays untidy is handed over", async () => {
   const { report, turns } = await work({
     files: { "web/node_modules/.bin/lint": '#!/bin/sh\necho "refused $@"; exit 1' },

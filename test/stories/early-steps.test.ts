@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
-import { startWorld } from "../support/world.ts";
+import { REPO, startWorld } from "../support/world.ts";
 
 const CRITICAL = { severity: "critical", title: "It greets nobody", body: "The name is dropped.", path: "greet.py" };
 
-/** The review starts early, and the first run of CI stands still until `finish` gives its result. */
-async function duringChecks(agents) {
+/** The first run of CI stands still until `finish` gives its result. */
+async function duringChecks(agents, { gates = ["review"], checks } = {}) {
   const world = await startWorld({
     config: {
-      pipeline: ["implement", "checks", { review: { early: true } }, "approve-merge", "merge"],
-      checks: { required: ["pytest"], rerun_failed: false },
+      pipeline: ["implement", "checks", ...gates, "approve-merge", "merge"],
+      checks: { required: ["pytest"], rerun_failed: false, ...checks },
     },
     checkNames: ["pytest"],
     agents,
@@ -67,4 +67,53 @@ test("when CI fails, an early step that is still at work is cancelled", async ()
     "cancelled",
     "succeeded",
   ]);
+});
+
+const GATES = ["integrity", "tdd", "test", "review"];
+const tested =
+  (more) =>
+  ({ turn }) => ({
+    summary: "Add greet.",
+    files: { "greet.py": `# version ${turn}\nA = 1\n`, "test_greet.py": "def test_it():\n    assert A\n" },
+    ...more,
+  });
+const roles = (world) => world.runs().map(({ role }) => role);
+
+test.each([
+  { checks: {}, during: ["implementer", "prover", "reviewer", "tester"] },
+  { checks: { before_gates: true }, during: ["implementer"] },
+])("with $checks, $during have worked before CI ends, and none works twice", async ({ checks, during }) => {
+  const { world, finish } = await duringChecks({ implementer: tested() }, { gates: GATES, checks });
+  const { issue } = await world.start();
+  expect(roles(world).sort()).toEqual(during);
+  await finish(true);
+  expect(roles(world)).toHaveLength(4);
+  expect(await issue.status()).toContain("waiting for approval");
+});
+
+test("the review does not wait for the proof, and is held again if that ends in a declared refactor", async () => {
+  const { world, finish } = await duringChecks(
+    { implementer: tested({ refactor: "Only renamed." }) },
+    { gates: GATES },
+  );
+  const proving = world.hold();
+  world.script.agents.prover = async ({ worker }) => {
+    await proving.wait(worker.job.signal);
+    const run = { outcome: "passed", command: "pytest", output: "" };
+    return { summary: "", suites: [{ head: run, base: run }] };
+  };
+  await world.start();
+  expect(world.runs("reviewer")).toHaveLength(1);
+  proving.release();
+  await finish(true);
+  expect(world.runs("reviewer").map(({ handoffs }) => handoffs.tdd?.refactor)).toEqual([undefined, "Only renamed."]);
+});
+
+test("a finding from a round that was never posted is posted on its line if it is still open", async () => {
+  const finding = { ...CRITICAL, severity: "warning", line: 1 };
+  const { world, finish } = await duringChecks({ reviewer: () => ({ summary: "Read.", findings: [finding] }) });
+  const { pull } = await world.start();
+  await finish(false);
+  const { data } = await world.client().rest.pulls.listReviewComments({ ...REPO, pull_number: pull.number });
+  expect(data.map(({ body }) => body)).toEqual([expect.stringContaining("It greets nobody")]);
 });

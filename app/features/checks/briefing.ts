@@ -2,6 +2,7 @@ import type { BriefedCheck } from "../../../action/protocol/checks.ts";
 import type { Role } from "../../../action/protocol/results.ts";
 import type { StepContext } from "../../engine/step.ts";
 import { clip } from "../../text/shorten.ts";
+import { quickChecksOf } from "./quick.ts";
 import { configuredChecks, countsAs, isLegionCheck, MOST_NAMES, namesOf, type Requirement } from "./required.ts";
 import { checksStep } from "./step.ts";
 import type { PullJob } from "./workflows/jobs.ts";
@@ -21,7 +22,13 @@ export function briefChecks({ config, see, step, stages }: StepContext, role: Ro
     ...ofBranch.filter(({ name }) => !isLegionCheck(name)),
   ];
   const checks = briefOf(required, see("ciJobs"));
-  return checks.length > 0 ? { brief: { checks } } : undefined;
+  const { quick } = config.checks;
+  const binding = see("ciJobs").filter(
+    (job) => job.runs && !job.paths && required.some(({ name }) => countsAs(name, job.name)),
+  );
+  const quick_checks = quick === true ? quickChecksOf(binding) : (quick || []).map((run) => ({ run }));
+  const brief = { ...(checks.length > 0 && { checks }), ...(quick_checks.length > 0 && { quick_checks }) };
+  return Object.keys(brief).length > 0 ? { brief } : undefined;
 }
 
 function briefOf(required: Requirement[], all: PullJob[]): BriefedCheck[] {

@@ -30,6 +30,7 @@ export const checksStep = defineStep({
   needs: ["change"],
   uses: ["requirements"],
   returns: { to: "change", rounds: ROUNDS },
+  comesFirst: (config) => config.checks.before_gates,
 
   decide(context) {
     const { config, see } = context;

@@ -69,6 +69,9 @@ export const CHECK_KEYS = {
       required: z.array(z.union([CheckName, CheckOptions])).default(["ruff", "pyright", "pytest"]),
       app: AppSlug.default("github-actions"),
       from_branch_rules: z.boolean().default(true),
+      before_gates: z.boolean().default(false),
+      /** `true` stands for the linters and type checkers of the required jobs. */
+      quick: z.union([z.boolean(), z.array(Text)]).default(true),
       rerun_failed: z.boolean().default(true),
       mend_unlisted: z.boolean().default(true),
       pause_on_base_failure: z.boolean().default(true),

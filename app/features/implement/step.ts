@@ -6,6 +6,7 @@ import { landedSha, pullAccess } from "../../engine/ledger.ts";
 import { ifBigger, ifSimpler } from "../../engine/skips.ts";
 import { defineStep, type Step, stepOptions } from "../../engine/step.ts";
 import { pass } from "../../engine/verdict.ts";
+import { CHANGE } from "../../engine/walk.ts";
 import { work } from "../../engine/work.ts";
 import { count } from "../../text/words.ts";
 import { checkNewTitle, openPull, rewordPull, wordsForRound } from "./describe.ts";
@@ -29,7 +30,7 @@ export const implementStep = defineStep({
       return {
         kind: "skip",
         reason: "The change is its author's own.",
-        handoff: { revision: "open", value: undefined },
+        handoff: CHANGE,
       };
     }
     const requirements = Requirements.safeParse(handoffs.requirements?.value).data;
@@ -60,14 +61,12 @@ export const implementStep = defineStep({
       checkNewTitle(context, run);
     if (pending) return pending;
     if (!pull) return openPull(context, criteria);
-    // The author's own account is not handed on: reviewers judge the change, not the reasoning.
-    const handoff = { revision: "open", value: undefined };
     // An answer in words leaves what was said of the change as it was. A later push by anyone does not.
     const maker = runs.findLast((one) => one.step === name && landedSha(context.ledger, one));
     const said = Work.safeParse(maker?.result).data;
     const isAsMade = maker && sameHeads(context, ["change"]).includes(landedSha(context.ledger, maker) ?? "");
     const hint = isAsMade && said ? ifSimpler({ ...maker, result: said }, []) : undefined;
-    return { kind: "pass", reason: `The change is in [#${pull.number}](${pull.url}).`, handoff, hint };
+    return { kind: "pass", reason: `The change is in [#${pull.number}](${pull.url}).`, handoff: CHANGE, hint };
   },
 });
 

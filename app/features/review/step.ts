@@ -3,7 +3,7 @@ import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
 import { digest } from "../../digest.ts";
 import { cast, independentOf } from "../../engine/casting.ts";
 import type { Config } from "../../engine/config.ts";
-import { authorFamilies, entries } from "../../engine/ledger.ts";
+import { authorFamilies, entries, recorded } from "../../engine/ledger.ts";
 import { defineStep, gateOptions, pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { doing, type GateRecord, pass, type Verdict, waitForPerson } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
@@ -28,7 +28,11 @@ export const reviewStep = defineStep({
   reads: ["requirements", "change", "conversation"],
   options: Options,
   needs: ["change"],
-  uses: ["requirements", "tdd", "evidence"],
+  uses: ["requirements"],
+  consults: ["tdd", "evidence"],
+  // A declared refactor is let through on the word that reviewers judge it.
+  judges: ["tdd"],
+  early: true,
   provides: "review",
   returns: { to: "change", rounds: 3 },
   seats: (config) => reviewerSeats(config, [cast(config, undefined, { role: "implementer" })?.family ?? ""]),
@@ -89,13 +93,20 @@ function oneFamilyOnly(config: Config, author: string): string {
 
 function roundOf(context: StepContext, { answers, absent }: Panel, earlier: PanelFinding[]): Round {
   const sha = answers[0]?.run.sha ?? pullOf(context).head;
-  const findings = trackFindings({
+  const tracked = trackFindings({
     sha,
     sameHeads: context.sameHeads,
     reviews: answers.map(({ by, run }) => ({ ...run.result, by })),
     absentSeats: absent.map(({ seat }) => seat),
     authors: authorFamilies(context.ledger),
     earlier,
+  });
+  // A round that went back with an earlier gate's failure was never posted, so what it raised is still news.
+  const last = entries(context.ledger, "reviewed").at(-1);
+  const wasPosted = !last || recorded(context.ledger, last.key.replace("reviewed:", "review:"));
+  const unseen = wasPosted ? [] : earlier.filter(({ news }) => news === "raised").map(({ id }) => id);
+  const findings = tracked.map((finding): PanelFinding => {
+    return finding.status === "open" && unseen.includes(finding.id) ? { ...finding, news: "raised" } : finding;
   });
   const answered = answers.map(({ by, run }) => ({ ...by, summary: clip(run.result.summary, 1000), url: run.url }));
   return { sha, answered, absent, findings };

@@ -7,7 +7,7 @@ import { RateLimited } from "../../errors.ts";
 import { LeaseLost } from "../../store/leases.ts";
 import { loadTask } from "../../store/tasks.ts";
 import { handlerOf, perform } from "../effects/outbox.ts";
-import { budgetOf, typicalCost } from "../governor.ts";
+import { budgetWithEstimates } from "../governor.ts";
 import type { Basis, Visit, World } from "./context.ts";
 import { noteProgress } from "./journal.ts";
 import { isAtLastStep, observeBranch, observeWorld, snapshotOf } from "./observe.ts";
@@ -35,10 +35,7 @@ export async function advance(visit: Visit): Promise<Outcome> {
     const loaded = await visit.defaultBranches.config(visit.api, world.repo.sha);
     const config = loaded.ok ? loaded.config : configSchema(visit.features).parse({});
     const broken = loaded.ok ? undefined : brokenConfig(loaded.path, loaded.errors);
-    world.budget ??= {
-      ...(await budgetOf(visit, visit.task, config)),
-      typical: await typicalCost(visit.db, visit.task.repo_id),
-    };
+    world.budget ??= await budgetWithEstimates(visit, visit.task, config);
     snapshot.budget = world.budget;
     const decision = await decideFully(visit, world, { snapshot, config, broken });
     const outcome = { snapshot, decision, config, broken };

@@ -12,7 +12,7 @@ import { end } from "./end.ts";
 import { journal } from "./journal.ts";
 import { giveWay, passOnFreeWorkers } from "./runs.ts";
 import { show, showEnd, showStatus } from "./show.ts";
-import { RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "./watch-jobs.ts";
+import { endNeedlessWaits, RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "./watch-jobs.ts";
 import { stuck } from "./wording.ts";
 
 const QUEUED_SLEEP_MS = HOUR / 4;
@@ -75,6 +75,7 @@ async function carryOn(
   for (const effect of atRest) await perform(visit, effect, outcome);
   const limitedMs = await unlessLimited(visit, show(visit, outcome, "open"));
   if (outcome.failure) throw new Reported(messageOf(outcome.failure), { cause: outcome.failure });
+  await endNeedlessWaits(visit, verdict);
   const active = outcome.snapshot.runs.filter(isActive);
   const hasJobs =
     (await yieldToChecks(visit, outcome.snapshot.head)) || active.some(({ status }) => status !== "queued");

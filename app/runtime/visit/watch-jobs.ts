@@ -1,17 +1,20 @@
 import { MINUTE } from "../../clock.ts";
+import type { Progress } from "../../engine/decide.ts";
 import type { RunFailure } from "../../engine/run.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { cancelWorkflowRun, findWorkflowRun, readRunErrors, readWorkflowRun } from "../../github/workflow-runs.ts";
 import { nextInLine } from "../../store/admission.ts";
-import { endJob, type Job, liveJobs, retireJobs, updateJob } from "../../store/jobs.ts";
+import { cutWaitShort, endJob, type Job, liveJobs, retireJobs, updateJob } from "../../store/jobs.ts";
 import { runsOfJob } from "../../store/runs.ts";
 import type { Visit } from "./context.ts";
+import { isAtLastStep } from "./observe.ts";
 
 /** After this much silence, GitHub is asked whether the job is still there. */
 const LOOK_AFTER_MS = 2 * MINUTE;
 /** A job or a check that has not started by now is waiting for a runner. */
 export const RUNNER_WAIT_MS = MINUTE;
+const PERSON_WAIT_MS = 2 * MINUTE;
 const START_MINUTES = 30;
 const SILENT_MINUTES = 10;
 
@@ -91,6 +94,14 @@ function endedAs(conclusion: string, errors: string): RunFailure {
   const message =
     "GitHub could not start the workflow. Check that .github/workflows/legion.yml grants `id-token: write` and `contents: read`, and that the workflow it calls exists and is allowed.";
   return { kind: "setup", message };
+}
+
+/** No run is to come once every gate has passed, and a person who does not answer at once may take days. */
+export async function endNeedlessWaits({ db, task, clock, uptime }: Visit, verdict: Progress["verdict"]) {
+  if (!(await liveJobs(db, task.id)).some((job) => job.state === "waiting")) return;
+  if (isAtLastStep(task)) await retireJobs(db, { task_id: task.id, now: clock.now() });
+  else if (verdict.kind === "escalate" || "needs" in verdict || task.blocked)
+    await cutWaitShort(db, task.id, Math.ceil(uptime.now() + PERSON_WAIT_MS));
 }
 
 /** The task's waiting job leaves when its own CI has been queued for a while. Returns whether one is still waiting. */

@@ -4,8 +4,8 @@ import type { Provider } from "../../../action/protocol/providers.ts";
 import { Plan, Requirements } from "../../../action/protocol/results.ts";
 import { cast, helpersOf } from "../../engine/casting.ts";
 import type { Config } from "../../engine/config.ts";
+import { waitsAfter } from "../../engine/job-sharing.ts";
 import { type Entry, entries } from "../../engine/ledger.ts";
-import { WAITING_ROLE } from "../../store/jobs.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import type { AttemptNote } from "./earlier-attempts.ts";
 
@@ -68,7 +68,7 @@ export function assignmentFor(
     e2e: config.e2e,
     codebase: { ...config.codebase, helped: {} },
     prices: config.prices,
-    idle_seconds: request.role === WAITING_ROLE ? config.limits.worker_idle_retire_seconds : 0,
+    idle_seconds: waitsAfter(request, config) ? config.limits.worker_idle_retire_seconds : 0,
   });
 }
 

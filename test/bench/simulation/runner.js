@@ -99,7 +99,7 @@ export function simulatedRunner({ clock, appUrl, script }) {
     while (assignment) {
       const { role, issue } = assignment;
       if (!record.role) Object.assign(record, { role, issue });
-      const run = { repo: record.repo, role, issue, job: record, from: clock.now() };
+      const run = { repo: record.repo, role, issue, job: record.id, from: clock.now() };
       const waits = Boolean(script.waits) && assignment.idle_seconds > 0;
       runs.push(run);
       run.reported = await carryOut(job, { assignment, token, waits, record: run });
@@ -147,9 +147,9 @@ export function simulatedRunner({ clock, appUrl, script }) {
   const ending = (succeeded, log) => ({ conclusion: succeeded ? "success" : "failure", log });
 
   return {
-    /** Each is `{ repo, role, issue, from, until }`, in order of starting. */
+    /** Each is `{ id, repo, role, issue, from, until }`, in order of starting. */
     jobs,
-    /** The same for each run, with its `job`, and whether it was `reported`. */
+    /** The same for each run, with the id of its `job`, and whether it was `reported`. */
     runs,
     /** Wakes each waiting job for which `hasNews(id)`. */
     async rouse(hasNews) {
@@ -159,7 +159,7 @@ export function simulatedRunner({ clock, appUrl, script }) {
     asleep: () => asleep,
     checkNames: () => script.checkNames ?? ["test"],
     async work(job) {
-      const record = { repo: job.env.GITHUB_REPOSITORY, from: clock.now() };
+      const record = { id: job.inputs.job, repo: job.env.GITHUB_REPOSITORY, from: clock.now() };
       jobs.push(record);
       try {
         return ending(await workThrough(job, record), "The job ended.");

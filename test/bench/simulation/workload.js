@@ -78,7 +78,7 @@ export async function runWorkload(folder, given) {
   const config = {
     agents: undefined,
     limits: { max_dollars_per_day: options.cap },
-    ...(!options.early && { gates_wait_for_checks: true }),
+    ...(!options.early && { checks: { required: ["test"], before_gates: true } }),
   };
   const git = (...args) => execFileSync("git", ["--git-dir", repository.gitDir, ...args], { encoding: "utf8" });
   const simulation = await startSimulation({
@@ -108,9 +108,12 @@ export async function runWorkload(folder, given) {
     const tick = () => clock.after(people * MINUTE, () => tick(due++));
     // Off the minute, so that no merge ties with the end of a check.
     if (people) clock.after(20_000, tick);
-    const labels = options.quick ? ["legion:quick", "legion"] : ["legion"];
-    for (let issue = 1; issue <= issues; issue++)
-      await simulation.openIssue({ repo: repository.fullName, title: `Independent change ${issue}`, labels });
+    for (let issue = 1; issue <= issues; issue++) {
+      const repo = repository.fullName;
+      const labels = options.quick ? [] : ["legion"];
+      const number = await simulation.openIssue({ repo, title: `Independent change ${issue}`, labels });
+      if (options.quick) await simulation.comment({ repo, number, body: "/legion start --route quick" });
+    }
     await simulation.runUntil(
       async () => {
         await approve();

@@ -10,7 +10,13 @@ const Step = z.object({
   "working-directory": z.string().optional(),
 });
 
+const Defaults = z
+  .object({ run: Step.pick({ "working-directory": true }) })
+  .optional()
+  .catch(undefined);
+
 const Job = z.object({
+  defaults: Defaults,
   name: z.coerce.string().optional(),
   uses: z.string().optional(),
   if: z.unknown().optional(),
@@ -24,7 +30,8 @@ const Job = z.object({
 });
 export type Job = z.infer<typeof Job>;
 
-const Workflow = z.object({
+const WorkflowFile = z.object({
+  defaults: Defaults,
   "run-name": z.string().catch(""),
   on: z.union([
     z.union([z.string(), z.array(z.string())]).transform((names) => Object.fromEntries([names].flat().map(bare))),
@@ -32,6 +39,15 @@ const Workflow = z.object({
   ]),
   permissions: z.unknown().optional(),
   jobs: z.record(z.string(), Job),
+});
+
+/** Each script is given the folder that it runs in. */
+const Workflow = WorkflowFile.transform((workflow) => {
+  for (const job of Object.values(workflow.jobs))
+    job.steps = job.steps.map((step) =>
+      step.run ? { ...workflow.defaults?.run, ...job.defaults?.run, ...step } : step,
+    );
+  return workflow;
 });
 export type Workflow = z.infer<typeof Workflow>;
 
