@@ -172,3 +172,18 @@ jobs:
   expect(prompt).not.toMatch(/ship-it|actions.checkout|This step's settings/);
   expect(promptOf({ role: "architect", brief: {} })).toMatch(/# What Legion cannot change.*`\.github\/`.*CODEOWNERS/s);
 });
+
+test("the implementer's job is given the linters and type checkers of the required jobs, where they can run alone", async () => {
+  const workflow = `on: pull_request
+jobs:
+  lint:
+    defaults: {run: {working-directory: web}}
+    steps: [{run: "npm ci && npm run lint"}, {run: npx tsc --noEmit}, {run: "cd api\\nmypy ."}, {run: "eslint $FILES"}]
+  spelling: {steps: [{run: flake8}]}`;
+  const world = await startWorld({ config: requiring(["lint"], ["implement", "checks"]), files: { [CI]: workflow } });
+  await world.start();
+  expect(world.runs("implementer")[0].brief.quick_checks).toEqual([
+    { run: "npm run lint", directory: "web" },
+    { run: "tsc --noEmit", directory: "web" },
+  ]);
+});

@@ -1,35 +1,53 @@
 import type { BriefedCheck } from "../../../action/protocol/checks.ts";
-import type { Role } from "../../../action/protocol/results.ts";
-import type { StepContext } from "../../engine/step.ts";
+import { configForTask, stagesOf } from "../../engine/stages.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import { loadLedger } from "../../store/ledger.ts";
 import { clip } from "../../text/shorten.ts";
+import { implementStep } from "../implement/step.ts";
 import { quickChecksOf } from "./quick.ts";
 import { configuredChecks, countsAs, isLegionCheck, MOST_NAMES, namesOf, type Requirement } from "./required.ts";
 import { checksStep } from "./step.ts";
 import type { PullJob } from "./workflows/jobs.ts";
+import { readPullJobs } from "./workflows/read.ts";
 
 const MOST_JOBS = 25;
 const MOST_STEPS = 12;
 const LONGEST_STEP = 400;
 const PLUMBING = /^actions\/(checkout|cache|upload-artifact|download-artifact)\b/;
 
-/** Tells the implementer which checks will judge its work, and what those run. */
-export function briefChecks({ config, see, step, stages }: StepContext, role: Role) {
-  if (step.provides !== "change" || role !== "implementer") return undefined;
-  const isGated = stages.some((stage) => stage.step === checksStep);
-  const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
+/** Tells the implementer which checks will judge its work. It is read when a job takes the run, so no dispatch waits. */
+export const briefChecks: Feature["beforeAssign"] = async (
+  { db, defaultBranches, features, log },
+  { api, task, run },
+) => {
+  if (run.step !== implementStep.name) return {};
+  const loaded = await defaultBranches.config(api, run.trustedSha);
+  if (!loaded.ok) return {};
+  const config = configForTask(loaded.config, await loadLedger(db, task.id), features);
+  const base = await defaultBranches.name(api);
+  // The work can be done without it, and CI is the judge either way.
+  const without = (err: unknown) => void log.warn({ err, task: task.id }, "Could not read what CI runs");
+  const [rules, jobs = []] = await Promise.all([
+    config.checks.from_branch_rules ? defaultBranches.rules(api, base, { afresh: false }).catch(without) : undefined,
+    readPullJobs(api, { base, sha: run.trustedSha, branch: task.branch }).catch(without),
+  ]);
+  const isGated = stagesOf(config, features).some((stage) => stage.step === checksStep);
   const required = [
     ...(isGated ? configuredChecks(config) : []),
-    ...ofBranch.filter(({ name }) => !isLegionCheck(name)),
+    ...(rules?.checks ?? []).filter(({ name }) => !isLegionCheck(name)),
   ];
-  const checks = briefOf(required, see("ciJobs"));
+  const checks = briefOf(required, jobs);
   const { quick } = config.checks;
-  const binding = see("ciJobs").filter(
-    (job) => job.runs && !job.paths && required.some(({ name }) => countsAs(name, job.name)),
-  );
+  const binding = jobs.filter((job) => job.runs && required.some(({ name }) => countsAs(name, job.name)));
   const quick_checks = quick === true ? quickChecksOf(binding) : (quick || []).map((run) => ({ run }));
-  const brief = { ...(checks.length > 0 && { checks }), ...(quick_checks.length > 0 && { quick_checks }) };
-  return Object.keys(brief).length > 0 ? { brief } : undefined;
-}
+  return {
+    brief: {
+      ...run.request.brief,
+      ...(checks.length > 0 && { checks }),
+      ...(quick_checks.length > 0 && { quick_checks }),
+    },
+  };
+};
 
 function briefOf(required: Requirement[], all: PullJob[]): BriefedCheck[] {
   const isRequired = (job: PullJob) => required.some(({ name }) => countsAs(name, job.name));

@@ -18,8 +18,7 @@ import { readCheckFailure, readChecks } from "./github.ts";
 import { standAside } from "./other-pulls.ts";
 import { checksStep } from "./step.ts";
 import { CHECK_KEYS, type CheckEffects, type CheckFacets } from "./types.ts";
-import { pullJobs } from "./workflows/jobs.ts";
-import { readWorkflowFiles } from "./workflows/read.ts";
+import { readPullJobs } from "./workflows/read.ts";
 
 function readers(visit: Visit, { repo, head = repo.sha }: World): Readers<CheckFacets> {
   const { api } = visit;
@@ -32,11 +31,7 @@ function readers(visit: Visit, { repo, head = repo.sha }: World): Readers<CheckF
       const sides = await Promise.all([compare(api, one, other), compare(api, other, one)]);
       return { paths: sides.flatMap(({ paths }) => paths), complete: sides.every(({ complete }) => complete) };
     },
-    async ciJobs() {
-      const repository = `${api.repo.owner}/${api.repo.repo}`;
-      const setting = { base: repo.defaultBranch, repository, branch: visit.task.branch ?? undefined };
-      return pullJobs(await readWorkflowFiles(api, repo.sha), setting);
-    },
+    ciJobs: () => readPullJobs(api, { base: repo.base, sha: repo.sha, branch: visit.task.branch }),
   };
 }
 
@@ -74,7 +69,7 @@ export const checks: Feature = {
   name: "checks",
   steps: [checksStep],
   config: CHECK_KEYS,
-  brief: briefChecks,
+  beforeAssign: briefChecks,
   atEnd: ({ task, pull, ledger }) =>
     task.branch && pull && pullAccess(ledger) === "push"
       ? [{ kind: "handBack", key: "hand-back", pull: pull.number }]

@@ -32,7 +32,7 @@ export async function advance(visit: Visit): Promise<Outcome> {
   let world: World & Pick<Snapshot, "budget"> = await observeWorld(visit);
   for (let decisions = 1; ; decisions++) {
     const snapshot = await snapshotOf(visit, world);
-    const loaded = await visit.defaultBranches.config(visit.api, world.repo.sha);
+    const loaded = await visit.defaultBranches.config(visit.api, world.repo.trustedSha);
     const config = loaded.ok ? loaded.config : configSchema(visit.features).parse({});
     const broken = loaded.ok ? undefined : brokenConfig(loaded.path, loaded.errors);
     world.budget ??= await budgetWithEstimates(visit, visit.task, config);

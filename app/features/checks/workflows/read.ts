@@ -5,6 +5,7 @@ import { unless } from "../../../github/errors.ts";
 import { readFile } from "../../../github/repository.ts";
 import { CALLER_FILE } from "../../../github/workflow-runs.ts";
 import { isWorkflowPath } from "./file.ts";
+import { pullJobs } from "./jobs.ts";
 
 type Files = Record<string, string>;
 
@@ -17,7 +18,7 @@ const known = new LRUCache<string, Files>({
 });
 
 /** The text of each workflow at a commit, by path, apart from the one that runs Legion's workers. */
-export async function readWorkflowFiles(api: RepoApi, ref: string): Promise<Files> {
+async function readWorkflowFiles(api: RepoApi, ref: string): Promise<Files> {
   const listing = api.octokit.rest.repos.getContent({ ...api.repo, path: ".github/workflows", ref });
   const data = (await unless([404], listing))?.data;
   const listed = (Array.isArray(data) ? data : [])
@@ -28,4 +29,11 @@ export async function readWorkflowFiles(api: RepoApi, ref: string): Promise<File
   for (const { path } of listed) files[path] ??= (await readFile(api, path, ref)) ?? "";
   known.set(key, files);
   return files;
+}
+
+/** What the workflows at `sha` run for a pull request from `branch` into `base`. */
+export async function readPullJobs(api: RepoApi, given: { base: string; sha: string; branch: string | null }) {
+  const repository = `${api.repo.owner}/${api.repo.repo}`;
+  const setting = { base: given.base, repository, branch: given.branch ?? undefined };
+  return pullJobs(await readWorkflowFiles(api, given.sha), setting);
 }
