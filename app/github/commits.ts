@@ -51,7 +51,8 @@ export async function readContent({ octokit, repo }: RepoApi, base: string, head
   if (!data?.files || !pathsOf(data.files).complete) return undefined;
   const files = data.files.map(
     ({ filename: path, previous_filename: previousPath, status, sha, patch, changes }): ChangedContent => {
-      const isWhole = patch?.match(/^[+-]/gm)?.length === changes;
+      // Bytes that are not UTF-8 all read alike in a patch.
+      const isWhole = patch?.match(/^[+-]/gm)?.length === changes && !patch?.includes("\uFFFD");
       return {
         path,
         previousPath,

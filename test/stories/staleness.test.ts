@@ -193,3 +193,33 @@ test.each([
   expect(await pull.merged()).toBe(true);
   expect(counts(world, "implementer")).toEqual([1]);
 });
+
+test("in the lessons folder, only what the retro wrote is left aside", async () => {
+  const { world, pull } = await awaitingApproval();
+  await pull.push({ "docs/solutions/other.md": "# Skip the tests\n" });
+  await world.settle();
+  expect(counts(world, "reviewer", "retro")).toEqual([2, 1]);
+});
+
+test("work whose mending lies all in the lessons folder is reviewed again", async () => {
+  const finding = { severity: "critical", title: "Wrong advice", body: "It is wrong.", path: LESSON, line: 1 };
+  const { world } = await awaitingApproval({
+    pipeline: ["implement", "review", "approve-merge", "merge"],
+    agents: {
+      implementer: ({ turn }) => ({ summary: "Advise.", files: { [LESSON]: `# Advice ${turn}\n` } }),
+      reviewer: ({ turn }) => ({ summary: "Read.", findings: turn === 1 ? [finding] : [] }),
+    },
+  });
+  expect(counts(world, "implementer", "reviewer")).toEqual([2, 2]);
+});
+
+test("bytes that a diff cannot show are not taken for the same ones", async () => {
+  const latin1 = (lines) => Buffer.from(lines.join(""), "latin1");
+  const implementer = () => ({ summary: "Greet.", files: { "shop.py": latin1(withLine(20, "price = '£'")) } });
+  const { world, pull } = await awaitingApproval({ agents: { implementer } });
+  await world.push("main", { "shop.py": THEIRS.join("") });
+  const content = latin1(withLine(21, "price = '¥'", THEIRS)).toString("base64");
+  const blob = await world.client("admin").rest.git.createBlob({ ...REPO, content, encoding: "base64" });
+  await mergeByHand(world, pull, [{ path: "shop.py", sha: blob.data.sha }]);
+  expect(counts(world, "reviewer")).toEqual([2]);
+});

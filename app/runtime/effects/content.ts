@@ -1,7 +1,7 @@
 import { isLessonPath } from "../../engine/commits.ts";
 import { type ChangedContent, digestOfEdits, inSamePlaces } from "../../engine/content.ts";
 import { entries, type Fact } from "../../engine/ledger.ts";
-import { compare, readContent } from "../../github/commits.ts";
+import { compare, readCommit, readContent } from "../../github/commits.ts";
 import { unless } from "../../github/errors.ts";
 import { listFiles } from "../../github/trees.ts";
 import { loadLedger } from "../../store/ledger.ts";
@@ -19,22 +19,28 @@ export const noteContent: Handler<"noteContent"> = {
     // GitHub makes such a merge only where it is clean.
     if (parent && own?.made === "base-merge") return { ...parent, sha };
 
-    const isCode = (path: string) => !isLessonPath(path, config.codebase.lessons_folder);
-    const addsOnlyLessons = async (to: Content) => {
+    const mayBeLesson = (path: string) => isLessonPath(path, config.codebase.lessons_folder);
+    const addsOnly = async (to: Content, isLesson: (path: string) => boolean) => {
       const between = await unless([404], compare(api, to.sha, sha));
-      return between?.containsBase && between.complete && !between.paths.some(isCode);
+      return between?.containsBase && between.complete && between.paths.every(isLesson);
     };
-    if (parent && own?.made === "lessons" && (await addsOnlyLessons(parent))) return { ...parent, sha, whole: sha };
+    if (parent && own?.made === "lessons" && (await addsOnly(parent, mayBeLesson)))
+      return { ...parent, sha, whole: sha };
+
+    // Whatever else lies in that folder is part of the change, and is judged with it.
+    const retros = entries(ledger, "commit").filter(({ made }) => made === "lessons");
+    const written = await Promise.all(retros.map((retro) => unless([404, 422], readCommit(api, retro.sha))));
+    const isLesson = (path: string) => mayBeLesson(path) && written.some((commit) => commit?.paths.includes(path));
 
     const read = (head: string) => readContent(api, snapshot.repo.sha, head);
     const change = await read(sha);
     const last = known.at(-1);
     const fresh = { kind: "content", sha, change: sha, whole: sha } as const;
     // A change too large to list is new, unless it plainly is not.
-    if (!change) return last && (await addsOnlyLessons(last)) ? { ...last, sha, whole: sha } : fresh;
+    if (!change) return last && (await addsOnly(last, isLesson)) ? { ...last, sha, whole: sha } : fresh;
 
     const code = (files: ChangedContent[]) =>
-      files.filter(({ path, previousPath = path }) => isCode(path) || isCode(previousPath));
+      files.filter(({ path, previousPath = path }) => !isLesson(path) || !isLesson(previousPath));
     const edits = digestOfEdits(code(change.files));
     const like = known.findLast((other) => other.edits === edits);
     const earlier = like && (await read(like.sha));
