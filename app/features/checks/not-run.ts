@@ -67,21 +67,32 @@ export function resultsThatStand(context: StepContext, required: Requirement[]):
   const { see, ledger } = context;
   const { head } = pullOf(context);
   const heads = [...new Set(entries(ledger, "seen").map(({ sha }) => sha))].filter((sha) => sha !== head);
-  const attemptsAt = (sha: string | undefined, one: Requirement) =>
-    judgeChecks([one], sha ? see("checks", sha) : see("checks")).all.filter(
-      (check) => meets(one, check) && check.conclusion !== "skipped",
-    );
-  return required.flatMap((one) => {
-    if (!one.paths || heads.length === 0 || attemptsAt(undefined, one).length > 0) return [];
-    const jobs = see("ciJobs").filter((job) => job.runs !== false && countsAs(one.name, job.name));
-    if (jobs.length === 0 || !jobs.every(({ event, paths }) => event === "push" && paths)) return [];
-    const watched = [one, ...jobs].map(({ paths = [] }) => inScope(paths));
+  const lastAttempts = (one: Requirement, jobs: PullJob[], { file, paths }: { file?: string; paths?: string[] }) => {
+    const attemptsAt = (sha?: string) =>
+      judgeChecks([one], sha ? see("checks", sha) : see("checks")).all.filter(
+        (check) => meets(one, check) && check.conclusion !== "skipped" && (!file || check.workflow?.path === file),
+      );
+    const isFiltered = jobs.length > 0 && jobs.every((job) => job.event === "push" && job.paths);
+    if (!isFiltered || attemptsAt().length > 0) return [];
+    const watched = [paths, ...jobs.map((job) => job.paths)].flatMap((patterns) => (patterns ? inScope(patterns) : []));
     for (const sha of heads.toReversed().slice(0, MOST_EARLIER_HEADS)) {
       const changed = see("pathsBetween", sha, head);
       if (!changed.complete || changed.paths.some((path) => watched.some((covers) => covers(path)))) break;
-      const attempts = attemptsAt(sha, one);
+      const attempts = attemptsAt(sha);
       if (attempts.length > 0) return attempts;
     }
     return [];
+  };
+  const hasFailed = entries(ledger, "return").some(({ from }) => from === context.name);
+  return required.flatMap((one) => {
+    if (heads.length === 0 || !(one.paths || hasFailed)) return [];
+    const jobs = see("ciJobs").filter((job) => job.runs !== false && countsAs(one.name, job.name));
+    const whole = one.paths ? lastAttempts(one, jobs, { paths: one.paths }) : [];
+    if (whole.length > 0) return whole;
+    // Where two workflows have a job of this name, a new run of one does not mend the other.
+    const ofFile = (file: string) => jobs.filter((job) => job.file === file);
+    return [...new Set(jobs.map(({ file }) => file))]
+      .flatMap((file) => lastAttempts(one, ofFile(file), { file }))
+      .filter(({ conclusion }) => conclusion !== "success" && conclusion !== "neutral");
   });
 }

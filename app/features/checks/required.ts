@@ -64,13 +64,20 @@ export function requirementsOf(given: {
   };
 }
 
-/** A folder stands for all that is in it, and a pattern that starts with `!` takes paths out. */
+/**
+ * A folder stands for all that is in it, and a pattern that starts with `!` takes paths out. As in Actions, a later
+ * pattern can put them back, except those that were taken out before any was let in.
+ */
 export function inScope(patterns: string[]): (path: string) => boolean {
-  const globs = (list: string[]) => list.flatMap((one) => [one, `${one.replace(/\/$/, "")}/**`]);
-  const included = patterns.filter((pattern) => !pattern.startsWith("!"));
-  const ignore = globs(patterns.flatMap((pattern) => (pattern.startsWith("!") && pattern.slice(1)) || []));
-  const matches = picomatch(included.length > 0 ? globs(included) : "**", { dot: true, ignore });
-  return (path) => matches(path);
+  const first = patterns.findIndex((pattern) => !pattern.startsWith("!"));
+  const ordered = first < 0 ? ["**", ...patterns] : [...patterns.slice(first), ...patterns.slice(0, first)];
+  const rules = ordered.flatMap((pattern) => {
+    const glob = pattern.replace(/^!/, "");
+    return glob
+      ? { takes: glob === pattern, fits: picomatch([glob, `${glob.replace(/\/$/, "")}/**`], { dot: true }) }
+      : [];
+  });
+  return (path) => rules.findLast(({ fits }) => fits(path))?.takes ?? false;
 }
 
 export function isNamedFor({ name, exact }: Requirement, check: Check): boolean {
