@@ -19,6 +19,8 @@ export function endingOf({ issue, pull, ledger }: Pick<Snapshot, "issue" | "pull
       state: pullAccess(ledger) !== "own" ? "finished" : "merged",
       reason: `[#${pull.number}](${pull.url}) is merged.`,
     };
+  const [begun] = entries(ledger, "ending");
+  if (begun) return { state: begun.state, reason: begun.reason };
   const [cancel] = commands(ledger, "cancel");
   if (cancel) return cancelled(`Cancelled by ${code(cancel.by)}.`);
   const [orphaned] = entries(ledger, "orphaned");

@@ -72,6 +72,8 @@ export interface Facts {
   opened: { number: number };
   /** GitHub or the tracker refused an effect for good. */
   refused: { effect: string; message: string; epoch: number };
+  /** How the task is ending. What follows may close its issue or its pull request, which must not change that. */
+  ending: { state: "merged" | "finished" | "cancelled"; reason: string };
   done: { url?: string };
 }
 

@@ -160,3 +160,17 @@ test("a blocking relation that a person adds holds the work back", async () => {
   await world.settle();
   expect(await world.pulls()).toHaveLength(1);
 });
+
+test("a parent that does not hear that it has closed its issue still ends as merged", async () => {
+  const world = await graphWorld({ architect: () => goal([task("core"), task("api")]) });
+  const issue = await world.openIssue();
+  world.github.intercept(({ method, url, body }) =>
+    method === "PATCH" && String(url).endsWith(`/issues/${issue.number}`) && body?.state === "closed"
+      ? { when: "after", answer: "drop" }
+      : undefined,
+  );
+  await world.settle();
+  await world.wait(5);
+  expect((await issue.read()).state).toBe("closed");
+  expect(await issue.status()).toContain("Legion: merged");
+});

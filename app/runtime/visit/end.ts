@@ -20,6 +20,8 @@ export async function end(
 ): Promise<number | undefined> {
   const { api, task, lease, clock } = visit;
   const { runs } = outcome.snapshot;
+  if (outcome.snapshot.pull?.state !== "merged")
+    await perform(visit, { kind: "record", key: "ending", fact: { kind: "ending", state, reason } }, outcome);
   await cancelRuns(
     visit,
     runs.filter(isActive).map((run) => run.id),
