@@ -33,7 +33,7 @@ test("a panel's findings are merged, then fixed, refuted or dismissed, and the a
   const rounding = critical("Prices are rounded down", "A cent is lost.", 18);
   const first = {
     south: [critical("SQL injection in the lookup", "An attacker controls name.", 10, fix), leak],
-    east: [critical("Query is built from unescaped input", "Visit name as a parameter.", 12)],
+    east: [critical("Query is built from unescaped input", "Pass name as a parameter.", 12)],
     west: [critical("Untrusted text reaches the database", "name is concatenated into the SQL.", 8), rounding],
   };
   const later = {

@@ -16,7 +16,7 @@ async function reviewChecks(world, ref) {
 
 test("a critical finding blocks whatever the reviewer concludes, and warnings go on with their comments", async () => {
   const rounds = [
-    [{ severity: "critical", title: "The name is dropped", body: "Visit it on.", path: "greet.py", line: 2 }],
+    [{ severity: "critical", title: "The name is dropped", body: "Pass it on.", path: "greet.py", line: 2 }],
     [
       { severity: "warning", title: "In the diff", body: "Rename it.", path: "greet.py", line: 1 },
       { severity: "warning", title: "Past the end", body: "Add a test.", path: "greet.py", line: 90 },
@@ -34,7 +34,7 @@ test("a critical finding blocks whatever the reviewer concludes, and warnings go
   expect(await reviewChecks(world, passing.commit_id)).toEqual(["success"]);
   expect(world.runs("implementer").map((run) => run.feedback.join())).toEqual([
     "",
-    expect.stringMatching(/greet.py:2.*The name is dropped.*Visit it on/s),
+    expect.stringMatching(/greet.py:2.*The name is dropped.*Pass it on/s),
   ]);
   expect(await inlineComments(world, pull)).toMatchObject([
     { path: "greet.py", body: expect.stringContaining("The name is dropped") },

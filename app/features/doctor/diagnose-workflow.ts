@@ -78,8 +78,5 @@ function wrongAddress(job: Job, publicUrl: string | undefined): Finding | undefi
 function keysWithheld({ secrets }: Job): Finding | undefined {
   const names = Object.values(PROVIDER_KEYS);
   if (secrets === "inherit" || names.some((name) => name in secrets)) return undefined;
-  return warning(
-    "The worker is passed no model key.",
-    `Visit ${listed(names.map(code))} under \`secrets\` in ${FILE}.`,
-  );
+  return warning("The worker is passed no model key.", `Pass ${listed(names.map(code))} under \`secrets\` in ${FILE}.`);
 }

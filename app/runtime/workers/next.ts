@@ -8,7 +8,7 @@ import type { Services } from "../services.ts";
 import { configOf } from "./heartbeat.ts";
 import { gatherFor, startRun } from "./start-run.ts";
 
-/** The request is held for this many looks at the store. The jobNews brings a look forward. */
+/** The request is held for this many looks at the store. News of the job brings a look forward. */
 const LOOKS = 25;
 const LOOK_EVERY_MS = 0.7 * SECOND;
 

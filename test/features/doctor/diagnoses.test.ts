@@ -105,7 +105,7 @@ test.each([
   ["failure", "the inputs", "legion init", { edit: ["      runner:\n", "      label:\n"] }],
   ["warning", "`acme/legion@v1`", "`uses` line", { edit: ["@v2", "@v1"] }],
   ["warning", "old.example.com", publicUrl, { edit: ["legion.example", "old.example"] }],
-  ["warning", "no model key", "under `secrets`", { edit: [/ {4}secrets:.*/s, ""] }],
+  ["warning", "no model key", "Pass `", { edit: [/ {4}secrets:.*/s, ""] }],
   ["failure", ".github/legion.yml:2", "legion config check", { config: "limits:\n  worker: 2" }],
   ["failure", "second model family", "default branch", { config: "agents: {a: {cli: command, run: a, family: x}}" }],
   [

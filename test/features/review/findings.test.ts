@@ -30,7 +30,7 @@ const LEAK = found("The cursor is never closed", "Each lookup of a user leaves a
 test.each([
   [
     INJECTION,
-    found("Query is built from unescaped input", "Visit name as a parameter.", 12),
+    found("Query is built from unescaped input", "Pass name as a parameter.", 12),
     found("Untrusted text reaches the database", "The f-string puts name straight into the SQL.", 9),
   ],
   [
