@@ -40,7 +40,7 @@ export function renderRemark(remark: Remark, most = Number.POSITIVE_INFINITY): s
 }
 
 /** The newest of each kind that fit, in their order. */
-export function forPrompt(items: Remark[]): Remark[] {
+function forPrompt(items: Remark[]): Remark[] {
   const room = { ...ROOM };
   const isBackground = ({ kind }: Remark) => kind === "guidance" || kind === "linked";
   const fitting = items.toReversed().filter((item) => {

@@ -36,8 +36,8 @@ function findProgram(names: string[]): string | undefined {
 }
 
 /** Gets Playwright ready with the runner's own browser, or says why it cannot. */
-export async function prepareBrowser(bench: RunSetting, screenshots: string): Promise<Browser | { missing: string }> {
-  const { browser: named, browser_sandbox } = bench.assignment.e2e;
+export async function prepareBrowser(setting: RunSetting, screenshots: string): Promise<Browser | { missing: string }> {
+  const { browser: named, browser_sandbox } = setting.assignment.e2e;
   const executable = findProgram(typeof named === "string" ? [named] : BROWSERS);
   if (!executable) {
     const wanted = typeof named === "string" ? named : "Chrome or Chromium";
@@ -45,21 +45,21 @@ export async function prepareBrowser(bench: RunSetting, screenshots: string): Pr
   }
   let program: string;
   try {
-    program = await realpath(await findOrInstall(PLAYWRIGHT_MCP, bench));
+    program = await realpath(await findOrInstall(PLAYWRIGHT_MCP, setting));
   } catch (error) {
-    bench.signal.throwIfAborted();
+    setting.signal.throwIfAborted();
     return { missing: messageOf(error).split("\n")[0] ?? "" };
   }
 
   // Chromium refuses to run its sandbox as root.
   const sandbox = browser_sandbox && process.getuid?.() !== 0;
-  const bin = join(bench.folder, "e2e-bin");
+  const bin = join(setting.folder, "e2e-bin");
   const script = join(shippedRoot(), "testing-e2e/scripts/legion-page.cjs");
   const launch = JSON.stringify({ executablePath: executable, chromiumSandbox: sandbox });
   const words = [process.execPath, script, program, launch].map(shellWord).join(" ");
   await mkdir(bin);
   await writeFile(join(bin, "legion-page"), `#!/bin/sh\n${SHORT_TEMP}\nexec ${words} "$@"\n`, { mode: 0o755 });
-  const fault = await faultOf(bin, bench);
+  const fault = await faultOf(bin, setting);
   if (fault) return { missing: fault };
 
   const flags = [

@@ -15,8 +15,8 @@ import { Album, picturesIn } from "./screenshots.ts";
 const TITLE = "End-to-end testing on this runner";
 
 /** The `testing-e2e` capability: the application, a browser, screenshots, and a second run of a tester's commands. */
-export const equip: Equip = async (bench) => {
-  const { assignment, repository, folder, log, signal } = bench;
+export const equip: Equip = async (setting) => {
+  const { assignment, repository, folder, log, signal } = setting;
   const { e2e, role, agent } = assignment;
   if (!assignment.setup) {
     return { sections: [[TITLE, "This run may execute none of the code, so it has no application and no browser."]] };
@@ -24,7 +24,7 @@ export const equip: Equip = async (bench) => {
   const screenshots = join(folder, "screenshots");
   await mkdir(screenshots);
   const hasTools = agent?.cli !== "command";
-  const browser = await browserFor(bench, { screenshots, hasTools });
+  const browser = await browserFor(setting, { screenshots, hasTools });
 
   let stage: Stage | undefined;
   const staged = () => {
@@ -47,7 +47,7 @@ export const equip: Equip = async (bench) => {
       };
       const place = { cwd: repository.workspace, env, log, signal };
       const application = new Application(e2e, place);
-      stage = { bench, place, baseline, application, screenshots, album: new Album(bench) };
+      stage = { setting, place, baseline, application, screenshots, album: new Album(setting) };
       // An agent with no tools cannot ask. If the start fails, it finds that out as a user would.
       if (!hasTools) await application.start().catch((error) => log.line(onlyNotStarted(error).message));
       return env;
@@ -61,7 +61,7 @@ export const equip: Equip = async (bench) => {
           return { ...tested, evidence: await rerunEvidence(tested.evidence, staged()) };
         }
         const kept = await album.keep({ folder: screenshots, files: await picturesIn(screenshots) });
-        if (kept.length > 0) bench.note(`Screenshots kept as evidence: ${kept.join(", ").slice(0, 900)}`);
+        if (kept.length > 0) setting.note(`Screenshots kept as evidence: ${kept.join(", ").slice(0, 900)}`);
         return result;
       } finally {
         album.noteLosses();
@@ -76,13 +76,13 @@ function onlyNotStarted(error: unknown): NotStarted {
   throw error;
 }
 
-async function browserFor(bench: RunSetting, given: { screenshots: string; hasTools: boolean }) {
-  const { browser, url } = bench.assignment.e2e;
+async function browserFor(setting: RunSetting, given: { screenshots: string; hasTools: boolean }) {
+  const { browser, url } = setting.assignment.e2e;
   // A `command` agent that tests no page should not wait for Playwright to install.
   if (!(browser ?? (url !== undefined || given.hasTools))) return undefined;
-  const prepared = await prepareBrowser(bench, given.screenshots);
+  const prepared = await prepareBrowser(setting, given.screenshots);
   if (!("missing" in prepared)) return prepared;
-  bench.note(`There was no browser to test with. ${prepared.missing}`);
+  setting.note(`There was no browser to test with. ${prepared.missing}`);
   return undefined;
 }
 

@@ -13,7 +13,7 @@ const LOG_CHARACTERS = 1500;
 const SCREENSHOTS_EACH = 10;
 
 export interface Stage {
-  bench: RunSetting;
+  setting: RunSetting;
   place: Place;
   baseline: Baseline;
   application: Application;
@@ -26,7 +26,7 @@ type Replay = Required<Pick<Evidence, "rerun" | "screenshots">>;
 
 /** Runs each reported command on the commit's own files and a newly started application, whatever the tester said. */
 export async function rerunEvidence(evidence: Evidence[], stage: Stage): Promise<Evidence[]> {
-  const { bench, application, album } = stage;
+  const { setting, application, album } = stage;
   await application.stop();
   await undoEdits(stage);
 
@@ -39,7 +39,7 @@ export async function rerunEvidence(evidence: Evidence[], stage: Stage): Promise
       if (!(error instanceof NotStarted)) throw error;
       down = { rerun: { exit_code: null, output: shortened(error.message, OUTPUT_CHARACTERS) }, screenshots: [] };
       replays.set(command, down);
-      bench.log.line(error.message);
+      setting.log.line(error.message);
     }
   }
 
@@ -59,7 +59,7 @@ export async function rerunEvidence(evidence: Evidence[], stage: Stage): Promise
 }
 
 /** What set-up installed or built stays: making it again would take as long as the run. */
-async function undoEdits({ bench: { repository }, baseline }: Stage): Promise<void> {
+async function undoEdits({ setting: { repository }, baseline }: Stage): Promise<void> {
   await repository.inWorkspace(["read-tree", "--reset", "-u", baseline.tree]);
   await repository.inWorkspace([
     "clean",
@@ -68,12 +68,12 @@ async function undoEdits({ bench: { repository }, baseline }: Stage): Promise<vo
   ]);
 }
 
-function replay(command: string, number: number, { bench, place, application, album }: Stage): Promise<Replay> {
-  const { e2e } = bench.assignment;
-  return bench.log.group(`Evidence ${number}, run again`, async () => {
+function replay(command: string, number: number, { setting, place, application, album }: Stage): Promise<Replay> {
+  const { e2e } = setting.assignment;
+  return setting.log.group(`Evidence ${number}, run again`, async () => {
     await application.start();
-    bench.log.line(`$ ${command}`);
-    const folder = await mkdtemp(join(bench.folder, "rerun-"));
+    setting.log.line(`$ ${command}`);
+    const folder = await mkdtemp(join(setting.folder, "rerun-"));
     const env = { ...place.env, LEGION_E2E_SCREENSHOTS: folder };
     // No argument of a process can hold a NUL.
     const { exit_code, output } = await runBounded(

@@ -15,12 +15,12 @@ export async function picturesIn(folder: string): Promise<string[]> {
 
 /** Sends a run's screenshots to the App. One that cannot be kept is noted, and fails nothing. */
 export class Album {
-  readonly #bench: RunSetting;
+  readonly #setting: RunSetting;
   readonly #names = new Map<string, string>();
   readonly #lost: string[] = [];
 
-  constructor(bench: RunSetting) {
-    this.#bench = bench;
+  constructor(setting: RunSetting) {
+    this.#setting = setting;
   }
 
   /** Gives the names under which the App has them. */
@@ -30,7 +30,7 @@ export class Album {
       try {
         kept.push(await this.#upload(join(given.folder, file), `${given.prefix ?? ""}${file}`));
       } catch (error) {
-        this.#bench.signal.throwIfAborted();
+        this.#setting.signal.throwIfAborted();
         this.#lost.push(`${file}: ${messageOf(error)}`);
       }
     }
@@ -39,7 +39,7 @@ export class Album {
 
   noteLosses(): void {
     if (this.#lost.length > 0)
-      this.#bench.note(`Some screenshots were not kept. ${this.#lost.join(" ").slice(0, 900)}`);
+      this.#setting.note(`Some screenshots were not kept. ${this.#lost.join(" ").slice(0, 900)}`);
   }
 
   async #upload(path: string, wanted: string): Promise<string> {
@@ -54,14 +54,14 @@ export class Album {
     if (!PICTURE_NAME.test(path) || !PICTURE_START.test(content.toString("hex", 0, 12))) {
       throw new Error("It is not a PNG, JPEG or WebP picture.");
     }
-    if (this.#bench.secrets.foundIn(content)) throw new Error("It holds a secret.");
+    if (this.#setting.secrets.foundIn(content)) throw new Error("It holds a secret.");
 
     const plain = wanted
       .replace(/[^\w.-]/g, "_")
       .slice(-90)
       .replace(/^\W/, "_");
     const name = [...this.#names.values()].includes(plain) ? `${this.#names.size}-${plain}` : plain;
-    await this.#bench.blobs.upload("evidence", name, content);
+    await this.#setting.blobs.upload("evidence", name, content);
     this.#names.set(path, name);
     return name;
   }

@@ -22,7 +22,7 @@ import { openSession, restoreSession, saveSession } from "./sessions.ts";
 /** A run that was interrupted has a failure and still has changes. Any other failure is thrown. */
 export type Outcome = ({ result: unknown } | { failure: RunFailure }) & { changes: FileChange[] };
 
-interface Bench {
+interface Workplace {
   repository: Repository;
   folder: string;
   equipment: Equipment[];
@@ -33,9 +33,9 @@ export async function performRun(run: Run): Promise<Outcome> {
   const [repository, folder] = await Promise.all([kept.checkOut(run), kept.newFolder()]);
   const equipment = await equip({ ...run, repository, folder, pristine: kept.pristine });
   heartbeats.start();
-  const bench = { repository, folder, equipment };
+  const workplace = { repository, folder, equipment };
   if (assignment.role === "prover") {
-    const [{ env }, { prove }] = await Promise.all([setUp(run, bench), import("../proof/prove.ts")]);
+    const [{ env }, { prove }] = await Promise.all([setUp(run, workplace), import("../proof/prove.ts")]);
     const signal = heartbeats.working;
     const proof = await prove({ assignment, repository, workspace: repository.workspace, env, folder, log, signal });
     return { result: await finish(run, { equipment, result: proof, env }), changes: [] };
@@ -49,7 +49,7 @@ export async function performRun(run: Run): Promise<Outcome> {
     return session;
   };
   try {
-    return await employ(run, { ...bench, open, session: await open(assignment.agent) });
+    return await employ(run, { ...workplace, open, session: await open(assignment.agent) });
   } finally {
     await Promise.allSettled(sessions.map((session) => session.close()));
   }
@@ -57,7 +57,7 @@ export async function performRun(run: Run): Promise<Outcome> {
 
 async function setUp(
   run: Run,
-  { repository, folder }: Bench,
+  { repository, folder }: Workplace,
 ): Promise<{ env: Environment; baseline: Baseline; sections: Section[] }> {
   const { exported, baseline, broken } = await run.kept.setUp(run, repository);
   const home = join(folder, "home");
@@ -72,14 +72,17 @@ async function setUp(
   };
 }
 
-async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session: AgentSession }): Promise<Outcome> {
+async function employ(
+  run: Run,
+  workplace: Workplace & Pick<Setting, "open"> & { session: AgentSession },
+): Promise<Outcome> {
   const { assignment, heartbeats } = run;
-  const { repository, folder, equipment, session } = bench;
+  const { repository, folder, equipment, session } = workplace;
   const [briefing, resumed] = await Promise.all([
     gatherBriefing({ assignment, repository, folder }),
     resume(run, session),
   ]);
-  const { env: plain, baseline: afterSetup, sections: aboutSetup } = await setUp(run, bench);
+  const { env: plain, baseline: afterSetup, sections: aboutSetup } = await setUp(run, workplace);
   let env = plain;
   for (const piece of equipment) env = (await piece.ready?.({ env, baseline: afterSetup })) ?? env;
   const merge = assignment.checkout.merge ? await mergeIn(repository, assignment.checkout.merge) : undefined;
@@ -91,7 +94,7 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
     ...(merge ? [merge.section] : []),
   ];
   const { role, writes, setup } = assignment;
-  const { servers, advisers } = await toolsFor(run, { ...bench, env });
+  const { servers, advisers } = await toolsFor(run, { ...workplace, env });
   const setting: Setting = {
     turn: {
       abilities: { shell: role !== "reviewer" && (writes || setup !== undefined), edit: writes },
@@ -104,7 +107,7 @@ async function employ(run: Run, bench: Bench & Pick<Setting, "open"> & { session
     },
     wholePrompt: (opening) =>
       renderPrompt({ ...opening, assignment, briefing, sections: [...given, ...opening.sections] }),
-    open: bench.open,
+    open: workplace.open,
     changedLines: () => countChangedLines(repository, baseline),
   };
   const conversation = new Conversation({ run, setting, session, resumed });
@@ -139,14 +142,14 @@ async function resume(run: Run, session: AgentSession): Promise<boolean> {
 /** Only a run whose agent can call tools loads them. */
 async function toolsFor(
   run: Run,
-  bench: Bench & { env: Environment },
+  workplace: Workplace & { env: Environment },
 ): Promise<{ servers: McpServer[]; advisers?: Advisers }> {
   if (!callsTools(run.assignment)) return { servers: [] };
   const [{ advisersOf }, { serveTools }] = await Promise.all([import("../tools/ask.ts"), import("../tools/server.ts")]);
-  const advisers = advisersOf(run, bench);
-  const tools = [...bench.equipment.flatMap(({ tools }) => tools ?? []), ...advisers.tools];
+  const advisers = advisersOf(run, workplace);
+  const tools = [...workplace.equipment.flatMap(({ tools }) => tools ?? []), ...advisers.tools];
   const own = tools.length > 0 ? [await serveTools({ ...run, tools })] : [];
-  return { servers: [...own, ...bench.equipment.flatMap(({ servers }) => servers ?? [])], advisers };
+  return { servers: [...own, ...workplace.equipment.flatMap(({ servers }) => servers ?? [])], advisers };
 }
 
 /** Why the run ended matters more than its unfinished work, so a change that is refused is only noted. */

@@ -21,7 +21,7 @@ export interface Baseline {
   at?: number;
 }
 
-export const untrackedFiles = async ({ inWorkspace }: Repository): Promise<string[]> =>
+const untrackedFiles = async ({ inWorkspace }: Repository): Promise<string[]> =>
   fields(await inWorkspace(["ls-files", "-z", "--others", "--exclude-standard"]));
 
 export async function takeBaseline(repository: Repository): Promise<Baseline> {

@@ -95,7 +95,7 @@ const QUIET_MS = { provider: MINUTE, spending: 4 * MINUTE };
 
 export type Pressure = keyof typeof QUIET_MS;
 
-export function allowedWorkers(most: number, throttle: Throttle | undefined, now: number): number {
+function allowedWorkers(most: number, throttle: Throttle | undefined, now: number): number {
   return throttle ? Math.min(most, throttle.workers + Math.floor((now - throttle.at) / RECOVERS_ONE_IN_MS)) : most;
 }
 

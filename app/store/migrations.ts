@@ -168,7 +168,7 @@ export const MIGRATIONS: Record<string, Migration> = {
   "003-lesson-uses": createLessonUses,
 };
 
-export async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
+async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
   await withColumns(db.schema.createTable("lesson_uses"), {
     repo_id: "bigint",
     task_id: "bigint",

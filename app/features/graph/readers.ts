@@ -13,7 +13,7 @@ export function graphReaders(visit: Visit): Readers<GraphFacets> {
 }
 
 /** What a parent shows of a child. The parent is woken only when this changes. */
-export function childView({ state, view }: Task): Omit<Child, "id"> {
+function childView({ state, view }: Task): Omit<Child, "id"> {
   const states = { open: "working", merged: "done", finished: "done", cancelled: "stopped" } as const;
   return {
     state: states[state],

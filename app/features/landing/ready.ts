@@ -13,7 +13,7 @@ export interface Gate {
   verdict?: Verdict;
 }
 
-export function isCleared({ verdict }: Gate): boolean {
+function isCleared({ verdict }: Gate): boolean {
   return verdict?.kind === "pass" || verdict?.kind === "skip";
 }
 

@@ -60,7 +60,7 @@ const Installed = z.object({
   repositories_added: Repositories,
 });
 
-export const onboardedKey = (repoId: number): string => `onboarded:${repoId}`;
+const onboardedKey = (repoId: number): string => `onboarded:${repoId}`;
 
 /** The webhook and the sweep give the same event, and a repository with no commit yet is looked at once an hour. */
 function installedEvent(repo: RepositoryRef, now: number): InboxEvent {

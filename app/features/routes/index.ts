@@ -24,7 +24,7 @@ const Insisted = z.object({ required: z.literal(true) });
 
 const routedConfigs = new WeakMap<Config, Map<string, Config>>();
 
-export function routeNames(config: Config): string[] {
+function routeNames(config: Config): string[] {
   return [...new Set(["default", QUICK.name, ...Object.keys(config.routes)])];
 }
 

@@ -31,7 +31,7 @@ export async function removeRepository(db: Db, repoId: number): Promise<void> {
 }
 
 /** Without `repoIds`, the whole installation is gone. The event may be an old one, so GitHub is asked what is true now. */
-export async function removeUninstalled(
+async function removeUninstalled(
   { db, github, log }: Pick<Services, "db" | "github" | "log">,
   { installationId, repoIds }: { installationId: number; repoIds?: number[] },
 ): Promise<void> {

@@ -48,7 +48,7 @@ export async function cancelRuns({ lease, clock }: Visit, ids: string[]): Promis
   });
 }
 
-export async function askerOf(visit: Visit, config: Config): Promise<Asker> {
+async function askerOf(visit: Visit, config: Config): Promise<Asker> {
   return {
     task: visit.task,
     workers: await workerLimit(visit, visit.task, config),

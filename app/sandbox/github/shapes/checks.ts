@@ -80,7 +80,7 @@ export function statusShape(repo: Repo, status: Status) {
 
 const WORST_FIRST = ["action_required", "timed_out", "failure", "cancelled", "stale", "success", "neutral"];
 
-export function suiteState(repo: Repo, suite: CheckSuite) {
+function suiteState(repo: Repo, suite: CheckSuite) {
   const checks = latest(repo.checks.filter((check) => check.suite === suite));
   const count = checks.length;
   if (checks.every((check) => check.status === "queued")) return { status: "queued", conclusion: null, count };

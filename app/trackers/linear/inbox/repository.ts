@@ -33,7 +33,7 @@ export async function ticketOrigin(
   return { ...(await at(await installedRepository(services, first))), choices };
 }
 
-export async function installedRepository({ db, github, clock }: Services, fullName: string): Promise<RepositoryRef> {
+async function installedRepository({ db, github, clock }: Services, fullName: string): Promise<RepositoryRef> {
   if (!(await findRepositoryByName(db, fullName))) {
     for (const repo of await github.installedRepositories()) await saveRepository(db, repo, clock.now());
   }
