@@ -12,7 +12,7 @@ async function report(world, pull, name, conclusion) {
   return data;
 }
 
-test("a failing check goes back with its log, unreviewed, for three rounds and then on `/legion retry`", async () => {
+test("a failing check goes back with its log, with no review posted, for three rounds and then on `/legion retry`", async () => {
   const noise = (word) => Array.from({ length: 5000 }, (_, line) => `${word} package ${line}`);
   const failure = {
     conclusion: "failure",
@@ -31,7 +31,7 @@ test("a failing check goes back with its log, unreviewed, for three rounds and t
   expect(feedback).not.toContain("Downloading package 2500");
   expect(feedback).not.toContain("ruff");
   expect(rest).toHaveLength(2);
-  expect(world.runs("reviewer")).toEqual([]);
+  expect(await pull.reviews()).toEqual([]);
   expect(await issue.status()).toMatch(/needs a person at `checks`.*`pytest` failed.*\/legion retry/s);
 
   await world.sweep();

@@ -127,7 +127,7 @@ export async function runWorkload(folder, given) {
     const tasks = await simulation.tasks();
     const timed = (one) => ({ ...one, from: at(one.from), until: at(one.until) });
     return {
-      minutes: at(),
+      minutes: merges.length >= issues ? merges.at(-1) : at(),
       merges,
       jobs: runner.jobs.map(timed),
       runs: runner.runs.map(timed),
