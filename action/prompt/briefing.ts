@@ -21,7 +21,7 @@ export interface Briefing {
   template?: string;
   subjects?: string;
   /** `sinceFile` holds what changed after the last round of review. */
-  diff?: { file: string; text: string; sinceFile?: string };
+  diff?: { file: string; text: string; sinceFile?: string; since?: string };
 }
 
 export async function gatherBriefing(options: {
@@ -84,5 +84,5 @@ async function writeDiff(repository: Repository, folder: string, reviewed: unkno
   if (!since) return whole;
   const sinceFile = join(folder, "since-last-review.diff");
   await writeFile(sinceFile, since);
-  return { ...whole, sinceFile };
+  return { ...whole, sinceFile, since: String(since) };
 }

@@ -1,4 +1,5 @@
 import { MINUTE } from "../clock.ts";
+import { withAsides } from "./aside.ts";
 import { boundRefusals, boundRounds, boundTime, type Timed } from "./bounds.ts";
 import { budgetWarning, switchedOff, withinBudget } from "./budget.ts";
 import type { Config } from "./config.ts";
@@ -51,7 +52,10 @@ export function decide(snapshot: Snapshot, { features, config: repoConfig, broke
   const task = { ...snapshot, features, config, repoConfig, stages, now, see: see as TaskContext["see"] };
   try {
     const ending = endingOf(task);
-    return ending ? end(task, ending) : broken ? holdForConfig(task, broken) : progress(task);
+    if (ending) return end(task, ending);
+    if (broken) return holdForConfig(task, broken);
+    const decision = progress(task);
+    return decision.kind === "progress" ? withAsides(task, decision) : decision;
   } catch (thrown) {
     if (thrown instanceof Unseen) return { kind: "observe", facet: thrown.facet };
     throw thrown;

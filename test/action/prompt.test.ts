@@ -25,6 +25,12 @@ test("a first prompt holds everything", () => {
   for (const part of [...STANDING, ...NEW, "PLAIN", "# Lessons\n\nROUND-ONCE"]) expect(prompt).toContain(part);
 });
 
+test.each([true, undefined])("a later review is shown only what changed, where the App allows (%s)", (only_since) => {
+  const diff = { file: "change.diff", text: "THE-WHOLE-CHANGE", sinceFile: "since.diff", since: "ONE-NIT" };
+  const prompt = render({ role: "reviewer", brief: { only_since } }, { briefing: { ...briefing, diff } });
+  expect([prompt.includes("ONE-NIT"), prompt.includes("THE-WHOLE-CHANGE")]).toEqual([Boolean(only_since), !only_since]);
+});
+
 test("a resumed prompt holds only what is new", () => {
   const prompt = render(back, { resumed: true });
   for (const part of NEW) expect(prompt).toContain(part);

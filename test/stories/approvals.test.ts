@@ -147,7 +147,7 @@ test("on Linear, only a listed user starts or approves, and never by an edit", a
   await world.settle();
   expect(await pull.merged()).toBe(true);
   expect((await member.comments(ticket.id)).find((comment) => comment.id === id).reactions).toHaveLength(1);
-  expect(world.runs()).toHaveLength(1);
+  expect(world.runs("implementer")).toHaveLength(1);
 });
 
 test("the approver is shown binary files, and whoever may not approve is told so", async () => {

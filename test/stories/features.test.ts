@@ -28,7 +28,7 @@ test.each(OPTIONAL)("without $name, the default pipeline takes an issue to a mer
   expect(await pull.merged()).toBe(true);
   for (const { name } of left.steps ?? []) expect(await issue.status()).not.toContain(`\`${name}\``);
   for (const { name } of left.commands?.slice(0, 1) ?? []) {
-    await issue.say(`/legion ${name} one two`);
+    await issue.say(`/legion ${name}`);
     expect((await issue.fromLegion()).at(-1)).toContain("There is no command");
   }
 });

@@ -16,7 +16,7 @@ test("a mention asks first; strangers and starters have only their due; a stop b
   };
   await outsider.delegate(id);
   expect(await last()).toContain("Only the people whom");
-  await member.comment(id, "@legion what do you make of this?");
+  await member.comment(id, "@legion have a look");
   expect(await last()).toContain("Shall Legion build");
   await world.sweep();
   expect(world.runs()).toEqual([]);

@@ -157,8 +157,9 @@ test("steering reaches the running worker once, and what it never heard goes to 
   await issue.say("/legion steer Keep it short.");
   gate.release();
   await world.settle();
-  await (await world.pulls())[0].say("/legion reject Again.");
-  expect(world.runs()[1].feedback).toEqual(["writer rejected the work: Again.", "writer says: Keep it short."]);
+  const { feedback } = world.runs("implementer")[1];
+  expect(feedback.at(-1)).toBe("writer says: Keep it short.");
+  expect(feedback.join()).not.toContain("existing helper");
 });
 
 test("a rate limit backs off, a spent quota pauses, a wrong key escalates, and none costs an attempt", async () => {

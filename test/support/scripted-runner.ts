@@ -21,6 +21,7 @@ const WELL_BEHAVED = {
     const run = (outcome) => ({ outcome, command: "pytest", output: "" });
     return { summary: "", suites: [{ head: run("passed"), base: run("failed") }] };
   },
+  oracle: () => ({ summary: "It greets by name." }),
   retro: () => ({ summary: "Nothing to keep." }),
 };
 

@@ -24,7 +24,7 @@ export function answerPeople(context: StepContext): Verdict | undefined {
   return untilDone(context, "Posting the implementer's answers.", replies) ?? sendBack(context, returns);
 }
 
-function reviewsOf({ cause }: Entry<"return">): number[] {
+export function reviewsOf({ cause }: { cause: string }): number[] {
   return cause.startsWith(CAUSE) ? cause.slice(CAUSE.length).split(",").map(Number) : [];
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
 import { digest } from "../../digest.ts";
@@ -59,7 +60,7 @@ export const reviewStep = defineStep({
     const { min_reviewers: quorum, allow_same_family: waived } = context.options;
     const briefing = last && {
       handoffs: { earlier_review: { sha: last.sha, findings: findingsForAgents(earlier) } },
-      brief: { reviewed_sha: last.sha },
+      brief: { reviewed_sha: last.sha, only_since: coversTheRest(context, last) || undefined },
     };
     const panel = convene(context, { quorum, waived, briefing: briefing ?? {} });
     if ("verdict" in panel) return panel.verdict;
@@ -81,6 +82,14 @@ export const reviewStep = defineStep({
     return untilDone(context, "Posting the review.", roundEffects(context, id, round)) ?? verdictOf(context, id, round);
   },
 });
+
+/** Whether the whole panel judged that round's change by the text and the requirements that hold now. */
+function coversTheRest({ ledger, runs, name, handoffs }: StepContext, last: Round & { key: string }): boolean {
+  const edited = entries(ledger.slice(ledger.findIndex(({ key }) => key === last.key)), "request").length > 0;
+  const run = runs.findLast(({ step, sha, status }) => step === name && sha === last.sha && status === "succeeded");
+  const same = isDeepStrictEqual(run?.request.handoffs.requirements, handoffs.requirements?.value);
+  return same && !edited && last.absent.length === 0;
+}
 
 function oneFamilyOnly(config: Config, author: string): string {
   const { anthropic, openai, google } = PROVIDER_KEYS;

@@ -84,6 +84,24 @@ function readCommand(following: string, lead: string): ParsedCommand {
   };
 }
 
+/** A comment without the e-mail that it quotes, and without its signature. */
+export function ownText(body: string): string {
+  return before(before(asTyped(body), MAIL_QUOTE), SIGNATURE).trim();
+}
+
+/** Whether a global pattern occurs in the writer's own words, or as a bare link. */
+export function mentions(body: string, pattern: RegExp): boolean {
+  const text = ownText(body);
+  const found = [...text.matchAll(pattern)];
+  const tree = found.length > 0 && parseMarkdown(text);
+  if (!tree) return false;
+  const inLists = nodesOf(tree).flatMap((node) => (node.type === "listItem" ? node.children.flatMap(textsOf) : []));
+  const links = tree.children.flatMap((node) => (node.type === "paragraph" ? node.children : []));
+  const spans = [...inLists, ...links.filter(({ type }) => type === "link")].map(spanOf);
+  const isOwn = ownWords(tree);
+  return found.some(({ index }) => isOwn(index) || spans.some(({ start, end }) => start <= index && index < end));
+}
+
 /** The first command that a comment gives. One that it only mentions does not count. */
 export function parseCommand(body: string): ParsedCommand | undefined {
   const text = before(asTyped(body), MAIL_QUOTE);

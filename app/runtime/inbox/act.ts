@@ -58,7 +58,10 @@ async function actOnComment(
   { subject, task, comment }: { subject: Subject; task: Task | undefined; comment: Comment },
 ): Promise<void> {
   const open = task?.state === "open" ? task : undefined;
-  if (!open?.view.standing?.takesAnswer && !parseCommand(comment.body)) return;
+  if (!parseCommand(comment.body)) {
+    if (comment.reviewedSha !== undefined) return services.wake(open ? [open.id] : []);
+    if (!open?.view.standing?.takesAnswer) return;
+  }
   const origin = await originOf(services, subject, task);
   if (!origin) return;
   if (comment.reviewedSha === undefined) return receiveComment(services, origin, comment);
@@ -89,7 +92,11 @@ async function taskAbout({ db }: Services, signal: Signal): Promise<Task | undef
   return latestTask(db, { service: "github", issue_ref: String(subject.number), repo_id: subject.repo.id });
 }
 
-async function originOf(services: Services, subject: Subject, task: Task | undefined): Promise<Origin | undefined> {
+export async function originOf(
+  services: Services,
+  subject: Subject,
+  task: Task | undefined,
+): Promise<Origin | undefined> {
   const { db, github, clock } = services;
   if ("repo" in subject) {
     const api = await github.repo(await saveRepository(db, subject.repo, clock.now()));

@@ -6,7 +6,7 @@ import { CALLER_FILE } from "../../github/workflow-runs.ts";
 import type { RepositoryRef } from "../../store/repositories.ts";
 import { HttpError, header, parseJson, type Route, readBody } from "../http.ts";
 import type { Services } from "../services.ts";
-import { reviewCommand } from "./reviews.ts";
+import { reviewText } from "./reviews.ts";
 import { commentEvent, type InboxEvent, type Signal } from "./signal.ts";
 
 const User = z.object({ login: z.string(), type: z.string().optional() });
@@ -74,19 +74,19 @@ export function readGitHubEvent(given: { id: string; event: string; payload: unk
       toComment(comment),
     );
   }
-  const inReview = commandInReview(given.event, payload, repo);
+  const inReview = textInReview(given.event, payload, repo);
   if (inReview) return inReview;
   const signal = signalOf(given.event, payload, repo);
   return signal && { id: `github:${given.id}`, signal };
 }
 
-function commandInReview(event: string, payload: Payload, repo: RepositoryRef): InboxEvent | undefined {
+function textInReview(event: string, payload: Payload, repo: RepositoryRef): InboxEvent | undefined {
   const { action, review, comment, pull_request } = payload;
-  const command =
-    (event === "pull_request_review" && action === "submitted" && review && reviewCommand("review", review)) ||
-    (event === "pull_request_review_comment" && action === "created" && comment && reviewCommand("inline", comment));
-  if (!command || !pull_request) return undefined;
-  return commentEvent({ service: "github", repo, number: pull_request.number, isPull: true }, command);
+  const text =
+    (event === "pull_request_review" && action === "submitted" && review && reviewText("review", review)) ||
+    (event === "pull_request_review_comment" && action === "created" && comment && reviewText("inline", comment));
+  if (!text || !pull_request) return undefined;
+  return commentEvent({ service: "github", repo, number: pull_request.number, isPull: true }, text);
 }
 
 function signalOf(event: string, payload: Payload, repo: RepositoryRef): Signal | undefined {

@@ -19,11 +19,11 @@ interface Written {
   created_at?: string;
 }
 
-/** A review's body or an inline comment, if it gives a command. */
-export function reviewCommand(kind: "review" | "inline", written: Written): Comment | undefined {
+/** A review's body or an inline comment, if it says anything. */
+export function reviewText(kind: "review" | "inline", written: Written): Comment | undefined {
   const body = written.body ?? "";
   const at = written.submitted_at ?? written.created_at;
-  if (!at || !parseCommand(body)) return undefined;
+  if (!at || !body.trim()) return undefined;
   return {
     id: `${kind}-${written.id}`,
     position: 0,
@@ -38,19 +38,23 @@ export function reviewCommand(kind: "review" | "inline", written: Written): Comm
   };
 }
 
-/** The commands in a pull request's reviews and inline comments, of those written since an ISO time. */
-export async function listReviewCommands(api: RepoApi, number: number, since = ""): Promise<Comment[]> {
+export async function listReviewCommands(api: RepoApi, number: number): Promise<Comment[]> {
+  return (await listReviewTexts(api, number)).filter(({ body }) => parseCommand(body));
+}
+
+/** A pull request's reviews and inline comments, of those written since an ISO time. */
+export async function listReviewTexts(api: RepoApi, number: number, since = ""): Promise<Comment[]> {
   const reviews = (await listReviews(api, number)).filter(({ submitted_at }) => submitted_at && submitted_at >= since);
   // An inline comment always belongs to a review.
   const inline = reviews.some(({ user }) => user?.type !== "Bot") ? await listReviewComments(api, number) : [];
-  const inlineCommands = inline.flatMap((comment) => {
+  const inlineTexts = inline.flatMap((comment) => {
     const submitted = reviews.find(({ id }) => Number(id) === Number(comment.pull_request_review_id))?.submitted_at;
-    const command = reviewCommand("inline", comment);
-    if (!submitted || !command) return [];
+    const text = reviewText("inline", comment);
+    if (!submitted || !text) return [];
     // A draft may be changed until its review is submitted, which itself takes a moment.
-    return { ...command, edited: Date.parse(comment.updated_at) > Date.parse(submitted) + 5 * SECOND };
+    return { ...text, edited: Date.parse(comment.updated_at) > Date.parse(submitted) + 5 * SECOND };
   });
-  return [...reviews.flatMap((review) => reviewCommand("review", review) ?? []), ...inlineCommands];
+  return [...reviews.flatMap((review) => reviewText("review", review) ?? []), ...inlineTexts];
 }
 
 /** Reviews are numbered apart from comments, so one takes its place just after the last comment before it. */

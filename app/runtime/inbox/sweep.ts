@@ -6,7 +6,7 @@ import { labelNames, toComment, toIssue } from "../../github/threads.ts";
 import { forgetReadBefore } from "../../store/inbox.ts";
 import { type RepositoryRow, saveRepository, updateRepository } from "../../store/repositories.ts";
 import type { Services } from "../services.ts";
-import { listReviewCommands } from "./reviews.ts";
+import { listReviewTexts } from "./reviews.ts";
 import { commentEvent, fingerprintOf, type InboxEvent } from "./signal.ts";
 
 // The sweep finds what lost events left behind, and posts it to the inbox as those events would have.
@@ -77,7 +77,7 @@ async function sweepRepository(api: RepoApi, row: RepositoryRow) {
   });
   for (const { number } of changed.filter((issue) => issue.pull_request && issue.state === "open")) {
     const subject = { service: "github", repo, number, isPull: true } as const;
-    const given = (await listReviewCommands(api, number, cursor.issues)).filter(({ edited }) => !edited);
+    const given = (await listReviewTexts(api, number, cursor.issues)).filter(({ edited }) => !edited);
     commentEvents.push(...given.map((comment) => commentEvent(subject, comment)));
   }
   const newest = (since: string, items: { updated_at: string }[]) =>

@@ -14,7 +14,10 @@ export function messagesFor(run: StoredRun, { runs, ledger }: { runs: StoredRun[
   const heard = runs.filter(({ id, status }) => id === run.id || status === "succeeded").flatMap(({ told }) => told);
   const names = run.request.readOnly ? ["answer"] : ["answer", "steer"];
   return entries(ledger, "command")
-    .filter(({ key, name }) => names.includes(name) && !heard.includes(key) && run.request.role !== "prover")
+    .filter(
+      ({ key, name }) =>
+        names.includes(name) && !heard.includes(key) && !["prover", "oracle"].includes(run.request.role),
+    )
     .map(({ key, name, by, argument }) => ({
       id: key,
       text: `${by} ${name === "answer" ? "answered" : "says"}: ${argument}`,

@@ -24,6 +24,7 @@ export async function storyInLinear({ webhooks, watch = () => {} }) {
     if (turn === 1) return { summary: "Stuck.", escalation };
     await gate.wait(worker.job.signal);
     heard.push(...(await worker.call(ROUTES.heartbeat, token, { run, usage: {}, steered: [] })).body.steering);
+    await worker.call(ROUTES.heartbeat, token, { run, usage: {}, steered: heard.map(({ id }) => id) });
   };
   const { id } = await member.createTicket({ title: "Greet people", description: "Unlike ENG-7.", labels: [] });
   const say = async (words) => {
@@ -56,11 +57,11 @@ export async function storyInLinear({ webhooks, watch = () => {} }) {
   await world.settle();
   expect(heard.map(({ text }) => text)).toEqual(["Member says: Keep it formal."]);
   const [pull] = await world.pulls();
-  session = await say("Yes, once I have read it");
-  expect(session.activities.at(-1).body).toContain("not a plain yes");
+  session = await say("Looks good to me!");
+  expect(session.activities.at(-1).body).toContain("Plain words do not approve");
   expect(await pull.merged()).toBe(false);
 
-  session = await say("Looks good to me!");
+  session = await say("approve");
   expect(await pull.merged()).toBe(true);
   expect(await member.state(id)).toBe("Done");
   expect(session.status).toBe("complete");

@@ -8,13 +8,14 @@ import { repositoriesFor } from "../../../app/trackers/linear/ticket.ts";
 import { COMMANDS, parseConfig } from "../../support/product.ts";
 
 test.each([
-  ["Yes, thanks!", "approval", "approve"],
-  ["👍", "approval", "approve"],
-  ["ok but rename it", "approval", undefined],
-  ["ok?", "approval", "why"],
-  ["I don't approve", "approval", "reject"],
-  ["Yesterday's version was better", "approval", "reject"],
-  ["> yes", "approval", "reject"],
+  ["Yes, thanks!", "approval", undefined],
+  ["👍", "approval", undefined],
+  ["Approve", "approval", "approve"],
+  ["ok but rename it", "approval", "ask"],
+  ["ok?", "approval", "ask"],
+  ["I don't approve", "approval", "ask"],
+  ["Yesterday's version was better", "approval", "ask"],
+  ["> yes", "approval", "ask"],
   ["yes", "escalation", "answer"],
   ["Retry", "escalation", "retry"],
   ["yes", undefined, "steer"],
@@ -22,7 +23,7 @@ test.each([
   ["@legion /legion cost", undefined, "cost"],
   ["@legion-admins stop", undefined, "steer"],
   ["@legion go ahead", "start", "start"],
-  ["@legion is this hard?", "start", undefined],
+  ["@legion is this hard?", "start", "ask"],
 ])("%j, when the question is %s, means %s", (words, question, name) => {
   expect(commandFor(words, question, COMMANDS)?.name).toBe(name);
 });

@@ -14,7 +14,7 @@ const UNREAD = "The latest comments, which could not be read just now.";
 const mightSway = ({ by_legion, body }: Remark) => by_legion || /^\/legion steer\b/i.test(body);
 
 /** Gives a run what people have written. It is read when a job takes the run, so no dispatch waits for it. */
-export const withConversation: Feature["beforeAssign"] = async (services, { api, task, run }) => {
+export const withConversation: NonNullable<Feature["beforeAssign"]> = async (services, { api, task, run }) => {
   if (run.request.role === "prover") return {};
   const key = `conversation:${task.id}`;
   const stored = await loadBlob(services.db, key);

@@ -32,7 +32,7 @@ const OFFER: Activity = {
 };
 const UNCLEAR: Activity = {
   type: "elicitation",
-  body: "Legion did nothing, as that was not a plain yes. Approve, or say what should change.",
+  body: "Plain words do not approve, so Legion did nothing. Press Approve, or say `/legion approve`.",
   choices: APPROVAL_CHOICES,
 };
 
@@ -124,7 +124,8 @@ async function receiveWords(
       await say({ type: "thought", body: "Legion takes that as the answer to its question." });
       return receiveAnswer(services, origin, comment);
     }
-    await say({ type: "thought", body: `Legion takes that as ${code(`/legion ${command.name.slice(0, 40)}`)}.` });
+    const taken = `Legion takes that as ${code(`/legion ${command.name.slice(0, 40)}`)}.`;
+    await say({ type: "thought", body: command.name === "ask" ? "Legion is reading that." : taken });
     return receiveCommand(services, { origin, comment, command });
   }
   if (question !== "start") return say(UNCLEAR);

@@ -1,0 +1,80 @@
+import type { Config } from "../../../engine/config.ts";
+import { type Entry, type Fact, recorded } from "../../../engine/ledger.ts";
+import type { TrackerService } from "../../../runtime/feature.ts";
+import type { Services } from "../../../runtime/services.ts";
+import { trackerService } from "../../../runtime/trackers.ts";
+import { STATUS_KEY } from "../../../runtime/visit/wording.ts";
+import { record } from "../../../store/ledger.ts";
+import { latestTask, startTask, type Task } from "../../../store/tasks.ts";
+import type { Comment } from "../../../trackers/tracker.ts";
+import { CONVERSATION, type Place, type Remark, remarkKey } from "./types.ts";
+
+// Every run belongs to a task. Words that find no open one get a task of their own, filed apart from the issue's, so
+// that it can be seen only in its answer: it has no status comment, moves no ticket, and stands in no start's way.
+
+const TRIGGER = "remark";
+
+/** Such a task has no steps. */
+export function configForAnswers(config: Config, ledger: Entry[]): Config | undefined {
+  return recorded(ledger, `start:${TRIGGER}`) ? { ...config, pipeline: [] } : undefined;
+}
+
+export function placeOf(ref: string): Place {
+  const [service = "", kind, id = ""] = ref.split(" ");
+  return { service, ref: id, onPull: kind === "pull" };
+}
+
+export async function askApart({ db, clock, wake }: Services, repo_id: number, remarks: Remark[]): Promise<void> {
+  const [first] = remarks;
+  if (!first) return;
+  const { service, onPull, ref } = first.place;
+  const issue_ref = [service, onPull ? "pull" : "issue", ref, first.id].join(" ");
+  const issue = { service: CONVERSATION, repo_id, issue_ref };
+  const start: Fact<"start"> = { kind: "start", trigger: "command", by: first.by };
+  await startTask(db, { issue, trigger: TRIGGER, fact: start, now: clock.now() });
+  const task = await latestTask(db, issue);
+  if (task?.state !== "open") return;
+  await db.transaction().execute(async (trx) => {
+    for (const remark of remarks) {
+      const fact = { ...remark, kind: "remark" } as const;
+      await record(trx, { taskId: task.id, key: remarkKey(remark), fact, now: clock.now() });
+    }
+  });
+  await wake([task.id]);
+}
+
+const nothing = async () => {};
+
+const UNPOSTED: Comment = {
+  ...{ id: STATUS_KEY, position: 0, createdAt: 0, body: "", url: "" },
+  ...{ author: undefined, byLegion: true, edited: false },
+};
+
+export const apartTracker: TrackerService = {
+  // Nobody writes to such a task: its remarks come from the real tracker, which has checked their authors.
+  identify: async () => undefined,
+  notAllowed: "",
+  open(services, api, name) {
+    const { service, ref } = placeOf(name);
+    const real = trackerService(services, service).open(services, api, ref);
+    return {
+      ...real,
+      async read() {
+        const issue = await real.read();
+        return issue && { ...issue, open: true, labels: [], blocked: false };
+      },
+      post: async (key, ...rest) => (key === STATUS_KEY ? UNPOSTED : real.post(key, ...rest)),
+      find: async (key) => (key === STATUS_KEY ? [] : real.find(key)),
+      edit: async () => true,
+      session: undefined,
+      ...{ setLabels: nothing, moveTo: nothing, linkPull: nothing },
+    };
+  },
+};
+
+/** The task as one on the issue or pull request that it answers in, for reading what was said there. */
+export function onRealIssue(task: Task): Task {
+  if (task.service !== CONVERSATION) return task;
+  const { service, ref, onPull } = placeOf(task.issue_ref);
+  return { ...task, service, issue_ref: ref, pull_number: onPull ? Number(ref) : null };
+}
