@@ -90,6 +90,11 @@ export const Work = Remarks.extend({
   /** Text for the pull request template's sections, by heading. */
   sections: z.record(z.string(), z.string()).optional(),
   refactor: z.string().optional().describe("Only if behaviour is unchanged, so that no test could fail first: say why"),
+  explanations: z
+    .array(z.object({ finding: Text, reason: Text }))
+    .max(500)
+    .optional()
+    .describe("Why the task calls for what a gate questions. `finding` is its id or, before you are asked, its file"),
   plan_overruled: z.string().optional().describe("Where you left the plan, and why"),
   replies: z
     .array(z.object({ thread: z.union([z.string(), z.int()]).pipe(z.coerce.string()), body: Text }))

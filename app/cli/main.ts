@@ -220,6 +220,11 @@ function report(error: unknown): number {
 }
 
 try {
+  // The list of features loads the whole server, which the commands above can do without.
+  const called = args.find((word) => !word.startsWith("-"));
+  const asksVersion = args.includes("--version") || args.includes("-V");
+  if (!asksVersion && !program.commands.some((command) => command.name() === called))
+    (await import("./feature-commands.ts")).addFeatureCommands(program, output);
   await program.parseAsync();
 } catch (error) {
   process.exitCode = report(error);

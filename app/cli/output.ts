@@ -1,9 +1,8 @@
 import { styleText } from "node:util";
+import type { Span, Style } from "../runtime/cli-command.ts";
 import { printable } from "../text/characters.ts";
 
-export type Style = "bold" | "dim" | "green" | "red" | "yellow" | "cyan";
-/** A piece of a line. Text is made printable before it is styled, so that only Legion can move the cursor. */
-export type Span = string | [Style, string];
+export type { Span, Style };
 
 export interface Output {
   json: boolean;

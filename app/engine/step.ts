@@ -102,6 +102,8 @@ export interface Policy {
   before?(context: StepContext): Verdict | undefined;
   /** More for a run that is about to start. It is no part of the run's inputs. */
   brief?(context: StepContext, role: Role): Partial<Pick<RunRequest, "brief" | "handoffs">> | undefined;
+  /** Names what a run must have been told to count. It is part of the run's inputs. */
+  inputs?(context: StepContext, role: Role): string | undefined;
   /** Only the feature that can carry out split requirements has this. */
   splitFaults?(context: StepContext, draft: Requirements): string[];
   commitMessage?(context: StepContext, made: CommitKind, run?: Run<{ summary: string }>): string;

@@ -34,7 +34,9 @@ type Progress<R extends Role> = { run: Run<ResultOf<R>> } | { verdict: Verdict }
 export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): Progress<R> {
   const { variant, handoffs, feedback = [], ...seat } = wanted;
   const { total: returns, unanswered } = unansweredReturns(context);
-  const { attempts, ...inputs } = attemptsAt(context, { role: wanted.role, variant, returns });
+  const mustSee = context.features.flatMap((feature) => feature.inputs?.(context, wanted.role) ?? []);
+  const told = mustSee.length > 0 ? [variant, ...mustSee].join() : variant;
+  const { attempts, ...inputs } = attemptsAt(context, { role: wanted.role, variant: told, returns });
   const succeeded = attempts.find((run) => run.status === "succeeded");
   if (succeeded) {
     const result = RESULT_SCHEMAS[wanted.role].parse(succeeded.result) as ResultOf<R>;

@@ -16,6 +16,7 @@ import type { StoredRun } from "../store/runs.ts";
 import type { Db } from "../store/schema.ts";
 import type { Task, TaskState } from "../store/tasks.ts";
 import type { Comment, Person, StateNames, Tracker } from "../trackers/tracker.ts";
+import type { CliCommand } from "./cli-command.ts";
 import type { Route } from "./http.ts";
 import type { InboxEvent, Origin, Signal, Start } from "./inbox/signal.ts";
 import type { Services } from "./services.ts";
@@ -77,6 +78,8 @@ export interface TrackerService {
 /** All that a feature brings. Its `Policy` decides, and the rest does the I/O. */
 export interface Feature extends Policy {
   commands?: Command[];
+  /** Its subcommands of `legion`. Their code lies in its `cli/` folder, and is imported when one is called. */
+  cli?: CliCommand[];
   readers?(visit: Visit, world: World): Partial<Readers<Facets>>;
   /** Those of its facets that come from the store, and so are read again for each decision. */
   fromStore?: (keyof Facets)[];

@@ -7,7 +7,7 @@ import type { ChangedFile, ChangedFiles } from "./types.ts";
 
 const COMPARED_FILES = 300;
 const LISTED_FILES = 3000;
-const LARGEST_TEXT = 1024 * 1024;
+export const LARGEST_TEXT = 1024 * 1024;
 
 export interface PatchedFile extends ChangedFile {
   patch?: string;

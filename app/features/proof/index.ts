@@ -1,6 +1,7 @@
 import { splitEntry } from "../../engine/stages.ts";
 import { handToTask } from "../../runtime/commands/receive.ts";
 import type { Feature } from "../../runtime/feature.ts";
+import { toReviewers } from "./explain.ts";
 import { integrityStep } from "./integrity-step.ts";
 import { proofReaders } from "./readers.ts";
 import { sampleTests } from "./sample.ts";
@@ -11,12 +12,27 @@ export const proof: Feature = {
   name: "proof",
   steps: [integrityStep, tddStep],
   config: PROOF_KEYS,
+  ...toReviewers,
   commands: [
     {
       name: "accept",
       needs: ["id", "why"],
       help: "Lets through one weakening of the tests or checks.",
       run: handToTask,
+    },
+  ],
+  cli: [
+    {
+      name: "backtest",
+      summary: "show what the gates would have said of past commits",
+      description:
+        "Judges each of the last first-parent commits by the rules that run none of its code. It needs no App, key or model.",
+      options: {
+        "--repo <DIR>": "the git repository (default: this one)",
+        "--last <N>": "how many commits, back from HEAD (default: 100)",
+        "--config <FILE>": "use FILE in place of the repository's .github/legion.yml",
+      },
+      run: async (options, terminal) => (await import("./cli/backtest.ts")).backtest(options, terminal),
     },
   ],
   readers: proofReaders,

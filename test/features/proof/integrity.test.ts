@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { identified } from "../../../app/features/proof/finding.ts";
 import { analyse } from "../../../app/features/proof/integrity/analyse.ts";
 import { bearsOnChecks } from "../../../app/features/proof/integrity/paths.ts";
 import { changeOf, PYTHON, SCRIPT, SPEC, TESTS } from "./project.ts";
@@ -104,7 +105,12 @@ test("tests that go with their code are reported, and the report says so", () =>
 });
 
 test("an id outlives a move down the file, and does not stretch to a second weakening", () => {
-  const ids = (text) => analyse(changeOf(PYTHON, { "tests/test_cart.py": text })).map(({ id }) => id);
+  const drafts = (text) => analyse(changeOf(PYTHON, { "tests/test_cart.py": text }));
+  const ids = (text) =>
+    identified(
+      "integrity",
+      drafts(text).map((one) => ({ ...one, message: one.what })),
+    ).map(({ id }) => id);
   const once = `import json  # noqa\n${TESTS}`;
   expect(ids(`\n\n${once}`)).toEqual(ids(once));
   expect(new Set(ids(`import json  # noqa\n${once}`)).size).toBe(2);

@@ -1,9 +1,9 @@
 import { type AssignmentExpression, type Node, type Program, parseSync } from "oxc-parser";
+import { nestsTooDeeply } from "../../../protocol/syntax/nesting.ts";
 import type { Definition, Facts, Import } from "../../model.ts";
 import { lineCounter } from "../../text.ts";
 import { describer } from "./definitions.ts";
 import { importsOf, loadedBy, nameIn } from "./imports.ts";
-import { nestsTooDeeply } from "./nesting.ts";
 
 const LONGEST_MEAN_LINE = 2000;
 const TEST_CALL = /^[ \t]*(?:describe|it|test|suite)(?:\.\w+)*\s?\(/m;

@@ -1,4 +1,4 @@
-import { digest } from "../../../digest.ts";
+import type { Finding, Level } from "../finding.ts";
 
 /** A file's text on each side of a change. A side on which it does not exist is undefined. */
 export interface FileVersions {
@@ -20,6 +20,7 @@ export interface Change {
 
 export interface Found {
   kind: "deleted" | "skipped" | "assertions" | "cases" | "suppression" | "settings" | "hook" | "unreadable";
+  level?: Level;
   path: string;
   line?: number;
   /** Plain text, which quotes the change. */
@@ -28,17 +29,7 @@ export interface Found {
   content?: string;
 }
 
-export type Weakening = Omit<Found, "content"> & { id: string };
-
-/** An id ignores line numbers, so that an acceptance outlives other edits, and covers nothing but what it named. */
-export function identified(found: Found[]): Weakening[] {
-  const seen = new Map<string, number>();
-  return found.map(({ content, ...one }) => {
-    const name = digest(one.path, one.what, content);
-    seen.set(name, (seen.get(name) ?? 0) + 1);
-    return { ...one, id: `w${digest(name, seen.get(name)).slice(0, 9)}` };
-  });
-}
+export type Weakening = Finding;
 
 /** Those of `these` that are left once each of `those` has cancelled one that has its key. */
 export function without<T>(these: T[], those: T[], keyOf: (item: T) => string = String): T[] {
