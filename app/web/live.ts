@@ -65,6 +65,6 @@ export function liveRoute(
     if (userId === undefined) throw new HttpError(401, "Sign in first.");
     if ((open.get(userId) ?? 0) >= STREAMS_EACH) throw new HttpError(429, "Close some of the dashboard's tabs.");
     const headers = { ...PRIVATE, "content-type": "text/event-stream", "x-accel-buffering": "no" };
-    return new Response(events(request, userId), { headers });
+    return new Response(ReadableStream.from(events(request, userId)), { headers });
   };
 }
