@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ImpactReport, Paths } from "./codebase.ts";
 import { Proof } from "./proof.ts";
+import { Answered } from "./replies.ts";
 import { Review } from "./review.ts";
 
 // Unknown fields are dropped, not refused, so that an agent written for a later release still works.
@@ -96,6 +97,10 @@ export const Work = Remarks.extend({
     .optional()
     .describe("Why the task calls for what a gate questions. `finding` is its id or, before you are asked, its file"),
   plan_overruled: z.string().optional().describe("Where you left the plan, and why"),
+  contradicts_requirements: z
+    .boolean()
+    .optional()
+    .describe("Only if what a person asked for goes against a criterion. Follow the person: Legion amends it"),
   replies: z
     .array(z.object({ thread: z.union([z.string(), z.int()]).pipe(z.coerce.string()), body: Text }))
     .max(500)
@@ -136,7 +141,7 @@ export const RESULT_SCHEMAS = {
   retro: Base,
   tester: Tested,
   mediator: Base,
-  oracle: Base,
+  oracle: Answered,
   prover: Proof,
 } as const;
 

@@ -14,11 +14,19 @@ import { isRead } from "../../store/inbox.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { switchesFor } from "../../store/switches.ts";
 
+declare module "../../runtime/feature.ts" {
+  interface Feature {
+    /** Takes in what people have said, where its webhook has yet to come. A new fact stops the merge. */
+    beforeMerge?(visit: Visit): Promise<void>;
+  }
+}
+
 /**
  * A last look before a merge, at what the threads' comments do not show: objections in reviews and in agent sessions,
  * which enter the ledger, and a ticket's own changes. Returns false if the ticket is not as it was judged.
  */
 async function lookBeforeMerging(visit: Visit, { issue, ledger }: Snapshot): Promise<boolean> {
+  for (const feature of visit.features) await feature.beforeMerge?.(visit);
   await takeReviews(visit, ledger);
   await trackerService(visit, visit.task.service).lastLook?.(visit, ledger);
   if (visit.task.service === "github") return true;
@@ -48,11 +56,11 @@ export async function stillStands(visit: Visit, snapshot: Snapshot): Promise<boo
   const { api, db, task } = visit;
   await takeMissedCommands(visit, ledger);
   if (!(await lookBeforeMerging(visit, snapshot))) return false;
-  const [base, pull] = await Promise.all([branchTip(api, repo.defaultBranch), readPull(api, task.pull_number ?? 0)]);
+  const [base, pull] = await Promise.all([branchTip(api, repo.base), readPull(api, task.pull_number ?? 0)]);
   const unchanged =
     (await loadLedger(db, task.id)).length === ledger.length && (await switchesFor(db, task)).length === 0;
   const sameWords = pull.title === snapshot.pull?.title && pull.body === snapshot.pull.body;
-  return unchanged && sameWords && base === repo.sha && pull.base === repo.defaultBranch && !pull.draft;
+  return unchanged && sameWords && base === repo.sha && pull.base === repo.base && !pull.draft;
 }
 
 /** A `/legion reject` whose webhook was lost, or is still on its way, must not lose to the merge. */

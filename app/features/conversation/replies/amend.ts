@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
-import { Requirements } from "../../../../action/protocol/results.ts";
+import { Requirements, Work } from "../../../../action/protocol/results.ts";
 import { digest } from "../../../digest.ts";
 import { mayApprove } from "../../../engine/approvers.ts";
 import type { Effect } from "../../../engine/effects.ts";
@@ -16,8 +15,6 @@ import { type Place, type Remark, remarkKey, replyKey } from "./types.ts";
 import { amendmentText } from "./wording.ts";
 
 const SEPARATOR = "+";
-
-const Contradicting = z.object({ contradicts_requirements: z.literal(true) });
 
 /** The architect's step, with the amendments laid over what it wrote. Whatever reads the requirements is then void. */
 export function amendedVerdict(context: StepContext): Verdict | undefined {
@@ -96,7 +93,7 @@ export function secondLooks(task: TaskContext): Effect[] {
   if (!pull) return [];
   const place: Place = { service: "github", ref: String(pull.number), onPull: true };
   return runs.flatMap((run, at) => {
-    if (!run.request.handoffs.requirements || !Contradicting.safeParse(run.result).success) return [];
+    if (!run.request.handoffs.requirements || !Work.safeParse(run.result).data?.contradicts_requirements) return [];
     const earlier = runs.slice(0, at).findLast(({ step, status }) => step === run.step && status === "succeeded");
     const returns = entries(ledger, "return").filter(({ to }) => to === run.step);
     const answered = returns.slice(earlier?.request.returns ?? 0, run.request.returns);

@@ -4,7 +4,7 @@ import { amendedVerdict, changesOfMind, secondLooks } from "./amend.ts";
 import { apartTracker } from "./apart.ts";
 import { fixRequests } from "./fix.ts";
 import { holdForRemarks, lateSteering, untilAnswered } from "./hold.ts";
-import { ask, hearSignal } from "./intake.ts";
+import { ask, hearMissed, hearSignal } from "./intake.ts";
 import { answerLeftovers, reply, replyReaders } from "./io.ts";
 import { lastReplies, respond } from "./respond.ts";
 
@@ -22,6 +22,7 @@ export const askCommand: Command = {
 export const replies = {
   tracker: apartTracker,
   onSignal: hearSignal,
+  beforeMerge: hearMissed,
   afterVisit: answerLeftovers,
   readers: replyReaders,
   effects: { reply },
