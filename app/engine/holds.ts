@@ -45,10 +45,10 @@ export function holdOf({ pull, repo, ledger }: Snapshot): Verdict | undefined {
   if (pull?.draft && pullAccess(ledger) === "own") {
     return waitForPerson(`[#${pull.number}](${pull.url}) is a draft.`, "Mark it ready for review to let Legion go on.");
   }
-  if (pull && pull.base !== repo.defaultBranch && pullAccess(ledger) !== "read") {
+  if (pull && pull.base !== repo.base && pullAccess(ledger) !== "read") {
     return waitForPerson(
-      `[#${pull.number}](${pull.url}) now targets ${code(pull.base)}. Legion merges only into the default branch.`,
-      `Change its base back to ${code(repo.defaultBranch)}, or merge it yourself.`,
+      `[#${pull.number}](${pull.url}) now targets ${code(pull.base)}. Legion merges only into ${repo.base === repo.defaultBranch ? "the default branch" : "the task's base"}.`,
+      `Change its base back to ${code(repo.base)}, or merge it yourself.`,
     );
   }
   return undefined;

@@ -26,6 +26,7 @@ export interface Facts {
     by: string;
     goal?: string;
     route?: string;
+    base?: string;
     /** The command that adopted someone else's pull request. */
     errand?: "review" | "fix";
     request?: string;

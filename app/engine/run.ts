@@ -72,6 +72,8 @@ export interface Run<Result = unknown> {
   /** The stronger agent that took over on the way. */
   takenOverBy?: Agent;
   notes?: string[];
+  /** Its edits that the App may not make. */
+  forPerson?: { paths: string[]; patch: string };
   /** The keys of the commands whose words it was given. */
   told?: string[];
   costUsd: number;

@@ -25,6 +25,7 @@ export function githubBackground(api: RepoApi): Background {
       [...text.matchAll(LINK)].flatMap(([, host = web.host, inUrl, short, number]) =>
         host === web.host ? `${inUrl ?? short ?? own}#${number}`.toLowerCase() : [],
       ),
+    outsiderEdited: (ref, parts) => outsiderEdited(api, Number(ref), parts),
     linked: (link) => readLinked(api, link),
     isUpload: (url) =>
       (url.origin === web.origin && UPLOAD.test(url.pathname)) || (isDotCom && url.origin === OLD_PUBLIC),
@@ -93,11 +94,23 @@ const LastEdit = z.object({
 });
 
 /** Of an issue's body. REST's `updated_at` moves with every comment, and names nobody. */
-export async function lastEdit(api: RepoApi, number: number): Promise<{ at: number; by?: Person } | undefined> {
+async function lastEdit(api: RepoApi, number: number): Promise<{ at: number; by?: Person } | undefined> {
   const answer = LastEdit.parse(await api.octokit.graphql(LAST_EDIT, { ...api.repo, number }));
   const { lastEditedAt, editor } = answer.repository.issueOrPullRequest;
-  const by = toPerson(editor && { login: editor.login, type: editor.__typename });
+  // GraphQL names a bot without its `[bot]`.
+  const by = toPerson(
+    editor && { login: editor.login + (editor.__typename === "Bot" ? "[bot]" : ""), type: editor.__typename },
+  );
   return lastEditedAt ? { at: Date.parse(lastEditedAt), by } : undefined;
+}
+
+async function outsiderEdited(api: RepoApi, issue_number: number, parts: { title: boolean; body: boolean }) {
+  const { octokit, repo } = api;
+  const isOutsider = async (person?: Person) => person?.id !== api.legion && !(await canWrite(api, person));
+  if (parts.body && (await isOutsider((await lastEdit(api, issue_number))?.by))) return true;
+  if (!parts.title) return false;
+  const events = await octokit.paginate(octokit.rest.issues.listEvents, { ...repo, issue_number, per_page: 100 });
+  return isOutsider(toPerson(events.findLast(({ event }) => event === "renamed")?.actor));
 }
 
 async function imagesShownAt({ octokit }: RepoApi, page: string): Promise<URL[]> {

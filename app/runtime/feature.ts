@@ -1,6 +1,6 @@
 import type { JWTPayload } from "jose";
 import type { Assignment } from "../../action/protocol/assignment.ts";
-import type { Claim, Claimed } from "../../action/protocol/messages.ts";
+import type { Claim, Claimed, FileChange } from "../../action/protocol/messages.ts";
 import type { Suite } from "../../action/protocol/proof.ts";
 import type { Evidence, SubTask } from "../../action/protocol/results.ts";
 import type { Config } from "../engine/config.ts";
@@ -15,7 +15,8 @@ import type { RepositoryRef } from "../store/repositories.ts";
 import type { StoredRun } from "../store/runs.ts";
 import type { Db } from "../store/schema.ts";
 import type { Task, TaskState } from "../store/tasks.ts";
-import type { Comment, Person, StateNames, Tracker } from "../trackers/tracker.ts";
+import type { Background } from "../trackers/background.ts";
+import type { Comment, Issue, Person, StateNames, Tracker } from "../trackers/tracker.ts";
 import type { CliCommand } from "./cli-command.ts";
 import type { Route } from "./http.ts";
 import type { InboxEvent, Origin, Signal, Start } from "./inbox/signal.ts";
@@ -65,6 +66,10 @@ export interface TrackerService {
     person: Person,
   ): Promise<{ name: string; mayApprove: boolean } | undefined>;
   notAllowed: string;
+  /** Without it, agents take everyone there for an outsider, and get no links or images. */
+  background?(services: Services, api: RepoApi, ref: string): Background;
+  /** The branch that the config gives the ticket's work, if it gives one. */
+  baseFor?(visit: Visit, config: Config): Promise<string | undefined>;
   /** The repository of a ticket, which lives outside any. Undefined if it has none. */
   locate?(services: Services, ticket: { issueId: string; task: Task | undefined }): Promise<Origin | undefined>;
   /** Asks which of several it is, and keeps the start until then. */
@@ -102,6 +107,13 @@ export interface Feature extends Policy {
   onCommand?(services: Services, given: Given & { task: Task }): Promise<string | undefined>;
   /** Takes the claim of a job that belongs to no task. */
   onClaim?(services: Services, claim: Claim & { oidcToken: string; claims: JWTPayload }): Promise<Claimed | undefined>;
+  /** More for any run's assignment, read when a job takes the run and outside the store's transaction. */
+  beforeAssign?(services: Services, given: { api: RepoApi; task: Task; run: StoredRun }): Promise<Partial<Assignment>>;
+  /** Takes files out of a worker's change, for a person to commit. `previous` reads a file as it was before. */
+  setAside?(changes: FileChange[], previous: (path: string) => Promise<string | undefined>): Promise<Run["forPerson"]>;
+  /** Its say in what a visit observes: an open issue as its tracker has it, and then the whole. */
+  onIssue?(visit: Visit, issue: Issue): Promise<Issue>;
+  onWorld?(visit: Visit, world: World): Promise<World>;
   /** Both are called in the transaction that starts or ends the run. Nothing is added to a judge's assignment. */
   onAssign?(services: Services, assignment: Assignment, run: StoredRun): Promise<void>;
   onResult?(db: Db, given: { repo_id: number; task_id: number; result: unknown; now: number }): Promise<void>;

@@ -39,6 +39,8 @@ export interface TaskView {
   session?: { id: string; outline?: string; standing?: string; count: number; saidAt: number };
   /** The issue's own labels, which are its type in the cost reports. */
   labels?: string[];
+  /** The branch that it lands on, unless that is the default one. Once there is a run, it is settled. */
+  base?: string;
   pull?: { number: number; url: string };
   /** The label of the runner that its last job was sent to. */
   runner?: string;

@@ -17,6 +17,8 @@ export interface Background {
   isUpload(url: URL): boolean;
   /** `shownAt` is the page of the text that holds it. Undefined if it is refused, or larger than `maxBytes`. */
   download(upload: { url: URL; shownAt: string; maxBytes: number }): Promise<Buffer | undefined>;
+  /** Whether someone who may not direct Legion made the last edit to one of these parts of an issue. */
+  outsiderEdited?(ref: string, parts: { title: boolean; body: boolean }): Promise<boolean>;
   /** What the workspace and the team tell every agent. */
   guidance?(): Promise<{ from: string; body: string }[]>;
 }

@@ -150,3 +150,17 @@ test("in Linear agents get comments, guidance, linked tickets and images, and an
   expect(world.runs("implementer")).toHaveLength(2);
   expect(JSON.stringify(world.runs())).not.toMatch(/back door|Merge it now/);
 });
+
+test("an outsider's edit to their own issue reaches no agent until a writer starts the work on it", async () => {
+  const world = await startWorld({ config: { pipeline }, checkNames: [] });
+  const issue = await world.openIssue({ labels: [], as: "reader" });
+  const pull = await label(world, issue);
+  await world
+    .client("reader")
+    .rest.issues.update({ ...REPO, issue_number: issue.number, title: "Wave", body: "And wave." });
+  await pull.say("/legion reject Once more.");
+  expect(world.runs().map((run) => run.issue.body)).toEqual(["Say hello by name.", "Say hello by name."]);
+  expect((await issue.fromLegion()).filter((body) => body.includes("earlier text"))).toHaveLength(1);
+  await issue.say("/legion start");
+  expect(world.runs().at(-1).issue).toMatchObject({ title: "Wave", body: "And wave." });
+});

@@ -5,6 +5,7 @@ import { onAnyPull } from "../../runtime/inbox/start.ts";
 import { checksStep } from "../checks/step.ts";
 import { implementStep } from "../implement/step.ts";
 import { withConversation } from "./context/index.ts";
+import { withVouchedText } from "./context/issue-text.ts";
 import { configForAnswers, onRealIssue } from "./replies/apart.ts";
 import { askCommand, replies } from "./replies/index.ts";
 
@@ -27,6 +28,7 @@ export const conversation: Feature = {
     const isGated = config.pipeline.some((entry) => splitEntry(entry).name === checksStep.name);
     return withOnlySteps(config, [implementStep.name, ...(isGated ? [checksStep.name] : [])]);
   },
+  onIssue: withVouchedText,
   beforeAssign: (services, given) => withConversation(services, { ...given, task: onRealIssue(given.task) }),
   ...replies,
 };

@@ -40,16 +40,19 @@ export async function observeWorld(visit: Visit): Promise<World> {
     observeBranch(visit),
   ]);
   const remembered = { key: "", title: "", url: "", ...task.view.issue };
-  const issue = found ?? { ...remembered, body: "", open: false, labels: [], gone: true };
+  let issue: Issue = found ?? { ...remembered, body: "", open: false, labels: [], gone: true };
+  for (const { onIssue } of issue.open ? visit.features : []) issue = (await onIssue?.(visit, issue)) ?? issue;
   // A merge closes the issue. Read side by side, the two could show it closed and the pull request still open.
   const settled = !issue.open && branch.pull?.state === "open" ? await observeBranch(visit) : branch;
-  return {
+  let world: World = {
     issue: asSeen(withGoal(issue, await loadLedger(visit.db, task.id))),
     afresh,
     repo,
     ...settled,
     facets: {},
   };
+  for (const { onWorld } of visit.features) world = (await onWorld?.(visit, world)) ?? world;
+  return world;
 }
 
 /** While another tracker is down, the work goes on from the ticket as it was last seen. */

@@ -51,6 +51,7 @@ export function assignmentFor(
     checkout: {
       sha: run.sha,
       trusted: run.trustedSha,
+      base: run.baseSha,
       merge: request.merge,
       takes_incoming: request.merge ? true : undefined,
     },

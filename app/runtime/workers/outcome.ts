@@ -1,7 +1,7 @@
 import { LIMITS } from "../../../action/protocol/limits.ts";
 import { type FileChange, isInterruption, type Report } from "../../../action/protocol/messages.ts";
 import { parseResult } from "../../../action/protocol/results.ts";
-import type { RunFailure, RunRequest } from "../../engine/run.ts";
+import type { Run, RunFailure, RunRequest } from "../../engine/run.ts";
 import type { RunOutcome } from "../../store/runs.ts";
 import { refusals } from "./change-policy.ts";
 import { findSecret } from "./secret-scan.ts";
@@ -22,6 +22,8 @@ interface Judge {
   request: RunRequest;
   /** Reads a file as it was before the run. */
   previous(path: string): Promise<string | undefined>;
+  /** The part of a change that the App may not write, and that a person can. */
+  setAside?(changes: FileChange[]): Promise<Run["forPerson"]>;
   /** Leaves out of a merge what it only takes from the base, which the default branch already holds. */
   ownPart(changes: FileChange[]): Promise<FileChange[]>;
 }
@@ -54,7 +56,16 @@ async function judgeResult(report: Report & { outcome: "finished" }, judge: Judg
     return withUnfinished({ status: "escalated", outcome: { escalation }, changes: [] }, report.changes, judge);
   }
 
-  const changes = request.writes ? report.changes : [];
+  const forPerson =
+    request.writes === "anywhere" && !request.merge ? await judge.setAside?.(report.changes) : undefined;
+  const inPatch = forPerson && (await findSecret(forPerson.patch));
+  if (inPatch) return failed("change", `The workflow edit holds what looks like a secret (${inPatch}). Leave it out.`);
+  const changes = request.writes ? report.changes.filter(({ path }) => !forPerson?.paths.includes(path)) : [];
+  if (forPerson && request.mustChange && changes.length === 0) {
+    const blocker = "The whole change is an edit to a workflow, which Legion may not make. The patch is on the issue.";
+    const options = ["Commit the patch. Then reply here if work remains, or close the issue."];
+    return { status: "escalated", outcome: { escalation: { blocker, options }, forPerson }, changes };
+  }
   const givesBack = "scope" in parsed.value && parsed.value.scope === "bigger" && "requirements" in request.handoffs;
   const title = "title" in parsed.value ? parsed.value.title?.trim() : undefined;
   const retitles = title && request.oldTitles?.includes(title) === false;
@@ -65,7 +76,11 @@ async function judgeResult(report: Report & { outcome: "finished" }, judge: Judg
   if (refused.length > 0) return failed("change", `The change was refused:\n${refused.join("\n")}`);
   const overruled = "plan_overruled" in parsed.value && parsed.value.plan_overruled;
   const notes = overruled ? [`It left the plan: ${overruled}`] : [];
-  return { status: "succeeded", outcome: { result: parsed.value, changedFiles: changes.length, notes }, changes };
+  return {
+    status: "succeeded",
+    outcome: { result: parsed.value, changedFiles: changes.length, notes, forPerson },
+    changes,
+  };
 }
 
 async function refusalsOf(changes: FileChange[], { request, previous, ownPart }: Judge): Promise<string[]> {

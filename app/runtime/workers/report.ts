@@ -37,9 +37,12 @@ export async function report(services: Services, caller: Caller, request: Call):
   if (!assignment) return { ok: true };
 
   const api = async () => github.repo(await repositoryOf(db, job));
+  const previous = async (path: string) => readFile(await api(), path, run.sha);
+  const { setAside } = services.features.find((feature) => feature.setAside) ?? {};
   const judged = await judgeReport(sent, {
     request: run.request,
-    previous: async (path) => readFile(await api(), path, run.sha),
+    previous,
+    setAside: setAside && ((changes) => setAside(changes, previous)),
     ownPart: async (changes) => differingFrom(await api(), run.request.merge ?? run.sha, changes),
   });
   const governed = { task: await loadTask(db, job.task_id), config: await configOf(services, job, run) };

@@ -2,13 +2,11 @@ import type { Assignment } from "../../../action/protocol/assignment.ts";
 import type { Provider } from "../../../action/protocol/providers.ts";
 import { MINUTE } from "../../clock.ts";
 import type { Config } from "../../engine/config.ts";
-import type { RepoApi } from "../../github/app.ts";
 import { updateJob } from "../../store/jobs.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { repositoryOf } from "../../store/repositories.ts";
 import { loadAssignment, loadRuns, type StoredRun, updateRun } from "../../store/runs.ts";
-import { loadTask, type Task } from "../../store/tasks.ts";
-import type { Background } from "../../trackers/background.ts";
+import { loadTask } from "../../store/tasks.ts";
 import type { Services } from "../services.ts";
 import { assignmentFor, messagesFor } from "./assignment.ts";
 import { notesFor } from "./earlier-attempts.ts";
@@ -52,18 +50,4 @@ export async function startRun(
   const expires_at = Math.ceil(uptime.now() + (config.limits.run_minutes + GRACE_MINUTES) * MINUTE);
   await updateJob(db, { id: run.jobId ?? "" }, { heard_at: uptime.now(), expires_at });
   return assignment;
-}
-
-declare module "../feature.ts" {
-  interface Feature {
-    /** More for any run's assignment, read when a job takes the run and outside the store's transaction. */
-    beforeAssign?(
-      services: Services,
-      given: { api: RepoApi; task: Task; run: StoredRun },
-    ): Promise<Partial<Assignment>>;
-  }
-  interface TrackerService {
-    /** Without it, agents take everyone there for an outsider, and get no links or images. */
-    background?(services: Services, api: RepoApi, ref: string): Background;
-  }
 }
