@@ -35,7 +35,9 @@ export function noteInputs({ issue, pull, ledger }: Snapshot): Effect[] {
   }
   if (pull && seen.at(-1)?.sha !== pull.head)
     effects.push({ kind: "noteHead", key: `seen:${seen.length}`, sha: pull.head });
-  const heads = new Set([...seen.map(({ sha }) => sha), ...(pull ? [pull.head] : [])]);
+  // Lessons may come before the pull request, and the head that they were put on was then never seen.
+  const underLessons = entries(ledger, "commit").flatMap(({ made, parent }) => (made === "lessons" ? parent : []));
+  const heads = new Set([...seen.map(({ sha }) => sha), ...(pull ? [...underLessons, pull.head] : [])]);
   if (heads.size > 1) for (const sha of heads) effects.push({ kind: "noteContent", key: `content:${sha}`, sha });
   return effects.filter(({ key }) => !recorded(ledger, key));
 }

@@ -53,13 +53,19 @@ export interface Step<Options = unknown> {
   needs?: string[];
   /** What it takes if the pipeline provides it, which must then be earlier. */
   uses?: string[];
-  /** As `uses`, but a new revision does not void its result. */
+  /** As `uses`, but it is not waited for, and a new revision does not void its result. */
   consults?: string[];
   provides?: string;
   /** Its result, a failure as much as a pass, holds while these are the same. */
   reads: Input[];
   /** Its `early`, unless the config says otherwise. */
   early?: boolean;
+  /** Those that it consults, and must have seen if they come with a value. */
+  judges?: string[];
+  /** No later step starts early until this one has passed. */
+  comesFirst?(config: Config): boolean;
+  /** It adds to the branch, and so starts before the pull request is opened, and CI with it. */
+  beforePull?(context: StepContext): boolean;
   /** It waits for a person's approval, so only someone who may approve can skip it, or take a route around it. */
   approval?: boolean;
   /** Nothing skips it. */

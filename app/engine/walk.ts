@@ -1,6 +1,5 @@
 import { SECOND } from "../clock.ts";
 import { inertLine } from "../text/inert.ts";
-import type { Config } from "./config.ts";
 import { blockedBy } from "./holds.ts";
 import { sameHeads } from "./inputs.ts";
 import { entries } from "./ledger.ts";
@@ -8,17 +7,6 @@ import { skipOf } from "./skips.ts";
 import type { FacetRequest } from "./snapshot.ts";
 import { firstOf, type Stage, type StepContext, type TaskContext } from "./step.ts";
 import type { Handoff, Verdict } from "./verdict.ts";
-
-declare module "./step.ts" {
-  interface Step<Options> {
-    /** Those that it consults, and must have seen if they come with a value. */
-    judges?: string[];
-    /** No later step starts early until this one has passed. */
-    comesFirst?(config: Config): boolean;
-    /** It adds to the branch, and so starts before the pull request is opened, and CI with it. */
-    beforePull?(context: StepContext): boolean;
-  }
-}
 
 /** Thrown by `see` to stop whatever lacks a facet. It never leaves `decide`. */
 export class Unseen {

@@ -7,6 +7,7 @@ export const integrityStep = defineStep({
   options: gateOptions({}),
   needs: ["change"],
   provides: "integrity",
+  early: true,
   returns: { to: "change", rounds: 3 },
   acceptance: ACCEPTANCE,
 
