@@ -82,7 +82,12 @@ const LIMIT_KEYS = {
     .prefault({}),
   prices: z.record(Text, z.strictObject(Price.shape)).default({}),
   approvals: z
-    .strictObject({ allowed: z.array(Text).min(1).optional(), own_requests: z.boolean().default(true) })
+    .strictObject({
+      allowed: z.array(Text).min(1).optional(),
+      own_requests: z.boolean().default(true),
+      ask: z.array(Text).optional(),
+      remind_after_hours: z.number().min(0).default(24),
+    })
     .prefault({}),
 };
 

@@ -10,6 +10,8 @@ export interface Effects {
     /** Where the whole text is. With it a long body is shortened; without it, it is posted in parts. */
     whole?: string;
     ask?: Ask;
+    /** The key of another post that its body includes, and which is then done too. */
+    carries?: string;
     /** It is a question, and these are its buttons where the tracker has any. */
     choices?: Choice[];
     /** Taken off first, so that only a later adding of it answers the ask. */

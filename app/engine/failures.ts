@@ -1,7 +1,7 @@
 import { HOUR, MINUTE, SECOND } from "../clock.ts";
 import { fenced, inertLine } from "../text/inert.ts";
 import { clip } from "../text/shorten.ts";
-import { paragraphs } from "../text/words.ts";
+import { paragraphs, roleName } from "../text/words.ts";
 import type { Run, RunFailure } from "./run.ts";
 import type { StepContext } from "./step.ts";
 import { RETRY, type Verdict } from "./verdict.ts";
@@ -27,7 +27,7 @@ export function afterFailures(
 ): Verdict | undefined {
   const last = attempts.at(-1);
   if (!last) return undefined;
-  const { role } = last.request;
+  const role = roleName(last.request.role);
   if (last.escalation) return askedForHelp(last);
   const kind = last.failure?.kind ?? "crash";
   const alike = attempts.filter(({ failure }) => failure?.kind === kind).length;
@@ -60,7 +60,7 @@ function backOff({ id, failure, request }: Run, times: number, now: number): Ver
   const pauseMs = Math.max(asked, Math.min(30 * SECOND * 2 ** (times - 1), 15 * MINUTE));
   const againInMs = (failure?.at ?? 0) + pauseMs - now;
   if (againInMs <= 0) return undefined;
-  const reason = `The provider asked Legion to slow down, or is failing. The ${request.role} starts again after ${Math.round(pauseMs / SECOND)} seconds.`;
+  const reason = `The provider asked Legion to slow down, or is failing. The ${roleName(request.role)} starts again after ${Math.round(pauseMs / SECOND)} seconds.`;
   return { kind: "wait", reason, againInMs, deadline: { key: id, minutes: 120, remedy: `Say ${RETRY}.` } };
 }
 
@@ -78,7 +78,7 @@ function logOf({ url }: Run): string | undefined {
 
 function askedForHelp(run: Run): Verdict {
   const blocker = inertLine(clip(run.escalation?.blocker ?? "", 4000));
-  const reason = paragraphs(`The ${run.request.role} needs a person: ${blocker}`, logOf(run));
+  const reason = paragraphs(`The ${roleName(run.request.role)} needs a person: ${blocker}`, logOf(run));
   const remedy = `Reply here with your answer, or remove the obstacle and say ${RETRY}. The worker goes on from where it stopped.`;
   return { kind: "escalate", cause: run.id, reason, remedy, report: run.escalation, takesAnswer: true };
 }

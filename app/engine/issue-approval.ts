@@ -6,13 +6,22 @@ import { budgetLine } from "./budget.ts";
 import { awaitTicket } from "./holds.ts";
 import { APPROVED_LABEL } from "./labels.ts";
 import { type Ask, entries } from "./ledger.ts";
+import { mentions, withReminder } from "./reminder.ts";
 import type { StepContext } from "./step.ts";
-import { doing, pass, type Verdict } from "./verdict.ts";
+import { doing, type Handoff, pass, type Verdict } from "./verdict.ts";
 
 /** Asks on the issue for approval of `revision`, and passes once a person has given it after that. */
 export function issueApproval(
   context: StepContext,
-  given: { revision: string; subject: string; tasks: number; request(replaces: Ask | undefined): string },
+  given: {
+    revision: string;
+    subject: string;
+    tasks: number;
+    /** What is to be approved, if that is yet to be posted. */
+    post?: Handoff["post"];
+    /** `whom` is mentions, ready to lead a sentence. */
+    request(replaces: Ask | undefined, whom: string): string;
+  },
 ): Verdict {
   const { ledger, name } = context;
   const { ask, replaces } = presentAsk(ledger, name, [given.revision]);
@@ -21,7 +30,13 @@ export function issueApproval(
     const comment = {
       key: `ask:${name}:${ask.round}`,
       thread: "issue",
-      body: paragraphs(given.request(replaces), whoMayApprove(context).trim(), budgetLine(context, given.tasks)),
+      carries: given.post?.key,
+      body: paragraphs(
+        given.post?.body,
+        given.request(replaces, mentions(context, context.task.service)),
+        whoMayApprove(context).trim(),
+        budgetLine(context, given.tasks),
+      ),
     } as const;
     return (
       awaitTicket(context) ??
@@ -39,12 +54,13 @@ export function issueApproval(
   }
   return (
     approvalByLabel(context, asked) ??
-    answerUncounted(context, answers) ?? {
+    answerUncounted(context, answers) ??
+    withReminder(context, [asked], {
       kind: "wait",
       needs: "issue-approval",
       reason: `${given.subject} waiting for approval.`,
       remedy: `Reply \`/legion approve\`, or \`/legion reject <why>\` to ask for changes.${whoMayApprove(context)}`,
-    }
+    })
   );
 }
 

@@ -24,7 +24,8 @@ export function skipOf(stage: Stage, context: StepContext, handoffs: Record<stri
   // What a model has said cannot skip a required step, not even through an expression.
   const facts = factsOf({ ...context, head }, stage.required ? undefined : handoffs.requirements);
   if (stage.skipIf && holds(stage.skipIf, facts)) {
-    return { kind: "skip", reason: `Skipped, as ${code(stage.skipIf).replaceAll("|", "\\|")}.` };
+    const own = stage.skipIf === stage.step.skipIf && stage.step.skipReason;
+    return { kind: "skip", reason: own ? `Skipped. ${own}` : "Skipped by a rule in this repository's config." };
   }
   return stage.required ? undefined : (byPerson(stage, context) ?? byModel(stage, { ...context, head }));
 }

@@ -3,11 +3,11 @@ import { isLessonPath } from "./commits.ts";
 import type { TaskFacts } from "./expression.ts";
 import { holds } from "./expression.ts";
 import type { Run, RunRequest } from "./run.ts";
-import type { StepContext } from "./step.ts";
+import type { StepContext, TaskContext } from "./step.ts";
 import type { Handoff } from "./verdict.ts";
 
 /** The change's own files, lessons aside. Undefined while there is no change, or it is too large to list. */
-export function changedFiles({ config, head, see }: StepContext): { path: string; lines: number }[] | undefined {
+export function changedFiles({ config, head, see }: TaskContext): { path: string; lines: number }[] | undefined {
   return head ? see("diff")?.filter(({ path }) => !isLessonPath(path, config.codebase.lessons_folder)) : undefined;
 }
 

@@ -1,6 +1,6 @@
 import { isInterruption } from "../../action/protocol/messages.ts";
 import { RESULT_SCHEMAS, Requirements, type ResultOf, type Role } from "../../action/protocol/results.ts";
-import { listed } from "../text/words.ts";
+import { listed, roleName } from "../text/words.ts";
 import { boundRestarts } from "./bounds.ts";
 import { keepUnfinished } from "./commits.ts";
 import { afterFailures, ownFailures } from "./failures.ts";
@@ -91,7 +91,9 @@ export function work<R extends Role>(context: StepContext, wanted: Wanted<R>): P
     request.feedback.push("An earlier run was cut short. Its unfinished work is on the branch: go on from there.");
   }
   const reason =
-    failed.length > 0 ? `The ${wanted.role} failed, and gets another try.` : `Starting the ${wanted.role}.`;
+    failed.length > 0
+      ? `The ${roleName(wanted.role)} failed, and gets another try.`
+      : `Starting the ${roleName(wanted.role)}.`;
   return { verdict: { kind: "run", reason, runs: [request] } };
 }
 
@@ -128,7 +130,9 @@ function skillsFor({ config, skills, requirements }: StepContext, request: RunRe
 
 function describeActive(runs: Run[]): string {
   const started = runs.filter((run) => run.status !== "queued");
-  if (started.length === 0) return `The ${runs[0]?.request.role} is queued until a worker is free.`;
-  const names = started.map((run) => (run.url ? `[${run.request.role}](${run.url})` : run.request.role));
+  if (started.length === 0) return `The ${roleName(runs[0]?.request.role ?? "")} is queued until a worker is free.`;
+  const names = started.map((run) =>
+    run.url ? `[${roleName(run.request.role)}](${run.url})` : roleName(run.request.role),
+  );
   return `The ${listed(names)} ${names.length === 1 ? "is" : "are"} at work.`;
 }

@@ -56,3 +56,6 @@ export const capitalised = (word: string): string => word.charAt(0).toUpperCase(
 export function folded(title: string, markdown: string): string {
   return markdown && paragraphs(`<details><summary>${title}</summary>`, markdown, "</details>");
 }
+
+/** What people call a role. */
+export const roleName = (role: string): string => (role === "prover" ? "test runner" : role);

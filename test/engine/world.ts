@@ -62,10 +62,12 @@ const EFFECTS = {
     };
   },
   noteHead: (world, { sha }) => ({ kind: "seen", sha, mark: world.position }),
-  comment(world, { thread, ask }) {
+  comment(world, { thread, ask, carries }) {
     const { requests, seenHead, text } = world.history;
     if (ask) requests.push({ thread, head: seenHead, text });
-    return { kind: "posted", thread, service: "github", position: ++world.position, url: "", ask };
+    const posted = { kind: "posted", thread, service: "github", position: ++world.position, url: "" };
+    if (carries) record(world, carries, posted);
+    return { ...posted, ask };
   },
   commit(world, { run: id, made }) {
     const run = world.runs.find((one) => one.id === id);
@@ -81,7 +83,7 @@ const EFFECTS = {
     record(world, "seen:0", { kind: "seen", sha: world.head, mark: 0 });
     return { kind: "opened", number: 2 };
   },
-  rewordPull: (_world, { revision }) => ({ kind: "worded", revision, title: "Greet", body: "" }),
+  rewordPull: (_world, { revision, briefed }) => ({ kind: "worded", revision, briefed, title: "Greet", body: "" }),
   joinQueue(world) {
     world.task.queuePlace = 0;
   },

@@ -19,12 +19,10 @@ const WRITES = [
   "POST /git/trees",
   "POST /issues/comments/{comment_id}/reactions",
   "POST /issues/{issue_number}/comments ask",
-  "POST /issues/{issue_number}/comments ready",
   "POST /issues/{issue_number}/comments status",
   "POST /issues/{issue_number}/labels",
   "POST /merges",
   "POST /pulls",
-  "POST /pulls/{pull_number}/reviews",
   "PUT /pulls/{pull_number}/merge",
 ];
 
@@ -60,15 +58,12 @@ async function expectDoneOnce(world, issue) {
   expect(pulls).toHaveLength(1);
   const [pull] = pulls;
   expect(await pull.merged()).toBe(true);
-  expect(await pull.reviews()).toHaveLength(1);
+  expect(await pull.reviews()).toEqual([]);
   expect(await pull.fromLegion()).toEqual([
     expect.stringContaining("legion:ask"),
     expect.stringContaining("legion:receipt"),
   ]);
-  expect(await issue.fromLegion()).toEqual([
-    expect.stringMatching(/legion:status.*Legion: merged/s),
-    expect.stringContaining("### Retro"),
-  ]);
+  expect(await issue.fromLegion()).toEqual([expect.stringMatching(/legion:status.*Legion: merged/s)]);
   expect(await issue.read()).toMatchObject({ state: "closed", labels: [{ name: "legion" }] });
   const checks = await world.client().rest.checks.listForRef({ ...REPO, ref: await pull.head(), filter: "all" });
   expect(checks.data.check_runs.filter(({ name }) => name === "legion/review")).toHaveLength(1);

@@ -37,7 +37,7 @@ test("a step that starts early works while CI runs, and is shown only once CI ha
 
   await finish(true);
   expect(world.runs("reviewer")).toHaveLength(1);
-  expect(await pull.reviews()).toHaveLength(1);
+  expect((await pull.read()).body).toContain("Clean, by `critic`");
   expect(await issue.status()).toContain("waiting for approval");
 });
 

@@ -96,7 +96,8 @@ test("two tasks hold a retro from two sides at once: each gets one commit and on
   for (const issue of issues) {
     const lesson = `docs/solutions/rounding-${issue.number}.md`;
     expect(world.git("show", `main:${lesson}`)).toBe("# Round\n");
-    expect((await issue.fromLegion()).filter((body) => body.includes("### Retro"))).toEqual([
+    const bodies = await Promise.all((await world.pulls()).map(async (pull) => (await pull.read()).body));
+    expect(bodies.filter((body) => body.endsWith(`Closes #${issue.number}`))).toEqual([
       expect.stringMatching(new RegExp(`Rounding was hard.*It is so.*${lesson}`, "s")),
     ]);
   }
@@ -142,7 +143,7 @@ test("the next attempt hears why the last one ended, and which lessons helped; t
   ]);
   const [retro, ...more] = world.runs("retro");
   expect([retro.resume, retro.writes, more]).toEqual([after.run, true, []]);
-  expect((await issue.fromLegion()).join()).toMatch(/### Retro.*No lesson was worth keeping/s);
+  expect((await issue.fromLegion()).join()).toMatch(/`retro` \| Found nothing worth keeping/);
   expect(retro.codebase).toMatchObject({ index: false, impact: false, lessons: true, lesson_characters: 900 });
   // The second implementer said nothing of its lessons, which counts against neither.
   expect(retro.codebase.helped).toEqual({ [given[0]]: { given: 1, used: 1 }, [given[1]]: { given: 1, used: 0 } });

@@ -62,10 +62,13 @@ test("a panel's findings are merged, then fixed, refuted or dismissed, and the a
   expect(JSON.stringify(runs)).not.toContain("private reasoning");
   expect(runs.at(-1).handoffs.earlier_review).toMatchObject({ sha: before.commit_id, findings: { length: 3 } });
   expect(await threadsOf(world, pull)).toMatchObject([
-    { resolved: true, said: [expect.stringMatching(/F1.*south.*east.*west.*Confidence: high.*```suggestion\nrows/s)] },
+    {
+      resolved: true,
+      said: [expect.stringMatching(/F1.*south.*east.*west.*different families agree.*```suggestion\nrows/s)],
+    },
     {
       resolved: false,
-      said: [expect.stringMatching(/F2.*Confidence: low/s), expect.stringContaining("Refuted by `east`")],
+      said: [expect.stringMatching(/F2.*Raised by/s), expect.stringContaining("Refuted by `east`")],
     },
     { resolved: false, said: [expect.stringContaining("F3")] },
   ]);

@@ -17,7 +17,7 @@ test("a skip is shown with its reason, and judged again on each new head", async
   });
   const { issue, pull } = await world.start();
   expect(roles(world)).toEqual(["architect", "implement"]);
-  expect(await issue.status()).toMatch(/`plan` \| Skipped, as `criteria > 0.*`review` \| Skipped, as `paths.all/s);
+  expect(await issue.status()).toMatch(/`plan` \| Skipped. The change is small.*`review` \| Skipped by a rule/s);
 
   await pull.push({ "greet.py": "1\n" });
   await world.settle();

@@ -27,7 +27,8 @@ test("a failed criterion goes back to the implementer, and the evidence outlasts
   expect(world.runs("implementer")[1].feedback[0]).toMatch(/It greets by name.*reported a pass.*Goodbye, Ada/s);
   expect(world.runs("implementer")[1].feedback[0]).toContain(link(first));
   expect(second.handoffs.earlier_failures[0]).toContain("Goodbye, Ada");
-  expect(await evidenceOn(pull)).toEqual([expect.stringContaining("1 of 2"), expect.stringContaining(link(second))]);
+  expect(await evidenceOn(pull)).toEqual([expect.stringContaining("1 of 2")]);
+  expect((await pull.read()).body).toContain(link(second));
   expect(world.runs("reviewer")[0].handoffs.evidence).toMatchObject(CRITERIA.map((criterion) => ({ criterion })));
 
   const pushed = await pull.push({ "greet.py": "GREETING = 2\n" });

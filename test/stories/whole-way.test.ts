@@ -62,5 +62,5 @@ test("a Linear ticket goes in, and its status follows the work", async () => {
   expect(await member.state(ticket.id)).toBe("Done");
   const bodies = (await member.comments(ticket.id)).map((comment) => comment.body);
   expect(bodies.filter((body) => body.startsWith("### Legion:"))).toEqual([expect.stringContaining("merged")]);
-  expect(bodies.join()).toMatch(/### Requirements.*### Plan/s);
+  expect(bodies.join()).toMatch(/### Plan.*### Requirements/s);
 });

@@ -37,7 +37,9 @@ test("after a review has changed the approach, the title, description and squash
   expect(world.runs("implementer")[1].handoffs.pull_request).toMatchObject({ summary: REDIS.summary });
   expect(await pull.read()).toMatchObject({
     title: CONSTANT.title,
-    body: `${CONSTANT.summary}\n\n## Rollout\n\nNo migration.\n\nCloses #${issue.number}`,
+    body: expect.stringMatching(
+      `^${CONSTANT.summary}\n\n## Rollout\n\nNo migration.\n\n## Review[^]*Closes #${issue.number}$`,
+    ),
   });
   expect(world.git("log", "--format=%s", `main..${await pull.head()}`)).toBe(`Drop the server\n${REDIS.title}\n`);
 
@@ -56,7 +58,7 @@ test("a person's edits stay, and those who pushed are credited", async () => {
   await edit(world, pull, { title: "Offer discounts", body: `${(await pull.read()).body}\r\n\r\nShip on Monday.` });
   await pull.say("/legion fix Use a constant.");
   const { title, body } = await pull.read();
-  expect([title, body]).toEqual([
+  expect([title, body.replace(/\*\*Look first.*<\/details>\n\n/s, "")]).toEqual([
     "Offer discounts",
     `${CONSTANT.summary}\n\nCloses #${issue.number}\n\nShip on Monday.`,
   ]);
@@ -93,7 +95,10 @@ test("a repair that speaks only of itself adds to the description, and an answer
   await world.settle();
   expect(world.runs("implementer")).toHaveLength(3);
   const { title, body } = await pull.read();
-  expect([title, body.split("\n\nCloses")[0]]).toEqual([CONSTANT.title, `${CONSTANT.summary}\n\nImports are sorted.`]);
+  expect([title, body.split("\n\n**Look first")[0]]).toEqual([
+    CONSTANT.title,
+    `${CONSTANT.summary}\n\nImports are sorted.`,
+  ]);
 });
 
 test("a check that refuses the title is satisfied by a new title alone", async () => {

@@ -41,7 +41,7 @@ test("the caller, the reusable workflow and the action, run by act, take an issu
   expect(await issue.status(), logs).toContain("waiting for approval at `approve-merge`");
   expect(jobs).toMatchObject([{ code: 0 }, { code: 0 }]);
   expect(logs).not.toContain(SECRET);
-  expect((await pull.reviews()).map(({ body }) => body)).toEqual([expect.stringContaining("It says hello.")]);
+  expect((await pull.read()).body).toContain("It says hello.");
 
   await pull.say("/legion approve");
   expect(await pull.merged()).toBe(true);

@@ -66,9 +66,9 @@ test("Claude Code finds a broken page in Chromium and sends it back with a scree
   const snapshots = [4, 10].map((index) => JSON.stringify(model.requests[index].body.messages.slice(-2)));
   expect(snapshots).toEqual([expect.stringContaining("Total: 22"), expect.stringContaining("Total: 18")]);
 
-  const [broken, mended] = (await pull.fromLegion()).filter((body) => body.includes("End-to-end evidence"));
+  const [broken] = (await pull.fromLegion()).filter((body) => body.includes("End-to-end evidence"));
   expect(broken).toMatch(/Failed.*Received: +"Total: 22"/s);
-  expect(mended).toContain("1 of 1 criterion met");
+  expect((await pull.read()).body).toContain("1 of 1 criterion met");
   const pictures = Array.from(broken.matchAll(/\/evidence\/([\w-]+)\/([\w.-]+)\)/g), ([, run, name]) => ({
     run,
     name,

@@ -2,6 +2,7 @@ import { askAnsweredBy, asks, headSeenBefore, presentAsk, sameAsk, standingAppro
 import { answerUncounted, mayApprove, whoMayApprove } from "../../engine/approvers.ts";
 import { budgetLine } from "../../engine/budget.ts";
 import type { Ask, Entry, ThreadName } from "../../engine/ledger.ts";
+import { mentions, withReminder } from "../../engine/reminder.ts";
 import type { Pull } from "../../engine/snapshot.ts";
 import { defineStep, pullOf, type StepContext, stepOptions, unlessDone, untilDone } from "../../engine/step.ts";
 import { type GateRecord, pass, waitForPerson } from "../../engine/verdict.ts";
@@ -36,13 +37,14 @@ export const approveMerge = defineStep({
 
     const { ask, replaces } = presentAsk(ledger, name, sameHeads);
     const commands = standingApprovals(ledger).filter((command) => approves(context, { command, ask }));
+    const requests = asks(ledger, name).filter((asked) => sameAsk(asked.ask, ask));
     const approvals = [
       ...commands,
       ...reviews.filter((review) => review.state === "approved" && sameHeads.includes(review.sha)),
     ];
     const approvers = [...new Set(approvals.filter((approval) => mayApprove(context, approval)).map(({ by }) => by))];
     if (approvers.length > 0) {
-      const request = asks(ledger, name).findLast((asked) => sameAsk(asked.ask, ask));
+      const request = requests.at(-1);
       const evidence = request ? [{ label: "The request for approval", url: request.url }] : [];
       const record = { sha: pull.head, approvedBy: approvers, evidence };
       return pass(`Approved by ${listed(approvers.map(code))}.`, { revision: pull.head, value: approvers }, record);
@@ -67,7 +69,14 @@ export const approveMerge = defineStep({
       unlessDone(context, `ask:${name}:${ask.round}:${thread}`, () => ({
         kind: "comment",
         thread,
-        body: paragraphs(mergeRequest({ ...request, files: context.see("diff") }), budgetLine(context, 0)),
+        body: paragraphs(
+          mergeRequest({
+            ...request,
+            files: context.see("diff"),
+            whom: mentions(context, thread === "pull" ? "github" : context.task.service),
+          }),
+          budgetLine(context, 0),
+        ),
         ask,
       })),
     );
@@ -75,7 +84,8 @@ export const approveMerge = defineStep({
     const reason = [waiting, ...native.reasons].join(" ");
     return (
       untilDone(context, "Asking for approval.", effects) ??
-      answerUncounted(context, commands) ?? { kind: "wait", needs: "pull-approval", reason, remedy }
+      answerUncounted(context, commands) ??
+      withReminder(context, requests, { kind: "wait", needs: "pull-approval", reason, remedy })
     );
   },
 });
@@ -103,6 +113,8 @@ const MOST_FILES = 100;
 
 export function mergeRequest(given: {
   pull: Pull;
+  /** Mentions, ready to lead a sentence. */
+  whom?: string;
   since?: string;
   overrules: (NonNullable<GateRecord["overrules"]>[number] & { step: string })[];
   warnings?: string[];
@@ -111,14 +123,14 @@ export function mergeRequest(given: {
   obstacles: string[];
   remedy: string;
 }): string {
-  const { pull, since, warnings = [], obstacles, remedy } = given;
+  const { pull, whom = "", since, warnings = [], obstacles, remedy } = given;
   const changes = `[the head moved](${pull.url}/files/${since}..${pull.head})`;
   const overrules = given.overrules.map(
     ({ step, what, by, why }) =>
       `${code(step)}: ${inertLine(clip(what, 500))} — by ${code(by)}: ${inertLine(clip(why, 1000))}`,
   );
   return paragraphs(
-    `**Approval needed:** may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}?`,
+    `**Approval needed:** ${whom}may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}? Its description has the case.`,
     since && `Since Legion asked at ${shortSha(since)}, ${changes}, so no earlier approval counts.`,
     overrules.length > 0 && paragraphs("**Let through on someone's word:**", bullets(overrules)),
     warnings.length > 0 && paragraphs("**Before you approve:**", bullets(warnings)),

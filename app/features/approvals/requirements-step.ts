@@ -36,8 +36,10 @@ export const approveRequirements = defineStep({
       revision: `${text}:${digest(handoffs.requirements?.run ?? handoffs.requirements?.revision)}`,
       tasks: requirements?.tasks?.length ?? 1,
       subject: "The requirements are",
-      request: (replaces) =>
+      post: handoffs.requirements?.post,
+      request: (replaces, whom) =>
         requirementsRequest({
+          whom,
           written: "requirements" in handoffs,
           beyond,
           changed: replaces && (replaces.revision.startsWith(text) ? "requirements" : "issue"),
@@ -47,6 +49,7 @@ export const approveRequirements = defineStep({
 });
 
 export function requirementsRequest(given: {
+  whom: string;
   written: boolean;
   /** The files that a child's own architect names, and its parent's graph did not. */
   beyond: string[];
@@ -54,7 +57,7 @@ export function requirementsRequest(given: {
 }): string {
   const change = given.changed === "issue" ? "The issue's text was edited" : "The requirements were rewritten";
   return paragraphs(
-    `**Approval needed:** ${given.written ? "are the requirements above" : "is this issue"} what you want built?`,
+    `**Approval needed:** ${given.whom}${given.written ? "are these requirements" : "is this issue"} what you want built?`,
     given.beyond.length > 0 &&
       `They go beyond the files that were approved with the parent's graph: ${listedUpTo(100, given.beyond.map(code))}.`,
     given.changed && `${change} since Legion last asked, so no earlier approval counts.`,

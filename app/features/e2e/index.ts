@@ -1,16 +1,24 @@
 import { RESULT_SCHEMAS, Requirements, type ResultOf } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
-import { entries, epochOf } from "../../engine/ledger.ts";
+import { entries, epochOf, pullAccess } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import { defineStep, gateOptions, type StepContext, untilDone } from "../../engine/step.ts";
+import { MAX_DETAILS } from "../../engine/telling.ts";
 import { pass, RETRY, type Verdict } from "../../engine/verdict.ts";
 import { work } from "../../engine/work.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { fenced } from "../../text/inert.ts";
-import { clip } from "../../text/shorten.ts";
+import { clip, shorten } from "../../text/shorten.ts";
 import { count, paragraphs } from "../../text/words.ts";
 import { type Judged, judgeEvidence, type Standing } from "./judge.ts";
-import { evidenceComment, failureFeedback, gapFeedback, screenshotsOf, type TestReport } from "./wording.ts";
+import {
+  evidenceComment,
+  evidenceInBrief,
+  failureFeedback,
+  gapFeedback,
+  screenshotsOf,
+  type TestReport,
+} from "./wording.ts";
 
 /** How many times the tester is asked for evidence that it left out, the first included. */
 const ASKS = 3;
@@ -44,14 +52,18 @@ const testStep = defineStep({
     const report = { appUrl: context.appUrl, run, summary: run.result.summary, judged };
     const key = `evidence:${run.id}`;
     const thread = context.pull ? "pull" : "issue";
-    const posting = untilDone(context, "Posting the evidence.", [
-      { kind: "comment", key, thread, body: evidenceComment(report), whole: run.url },
-    ]);
+    const failed = those(judged, "failed");
+    // What passed is told in the description of Legion's own pull request.
+    const isNews = failed.length > 0 || !context.pull || pullAccess(context.ledger) !== "own";
+    const posting =
+      isNews &&
+      untilDone(context, "Posting the evidence.", [
+        { kind: "comment", key, thread, body: evidenceComment(report), whole: run.url },
+      ]);
     if (posting) return posting;
 
-    const failed = those(judged, "failed");
     if (failed.length === 0)
-      return passed(report, entries(context.ledger, "posted").find((one) => one.key === key)?.url);
+      return passed(report, entries(context.ledger, "posted").find((one) => one.key === key)?.url ?? context.pull?.url);
     const exhibits = failed.flatMap((one) => one.exhibits).filter(({ standing }) => standing === "failed");
     return {
       kind: "redo",
@@ -126,7 +138,9 @@ function passed(report: TestReport, url: string | undefined): Verdict {
     { label: `Commands and output for ${criteriaIn(judged)}`, url },
     ...screenshots.slice(0, MOST_SCREENSHOTS),
   ];
-  return pass(reason, { revision: run.id, value: proofs }, { sha: run.sha, evidence });
+  const details = { title: "Commands and their output", text: shorten(evidenceComment(report), MAX_DETAILS, run.url) };
+  const record = { sha: run.sha, evidence, details, criteria: evidenceInBrief(report) };
+  return pass(reason, { revision: run.id, value: proofs }, record);
 }
 
 export const e2e: Feature = {

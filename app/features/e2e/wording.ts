@@ -1,5 +1,5 @@
 import { Download } from "../../../action/protocol/messages.ts";
-import { fenced, inertBlock, inertLine } from "../../text/inert.ts";
+import { code, fenced, inertBlock, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { bullets, count, paragraphs, shortSha } from "../../text/words.ts";
 import type { Exhibit, Judged } from "./judge.ts";
@@ -7,7 +7,7 @@ import type { Exhibit, Judged } from "./judge.ts";
 /** One tester's run, as the App judged it. */
 export interface TestReport {
   appUrl: string;
-  run: { id: string; sha: string; notes?: string[] };
+  run: { id: string; sha: string; url?: string; notes?: string[] };
   summary: string;
   judged: Judged[];
 }
@@ -42,11 +42,21 @@ export function evidenceComment(report: TestReport): string {
   });
   return paragraphs(
     "### End-to-end evidence",
-    `${met.length} of ${count(judged.length, "criterion", "criteria")} met at \`${shortSha(run.sha)}\`.`,
+    `${met.length} of ${count(judged.length, "criterion", "criteria")} met at ${shortSha(run.sha)}.`,
     inertBlock(clip(summary, 4000)),
     run.notes?.length ? bullets(run.notes.map(inertLine)) : undefined,
     ...sections,
   );
+}
+
+/** Each criterion with what shows it, in a line. */
+export function evidenceInBrief(report: TestReport): { text: string; evidence: string }[] {
+  return report.judged.map(({ criterion, exhibits }) => {
+    const met = exhibits.filter(({ standing }) => standing === "met");
+    const command = met.slice(0, 1).map((one) => code(clip(one.command, 80)));
+    const pictures = screenshotsOf(report, met).map(({ url }) => `[screenshot](${url})`);
+    return { text: criterion, evidence: [...command, ...pictures.slice(0, 2)].join(", ") };
+  });
 }
 
 /** For whoever must mend the product. */

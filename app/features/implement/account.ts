@@ -4,6 +4,7 @@ import type { Run } from "../../engine/run.ts";
 import type { Snapshot } from "../../engine/snapshot.ts";
 import { paragraphs } from "../../text/words.ts";
 import { checksStep } from "../checks/step.ts";
+import type { Brief } from "./brief.ts";
 import { prefixOf } from "./pull-title.ts";
 
 /** What the implementer says of the whole change, as it stands after its latest round. */
@@ -22,16 +23,23 @@ export interface Description {
   revision: string;
 }
 
+/** The brief that a description holds: the step that asked for it, its content, and the change that it is about. */
+export interface Briefed {
+  step: string;
+  revision: string;
+  change: string;
+}
+
 export interface WordingEffects {
   openPull: Description;
   /** `first` is what the pull request was opened with, for a task whose ledger does not hold that text. */
-  rewordPull: Description & { first: Account };
+  rewordPull: Description & { first: Account; brief?: Brief; briefed?: Briefed };
   emptyCommit: { sha: string; message: string };
 }
 
 export interface WordingFacts {
   /** Legion's own text for the pull request. Whatever differs from it there is a person's edit. */
-  worded: { revision: string; title: string; body: string };
+  worded: { revision: string; title: string; body: string; briefed?: Briefed };
 }
 
 /** One successful run of an implementer. */

@@ -3,14 +3,14 @@ import { digest } from "../../digest.ts";
 import { hasWaited } from "../../engine/bounds.ts";
 import { entries, pullAccess, recorded } from "../../engine/ledger.ts";
 import type { Run, RunRequest } from "../../engine/run.ts";
-import type { StepContext } from "../../engine/step.ts";
+import type { StepContext, TaskContext } from "../../engine/step.ts";
 import { doing, type Verdict } from "../../engine/verdict.ts";
 import { isLegionCheck, newestAttempts } from "../checks/required.ts";
 import { type Account, accountOf, type Description, onlyFromChecks, roundsOf } from "./account.ts";
 import { messageFor } from "./messages.ts";
 import { prefixOf } from "./pull-title.ts";
 
-function describe({ issue }: StepContext, work: Account, criteria: string[]): Description {
+export function describe({ issue }: TaskContext, work: Account, criteria: string[]): Description {
   return { work, criteria, revision: digest(work, criteria, issue.title) };
 }
 

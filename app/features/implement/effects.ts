@@ -8,6 +8,7 @@ import { branchTip, listFolder, readFile } from "../../github/repository.ts";
 import { type Handler, recordFact, updateTask, type Visit } from "../../runtime/visit/context.ts";
 import type { Account } from "./account.ts";
 import { readConvention } from "./authorship.ts";
+import type { Brief } from "./brief.ts";
 import { pullBody, TEMPLATE_PATHS } from "./pull-body.ts";
 import { keepingEdits } from "./pull-edits.ts";
 import { pullTitle } from "./pull-title.ts";
@@ -22,7 +23,7 @@ export const openPull: Handler<"openPull"> = {
     const words = (await writerFor(visit, snapshot))(work, criteria);
     const key = `worded:${entries(snapshot.ledger, "worded").length}`;
     await recordFact(visit, key, { kind: "worded", revision, ...words });
-    const request = { ...api.repo, head: task.branch ?? "", base: snapshot.repo.defaultBranch, ...words };
+    const request = { ...api.repo, head: task.branch ?? "", base: snapshot.repo.base, ...words };
     const created = await api.octokit.rest.pulls.create(request).catch(async (error) => {
       // A person, or an earlier try that GitHub was slow to list, may have opened it.
       if (await findPull(api, request.head)) return undefined;
@@ -41,10 +42,10 @@ export const openPull: Handler<"openPull"> = {
 export const rewordPull: Handler<"rewordPull"> = {
   movesBranch: true,
 
-  async send(visit, { work, first, criteria, revision }, { snapshot }) {
+  async send(visit, { work, first, criteria, revision, brief, briefed }, { snapshot }) {
     const { api, task } = visit;
     const write = await writerFor(visit, snapshot);
-    const wanted = write(work, criteria);
+    const wanted = write(work, criteria, brief);
     const written = entries(snapshot.ledger, "worded").at(-1) ?? write(first, criteria);
     // Read as late as possible: an update cannot say which text it expects to replace.
     const current = await readPull(api, task.pull_number ?? 0);
@@ -55,7 +56,13 @@ export const rewordPull: Handler<"rewordPull"> = {
     const changes = { ...(title !== current.title && { title }), ...(body !== current.body && { body }) };
     if (Object.keys(changes).length > 0)
       await api.octokit.rest.pulls.update({ ...api.repo, pull_number: current.number, ...changes });
-    return { kind: "worded", revision, title: wanted.title, body: body === merged ? wanted.body : written.body };
+    return {
+      kind: "worded",
+      revision,
+      briefed,
+      title: wanted.title,
+      body: body === merged ? wanted.body : written.body,
+    };
   },
 };
 
@@ -80,9 +87,9 @@ export const emptyCommit: Handler<"emptyCommit"> = {
 async function writerFor(visit: Visit, { issue, repo }: Snapshot) {
   const { api, task, features } = visit;
   const [convention, template] = await Promise.all([readConvention(api, repo.sha), readTemplate(api, repo.sha)]);
-  return (work: Account, criteria: string[]) => {
+  return (work: Account, criteria: string[], brief?: Brief) => {
     const title = pullTitle({ issue, proposed: work.title, exact: work.exactTitle, ...convention });
-    const body = pullBody({ ...work, issue: { ...issue, service: task.service }, criteria, template });
+    const body = pullBody({ ...work, issue: { ...issue, service: task.service }, criteria, brief, template });
     return {
       title,
       body: firstOf(features, (feature) => feature.pullBody?.(visit, { title, body, issueKey: issue.key })) ?? body,

@@ -6,6 +6,7 @@ import { readContributions, readConvention, readOwnIdentity } from "./authorship
 import type { Contribution } from "./commit-message.ts";
 import { emptyCommit, openPull, rewordPull } from "./effects.ts";
 import { baseMergeMessage, runMessage } from "./messages.ts";
+import { presentAtRest, presentBefore } from "./present.ts";
 import type { Convention } from "./pull-title.ts";
 import { implementStep, skillStep } from "./step.ts";
 
@@ -40,6 +41,8 @@ export const implement: Feature = {
   steps: [implementStep],
   skillStep,
   config: KEYS,
+  before: presentBefore,
+  atRest: (task, { steps }) => presentAtRest(task, steps),
   commitMessage: (context, made, run) => (run ? runMessage(context, run, made) : baseMergeMessage(context)),
   readers: ({ api }, { repo, pull }): Readers<WordingFacets> => ({
     convention: () => readConvention(api, repo.sha),

@@ -3,6 +3,7 @@ import { applyEdits, isCode, nodesOf, openFence, parseMarkdown, spanOf } from ".
 import { clip, shorten } from "../../text/shorten.ts";
 import { capitalised, paragraphs } from "../../text/words.ts";
 import type { Service } from "../../trackers/tracker.ts";
+import type { Brief } from "./brief.ts";
 
 export type LinkedIssue = { key: string; url: string; service: Service };
 type Section = { heading: string; name: string; text: string };
@@ -74,11 +75,12 @@ export function pullBody(options: {
   issue: LinkedIssue;
   summary: string;
   criteria: readonly string[];
+  brief?: Brief;
   template?: string;
   /** Text for the template's other headings, by heading. */
   sections?: Record<string, string>;
 }): string {
-  const { issue, criteria } = options;
+  const { issue, criteria, brief } = options;
   const sections = sectionsOf(withoutPlaceholders(shorten(options.template ?? "", MAX_BODY)));
   const answers = Object.entries(options.sections ?? {}).filter(([, text]) => text.trim());
   const written = new Map(answers.map(([heading, text]) => [nameOf(heading), text]));
@@ -91,7 +93,8 @@ export function pullBody(options: {
     DESCRIPTION.flatMap((pattern) => sections.filter(({ name }) => pattern.test(name)))[0] ?? sections[0];
   const criteriaHome = sections.find(({ name }) => name.includes("acceptance criteria"));
   const linkHome = sections.find(({ name }) => RELATED.test(name));
-  const list = shorten(criteria.map((text) => `- ${inertLine(clip(text, 2000))}`).join("\n"), MAX_PART, issue.url);
+  const bare = criteria.map((text) => `- ${inertLine(clip(text, 2000))}`).join("\n");
+  const list = shorten(brief?.criteria ?? bare, MAX_PART, issue.url);
   const link = ticketLink(issue);
 
   const render = (linkInPlace: boolean) => {
@@ -102,7 +105,7 @@ export function pullBody(options: {
       return [section.heading, ...own, ...added, section.text];
     });
     const extra = list && !criteriaHome ? ["## Acceptance criteria", list] : [];
-    return paragraphs(...filled, ...unasked, ...extra).replace(TICKED, "$1 ");
+    return paragraphs(...filled, ...unasked, ...extra, brief?.rest).replace(TICKED, "$1 ");
   };
 
   const inPlace = linkHome && render(true);

@@ -1,18 +1,16 @@
 import { z } from "zod";
 import { untilLanded } from "../../engine/commits.ts";
-import { entries, landedSha, recorded } from "../../engine/ledger.ts";
+import { entries, landedSha } from "../../engine/ledger.ts";
 import { defineStep, type StepContext, stepOptions } from "../../engine/step.ts";
-import { doing, pass } from "../../engine/verdict.ts";
+import { MAX_DETAILS } from "../../engine/telling.ts";
+import { pass } from "../../engine/verdict.ts";
 import { type Wanted, work } from "../../engine/work.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { loadTask } from "../../store/tasks.ts";
 import { code, inertBlock } from "../../text/inert.ts";
-import { clip } from "../../text/shorten.ts";
+import { clip, shorten } from "../../text/shorten.ts";
 import { bullets, count, paragraphs } from "../../text/words.ts";
 import { countLessons, helpedIn } from "./uses.ts";
-
-/** One for the task, although a retro is held again if the work goes back after it. */
-const COMMENT = "retro";
 
 const retro = defineStep({
   name: "retro",
@@ -52,13 +50,13 @@ const retro = defineStep({
     const { id, changedFiles, result } = progress.run;
     const landing = untilLanded(context, progress.run, "lessons");
     if (landing) return landing;
-    if (!recorded(ledger, COMMENT)) {
-      const landed = landedSha(ledger, { id });
-      const lessons = landed ? context.see("commit", landed).paths : [];
-      const body = retroComment({ implementer, summary: result.summary, lessons });
-      return doing("Posting the retro.", [{ kind: "comment", key: COMMENT, thread: "issue", body }]);
-    }
-    return pass(changedFiles > 0 ? `Recorded ${count(changedFiles, "lesson")}.` : "Found nothing worth keeping.");
+    if (changedFiles === 0) return pass("Found nothing worth keeping.");
+    const landed = landedSha(ledger, { id });
+    const lessons = landed ? context.see("commit", landed).paths : [];
+    const text = shorten(retroText({ implementer, summary: result.summary, lessons }), MAX_DETAILS, progress.run.url);
+    return pass(`Recorded ${count(changedFiles, "lesson")}.`, undefined, {
+      details: { title: "What this taught", text },
+    });
   },
 });
 
@@ -75,19 +73,17 @@ function newLessonPattern({ config, issue }: StepContext): string {
   return `${config.codebase.lessons_folder}/${["<subject>", ...key].join("-")}.md`;
 }
 
-const ACCOUNT_CHARACTERS = 4000;
+const ACCOUNT_CHARACTERS = 2000;
 const MOST_LISTED = 20;
 
-export function retroComment(retro: { implementer?: string; summary: string; lessons: string[] }): string {
+function retroText(retro: { implementer?: string; summary: string; lessons: string[] }): string {
   const { implementer, summary, lessons } = retro;
   const told = (text: string) => inertBlock(clip(text, ACCOUNT_CHARACTERS));
   return paragraphs(
     "### Retro",
     implementer && paragraphs("**The implementer**", told(implementer), "**A fresh reader**"),
     told(summary),
-    lessons.length > 0
-      ? paragraphs("**Lessons**", bullets(lessons.slice(0, MOST_LISTED).map(code)))
-      : "No lesson was worth keeping.",
+    lessons.length > 0 && paragraphs("**Lessons**", bullets(lessons.slice(0, MOST_LISTED).map(code))),
   );
 }
 

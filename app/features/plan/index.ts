@@ -2,10 +2,12 @@ import { type Plan, Requirements } from "../../../action/protocol/results.ts";
 import { CritiqueRounds, criticSeats, critiqued } from "../../engine/critique.ts";
 import { postKey, recorded } from "../../engine/ledger.ts";
 import { ifBigger, ifSimpler } from "../../engine/skips.ts";
-import { defineStep, stepOptions } from "../../engine/step.ts";
+import { defineStep, type StepContext, stepOptions } from "../../engine/step.ts";
+import { MAX_DETAILS } from "../../engine/telling.ts";
 import { doing } from "../../engine/verdict.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { code, inertBlock, inertLine } from "../../text/inert.ts";
+import { shorten } from "../../text/shorten.ts";
 import { bullets, count, paragraphs } from "../../text/words.ts";
 
 const planStep = defineStep({
@@ -16,6 +18,7 @@ const planStep = defineStep({
   provides: "plan",
   optional: true,
   skipIf: "criteria > 0 && expected_files <= 3",
+  skipReason: "The change is small, and its criteria say enough.",
   returns: { to: "requirements", rounds: 3 },
   seats: (config) => [{ role: "planner" }, ...criticSeats(config, [])],
 
@@ -36,8 +39,8 @@ const planStep = defineStep({
     const key = postKey("plan", run);
     const bigger = ifBigger(context, run);
     if (bigger) return bigger;
-    if (!recorded(context.ledger, key)) {
-      const body = paragraphs(planComment(result), planContext(result));
+    const body = paragraphs(planComment(result), planContext(result));
+    if (isForPeople(context) && !recorded(context.ledger, key)) {
       return doing("Posting the plan.", [{ kind: "comment", key, thread: "issue", body, whole: url }]);
     }
     const hint = ifSimpler(
@@ -48,10 +51,17 @@ const planStep = defineStep({
       kind: "pass",
       reason: `Planned ${count(result.steps.length, "step")}.`,
       handoff: { revision: id, value: result },
+      record: { details: { title: "The plan", text: shorten(body, MAX_DETAILS, url), inStatus: true } },
       hint,
     };
   },
 });
+
+/** A plan is a post of its own where a person acts on it next. Otherwise it is folded into the status. */
+function isForPeople({ stages, name }: StepContext): boolean {
+  const later = stages.slice(stages.findIndex((stage) => stage.name === name) + 1);
+  return later.find(({ step }) => step.approval || step.provides === "change")?.step.provides !== "change";
+}
 
 /** Only a caller is worth another draft, which then hears of the tests too. */
 function overlooked({ impact, scope }: Plan): string[] {

@@ -4,7 +4,7 @@ import { CritiqueRounds, critiqued } from "../../engine/critique.ts";
 import { entries, postKey, recorded } from "../../engine/ledger.ts";
 import { standingGrant } from "../../engine/parent.ts";
 import type { Run } from "../../engine/run.ts";
-import { defineStep, firstOf, type StepContext, stepOptions } from "../../engine/step.ts";
+import { defineStep, firstOf, type Step, type StepContext, stepOptions } from "../../engine/step.ts";
 import { doing, type Handoff, pass, type Verdict } from "../../engine/verdict.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { code, inertBlock, inertLine } from "../../text/inert.ts";
@@ -40,14 +40,24 @@ const architect = defineStep({
 
     const { id, result } = progress.run;
     const key = postKey("requirements", { id });
-    if (!recorded(ledger, key)) {
-      return doing("Posting the requirements.", [
-        { kind: "comment", key, thread: "issue", body: requirementsComment(result) },
-      ]);
-    }
-    return written(result, { revision: firstToWrite(context, { posted, id }), run: id });
+    const post = recorded(ledger, key) ? undefined : { key, body: requirementsComment(result) };
+    if (post && !approvalFollows(context)) return posting(post);
+    const revision = firstToWrite(context, { posted: post ? [...posted, progress.run] : posted, id });
+    return written(result, { revision, run: id, post });
   },
 });
+
+const approvesRequirements = ({ approval, uses }: Step) => Boolean(approval && uses?.includes("requirements"));
+
+/** Then its request holds the requirements. If it asks nobody after all, they are posted before the step after it. */
+function approvalFollows({ stages, name }: StepContext): boolean {
+  const [next, ...later] = stages.slice(stages.findIndex((stage) => stage.name === name) + 1);
+  return next !== undefined && approvesRequirements(next.step) && later.some(({ step }) => step.essential);
+}
+
+function posting(post: NonNullable<Handoff["post"]>): Verdict {
+  return doing("Posting the requirements.", [{ kind: "comment", thread: "issue", ...post }]);
+}
 
 function written(result: Requirements, from: Omit<Handoff, "value">): Verdict {
   const { criteria, tasks, route, files } = result;
@@ -85,4 +95,9 @@ function faultsOf(context: StepContext, draft: Requirements): string[] {
   return ofSplit ?? (draft.tasks ? ["Work cannot be split here. Leave `tasks` out."] : []);
 }
 
-export const requirements: Feature = { name: "requirements", steps: [architect] };
+export const requirements: Feature = {
+  name: "requirements",
+  steps: [architect],
+  before: ({ requirements, step }) =>
+    requirements?.post && !approvesRequirements(step) ? posting(requirements.post) : undefined,
+};

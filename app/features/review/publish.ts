@@ -1,15 +1,22 @@
 import type { Effect, ThreadUpdate } from "../../engine/effects.ts";
+import { commands, pullAccess } from "../../engine/ledger.ts";
 import { pullOf, type StepContext, unlessDone } from "../../engine/step.ts";
 import { blocks, type Dismissal } from "./findings.ts";
 import type { Round } from "./types.ts";
 import { dismissalReply, overruleText, reviewHeading, reviewOutcome } from "./wording.ts";
+
+/** A review that found nothing, and that nobody asked for, is told by its check and the pull request's description. */
+function isNews({ ledger }: StepContext, { findings, absent, answered }: Round): boolean {
+  const wasAskedFor = pullAccess(ledger) !== "own" || commands(ledger, "review").length > 0;
+  return wasAskedFor || findings.length + absent.length > 0 || !answered.some(({ independent }) => independent);
+}
 
 /** The review, its threads and its check. A dismissal changes the verdict, and so brings a new check. */
 export function roundEffects(context: StepContext, id: string, round: Round): Effect[] {
   const { head } = pullOf(context);
   const dismissed = round.findings.filter(({ status }) => status === "dismissed").length;
   return [
-    ...unlessDone(context, `review:${id}`, () => ({ kind: "review", round })),
+    ...unlessDone(context, `review:${id}`, () => (isNews(context, round) ? { kind: "review", round } : undefined)),
     ...unlessDone(context, `threads:${id}`, () => {
       const updates = round.findings.flatMap((finding): ThreadUpdate[] => {
         if (finding.news === "fixed") return [{ thread: finding.id, resolve: true }];

@@ -15,7 +15,7 @@ import { convene, type Panel, reviewerSeats } from "./panel.ts";
 import { dismissalEffects, roundEffects } from "./publish.ts";
 import { trackFindings } from "./track.ts";
 import type { PanelFinding, Round } from "./types.ts";
-import { findingsAsFeedback, findingsForAgents, reviewOutcome } from "./wording.ts";
+import { findingsAsFeedback, findingsForAgents, reviewOutcome, reviewRecord } from "./wording.ts";
 
 const WAIVER = "or set `allow_same_family: true` on the `review` step";
 
@@ -139,7 +139,8 @@ function verdictOf(context: StepContext, id: string, round: Round): Verdict {
   return waitForPerson(`${reason} ${first.wordings[0].title}.`, remedy);
 }
 
-function recordOf({ sha, answered, findings }: Round, url: string | undefined): GateRecord {
+function recordOf(round: Round, url: string | undefined): GateRecord {
+  const { sha, answered, findings } = round;
   const overrules = findings.flatMap(({ id, severity, status, wordings, overrule }) => {
     if (!overrule || severity !== "critical") return [];
     return [{ what: `Critical finding ${id} ${status}: ${wordings[0].title}`, by: overrule.by, why: overrule.why }];
@@ -147,8 +148,9 @@ function recordOf({ sha, answered, findings }: Round, url: string | undefined): 
   const sameFamily = { what: "No reviewer of another family", by: "the config", why: "allow_same_family is set" };
   return {
     sha,
+    ...reviewRecord(round, url),
     evidence: [
-      { label: "The review", url },
+      ...(url ? [{ label: "The review", url }] : []),
       ...answered.map(({ agent, family, focus, url }) => ({ label: `${agent} (${family}, ${focus})`, url })),
     ],
     overrules: answered.some(({ independent }) => independent) ? overrules : [sameFamily, ...overrules],

@@ -1,11 +1,15 @@
+import type { GateRecord } from "../../engine/verdict.ts";
 import { printable } from "../../text/characters.ts";
 import { code, fenced, inertBlock, inertLine } from "../../text/inert.ts";
 import { clip, FEEDBACK_ITEMS, roomFor, shorten } from "../../text/shorten.ts";
-import { bullets, count, listed, paragraphs, shortSha } from "../../text/words.ts";
+import { bullets, count, folded, listed, paragraphs, shortSha } from "../../text/words.ts";
 import { blocks, bySeverity, confidenceOf, type Dismissal, isOpen, placeOf } from "./findings.ts";
 import type { PanelFinding, Reviewer, Round, Wording } from "./types.ts";
 
 const SEVERITIES = { critical: "🔴 Critical", warning: "🟡 Warning", note: "🔵 Note" } as const;
+
+const AGREEMENT = { high: " Models of different families agree.", medium: "", low: "" } as const;
+const MOST_IN_BRIEF = 10;
 
 /** What the explanations of one severity may fill outside the diff. Titles and places are never left out. */
 const BODY_BUDGET = 100_000;
@@ -62,6 +66,31 @@ export function reviewBody(round: Round, inline: Set<PanelFinding>): string {
   );
 }
 
+/** For the pull request's description: the outcome, what each reviewer said, and what is still open. */
+export function reviewRecord(round: Round, url: string | undefined): GateRecord {
+  const lookAt = round.findings.filter(isOpen).flatMap(({ wordings: [lead] }) => lead.path ?? []);
+  return { told: { title: "Review", text: reviewBrief(round, url) }, lookAt };
+}
+
+function reviewBrief({ answered, findings }: Round, url: string | undefined): string {
+  const open = bySeverity(findings.filter(isOpen));
+  const fixed = findings.filter(({ status, gap }) => status === "fixed" && !gap).length;
+  const more = open.length > MOST_IN_BRIEF ? [`${open.length - MOST_IN_BRIEF} more`] : [];
+  const said = answered.map(
+    ({ agent, focus, summary }) => `${code(agent)} (${inertLine(focus)}): ${inertLine(summary)}`,
+  );
+  const lead = [
+    `${reviewOutcome(findings)}, by ${listed(new Set(answered.map(({ agent }) => code(agent))))}.`,
+    fixed > 0 && `${count(fixed, "earlier finding was", "earlier findings were")} fixed.`,
+    url && `[Read the review](${url}).`,
+  ];
+  return paragraphs(
+    lead.filter(Boolean).join(" "),
+    bullets([...open.slice(0, MOST_IN_BRIEF).map(findingLine), ...more]),
+    folded("What each reviewer said", bullets(said)),
+  );
+}
+
 export function isRaised(finding: PanelFinding): boolean {
   return isOpen(finding) && finding.news === "raised";
 }
@@ -95,7 +124,7 @@ export function findingText(
   const roomEach = Math.floor(room / 2 / others.length);
   return paragraphs(
     titleOf(finding, !anchor),
-    `Raised by ${listed(new Set(finding.wordings.map(({ by }) => nameOf(by))))}. Confidence: ${confidenceOf(finding)}.`,
+    `Raised by ${listed(new Set(finding.wordings.map(({ by }) => nameOf(by))))}.${AGREEMENT[confidenceOf(finding)]}`,
     explain(lead, room),
     lead.suggestion && lead.suggestion.length <= room ? suggestionBlock(lead.suggestion, anchor?.exact) : false,
     ...others.flatMap((other) => [

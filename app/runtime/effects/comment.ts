@@ -1,5 +1,6 @@
 import type { Effect } from "../../engine/effects.ts";
 import { entries, type Fact, recorded } from "../../engine/ledger.ts";
+import { marker } from "../../github/threads.ts";
 import { loadLedger } from "../../store/ledger.ts";
 import { shorten } from "../../text/shorten.ts";
 import { splitMarkdown } from "../../text/split.ts";
@@ -15,12 +16,13 @@ export const comment: Handler<"comment"> = {
     }
     const labelMark = await newestLabelEvent(visit, effect);
     const thread = threadOf(visit, effect.thread, { urgent: effect.urgent });
-    const body = whole ? shorten(effect.body, thread.maxLength, whole) : effect.body;
+    const carried = effect.carries && thread.service === "github" ? marker(markOf(visit, { key: effect.carries })) : "";
+    const body = carried + (whole ? shorten(effect.body, thread.maxLength, whole) : effect.body);
     const mark = markOf(visit, effect);
     if (snapshot.issue.stale && effect.thread === "issue" && !effect.ask) return { kind: "deferred", mark, body };
     const choices = effect.ask ? APPROVAL_CHOICES : effect.choices;
     const manner = choices && ({ type: "elicitation", choices } as const);
-    return posted({ effect, thread, labelMark, comment: await postInParts(thread, mark, body, manner) });
+    return posted(visit, { effect, thread, labelMark, comment: await postInParts(thread, mark, body, manner) });
   },
 
   async find(visit, effect) {
@@ -30,13 +32,13 @@ export const comment: Handler<"comment"> = {
       if (effect.ask || !isOutage(error)) throw error;
       return [];
     });
-    return found && posted({ effect, thread, comment: found, labelMark: await newestLabelEvent(visit, effect) });
+    return found && posted(visit, { effect, thread, comment: found, labelMark: await newestLabelEvent(visit, effect) });
   },
 };
 
 /** An issue that is started again keeps its thread, and the comments of its earlier tasks. */
-function markOf({ task }: Visit, effect: Effect<"comment">): string {
-  return `${effect.key}:${task.attempt}`;
+function markOf({ task }: Visit, { key }: { key: string }): string {
+  return `${key}:${task.attempt}`;
 }
 
 /** The last part carries the key itself, so finding that means that all of it is there. */
@@ -53,18 +55,15 @@ async function newestLabelEvent({ tracker }: Visit, { clearLabel }: Effect<"comm
   return clearLabel ? ((await tracker.labelEvents()).at(-1)?.position ?? 0) : undefined;
 }
 
-function posted(given: { effect: Effect<"comment">; thread: Thread; comment: Comment; labelMark?: number }): Fact {
+async function posted(
+  visit: Visit,
+  given: { effect: Effect<"comment">; thread: Thread; comment: Comment; labelMark?: number },
+): Promise<Fact> {
   const { effect, labelMark } = given;
   const { position, url } = given.comment;
-  return {
-    kind: "posted",
-    thread: effect.thread,
-    service: given.thread.service,
-    position,
-    url,
-    ask: effect.ask,
-    labelMark,
-  };
+  const fact = { kind: "posted", thread: effect.thread, service: given.thread.service, position, url } as const;
+  if (effect.carries) await recordFact(visit, effect.carries, fact);
+  return { ...fact, ask: effect.ask, labelMark };
 }
 
 export const noteHead: Handler<"noteHead"> = {

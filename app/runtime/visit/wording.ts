@@ -4,7 +4,7 @@ import type { StepSummary, Verdict } from "../../engine/verdict.ts";
 import type { Standing, TaskState } from "../../store/tasks.ts";
 import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
-import { bullets, dollars, estimatedIn, estimateNote, listed, paragraphs } from "../../text/words.ts";
+import { bullets, dollars, estimatedIn, estimateNote, folded, listed, paragraphs, roleName } from "../../text/words.ts";
 
 export const STATUS_KEY = "status";
 
@@ -22,17 +22,20 @@ export function statusComment(given: {
   const { state, standing, steps, runs } = given;
   const costUsd = runs.reduce((sum, run) => sum + run.costUsd, 0);
   const notes = runs.flatMap(({ request, notes = [] }) =>
-    notes.map((note) => `The ${request.role}: ${inertLine(clip(note, 500))}`),
+    notes.map((note) => `The ${roleName(request.role)}: ${inertLine(clip(note, 500))}`),
   );
   const rows = steps.map(({ name, kind, reason = "" }) => {
     const firstLine = (reason.split("\n")[0] ?? "").replaceAll(/(?<!\\)\|/g, "\\|");
     return `| ${kind ? MARKS[kind] : "◻️"} | \`${name}\` | ${firstLine} |`;
   });
+  const done = steps.filter(({ kind }) => kind === "pass" || kind === "skip").length;
   return paragraphs(
     `### Legion: ${state === "open" ? headline(standing) : ENDED[state]}`,
     explanation(state, standing),
-    rows.length > 0 && ["| | Step | Status |", "|---|---|---|", ...rows].join("\n"),
     standing.picture,
+    rows.length > 0 &&
+      folded(`Steps: ${done} of ${rows.length} done`, ["| | Step | Status |", "|---|---|---|", ...rows].join("\n")),
+    ...steps.map(({ record }) => record?.details?.inStatus && folded(record.details.title, record.details.text)),
     notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
     `${costUsd > 0 ? `Spent so far: ${dollars(costUsd)}. ` : ""}\`/legion help\` lists the commands.`,
     estimateNote(estimatedIn(runs)),

@@ -31,6 +31,6 @@ export async function storyOfAnOutage(fault) {
   expect(await member.state(id)).toBe("Done");
   const openings = (await member.comments(id)).map(({ body }) => body.split("\n")[0]);
   expect(openings).toEqual([...new Set(openings)]);
-  expect(openings).toEqual(expect.arrayContaining(["### Legion: merged", "### Plan"]));
-  expect(openings).toHaveLength(4);
+  expect(openings).toEqual(expect.arrayContaining(["### Legion: merged"]));
+  expect(openings).toHaveLength(3);
 }
