@@ -30,7 +30,6 @@ test("a clean issue makes at most 5 posts and 400 words, and the description mak
   expect(await pull.read()).toMatchObject({ merged: true, body });
   const reviews = (await pull.reviews()).map((review) => review.body);
   const posts = [...(await issue.fromLegion()), body, ...reviews, ...(await pull.fromLegion())];
-  console.log(posts.join("\n=======\n").replace(/```json.*```/s, ""), posts.flatMap(wordsOf).length);
   expect(posts.length).toBeLessThanOrEqual(5);
   expect(posts.flatMap(wordsOf).length).toBeLessThanOrEqual(400);
   expect(posts.join()).not.toMatch(/prover|Confidence|expected_files/);
