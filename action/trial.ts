@@ -4,7 +4,7 @@ import { agentEnvironment } from "./environment.ts";
 import { RunFailure } from "./failure.ts";
 import { canConfine } from "./process/confine.ts";
 import { abortAfter, scoped } from "./process/signals.ts";
-import { runSuite } from "./proof/prove.ts";
+import { runSuite } from "./proof/run-tests.ts";
 import type { Assignment } from "./protocol/assignment.ts";
 import type { Trial } from "./protocol/messages.ts";
 import { ProofBrief } from "./protocol/proof.ts";
@@ -36,7 +36,7 @@ export async function tryProject(job: Job, assignment: Assignment): Promise<Tria
         const timeoutMs = Math.min(timeout_minutes * 60_000, deadline - Date.now());
         if (timeoutMs <= 0) break;
         const bench = { workspace: inputs.workspace, env, log, signal: interrupted, timeoutMs };
-        trial.tests.push(await log.group("The tests", () => runSuite(suite, bench)));
+        trial.tests.push((await log.group("The tests", () => runSuite(suite, bench))).run);
       }
     } catch (error) {
       interrupted.throwIfAborted();

@@ -1,80 +1,159 @@
-import { realpath, rm } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
-import type { Environment } from "../environment.ts";
-import type { Log } from "../log.ts";
-import type { Assignment } from "../protocol/assignment.ts";
-import { type Proof, ProofBrief, type Suite, type TestRun } from "../protocol/proof.ts";
-import type { Repository } from "../workspace/checkout.ts";
-import { type Bench, runTests } from "./run-tests.ts";
-import { invocationsOf } from "./runners.ts";
+import { LONGEST_NAME, MOST_LISTED, type Proof, ProofBrief, type Suite } from "../protocol/proof.ts";
+import { Change, type Checkout, editedIn } from "./change.ts";
+import { mutate, type Witness } from "./mutate.ts";
+import { runOldTests } from "./old-tests.ts";
+import { byId, idOf, type TestCase } from "./reports.ts";
+import { type Bench, MOST_SELECTED, type Ran, runSuite } from "./run-tests.ts";
 
-export interface ProveOptions {
-  assignment: Assignment;
-  repository: Repository;
-  workspace: string;
-  env: Environment;
-  folder: string;
-  log: Log;
-  signal: AbortSignal;
+export interface ProveOptions extends Omit<Bench, "timeoutMs"> {
+  assignment: { brief: unknown };
+  repository: Checkout;
 }
 
-/** Where a suite takes several commands, the first of these that one of them gave is the suite's outcome. */
-const GRAVITY: TestRun["outcome"][] = ["broken", "failed", "timed-out", "empty", "passed"];
+/** Mutation ends once the proof has taken this many times as long as its three plain runs, or after `atLeastMs`. */
+const BUDGET = { times: 2.2, atLeastMs: 3000 };
 
-/** Runs the change's tests with and without its code. The App judges what that shows. */
-export async function prove({ assignment, repository, workspace, env, log, signal }: ProveOptions): Promise<Proof> {
-  const { suites, revert, timeout_minutes } = ProofBrief.parse(assignment.brief);
-  const bench = { workspace, env, log, signal, timeoutMs: timeout_minutes * 60_000 };
+const passed = ({ run }: Ran) => run.outcome === "passed";
+
+/** Runs the change's tests with and without its code, the base's tests with it, and mutants. The App judges. */
+export async function prove({ assignment, repository, ...given }: ProveOptions): Promise<Proof> {
+  const brief = ProofBrief.parse(assignment.brief);
+  const { suites, revert } = brief;
+  const bench = { ...given, timeoutMs: brief.timeout_minutes * 60_000 };
   const runAll = (title: string) =>
-    log.group(title, async () => {
-      const runs: TestRun[] = [];
+    bench.log.group(title, async () => {
+      const runs: Ran[] = [];
       for (const suite of suites) runs.push(await runSuite(suite, bench));
       return runs;
     });
 
-  let heads = await runAll("The tests, with the change");
-  let bases: TestRun[] = [];
-  if (revert.length > 0 && heads.every(({ outcome }) => outcome === "passed")) {
-    const base = String(await repository.inHistory(["merge-base", repository.trusted, repository.sha])).trim();
-    await putInPlace(repository, base, revert);
-    bases = await runAll("The tests, without the change");
-    await putInPlace(repository, repository.sha, revert);
-    // A test that passes only the first time it is run would otherwise seem to depend on the change.
-    if (bases.some(({ outcome }) => outcome !== "passed")) heads = await runAll("The tests, with the change again");
+  const startedAt = Date.now();
+  const heads = await runAll("The tests, with the change");
+  const change = await Change.of(repository);
+  const excused: string[] = [];
+  for (const [index, suite] of suites.entries()) {
+    const head = heads[index];
+    if (!head || passed(head)) continue;
+    const names = await failingAlready({ change, brief, suite, head }, bench);
+    if (!names) return proofOf(heads, []);
+    heads[index] = { ...head, run: { ...head.run, outcome: "passed" } };
+    excused.push(`These fail on the base too, and were left aside: ${names.join(", ")}`.slice(0, 1000));
   }
-  const outcomes = (runs: TestRun[]) => runs.map(({ outcome }) => outcome).join(", ") || "not run";
+  const turnedAt = Date.now();
+  const bases =
+    revert.length > 0 && suites.length > 0
+      ? await change.withBase(revert, () => runAll("The tests, without the change"), { paths: revert, tests: "head" })
+      : [];
+  // The first run may have compiled everything, so the third is taken to be like the second.
+  const plainMs = turnedAt - startedAt + 2 * (Date.now() - turnedAt);
+  const {
+    old,
+    names,
+    unchecked = [],
+  } = brief.old ? await runOldTests({ change, brief: brief.old, revert, heads, bases }, bench) : {};
+
+  unchecked.push(...excused);
+
+  const provings: (TestCase[] | undefined)[] = [];
+  const witnesses: Witness[] = [];
+  for (const [index, suite] of suites.entries()) {
+    const [head, base] = [heads[index], bases[index]];
+    if (!head || !base) continue;
+    const isEdited = await editedIn(change, "head", suite.tests);
+    // These runners take whole packages, so a new file's run has old tests in it too.
+    const byPackage = suite.tests.some((path) => /\.(go|rs|java|kt)$/.test(path));
+    const isNew = (name: string) => (names?.size ? !names.has(name) : !byPackage);
+    const named = head.cases.length + base.cases.length > 0 || (head.reports && Boolean(names?.size));
+    const proving = named ? provingTests({ head, base, isNew, isEdited }) : undefined;
+    provings[index] = proving;
+    if (!named)
+      unchecked.push(
+        `\`${head.run.command.slice(0, 200)}\` reports on no test by name, so only its exit status was read.`,
+      );
+    if (proving ? proving.length === 0 : passed(base)) continue;
+    const { ran, ...witness } = await bench.log.group("The tests, with the change again", () =>
+      confirm(suite, proving, bench),
+    );
+    if (!passed(ran)) return proofOf(heads.with(index, ran), bases);
+    witnesses.push(witness);
+  }
+
+  const proof = proofOf(heads, bases, provings);
+  if (!brief.mutate || witnesses.length === 0) return { ...proof, old, unchecked };
+  const { paths, seconds } = brief.mutate;
+  const until =
+    seconds === undefined
+      ? Math.max(startedAt + BUDGET.times * plainMs, Date.now() + BUDGET.atLeastMs)
+      : Date.now() + seconds * 1000;
+  const mutation = await bench.log.group("Mutants of the changed lines", () =>
+    mutate({ change, paths, witnesses, until }, bench),
+  );
+  let editsCode = false;
+  for (const path of paths) editsCode ||= (await change.lines("base", path)).size > 0;
+  const ranAndFailed = bases.some((base) =>
+    base.cases.length > 0 ? base.cases.some(({ status }) => status === "failed") : !base.reports && !passed(base),
+  );
+  return { ...proof, old, unchecked, mutation: { ...mutation, old_code_failed: editsCode && ranAndFailed } };
+}
+
+/**
+ * The tests that pass with the change, and not without it. A file that cannot load without the change takes its old
+ * tests along, and those show nothing.
+ */
+function provingTests(given: {
+  head: Ran;
+  base: Ran;
+  isNew(name: string): boolean;
+  isEdited(title?: string): boolean;
+}): TestCase[] {
+  const { head, base, isNew, isEdited } = given;
+  const without = byId(base.cases);
+  const turned = [...byId(head.cases).values()].filter(
+    (test) => test.status === "passed" && without.get(idOf(test))?.status !== "passed",
+  );
+  const own = turned.filter((test) => without.has(idOf(test)) || isNew(test.name) || isEdited(test.title));
+  // A table or a helper outside any test may have changed. Whether that tests anything is for the mutants to show.
+  const mayBeData = isEdited() && !head.cases.some(({ title }) => isEdited(title));
+  return own.length === 0 && mayBeData ? turned : own;
+}
+
+/** Go and Cargo run whole packages. Gives the failing tests, if the change touches none, and all fail on the base. */
+async function failingAlready(
+  { change, brief, suite, head }: { change: Change; brief: ProofBrief; suite: Suite; head: Ran },
+  bench: Bench,
+): Promise<string[] | undefined> {
+  const only = head.cases.filter(({ status }) => status === "failed");
+  const byPackage = suite.tests.every((path) => /\.(go|rs)$/.test(path));
+  if (!byPackage || only.length === 0 || /\[(build|setup) failed\]|^panic: /m.test(head.run.output)) return undefined;
+  const isEdited = await editedIn(change, "head", suite.tests);
+  if (head.run.outcome !== "failed" || only.some(({ title }) => isEdited(title))) return undefined;
+  const paths = [...brief.revert, ...(brief.old?.restore ?? [])];
+  const before = byId((await change.withBase(paths, () => runSuite(suite, bench, { only }))).cases);
+  return only.every((one) => before.get(idOf(one))?.status === "failed") ? only.map(({ name }) => name) : undefined;
+}
+
+/** A test that passes only the first time it is run would otherwise seem to depend on the change. */
+async function confirm(suite: Suite, proving: TestCase[] | undefined, bench: Bench): Promise<Witness & { ran: Ran }> {
+  const attempt = async (only?: TestCase[]) => {
+    const startedAt = Date.now();
+    const ran = await runSuite(suite, bench, { only });
+    return { suite, proving, alone: only !== undefined, ms: Date.now() - startedAt, ran };
+  };
+  if (!proving || proving.length > MOST_SELECTED) return attempt();
+  const alone = await attempt(proving);
+  const results = byId(alone.ran.cases);
+  // A test may lean on those before it, and a filter may miss.
+  return passed(alone.ran) && proving.every((one) => results.get(idOf(one))?.status === "passed") ? alone : attempt();
+}
+
+function proofOf(heads: Ran[], bases: Ran[], provings: (TestCase[] | undefined)[] = []): Proof {
+  const outcomes = (all: Ran[]) => all.map(({ run }) => run.outcome).join(", ") || "not run";
   return {
     summary: `With the change: ${outcomes(heads)}. Without it: ${outcomes(bases)}.`,
-    suites: heads.map((head, index) => ({ head, base: bases[index] })),
+    suites: heads.map(({ run }, index) => ({
+      head: run,
+      base: bases[index]?.run,
+      proving: provings[index]?.slice(0, MOST_LISTED).map(({ name }) => name.slice(0, LONGEST_NAME)),
+    })),
   };
-}
-
-export async function runSuite(suite: Suite, bench: Bench): Promise<TestRun> {
-  if (suite.prepare) {
-    const prepared = await runTests({ command: suite.prepare, directory: suite.directory ?? ".", tests: [] }, bench);
-    // A build that compiles the tests fails on the base for want of what the change adds, as an import would.
-    if (prepared.outcome !== "passed") return prepared;
-  }
-  const runs: TestRun[] = [];
-  for (const invocation of await invocationsOf(suite, bench.workspace)) runs.push(await runTests(invocation, bench));
-  return runs.reduce((worst, run) => (GRAVITY.indexOf(run.outcome) < GRAVITY.indexOf(worst.outcome) ? run : worst));
-}
-
-/** The files change in the workspace itself, because that is where an editable install or a linked package looks. */
-async function putInPlace(repository: Repository, commit: string, paths: string[]): Promise<void> {
-  // Python trusts bytecode whose source has the same size and second, and a leftover folder imports as a package.
-  const root = await realpath(repository.workspace);
-  for (const folder of new Set(paths.filter((path) => path.endsWith(".py")).map(dirname))) {
-    const real = await realpath(join(root, folder)).catch(() => "");
-    if (`${real}${sep}`.startsWith(root + sep)) await rm(join(real, "__pycache__"), { recursive: true, force: true });
-  }
-  const restore = [
-    "restore",
-    `--source=${commit}`,
-    "--staged",
-    "--worktree",
-    "--pathspec-from-file=-",
-    "--pathspec-file-nul",
-  ];
-  await repository.inWorkspace(["--literal-pathspecs", ...restore], paths.join("\0"));
 }

@@ -37,7 +37,7 @@ export async function performRun(run: Run): Promise<Outcome> {
   if (assignment.role === "prover") {
     const [{ env }, { prove }] = await Promise.all([setUp(run, workplace), import("../proof/prove.ts")]);
     const signal = heartbeats.working;
-    const proof = await prove({ assignment, repository, workspace: repository.workspace, env, folder, log, signal });
+    const proof = await prove({ assignment, repository, workspace: repository.workspace, env, log, signal });
     return { result: await finish(run, { equipment, result: proof, env }), changes: [] };
   }
   if (!assignment.agent) throw new RunFailure("setup", `No agent is the ${assignment.role}. Name one under \`roles\`.`);

@@ -11,7 +11,7 @@ import { spellingsOf } from "../secrets.ts";
 import type { Command } from "./scope.ts";
 
 interface SetupOptions {
-  assignment: Assignment;
+  assignment: Pick<Assignment, "setup" | "env">;
   /** Those of the config's commands that this work needs. */
   commands: Command[];
   setupSecrets: Map<string, string>;
@@ -19,7 +19,7 @@ interface SetupOptions {
   onBranch: boolean;
   workspace: string;
   folder: string;
-  log: Log;
+  log: Pick<Log, "line" | "group" | "drained">;
   /** Services that a command leaves running last until this is aborted. */
   signal: AbortSignal;
 }
@@ -128,7 +128,7 @@ export function parseEnvFile(text: string): Environment {
   return env;
 }
 
-function withoutSecrets(exported: Environment, secrets: string[], log: Log): Environment {
+function withoutSecrets(exported: Environment, secrets: string[], log: Pick<Log, "line">): Environment {
   const spellings = secrets.flatMap(spellingsOf);
   const safe: Environment = {};
   for (const [name, value] of Object.entries(exported)) {

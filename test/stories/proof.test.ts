@@ -74,8 +74,8 @@ test("source with no test goes back without a job, and a declared refactor reach
   });
   const { issue } = await world.start();
   expect(world.runs("implementer")[1].feedback.join()).toContain("no new or changed test");
-  expect(world.runs("prover")).toEqual([]);
-  expect(world.runs("reviewer")[0].handoffs.tdd.refactor).toBe("Only tidies imports.");
+  expect(world.runs("prover").map(({ brief }) => brief.old.whole)).toMatchObject([[{ command: "pytest" }]]);
+  expect(world.runs("reviewer").at(-1).handoffs.tdd.refactor).toBe("Only tidies imports.");
   expect(await issue.status()).toContain("Declared a refactor");
 });
 
@@ -106,4 +106,23 @@ test("the real action proves a change", async () => {
   });
   const { issue } = await world.start();
   expect(await issue.status()).toContain("failed without the change, and passed with it");
+});
+
+test("an old test that now fails needs a reason, and a reworded docstring needs no test", async () => {
+  const old = { ran: true, more: 0, tests: [{ name: "test_two", now: "fails", path: "test_shop.py" }] };
+  const world = await startWorld({
+    config: { ...gated("tdd"), tdd: { projects: [{ paths: ["lib"] }] } },
+    files: { "test_shop.py": TESTS, "lib/a.py": '"Old words."\n' },
+    agents: {
+      implementer: inTurn(
+        { files: { "shop.py": "A = 1\n", "test_shop.py": TESTS.replace("2", "3"), "lib/a.py": '"New words."\n' } },
+        { explanations: [{ finding: "test_shop.py", reason: "The issue asks for three." }] },
+      ),
+      prover: () => ({ ...proof("passed", "failed"), old }),
+    },
+  });
+  const { issue, pull } = await world.start();
+  expect(world.runs("implementer")[1].feedback.join()).toContain("test_two passed on the base");
+  expect(await issue.labels()).toContain("needs-approval");
+  expect((await pull.fromLegion()).join()).toContain("The issue asks for three.");
 });

@@ -1,5 +1,6 @@
 import { isWorkflowPath } from "../checks/workflows/file.ts";
 import { ciJobs, inputsOf } from "./ci-steps.ts";
+import { compiledToolchains } from "./compiled-projects.ts";
 import { nodeToolchain } from "./node-project.ts";
 import { PYTHON_MANIFEST, pythonToolchain } from "./python-project.ts";
 import type { Project, Toolchain } from "./toolchain.ts";
@@ -32,14 +33,9 @@ export function isTelling(path: string): boolean {
 export function toolchainsOf({ paths, files }: Survey): Toolchain[] {
   const jobs = ciJobs(Object.entries(files).flatMap(([path, text]) => (isWorkflowPath(path) ? text : [])));
   const project = { paths, files, jobs };
-  const plain = (manifest: string, toolchain: Omit<Toolchain, "hasTests">) =>
-    paths.includes(manifest) ? { ...toolchain, hasTests: false } : undefined;
-  const [first, ...others] = [
-    pythonToolchain(project),
-    nodeToolchain(project),
-    plain("go.mod", { language: "Go", manager: "Go modules", setup: ["go mod download"] }),
-    plain("Cargo.toml", { language: "Rust", manager: "Cargo", setup: ["cargo fetch"] }),
-  ].flatMap((toolchain): Toolchain[] => (toolchain ? [toolchain] : []));
+  const [first, ...others] = [pythonToolchain(project), nodeToolchain(project), ...compiledToolchains(project)].flatMap(
+    (toolchain): Toolchain[] => (toolchain ? [toolchain] : []),
+  );
   return first ? [{ ...first, setup: [...submodules(project), ...first.setup] }, ...others] : [];
 }
 

@@ -114,7 +114,7 @@ function configText(given: {
     setup.length > 0 && section("Run on the worker before an agent starts.", { setup }),
     hasCi && section("Nothing merges until these have passed.", { checks: { required } }),
     (tested?.testCommand || tested?.prepare) &&
-      section("A change's test files are appended. They must fail without it, and pass with it.", {
+      section("Runs a change's tests. Some must fail without it, and all must pass with it.", {
         tdd: { command: tested.testCommand, prepare: tested.prepare },
       }),
     ...given.habits.map(({ comment, keys }) => section(comment, keys)),

@@ -8,10 +8,10 @@ export interface Project {
 }
 
 export interface Toolchain {
-  language: "Python" | "JavaScript" | "TypeScript" | "Go" | "Rust";
+  language: "Python" | "JavaScript" | "TypeScript" | "Go" | "Rust" | "Java";
   manager: string;
   setup: string[];
-  /** Whether it has tests that can be run file by file. */
+  /** Whether it has tests that the `tdd` gate can run. */
   hasTests: boolean;
   /** Unset in a workspace, where the worker finds each package's own runner. */
   testCommand?: string;

@@ -23,6 +23,20 @@ export const proof: Feature = {
   ],
   cli: [
     {
+      name: "verify",
+      summary: "run the integrity and tdd gates on a branch",
+      description:
+        "Judges a branch's commits, and runs its tests in a temporary clone. It needs no App, key or model. Exits with 1 if anything blocks.",
+      options: {
+        "--repo <DIR>": "the git repository (default: this one)",
+        "--base <REV>": "what the branch is to be merged into (default: origin's default branch, main or master)",
+        "--head <REV>": "the commit to judge (default: HEAD)",
+        "--config <FILE>": "use FILE in place of the base's .github/legion.yml",
+        "--refactor": "behaviour is unchanged: require the base's tests to pass, and no new one",
+      },
+      run: async (options, terminal) => (await import("./cli/verify.ts")).verify(options, terminal),
+    },
+    {
       name: "backtest",
       summary: "show what the gates would have said of past commits",
       description:

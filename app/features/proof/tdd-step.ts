@@ -1,4 +1,4 @@
-import type { TestRun } from "../../../action/protocol/proof.ts";
+import type { Proof, TestRun } from "../../../action/protocol/proof.ts";
 import { Work } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import { entries, epochOf } from "../../engine/ledger.ts";
@@ -7,19 +7,24 @@ import { type GateRecord, pass, RETRY, type Verdict } from "../../engine/verdict
 import { work } from "../../engine/work.ts";
 import { code, fenced, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
-import { count, listedUpTo, paragraphs } from "../../text/words.ts";
-import { type Claim, judgeProof, planProof } from "./plan.ts";
+import { listedUpTo, paragraphs } from "../../text/words.ts";
+import { ACCEPTANCE, judgeFindings } from "./explain.ts";
+import { behaviourFindings, judgeProof, killsNothing, sourceOf, summaryOf, whyFailing } from "./judge.ts";
+import { type Claim, needsRun, planProof } from "./plan.ts";
 
 const CONFIG = "`.github/legion.yml` on the default branch";
 const OR_DECLARE =
   "If behaviour is unchanged, so that no test could fail first, say why in your result's `refactor` field. " +
   "Reviewers and the approver will see that.";
 
+const STRENGTHEN = "The tests do not show that the change works. Have them assert what it does, on several inputs.";
+const KEEP_BEHAVIOUR =
+  "Restore what these tests expect. If behaviour was meant to change, it is no refactor: add a test that fails without the change.";
+const PROVED = { revision: "proved", value: undefined };
+
 function some(paths: string[], show = (path: string) => path): string {
   return listedUpTo(10, paths.map(show));
 }
-
-const sourceOf = (claims: Claim[]) => claims.flatMap(({ source }) => source);
 
 export const tddStep = defineStep({
   name: "tdd",
@@ -29,6 +34,7 @@ export const tddStep = defineStep({
   provides: "tdd",
   early: true,
   returns: { to: "change", rounds: 3 },
+  acceptance: ACCEPTANCE,
 
   decide(context) {
     const { head } = pullOf(context);
@@ -37,14 +43,17 @@ export const tddStep = defineStep({
       const reason = "The change has 3,000 files or more. GitHub lists no more, so its tests cannot all be found.";
       return { kind: "escalate", cause: head, reason, remedy: "Split the change, or merge it yourself." };
     }
-    const plan = planProof(files, context.config.tdd, context.config.codebase.lessons_folder);
-    const refactor = declaredRefactor(context);
-    const untested = plan.claims.filter(({ suites }) => suites.length === 0);
-    if (untested.length > 0 && !refactor) return withoutTests(context, untested, plan.unrunnable);
-    if (plan.brief.suites.length === 0) {
-      if (refactor && untested.length > 0) return asRefactor(refactor, untested, { sha: head });
-      return proved("The change touches no source that needs a test.", { sha: head });
-    }
+    const { tdd, codebase } = context.config;
+    const plain = planProof(files, tdd, codebase.lessons_folder);
+    const declared = plain.claims.length > 0 ? declaredRefactor(context) : undefined;
+    const plan = declared ? planProof(files, tdd, codebase.lessons_folder, { refactor: true }) : plain;
+    // The files are read only when the answer would otherwise be no.
+    const needTests = (claims: Claim[]) => claims.filter(({ source }) => !context.see("inert", source));
+    const untested = needTests(plan.claims.filter(({ suites }) => suites.length === 0));
+    if (untested.length > 0 && !declared) return withoutTests(context, untested, plan.unrunnable);
+    if (untested.length === 0 && !needsRun(plain))
+      return pass("The change touches no source that needs a test.", PROVED, { sha: head });
+    if (declared && !needsRun(plan)) return asRefactor(context, declared, { claims: untested, record: { sha: head } });
 
     const { brief } = plan;
     const ask = (attempt: number) =>
@@ -68,16 +77,26 @@ export const tddStep = defineStep({
       url: run.url,
     }));
     const record = { sha: run.sha, evidence };
-    const tests = brief.suites.flatMap((suite) => suite.tests);
-    if (judgement.kind === "proved") {
-      const how =
-        plan.claims.length > 0 ? "failed without the change, and passed with it" : "passed; no source changed";
-      return proved(`The tests in ${count(tests.length, "file")} ${how}.`, record);
+    const proof = run.result;
+    const open = judgement.kind === "unproved" ? needTests(judgement.claims) : [];
+    if (declared && (open.length > 0 || killsNothing(proof)))
+      return asRefactor(context, declared, {
+        claims: open.length > 0 ? open : plan.claims,
+        record,
+        proof,
+        cause: run.id,
+      });
+    if (open.length === 0) {
+      const excused = judgement.kind === "unproved" ? judgement.claims : [];
+      const passed = summaryOf({ ...plan, claims: plan.claims.filter((claim) => !excused.includes(claim)) }, proof);
+      const outcome = { cause: run.id, advice: STRENGTHEN, passed, record, handoff: PROVED };
+      return judgeFindings(context, behaviourFindings(proof), outcome);
     }
-    if (refactor) return asRefactor(refactor, judgement.claims, record);
+    const tests = brief.suites.flatMap((suite) => suite.tests);
     const feedback = [
-      `The changed tests (${some(tests)}) do not fail without the change to ${some(sourceOf(judgement.claims))}, ` +
-        `so they prove nothing about it. Write one that fails on the base's code. ${OR_DECLARE}`,
+      `The changed tests (${some(tests)}) do not fail without the change to ${some(sourceOf(open))}, ` +
+        "so they prove nothing about it. A skipped test does not count, nor does an old one whose file merely fails to load. " +
+        `Write one that fails on the base's code. ${OR_DECLARE}`,
     ];
     return {
       kind: "redo",
@@ -112,15 +131,23 @@ function declaredRefactor({ runs, ledger }: StepContext): Refactor | undefined {
   return declared.at(-1);
 }
 
-function proved(reason: string, record: GateRecord): Verdict {
-  return pass(reason, { revision: "proved", value: undefined }, record);
-}
-
-function asRefactor({ by, why }: Refactor, claims: Claim[], record: GateRecord): Verdict {
+function asRefactor(
+  context: StepContext,
+  { by, why }: Refactor,
+  { claims, record, proof, cause }: { claims: Claim[]; record: GateRecord; proof?: Proof; cause?: string },
+): Verdict {
   const what = `Declared a refactor: no test fails without the change to ${some(sourceOf(claims))}`;
   const value = { refactor: why, note: `${what}. Check that behaviour is unchanged.` };
-  const reason = `Declared a refactor, so no test failed first: ${inertLine(clip(why, 200))}`;
-  return pass(reason, { revision: digest(why), value }, { ...record, overrules: [{ what, by, why }] });
+  const tried = proof?.old?.ran
+    ? "The base's tests were run against it"
+    : "The base's tests could not be run against it";
+  return judgeFindings(context, proof ? behaviourFindings(proof, { refactor: true }) : [], {
+    cause,
+    advice: KEEP_BEHAVIOUR,
+    passed: `Declared a refactor, so no test failed first. ${tried}. Its reason: ${inertLine(clip(why, 200))}`,
+    handoff: { revision: digest(why), value },
+    record: { ...record, overrules: [{ what, by, why }] },
+  });
 }
 
 function withoutTests(context: StepContext, claims: Claim[], unrunnable: string[]): Verdict {
@@ -159,10 +186,7 @@ function couldNotStart(cause: string, run: TestRun | undefined): Verdict {
   return { kind: "escalate", cause, reason, remedy };
 }
 
-function failingOnHead(cause: string, { outcome, command, output }: TestRun): Verdict {
-  const reason =
-    outcome === "empty"
-      ? "The runner found no test in the changed test files."
-      : `The changed tests ${outcome === "timed-out" ? "do not finish" : "fail"} with the change.`;
-  return { kind: "redo", cause, reason, feedback: [`${reason}\n\n$ ${command}\n${output}`] };
+function failingOnHead(cause: string, run: TestRun): Verdict {
+  const reason = whyFailing(run);
+  return { kind: "redo", cause, reason, feedback: [`${reason}\n\n$ ${run.command}\n${run.output}`] };
 }

@@ -55,6 +55,18 @@ test.each([
     setup: "npm install --no-package-lock",
     without: ["checks", "tdd"],
   },
+  ...[
+    ["Go", ["go.mod", "a_test.go"], "go test ./...", "go mod download"],
+    ["Rust", ["Cargo.toml", "a/Cargo.toml", "a/src/lib.rs"], "cargo test --workspace", "cargo fetch"],
+    ["Maven", ["pom.xml", "src/test/java/ATest.java"], "mvn -B test"],
+    ["Gradle", ["build.gradle.kts", "gradlew", "a/src/test/java/ATest.java"], "./gradlew test"],
+  ].map(([name, paths, tdd, setup]) => ({
+    name: `${name} with tests`,
+    files: Object.fromEntries(paths.map((path) => [path, ""])),
+    setup,
+    tdd,
+    without: ["checks"],
+  })),
   {
     name: "Go",
     files: { "go.mod": "" },

@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { prove } from "../../../action/proof/prove.ts";
 import { git } from "../../../action/workspace/git.ts";
-import { judgeProof, planProof } from "../../../app/features/proof/plan.ts";
+import { judgeProof, proofFindings } from "../../../app/features/proof/judge.ts";
+import { planProof } from "../../../app/features/proof/plan.ts";
 import { PROOF_KEYS } from "../../../app/features/proof/types.ts";
 import { edited, filesOf } from "./project.ts";
 
@@ -31,17 +32,17 @@ export function checkoutOf(...commits) {
 
 /** The whole `tdd` gate, from the list of files to the judgement. `setUp(workspace)` may return variables. */
 export async function proveChange({ base, edits, tdd = {}, setUp }) {
-  const plan = planProof(filesOf(base, edits), PROOF_KEYS.tdd.parse(tdd));
+  const plan = planProof(filesOf(base, edits), PROOF_KEYS.tdd.parse({ mutation_seconds: 0, ...tdd }));
   const workspace = checkoutOf(base, edited(base, edits));
   const { signal } = new AbortController();
   const run = (args, stdin) => git(args, { cwd: workspace, gitDir: join(workspace, ".git"), stdin, signal });
   const proof = await prove({
     assignment: { brief: plan.brief },
-    repository: { trusted: "commit-0", sha: "commit-1", workspace, inHistory: run, inWorkspace: run },
+    repository: { base: "commit-0", sha: "commit-1", workspace, inHistory: run, inWorkspace: run },
     workspace,
     env: { PATH: process.env.PATH, ...setUp?.(workspace) },
     log: { line: (text) => text, group: (_title, work) => work() },
     signal,
   });
-  return { ...judgeProof(plan, proof), proof, workspace };
+  return { ...judgeProof(plan, proof), proof, workspace, findings: proofFindings(plan, proof) };
 }

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
+import { readGo, readJunit, readUnittest } from "../../../action/proof/reports.ts";
 import { outcomeOf } from "../../../action/proof/run-tests.ts";
 import { runnerOf } from "../../../action/proof/runners.ts";
-import { judgeProof, planProof } from "../../../app/features/proof/plan.ts";
+import { isInert } from "../../../app/features/proof/inert.ts";
+import { judgeProof } from "../../../app/features/proof/judge.ts";
+import { planProof } from "../../../app/features/proof/plan.ts";
 import { PROOF_KEYS } from "../../../app/features/proof/types.ts";
 import { proveChange } from "./bench.ts";
 
@@ -13,6 +16,7 @@ const plan = (paths, tdd = {}) =>
 
 test.each([
   { paths: ["README.md", "docs/a.py", "uv.lock", ".gitignore", "api/pyproject.toml"], source: [] },
+  { paths: ["mkdocs.yml", "benchmarks/a.py", "src/a.bench.ts", "go.mod", "Cargo.toml", "Makefile"], source: [] },
   { paths: ["a.py", "tests/conftest.py", "tests/data/a.json"], source: ["a.py"] },
   { paths: ["templates/a.html", "docs/solutions/a.md"], tdd: { exempt: [] }, source: ["templates/a.html"] },
   { paths: ["migrations/1.py"], tdd: { exempt: ["migrations/**"] }, source: [] },
@@ -87,4 +91,29 @@ test.each([
   { name: "a missing runner", edits: { a: "2", "a.t": "" }, tdd: { command: "./absent" }, kind: "broken" },
 ])("running the tests of $name finds it $kind", async ({ edits, tdd, kind }) => {
   expect((await proveChange({ base: { a: "1" }, edits, tdd: { ...SHELL, ...tdd } })).kind).toBe(kind);
+});
+
+test("names decide where there are any, though the base's run failed", () => {
+  const suite = { head: { outcome: "passed" }, base: { outcome: "failed" } };
+  const kindWith = (proving) => judgeProof(plan(["a.py", "test_a.py"]), { suites: [{ ...suite, proving }] }).kind;
+  expect([kindWith([]), kindWith(["test_a"])]).toEqual(["unproved", "proved"]);
+});
+
+test.each([
+  ["a.py", 'def a():\n    "One."\n    return 1\n', "One", "Two", true],
+  ["a.ts", "/** One. */ export const a = 1;", "One", "Two", true],
+  ["a.py", '__version__ = "1.0"\n', "1.0", "1.1", true],
+  ["a.py", 'MIN_VERSION = "1.0"\n', "1.0", "1.1", false],
+  ["a.rs", "fn a() {}\n#[cfg(test)]\nmod tests { fn one() {} }\n", "one", "two", true],
+  ["a.go", "package a\nconst a = 1\n", "1", "2", false],
+])("in %s, %j with %s changed to %s needs no test: %s", async (path, before, from, to, inert) => {
+  expect(await isInert(path, { before, after: before.replace(from, to) })).toBe(inert);
+});
+
+test.each([
+  [readJunit, '<a><testcase name="t"><error message="collection failure"/></testcase></a>', []],
+  [readGo, ["x--- SKIP: TestA/b (0.00s)", "ok  \tshop\t0.1s"], ["shop TestA/b skipped"]],
+  [readUnittest, ["test_a (m.C.test_a)", "Its docstring. ... FAIL"], ["m.C test_a failed"]],
+])("%o reads %j", (read, report, expected) => {
+  expect(read(report).map(({ group, name, status }) => `${group} ${name} ${status}`)).toEqual(expected);
 });

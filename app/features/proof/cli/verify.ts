@@ -1,0 +1,95 @@
+import { UserError } from "../../../errors.ts";
+import type { Terminal } from "../../../runtime/cli-command.ts";
+import { count } from "../../../text/words.ts";
+import type { Finding } from "../finding.ts";
+import { allInert } from "../inert.ts";
+import { proofFindings, summaryOf } from "../judge.ts";
+import { type Claim, needsRun, planProof } from "../plan.ts";
+import { configOf, DEEPEN, integrityOf, openRepository, type Repository } from "./local-git.ts";
+import { completed, proveInCopy } from "./local-proof.ts";
+import { printFindings } from "./print.ts";
+
+const USUAL_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
+
+export async function verify(options: Record<string, string | undefined>, terminal: Terminal): Promise<number> {
+  const repository = await openRepository(options.repo ?? ".", terminal);
+  if (await repository.isShallow())
+    throw terminal.wrongCall(`This is a shallow clone, which may lack the base. ${DEEPEN}`);
+  const baseName = options.base ?? (await usualBase(repository, terminal));
+  const headName = options.head ?? "HEAD";
+  const [base, head] = [await repository.resolve(baseName), await repository.resolve(headName)];
+  const mergeBase = (await repository.git("merge-base", base, head).catch(() => "")).trim();
+  if (!mergeBase)
+    throw terminal.wrongCall(`${headName} and ${baseName} share no history. Give --base the branch that it left.`);
+  const config = await completed(await configOf(repository, { sha: base, file: options.config }, terminal), {
+    repository,
+    base,
+    head,
+  });
+  if (!options.head && (await repository.git("--no-optional-locks", "status", "--porcelain", "-uno").catch(() => "")))
+    terminal.warn("Only commits are judged, and some edits are not committed.");
+
+  const { files } = await repository.diff(mergeBase, head);
+  terminal.say(`${headName} changes ${count(files.length, "file")} from ${baseName}.`);
+  terminal.progress("Reading the change");
+  const integrity = await integrityOf(repository, mergeBase, head);
+
+  const refactor = options.refactor !== undefined;
+  const plan = planProof(files, config.tdd, config.codebase.lessons_folder, { refactor, withoutCi: true });
+  const versionsOf = async (path: string) => ({
+    before: await repository.text(mergeBase, path),
+    after: await repository.text(head, path),
+  });
+  const claims: Claim[] = [];
+  for (const claim of plan.claims) if (!(await allInert(claim.source, versionsOf))) claims.push(claim);
+  const needed = { ...plan, claims };
+  const proof = needsRun(plan)
+    ? await proveInCopy({ repository, base, head, config, brief: plan.brief }, terminal)
+    : undefined;
+  if (terminal.signal.aborted) throw new UserError("Interrupted.");
+  const tdd = proofFindings(needed, proof, { refactor });
+
+  const proved = refactor
+    ? "The base's tests judge this refactor."
+    : proof
+      ? summaryOf(needed, proof)
+      : "The change touches no source that needs a test.";
+  report(terminal, { gate: "integrity", findings: integrity, passed: "No test or check is weakened." });
+  report(terminal, { gate: "tdd", findings: tdd, passed: proved });
+  const findings = [...integrity, ...tdd];
+  const [blocks = 0, explains = 0] = ["block", "explain"].map(
+    (level) => findings.filter((one) => one.level === level).length,
+  );
+  terminal.say();
+  if (blocks > 0) terminal.say(["red", `Blocked by ${count(blocks, "finding")}.`]);
+  else
+    terminal.say(
+      ["green", "Nothing blocks."],
+      explains > 0 ? ` A reviewer will want a reason for ${count(explains, "finding")}.` : "",
+    );
+  terminal.result({ ok: blocks === 0, findings });
+  return blocks === 0 ? 0 : 1;
+}
+
+async function usualBase(repository: Repository, terminal: Terminal): Promise<string> {
+  for (const name of USUAL_BASES) if (await repository.resolve(name).catch(() => undefined)) return name;
+  throw terminal.wrongCall("This repository has no main or master. Give --base the branch that the change is for.");
+}
+
+function report(
+  terminal: Terminal,
+  { gate, findings, passed }: { gate: string; findings: Finding[]; passed: string },
+): void {
+  terminal.say();
+  terminal.say(["bold", gate]);
+  if (findings.every(({ level }) => level === "note")) terminal.say("  ", ["green", "passed".padEnd(8)], passed);
+  // A message of several lines ends in a command's output, which is shown as it was printed.
+  printFindings(
+    terminal,
+    findings.map((one) => ({ ...one, message: one.message.split("\n$ ")[0] ?? "" })),
+  );
+  for (const { message } of findings) {
+    const at = message.indexOf("\n$ ");
+    if (at >= 0) terminal.say(["dim", message.slice(at).replace(/^(?=.)/gm, "    ")]);
+  }
+}
