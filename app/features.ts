@@ -11,6 +11,7 @@ import { lessons } from "./features/lessons/index.ts";
 import { onboarding } from "./features/onboarding/index.ts";
 import { plan } from "./features/plan/index.ts";
 import { proof } from "./features/proof/index.ts";
+import { reopening } from "./features/reopening/index.ts";
 import { requirements } from "./features/requirements/index.ts";
 import { review } from "./features/review/index.ts";
 import { routes } from "./features/routes/index.ts";
@@ -42,6 +43,7 @@ export const FEATURES: readonly Feature[] = [
   lessons,
   graph,
   routes,
+  reopening,
   controls,
   spending,
   doctor,

@@ -12,6 +12,13 @@ import { cancelRuns, giveWay, passOnFreeWorkers } from "./runs.ts";
 import { show } from "./show.ts";
 import { watchJobs } from "./watch-jobs.ts";
 
+declare module "../../engine/ledger.ts" {
+  interface Facts {
+    /** The task was stopped by something that a person can undo. */
+    interrupted: { by: "issue" | "label" | "pull" };
+  }
+}
+
 /** The state is saved last, so that a crash on the way has all of this done again. Returns when to look again. */
 export async function end(
   visit: Visit,
@@ -36,7 +43,9 @@ export async function end(
   const hasBranch =
     state === "cancelled" && outcome.snapshot.head && task.branch && (await branchTip(api, task.branch));
   const kept = hasBranch ? ` The work so far is on the branch \`${task.branch}\`.` : "";
-  const remedy = state === "cancelled" ? `\`/legion start\` on the open issue begins afresh.${kept}` : undefined;
+  const canGoOn = effects.some((effect) => effect.kind === "record" && effect.fact.kind === "interrupted");
+  const undo = canGoOn ? "Undo that, and Legion goes on where it was. " : "";
+  const remedy = state === "cancelled" ? `${undo}\`/legion start\` on the open issue begins afresh.${kept}` : undefined;
   const standing = { step: "", kind: state === "cancelled" ? "skip" : "pass", reason, remedy } as const;
   const steps = task.view.steps?.map((step) => {
     if (step.kind === undefined || step.kind === "pass" || step.kind === "skip") return step;
@@ -45,7 +54,8 @@ export async function end(
   await journal(visit, [standing]);
   await updateTask(visit, { view: { standing, steps, waiting: undefined } });
   await show(visit, outcome, state);
-  await lease.write((trx) => dropChanges(trx, task.id));
+  // A task that goes on may have a result still to commit.
+  if (!canGoOn) await lease.write((trx) => dropChanges(trx, task.id));
   await updateTask(visit, { state, ended_at: clock.now(), blocked: 0 });
   // Legion takes no notice of its own events, so what this issue blocked would not hear that it has closed.
   await visit.wake(await taskIds(visit.db, { blocked: 1, repo_id: task.repo_id }));
