@@ -1,6 +1,7 @@
+import { MINUTE } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { NEEDS_APPROVAL, NEEDS_INPUT } from "../../engine/labels.ts";
-import { epochOf, escalationKey } from "../../engine/ledger.ts";
+import { entries, epochOf, escalationKey } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import { limitOn, messageOf, type RateLimited } from "../../errors.ts";
 import { isRefusal } from "../../github/errors.ts";
@@ -25,6 +26,15 @@ import { updateTask, type Visit } from "./context.ts";
 import { showSession } from "./show-session.ts";
 import { escalationComment, explanation, STATUS_KEY, statusComment } from "./wording.ts";
 
+declare module "../../store/tasks.ts" {
+  interface TaskView {
+    /** When the status was written, if all that it said was that the work goes on. */
+    routineAt?: number;
+  }
+}
+
+const ROUTINE_EDIT_MS = 10 * MINUTE;
+
 // What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
 
 export async function show(visit: Visit, outcome: Outcome, state: TaskState): Promise<void> {
@@ -40,7 +50,7 @@ export async function show(visit: Visit, outcome: Outcome, state: TaskState): Pr
   try {
     await postDeferred(visit);
     // A status or a label that must wait for GitHub holds up neither an escalation nor the task's end.
-    limited = await limitOn(showStatus(visit, { state, standing, runs: snapshot.runs }));
+    if (!canWait(visit, outcome)) limited = await limitOn(showStatus(visit, { state, standing, runs: snapshot.runs }));
     if (isOutage(limited)) throw limited;
     await showEscalation(visit, outcome);
     limited ??= await limitOn(showLabels(visit, snapshot.issue.labels, state === "open" ? standing : undefined));
@@ -56,6 +66,18 @@ export async function show(visit: Visit, outcome: Outcome, state: TaskState): Pr
   }
   if (limited && state === "open") throw limited;
   if (limited) await updateTask(visit, { view: { endUnshown: true } });
+}
+
+const isRoutine = (runs: Run[]) =>
+  runs.every(({ status, notes }) => status !== "queued" && status !== "failed" && !notes?.length);
+
+/** One agent handing over to the next is no news. A task with a job is looked at often, so the edit is made up for. */
+function canWait({ task, clock }: Visit, { decision, snapshot }: Outcome): boolean {
+  const { routineAt } = task.view;
+  if (decision.kind === "end" || routineAt === undefined || clock.now() - routineAt >= ROUTINE_EDIT_MS) return false;
+  const { kind, awaits = [], picture } = decision.verdict;
+  const smooth = isRoutine(snapshot.runs) && entries(snapshot.ledger, "return").length === 0;
+  return kind === "wait" && awaits.length > 0 && !picture && !task.view.standing?.needs && smooth;
 }
 
 /** A write that the tracker refuses holds up no other, and people are told once. */
@@ -106,9 +128,10 @@ export async function showStatus(visit: Visit, given: { state: TaskState; standi
   const { status } = task.view;
   if (status?.digest === digest(body)) return;
 
+  const routineAt = !given.standing.needs && isRoutine(given.runs) ? visit.clock.now() : undefined;
   const edited = status && (await tracker.edit(status.id, STATUS_KEY, body));
   const id = edited ? status.id : await placeStatus(tracker, body);
-  await updateTask(visit, { view: { status: { id, digest: digest(body) } } });
+  await updateTask(visit, { view: { status: { id, digest: digest(body) }, routineAt } });
 }
 
 /** Looks again after posting, since a list can be slow to show a comment whose answer was lost. */
@@ -162,6 +185,8 @@ async function showStage(
   const ended: TicketStatus = state === "merged" ? "done" : "stopped";
   const stage = state === "open" ? (pull ? "review" : "started") : ended;
   if (stage === task.view.stage || !issue.open) return;
+  // The merge may have closed the issue since it was read.
+  if (stage === "done" && task.service === "github" && !(await tracker.read())?.open) return;
   await tracker.moveTo(stage, trackerService(visit, task.service).statusNames?.(config));
   await updateTask(visit, { view: { stage } });
 }
