@@ -18,6 +18,7 @@ import { routes } from "./features/routes/index.ts";
 import { spending } from "./features/spending/index.ts";
 import { tasks } from "./features/tasks/index.ts";
 import { uninstall } from "./features/uninstall/index.ts";
+import { workflowEdits } from "./features/workflow-edits/index.ts";
 import type { Feature } from "./runtime/feature.ts";
 import { githubIssues } from "./trackers/github-issues/index.ts";
 import { linear } from "./trackers/linear/index.ts";
@@ -40,6 +41,7 @@ export const FEATURES: readonly Feature[] = [
   e2e,
   review,
   conversation,
+  workflowEdits,
   lessons,
   graph,
   routes,
