@@ -24,12 +24,12 @@ export const briefChecks: Feature["beforeAssign"] = async (
   const loaded = await defaultBranches.config(api, run.trustedSha);
   if (!loaded.ok) return {};
   const config = configForTask(loaded.config, await loadLedger(db, task.id), features);
-  const base = await defaultBranches.name(api);
+  const base = task.view.base ?? (await defaultBranches.name(api));
   // The work can be done without it, and CI is the judge either way.
   const without = (err: unknown) => void log.warn({ err, task: task.id }, "Could not read what CI runs");
   const [rules, jobs = []] = await Promise.all([
     config.checks.from_branch_rules ? defaultBranches.rules(api, base, { afresh: false }).catch(without) : undefined,
-    readPullJobs(api, { base, sha: run.trustedSha, branch: task.branch }).catch(without),
+    readPullJobs(api, { base, sha: run.baseSha ?? run.trustedSha, branch: task.branch }).catch(without),
   ]);
   const isGated = stagesOf(config, features).some((stage) => stage.step === checksStep);
   const required = [

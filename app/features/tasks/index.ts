@@ -1,4 +1,5 @@
 import type { StepSummary } from "../../engine/verdict.ts";
+import { branchTip } from "../../github/repository.ts";
 import { handToTask } from "../../runtime/commands/receive.ts";
 import { COURTESY, commandsOf, helpText } from "../../runtime/commands/usage.ts";
 import type { Feature, Given } from "../../runtime/feature.ts";
@@ -12,12 +13,21 @@ import { clip } from "../../text/shorten.ts";
 import { visibleText } from "../../text/visible.ts";
 import { count, nearest, paragraphs } from "../../text/words.ts";
 import type { Service } from "../../trackers/tracker.ts";
+import { holdForBase, noSuchBranch, withBase } from "./base.ts";
 
-/** Phones turn two hyphens into a dash. */
-export function startArguments(argument: string): { route?: string; goal?: string } {
-  const [, route, rest = ""] = /^(?:(?:--|[–—])route[= ]+([\w-]+)\s*)?(.*)$/s.exec(argument) ?? [];
+/** Phones turn two hyphens into a dash, and people put a branch's name in backticks. */
+const START_OPTION = /^(?:--|[–—])(route|base)(?:[= ]+`?([^\s`]+)`?|$)\s*/;
+
+export function startArguments(argument: string): { route?: string; base?: string; goal?: string } {
+  const options: Record<string, string> = {};
+  let rest = argument;
+  for (let found = START_OPTION.exec(rest); found; found = START_OPTION.exec(rest)) {
+    options[found[1] ?? ""] = found[2] ?? "";
+    rest = rest.slice(found[0].length);
+  }
   const goal = rest.trim().replace(/^["“](.*)["”]$/s, "$1");
-  return { route, goal: COURTESY.test(goal.slice(0, 200)) ? undefined : goal };
+  const route = options.route?.replace(/[^\w-].*/, "") || undefined;
+  return { route, base: options.base, goal: COURTESY.test(goal.slice(0, 200)) ? undefined : goal };
 }
 
 function skipProblem(name: string, steps: StepSummary[]): string | undefined {
@@ -50,6 +60,10 @@ async function start(services: Services, { origin, comment, argument, by }: Give
   const tracker = trackerFor(services, origin.api, origin);
   if (!(await tracker.read())?.open) return "Reopen this first: it is closed.";
   const fact = { kind: "start", trigger: "command", by, ...startArguments(visibleText(argument)) } as const;
+  if (fact.base === "") return "Name the branch, as in `/legion start --base release/2.x`.";
+  // A ticket that could go to several repositories has none to look in yet.
+  if (fact.base && (origin.choices?.length ?? 0) < 2 && !(await branchTip(origin.api, fact.base)))
+    return noSuchBranch(clip(fact.base, 100));
   await startWork(services, origin, { trigger: `comment:${comment.id}`, fact });
   await tracker.react(comment.id, "accepted");
   return undefined;
@@ -60,10 +74,12 @@ const always = () => true;
 /** Starting, steering, stopping and asking about a task. */
 export const tasks: Feature = {
   name: "tasks",
+  onWorld: withBase,
+  hold: holdForBase,
   commands: [
     {
       name: "start",
-      options: ["--route <name>", "goal"],
+      options: ["--route <name>", "--base <branch>", "goal"],
       help: "Starts work on this issue, with your goal added to its text.",
       // A route may leave out an approval, so picking one is an approver's right.
       forStarters: (argument) => startArguments(visibleText(argument)).route === undefined,

@@ -7,6 +7,7 @@ import { linearRoutes } from "./inbox/routes.ts";
 import { NOT_LISTED, takePrompts } from "./inbox/sessions.ts";
 import { LINEAR_KEYS, LinearEnvironment, usesLinear } from "./settings.ts";
 import { sparingSiblings } from "./siblings.ts";
+import { repositoriesFor } from "./ticket.ts";
 import { linearOf } from "./workspace.ts";
 
 const tracker: TrackerService = {
@@ -25,6 +26,10 @@ const tracker: TrackerService = {
     return user && !user.bot && (isIn(approvers) || isIn(starters))
       ? { name: user.name, mayApprove: isIn(approvers) }
       : undefined;
+  },
+  async baseFor(visit, { linear: { bases } }) {
+    const ticket = bases && (await linearOf(visit).locate(visit.task.issue_ref));
+    return ticket && repositoriesFor(ticket, bases)[0];
   },
   async started({ db }, { issue_ref }) {
     await db.deleteFrom("linear_questions").where("issue_id", "=", issue_ref).execute();

@@ -93,7 +93,11 @@ const StateNames = z.strictObject({ started: Text, review: Text, done: Text, sto
 // No key here says which tickets come to the repository. Only the operator decides that.
 export const LINEAR_KEYS = {
   linear: z
-    .strictObject({ states: StateNames.default({}), teams: z.record(Text, StateNames).default({}) })
+    .strictObject({
+      states: StateNames.default({}),
+      teams: z.record(Text, StateNames).default({}),
+      bases: z.record(Text, Text).optional(),
+    })
     .prefault({}),
 };
 
