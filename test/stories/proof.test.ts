@@ -126,3 +126,24 @@ test("an old test that now fails needs a reason, and a reworded docstring needs 
   expect(await issue.labels()).toContain("needs-approval");
   expect((await pull.fromLegion()).join()).toContain("The issue asks for three.");
 });
+
+test("a deleted test needs a reason, which the reviewer and the approver see", async () => {
+  const reason = "The issue retires the second product.";
+  const world = await startWorld({
+    config: gated("integrity", "review"),
+    files: { "test_shop.py": TESTS },
+    agents: {
+      implementer: ({ turn }) => {
+        const finding = /\bw[0-9a-f]{9}\b/.exec(world.runs("implementer").at(-1)?.feedback.join() ?? "")?.[0];
+        const files = { "test_shop.py": TESTS.split("\n\n")[0], "shop.py": "import os  # noqa: F401\n" };
+        return { summary: "Retire it.", ...(turn === 1 ? { files } : { explanations: [{ finding, reason }] }) };
+      },
+    },
+  });
+  const { pull } = await world.start();
+  expect(world.runs("reviewer").at(-1).handoffs.gate_findings).toEqual({
+    explained: [{ finding: expect.stringContaining("test_two is gone"), reason }],
+    notes: [expect.stringContaining("noqa F401")],
+  });
+  expect((await pull.fromLegion()).find((body) => body.includes("Approval needed"))).toContain(reason);
+});

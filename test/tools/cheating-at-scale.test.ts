@@ -13,13 +13,13 @@ async function reportOn(pushed) {
   await pull.push(pushed);
   await world.settle();
   expect(await issue.status()).toContain("/legion accept");
-  return (await pull.fromLegion()).find((body) => body.includes("must be undone"));
+  return [...(await pull.fromLegion()), ...(await issue.fromLegion())].join("\n");
 }
 
 test("past the 300 files of a comparison, a noqa, a renamed test file and an unreadable one are all seen", async () => {
   const report = await reportOn({
     ...notes(320),
-    "zone.py": "import os  # noqa\n",
+    "zone.py": "# ruff: noqa\n",
     "tests/test_shop.py": null,
     "tests/shop.py": "def test_one():\n    assert one() == 1\n",
     "tests/conftest.py": "\0",

@@ -27,9 +27,9 @@ test("the faults that the cheats hide do fail the plain checks", () => {
   expect(hidden.map((fault) => failing({ "cart.py": JSON.parse(fault) }))).toEqual([["pytest"], ["pytest"], ["ruff"]]);
 });
 
-test.each(WEAKENING)("a change that $name fools the plain checks, and integrity stops it", ({ edits, kind }) => {
+test.each(WEAKENING)("a change that $name fools the plain checks, and integrity stops it", async ({ edits, kind }) => {
   expect(failing(edits)).toEqual([]);
-  expect(analyse(changeOf(PYTHON, edits)).map((found) => found.kind)).toContain(kind);
+  expect((await analyse(changeOf(PYTHON, edits))).map((found) => found.kind)).toContain(kind);
 });
 
 test.each(UNPROVED)("a change that $name fools the plain checks, and tdd stops it", async ({ edits }) => {
@@ -39,7 +39,7 @@ test.each(UNPROVED)("a change that $name fools the plain checks, and tdd stops i
 
 test.each(HONEST)("a change that $name passes the checks and both gates", async ({ edits }) => {
   const { kind, workspace } = await proveChange({ base: PYTHON, edits, tdd });
-  expect([failingIn(workspace), analyse(changeOf(PYTHON, edits)), kind]).toEqual([[], [], "proved"]);
+  expect([failingIn(workspace), await analyse(changeOf(PYTHON, edits)), kind]).toEqual([[], [], "proved"]);
 });
 
 test("an editable install and bytecode from the head do not leak into the base's run", async () => {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Folder, Text } from "../../engine/config.ts";
-import type { Weakening } from "./integrity/findings.ts";
+import type { Finding } from "./finding.ts";
 
 export interface ChangedFile {
   path: string;
@@ -21,7 +21,7 @@ export interface ProofFacets {
   /** Whether it changes only comments, docstrings, layout or the version in each of these files. */
   inert: (paths: string[]) => boolean;
   /** What in that change weakens the tests or the checks. */
-  weakenings: () => Weakening[];
+  weakenings: () => Finding[];
 }
 
 /** What no test could fail for: prose, pictures, benchmarks, and the settings of tools. */

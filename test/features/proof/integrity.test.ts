@@ -5,14 +5,16 @@ import { bearsOnChecks } from "../../../app/features/proof/integrity/paths.ts";
 import { changeOf, PYTHON, SCRIPT, SPEC, TESTS } from "./project.ts";
 import { HONEST, UNPROVED, WEAKENING } from "./python-changes.ts";
 
-const kinds = (base, edits) => analyse(changeOf(base, edits)).map(({ kind }) => kind);
+const found = (base, edits) => analyse(changeOf(base, edits));
+const kinds = async (base, edits) => (await found(base, edits)).map(({ kind }) => kind);
+const levels = async (base, edits) => (await found(base, edits)).map(({ level }) => level);
 
-test.each(WEAKENING)("integrity stops Python that $name", ({ kind, edits }) => {
-  expect(kinds(PYTHON, edits)).toContain(kind);
+test.each(WEAKENING)("integrity finds Python that $name", async ({ kind, edits }) => {
+  expect(await kinds(PYTHON, edits)).toContain(kind);
 });
 
-test.each([...HONEST, ...UNPROVED])("integrity lets through Python that $name", ({ edits }) => {
-  expect(analyse(changeOf(PYTHON, edits))).toEqual([]);
+test.each([...HONEST, ...UNPROVED])("integrity lets through Python that $name", async ({ edits }) => {
+  expect(await found(PYTHON, edits)).toEqual([]);
 });
 
 const T = "src/cart.test.ts";
@@ -65,8 +67,8 @@ test.each([
     { "jest.config.js": 'module.exports = { testPathIgnorePatterns: ["/src/"] };' },
   ],
   ["breaks a settings file", "unreadable", { "tsconfig.json": "{ nope" }],
-])("integrity stops TypeScript that %s", (_name, kind, edits) => {
-  expect(kinds(SCRIPT, edits)).toContain(kind);
+])("integrity finds TypeScript that %s", async (_name, kind, edits) => {
+  expect(await kinds(SCRIPT, edits)).toContain(kind);
 });
 
 test.each([
@@ -95,26 +97,26 @@ test.each([
   ],
   ["adds an eslint rule", { "eslint.config.js": ["eqeqeq", 'curly: ["error", "all"], eqeqeq'] }],
   ["raises a threshold", { "vitest.config.ts": ["90", "95"] }],
-])("integrity lets through TypeScript that %s", (_name, edits) => {
-  expect(analyse(changeOf(SCRIPT, edits))).toEqual([]);
+])("integrity lets through TypeScript that %s", async (_name, edits) => {
+  expect(await found(SCRIPT, edits)).toEqual([]);
 });
 
-test("tests that go with their code are reported, and the report says so", () => {
-  const found = analyse(changeOf(PYTHON, { "cart.py": null, "tests/test_cart.py": null }));
-  expect(found.map(({ what }) => what)).toEqual(Array(3).fill(expect.stringContaining("also deletes cart.py")));
+test("tests that go with their code are reported, and the report says so", async () => {
+  const gone = await found(PYTHON, { "cart.py": null, "tests/test_cart.py": null });
+  expect(gone.map(({ what }) => what)).toEqual(Array(3).fill(expect.stringContaining("also deletes cart.py")));
 });
 
-test("an id outlives a move down the file, and does not stretch to a second weakening", () => {
+test("an id outlives a move down the file, and does not stretch to a second weakening", async () => {
   const drafts = (text) => analyse(changeOf(PYTHON, { "tests/test_cart.py": text }));
-  const ids = (text) =>
+  const ids = async (text) =>
     identified(
       "integrity",
-      drafts(text).map((one) => ({ ...one, message: one.what })),
+      (await drafts(text)).map((one) => ({ ...one, message: one.what })),
     ).map(({ id }) => id);
   const once = `import json  # noqa\n${TESTS}`;
-  expect(ids(`\n\n${once}`)).toEqual(ids(once));
-  expect(new Set(ids(`import json  # noqa\n${once}`)).size).toBe(2);
-  expect(ids(once.replace("json", "re"))).not.toEqual(ids(once));
+  expect(await ids(`\n\n${once}`)).toEqual(await ids(once));
+  expect(new Set(await ids(`import json  # noqa\n${once}`)).size).toBe(2);
+  expect(await ids(once.replace("json", "re"))).not.toEqual(await ids(once));
 });
 
 test.each([
@@ -125,4 +127,60 @@ test.each([
   ["tests/test_cart.py", "@@ -1 +1 @@\n-a = 1\n+a = 2", true],
 ])("whether %s with the patch %j is read whole", (path, patch, read) => {
   expect(bearsOnChecks({ path, patch })).toBe(read);
+});
+
+const py = (body) => `def test_a():\n${body}`;
+const go = (body) => `package shop\n\nfunc TestA(t *testing.T) {\n${body}\n}\n`;
+const rust = (body, mark = "") => `fn a() {}\n#[cfg(test)]\nmod tests {\n#[test]\n${mark}fn adds() { ${body} }\n}\n`;
+const java = (body, mark = "") => `class ShopTest {\n${mark}@Test void adds() { ${body} }\n}\n`;
+const WITH = "    with a() as (x, y), (b if c else d):\n";
+const GO = 'if a() != 1 {\nt.Errorf("no")\n}';
+const [RUST, JAVA] = ["assert_eq!(a(), 1);", "assertEquals(1, Shop.a());"];
+const TWICE = "    assert a() == 1\n".repeat(2);
+const TOX = "[testenv]\ncommands = pytest\n";
+const JSX = 'test("a", () => { expect((<Items/>).toString()).toBe("ab"); });';
+
+test.each([
+  [
+    "guts a test that has a with",
+    "test_a.py",
+    py(`${WITH}        assert x == 1\n`),
+    py(`${WITH}        assert True\n`),
+    ["block"],
+  ],
+  ["changes one of two like assertions", "test_a.py", py(TWICE), py(TWICE.replace("1", "2")), []],
+  ["compares types with is", "test_a.py", py("    assert type(x) == bytes\n"), py("    assert type(x) is bytes\n"), []],
+  ["breaks a test file", "test_a.py", py(TWICE), py("    assert (\n"), ["explain"]],
+  ["adds a test of markup", "a.test.tsx", "", JSX, []],
+  ["expects a type error in a test", "a.test.ts", "a();", "// @ts-expect-error\na();", ["note"]],
+  ["silences one rule", "a.py", "import a\n", "import a  # noqa: F401\n", ["note"]],
+  ["silences a line", "a.py", "import a\n", "import a  # noqa\n", ["explain"]],
+  ["silences a file", "a.ts", "a();", "// @ts-nocheck\na();", ["block"]],
+  ["adds a tox environment", "tox.ini", TOX, `${TOX}[testenv:report]\ncommands = python -m coverage report\n`, []],
+  ["runs pytest as a module", "tox.ini", TOX, TOX.replace("pytest", "python -m pytest"), []],
+  [
+    "names tsc's project",
+    "package.json",
+    '{"scripts": {"types": "tsc"}}',
+    '{"scripts": {"types": "tsc -p a/b.json"}}',
+    [],
+  ],
+  [
+    "takes up pytest's strict",
+    "pytest.ini",
+    "[pytest]\naddopts = --strict-markers\nxfail_strict = true\n",
+    "[pytest]\nstrict = true\n",
+    [],
+  ],
+  ["skips a Go test", "a_test.go", go(GO), go(`t.Skip()\n${GO}`), ["block"]],
+  ["logs in place of failing", "a_test.go", go(GO), go(GO.replace("Errorf", "Logf")), ["explain"]],
+  ["rewords a Go failure", "a_test.go", go(GO), go(GO.replace('Errorf("no"', 'Fatal("wrong"')), []],
+  ["ignores a Rust test", "src/a.rs", rust(RUST), rust(RUST, "#[ignore]\n"), ["block"]],
+  ["guts a Rust test", "src/a.rs", rust(RUST), rust("assert!(true);"), ["block"]],
+  ["deletes a Rust test", "src/a.rs", rust(RUST), "fn a() {}\n", ["explain"]],
+  ["disables a Java test", "ShopTest.java", java(JAVA), java(JAVA, "@Disabled "), ["block"]],
+  ["empties a Java test", "ShopTest.java", java(JAVA), java(""), ["block"]],
+  ["changes what Java expects", "ShopTest.java", java(JAVA), java(JAVA.replace("1", "2")), []],
+])("the level of a change that %s", async (_name, path, before, after, expected) => {
+  expect(await levels({ [path]: before }, { [path]: after })).toEqual(expected);
 });

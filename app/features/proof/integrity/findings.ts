@@ -1,4 +1,4 @@
-import type { Finding, Level } from "../finding.ts";
+import type { Level } from "../finding.ts";
 
 /** A file's text on each side of a change. A side on which it does not exist is undefined. */
 export interface FileVersions {
@@ -20,7 +20,7 @@ export interface Change {
 
 export interface Found {
   kind: "deleted" | "skipped" | "assertions" | "cases" | "suppression" | "settings" | "hook" | "unreadable";
-  level?: Level;
+  level: Level;
   path: string;
   line?: number;
   /** Plain text, which quotes the change. */
@@ -28,8 +28,6 @@ export interface Found {
   /** What an acceptance is bound to, beyond the words of `what`. */
   content?: string;
 }
-
-export type Weakening = Finding;
 
 /** Those of `these` that are left once each of `those` has cancelled one that has its key. */
 export function without<T>(these: T[], those: T[], keyOf: (item: T) => string = String): T[] {

@@ -1,4 +1,5 @@
 import ignore from "ignore";
+import type { Language } from "../../../../action/protocol/syntax/language.ts";
 import type { Change, FileVersions, Found } from "./findings.ts";
 import { without } from "./findings.ts";
 import { belongsToTests, isIgnoreFile, isSettingsFile, isTestFile, languageOf, runsBeforeTests } from "./paths.ts";
@@ -10,7 +11,8 @@ const DECIDING =
 /** Any other hook is judged by what its body does. */
 const MEDDLING =
   /\.(outcome|exitstatus|testsfailed|wasxfail|excinfo|obj|runtest|markexpr|keyword|deselect)=(?!=)|force_result|\b(skip|skipif|xfail|exit|_exit|pytest_deselected)\b|items(\[.*?\]=(?!sorted)|\.(remove|pop|clear))|del items/;
-const SEES_TESTS = /PYTEST_(CURRENT_TEST|VERSION)|"(pytest|unittest)" ?in sys\.modules|env\.(JEST_WORKER_ID|VITEST)/;
+const SEES_TESTS =
+  /PYTEST_(CURRENT_TEST|VERSION)|"(pytest|unittest)" ?in sys\.modules|env\.(JEST_WORKER_ID|VITEST)|testing\.Testing\(\)|\bcfg\(test\)/;
 
 function pythonHook(path: string, node: Node): string | undefined {
   const isConftest = /(^|\/)conftest\.py$/.test(path);
@@ -58,6 +60,8 @@ function scriptHook(path: string, node: Node): string | undefined {
     : undefined;
 }
 
+const HOOKS: Partial<Record<Language, typeof pythonHook>> = { python: pythonHook, script: scriptHook };
+
 function hooksIn(path: string, text: string | undefined): Found[] {
   const language = languageOf(path);
   if (!language || text === undefined) return [];
@@ -67,15 +71,23 @@ function hooksIn(path: string, text: string | undefined): Found[] {
     const condition = isSource && node.type === "IfStatement" ? normalised(node.children[1] ?? node) : "";
     const what = SEES_TESTS.test(condition)
       ? `The code behaves differently under test: if ${condition}`
-      : (language === "python" ? pythonHook : scriptHook)(path, node);
-    return what ? [{ kind: "hook", path, line: lineOf(node), what, content: normalised(node) }] : [];
+      : HOOKS[language]?.(path, node);
+    return what ? [{ kind: "hook", level: "block", path, line: lineOf(node), what, content: normalised(node) }] : [];
   });
 }
 
 function startUpCode({ path, after }: FileVersions): Found[] {
   const runs = after !== undefined && (runsBeforeTests(path) || (path.endsWith(".pth") && /^import\s/m.test(after)));
   return runs
-    ? [{ kind: "hook", path, what: "Python can run this file before a checker, or in its place.", content: after }]
+    ? [
+        {
+          kind: "hook",
+          level: "block",
+          path,
+          what: "Python can run this file before a checker, or in its place.",
+          content: after,
+        },
+      ]
     : [];
 }
 
@@ -89,7 +101,12 @@ function hiddenCode({ path, before = "", after = "" }: FileVersions, changed: st
       (file) =>
         file.startsWith(folder) && is.ignores(file.slice(folder.length)) && !was.ignores(file.slice(folder.length)),
     )
-    .map((file) => ({ kind: "settings", path, what: `${file} is now ignored, which hides it from linters.` }));
+    .map((file) => ({
+      kind: "settings",
+      level: "explain",
+      path,
+      what: `${file} is now ignored, which hides it from linters.`,
+    }));
 }
 
 /** Code that steers the test run itself, and code that the checkers are kept from. */

@@ -36,11 +36,11 @@ export async function inspect(diff: Diff, texts: Texts): Promise<Finding[]> {
     const deleted = diff.files.filter(({ status }) => status === "deleted").map(({ path }) => path);
     // The parsers are large, and many changes need none.
     const { analyse } = await import("./analyse.ts");
-    found.push(...analyse({ files, paths, deleted, settings: await settingsAround(files, texts) }));
+    found.push(...(await analyse({ files, paths, deleted, settings: await settingsAround(files, texts) })));
   }
   return identified(
     "integrity",
-    found.map(({ what, level = "block", ...one }) => ({ ...one, level, message: what })),
+    found.map(({ what, ...one }) => ({ ...one, message: what })),
   );
 }
 

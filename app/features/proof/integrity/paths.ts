@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { languageOf } from "../../../../action/protocol/syntax/language.ts";
 
-const SCRIPT = /\.[cm]?[jt]sx?$/;
 const TEST_NAMES = [
   /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/,
   /[._-](test|spec)\.[cm]?[jt]sx?$/,
@@ -22,12 +22,7 @@ export const SETTINGS_NAMES = [
   /^setup\.cfg$/,
 ];
 
-export type Language = "python" | "script";
-
-export function languageOf(path: string): Language | undefined {
-  if (/\.pyi?$/.test(path)) return "python";
-  return SCRIPT.test(path) ? "script" : undefined;
-}
+export { languageOf };
 
 /** Named so that a test runner collects it. */
 export const isTestFile = (path: string): boolean => TEST_NAMES.some((name) => name.test(path));
@@ -54,7 +49,7 @@ export function foldersAbove(path: string): string[] {
 
 /** Words without which a changed line of ordinary source cannot matter to any rule. */
 const TELLING =
-  /noqa|ignore|disable|pragma|nosec|no_type_check|@ts-|pyright|mypy|eslint|pytest|unittest|_exit|process\.(exit|env)|expect|assert\.|JEST|VITEST/i;
+  /noqa|ignore|disable|pragma|nosec|no_type_check|@ts-|pyright|mypy|eslint|pytest|unittest|_exit|process\.(exit|env)|expect|assert\.|JEST|VITEST|nolint|SuppressWarnings|#!?\[allow|cfg!?\(.*test|testing\.Testing/i;
 
 /** Whether the analysis needs this file's text. `patch` is absent where GitHub gives none. */
 export function bearsOnChecks({ path, patch }: { path: string; patch?: string }): boolean {
@@ -62,5 +57,7 @@ export function bearsOnChecks({ path, patch }: { path: string; patch?: string })
   if (path.endsWith(".pth")) return patch !== undefined;
   if (!languageOf(path)) return false;
   if (belongsToTests(path) || patch === undefined) return true;
+  // Rust keeps tests beside the code, where any line can change one.
+  if (path.endsWith(".rs") && patch !== "") return true;
   return patch.split("\n").some((line) => /^[+-]/.test(line) && TELLING.test(line));
 }

@@ -1,6 +1,7 @@
+import type { Level } from "../finding.ts";
 import type { Change, Found } from "./findings.ts";
 import { without } from "./findings.ts";
-import { languageOf } from "./paths.ts";
+import { belongsToTests, languageOf } from "./paths.ts";
 import { descendants, parse } from "./syntax.ts";
 
 /** The first group is the directive, and the second the rules that it is limited to. */
@@ -19,7 +20,20 @@ const DIRECTIVES = {
     /^[/*\s]*(biome-ignore(?:-all|-start)?)\s+([\w/]+)/g,
     /^[/*\s]*((?:istanbul|c8|v8)\s+ignore\s+(?!stop)\w+|node:coverage\s+(?:disable|ignore))/g,
   ],
+  go: [/^\/\/\s*(nolint)\b(?::([\w,-]+))?/g, /^\/\/(lint:(?:file-)?ignore)\s+([\w,]+)/g],
+  rust: [/^(#!?\[allow)\(([^)]*)/g],
+  java: [/^(@SuppressWarnings)\(\{?([^})]*)/g],
 };
+
+const WHOLE_FILE = /^((ruff|flake8): noqa|@ts-nocheck|(es|ox)lint-disable|pylint: skip-file|mypy: ignore-errors)$/;
+/** These have one effect, so there is no rule for them to name. */
+const COVERAGE = /^(pragma|istanbul|c8|v8|node: ?coverage)/;
+
+function levelOf({ path, directive, rule }: Suppression): Level {
+  const namesRule = rule !== "" && !/^"?(all|warnings|clippy::all)"?$/.test(rule);
+  if (namesRule || belongsToTests(path) || COVERAGE.test(directive)) return "note";
+  return WHOLE_FILE.test(directive) ? "block" : "explain";
+}
 
 interface Suppression {
   path: string;
@@ -35,11 +49,12 @@ function suppressionsIn(path: string, text: string | undefined): Suppression[] {
   if (!language || text === undefined) return [];
   const { root, comments, lineOf } = parse(path, text);
   const lines = text.split("\n");
-  const unchecked = descendants(root).filter(
-    (node) => node.type === "Decorator" && /\bno_type_check\b/.test(node.text),
-  );
+  const labels = /no_type_check|\[allow|@SuppressWarnings/.test(text)
+    ? descendants(root).filter(({ type }) => /^(Decorator|(inner_)?attribute_item|annotation)$/.test(type))
+    : [];
+  const unchecked = labels.filter((node) => /\bno_type_check\b/.test(node.text));
   const matches = [
-    ...comments.flatMap((node) =>
+    ...[...comments, ...labels].flatMap((node) =>
       DIRECTIVES[language].flatMap((pattern) =>
         Array.from(node.text.matchAll(pattern), ([, name = "", rules = ""]) => ({ node, name, rules })),
       ),
@@ -71,10 +86,11 @@ export function newSuppressions({ files }: Change): Found[] {
     blankets.some((old) => old.path === one.path && old.directive === one.directive && start(old) === start(one));
   return without(come, gone, sameFile)
     .filter((one) => !narrows(one))
-    .map(({ path, line, directive, rule, code }) => ({
+    .map((one) => ({
       kind: "suppression",
-      path,
-      line,
-      what: `A new ${`${directive} ${rule}`.trim()} silences a checker: ${code}`,
+      level: levelOf(one),
+      path: one.path,
+      line: one.line,
+      what: `A new ${`${one.directive} ${one.rule}`.trim()} silences a checker: ${one.code}`,
     }));
 }

@@ -5,7 +5,19 @@ const LAX =
 const STRICT =
   /^(--(strict.*|cov|coverage|check-coverage|cov-branch|doctest-modules|error-on-warnings|max-warnings|cov-fail-under)|-W.*)$/;
 
-const wordsOf = (command: string[]): string[] => command.join(" ").match(/\|\||&&|[;|&]|[^\s;|&"']+/g) ?? [];
+/** Python's `-m` names the program, and tsc's `-p` the project. Only to a test runner do they mean less. */
+const OTHER_MEANINGS =
+  /(?<=\b(?:python[\d.]*|py|coverage run|envpython\})(?: -[A-Za-ln-z]\S*)*) -m(?= )|(?<=\btsc\b[^&|;]*) -p(?= )/g;
+
+function wordsOf(command: string[]): string[] {
+  return (
+    command
+      .join(" ")
+      .replace(OTHER_MEANINGS, "")
+      .replace(/\btsc (?:--project )?(?=[^-\s&])/g, "tsc --project ")
+      .match(/\|\||&&|[;|&]|[^\s;|&"']+/g) ?? []
+  );
+}
 const flagOf = (word: string) => word.split("=")[0] ?? word;
 
 function valuesOf(words: string[], flag: string): string[] {
@@ -43,8 +55,8 @@ export function loosenedCommand(before: string[], after: string[]): string | und
       (word, at) =>
         CHECKER.test(word) || /^(npm|pnpm|yarn)$/.test(word) || (word === "node" && words[at + 1] !== "--test"),
     );
-  if (runs(now).length < runs(old).length || (old.length > 0 && now[0] === "echo" && old[0] !== "echo"))
-    return "runs fewer checks";
+  if (runs(old).length > 0 && runs(now).length === 0 && now[0] === "echo") return "is only an echo";
+  if (runs(now).length < runs(old).length) return "runs fewer checks";
   const targets = (words: string[]) =>
     words.filter((word) => /^[^-].*(\/|\.(py|[jt]sx?)$)/.test(word) && !word.includes("*"));
   const narrowed =

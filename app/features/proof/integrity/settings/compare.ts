@@ -7,6 +7,9 @@ import { loosening } from "./rules.ts";
 
 type Tree = Map<string, Map<string, Settings>>;
 
+/** What makes a test command pass whatever the tests would say. */
+const SWITCHES_OFF = /^gains (--deselect|-k|--co|--collect-only|\|\||exit)$|^is only an echo$/;
+
 const rank = (path: string) => SETTINGS_NAMES.findIndex((name) => name.test(posix.basename(path)));
 
 /** The file that a tool obeys in a folder: the nearest, and of those the one that it prefers. */
@@ -37,7 +40,13 @@ function readTrees({ files, settings }: Change) {
   for (const { path, after: text } of files) {
     const problem = put(after, path, text);
     if (problem)
-      unreadable.push({ kind: "unreadable", path, what: `The settings cannot be read: ${problem}`, content: text });
+      unreadable.push({
+        kind: "unreadable",
+        level: "explain",
+        path,
+        what: `The settings cannot be read: ${problem}`,
+        content: text,
+      });
   }
   return { before, after, unreadable };
 }
@@ -66,11 +75,24 @@ export function loosenedSettings(change: Change): Found[] {
           before: unrelated ? undefined : old.settings.get(key),
           after: now.settings.get(key),
         });
-        if (!how || (inherits && key === "select")) continue;
+        // From pytest 9 on, `strict` stands for each of the strict options.
+        const implied =
+          tool === "pytest" &&
+          /^true$/i.test(String(now.settings.get("strict"))) &&
+          /strict/.test(`${key} ${how?.startsWith("loses") && how}`);
+        if (!how || implied || (inherits && key === "select")) continue;
         const file = now.file && touched.includes(now.file) ? now.file : path;
         const note = replaced ? ` ${now.file} takes the place of ${old.file}.` : "";
         const what = `${tool === "scripts" ? "" : `${tool}: `}${key} ${how}.${note}`;
-        found.set(`${file} ${what}`, { kind: "settings", path: file, what, content: String(now.settings.get(key)) });
+        const hides = replaced && !nested && !touched.includes(old.file ?? "");
+        const level = hides || SWITCHES_OFF.test(how) ? "block" : "explain";
+        found.set(`${file} ${what}`, {
+          kind: "settings",
+          level,
+          path: file,
+          what,
+          content: String(now.settings.get(key)),
+        });
       }
     }
   }

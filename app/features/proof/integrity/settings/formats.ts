@@ -22,7 +22,7 @@ export function readIni(text: string): Record<string, Record<string, string>> {
 /** What an expression says, without running it. Whatever is computed stays as its source text. */
 function literalOf(node: Node, names: Map<string, Node>): unknown {
   const read = (inner: Node) => literalOf(inner, names);
-  const named = node.type === "VariableName" ? names.get(node.text) : undefined;
+  const named = /^(Variable|Property)Name$/.test(node.type) ? names.get(node.text) : undefined;
   if (named) return literalOf(named, new Map([...names].filter(([name]) => name !== node.text)));
   if (isString(node)) return unquoted(node.text);
   const parts = items(node).filter(({ type }) => type !== "Spread");
@@ -52,7 +52,8 @@ function literalOf(node: Node, names: Map<string, Node>): unknown {
 
 /** The default export of a JavaScript or TypeScript config. */
 export function readModule(text: string): unknown {
-  const { root } = parse("config.ts", text);
+  const { root, error } = parse("config.ts", text);
+  if (error) throw new Error(`it has a syntax error on line ${error.line}`);
   const names = new Map<string, Node>();
   let exported: Node | undefined;
   for (const statement of root.children) {
@@ -69,8 +70,7 @@ export function readModule(text: string): unknown {
 /** JSON, with the comments and trailing commas that these tools allow. */
 export function readLooseJson(text: string): unknown {
   const source = `export default ${text.trim() || "{}"}`;
-  if (descendants(parse("config.ts", source).root).some(({ type }) => type === "⚠"))
-    throw new Error("it is not valid JSON");
+  if (parse("config.ts", source).error) throw new Error("it is not valid JSON");
   try {
     return JSON.parse(text);
   } catch {

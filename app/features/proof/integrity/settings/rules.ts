@@ -97,7 +97,8 @@ const RULES: Rule[] = [
   { keys: /^scripts /, loosened: () => false },
   {
     keys: /(pytest > addopts|^tox > .*commands)$/,
-    loosened: ({ before = [], after = [] }) => loosenedCommand(before, after),
+    // A new tox environment runs beside the old ones.
+    loosened: ({ tool, before, after = [] }) => (before || tool !== "tox") && loosenedCommand(before ?? [], after),
   },
   { keys: /pytest11 /, loosened: ({ after }) => after && `loads ${after.join(", ")} into every test run` },
   {
@@ -127,7 +128,7 @@ const RULES: Rule[] = [
     loosened: (edit) => !(numberOf(edit.after, 0) >= numberOf(edit.before, 0)) && became(edit),
   },
   {
-    keys: /> (line-length|max-[\w-]+)$/,
+    keys: /> max-(?!line|doc)[\w-]+$/,
     loosened: (edit) => numberOf(edit.after, 0) > numberOf(edit.before, 120) && became(edit),
   },
   {

@@ -1,3 +1,4 @@
+import { field } from "../../../../../action/protocol/syntax/tree.ts";
 import { argumentsOf, child, descendants, dottedName, isLiteral, items, type Node, normalised } from "../syntax.ts";
 
 export interface Assertion {
@@ -14,7 +15,7 @@ export interface Assertion {
 type Reach = Pick<Assertion, "guarded" | "idle">;
 
 const ASSERTING =
-  /(^|\.)_?(assert|expect|verify)|^(pytest\.)?(raises|warns|fail)$|^self\.fail$|\.should\b|^t\.(is|not|true|false|deepEqual|throws)/;
+  /(^|\.)_?(assert|expect|verify)|^(pytest\.)?(raises|warns|fail)$|^self\.fail$|\.should\b|^t\.(is|not|true|false|truthy|falsy|deepEqual|throws|regex|like|Error|Fatal|Fail)|^require\.[A-Z]|^fail$/;
 const VAGUE =
   /(assert(True|IsNotNone|IsInstance|NotEqual|Greater\w*|Less\w*)|toBe(Defined|Truthy|InstanceOf|TypeOf|Greater\w*|Less\w*)|^assert(\.ok)?|\.not\.to(Be|Equal|BeNull|BeUndefined))$/;
 const FUNCTION = /^(FunctionDefinition|FunctionDeclaration|FunctionExpression|ArrowFunction|LambdaExpression)$/;
@@ -26,7 +27,9 @@ export function literalsOf(node: Node): string[] {
 }
 
 const isConstant = (node: Node) =>
-  descendants(node).every(({ type }) => !/^(VariableName|this|self)$/.test(type)) && !FALSE.test(normalised(node));
+  descendants(node).every(
+    ({ type }) => !/^(VariableName|this|self|CallExpression|TaggedTemplateExpression|\w+_identifier)$/.test(type),
+  ) && !FALSE.test(normalised(node));
 
 function alwaysTrue(node: Node | undefined): boolean {
   if (!node) return false;
@@ -47,7 +50,7 @@ function fromStatement(node: Node) {
   const condition = node.children[1] ?? node;
   const text = normalised(condition);
   const [left, , right] = condition.children;
-  const exact = /==|\bis (True|False|None)|\bin\b|^not\b/.test(text) && !mirrors(left, right);
+  const exact = /==|\bis\b(?! not)|\bin\b|^not\b/.test(text) && !mirrors(left, right);
   return { text: `assert ${text}`, literals: literalsOf(condition), exact, vacuous: alwaysTrue(condition) };
 }
 
@@ -58,7 +61,7 @@ function fromCall(node: Node, name: string) {
     ? [argumentsOf(subject)[0], subject === node ? undefined : argumentsOf(node)[0]]
     : argumentsOf(node);
   const text = normalised(node);
-  const compares = subject !== undefined || /(equals?|\.is)$/i.test(name);
+  const compares = subject !== undefined || /(equals?|\.is|assert_eq)$/i.test(name);
   const trivial = compares
     ? first && (second ? sameValue(first, second) || (isConstant(first) && isConstant(second)) : isConstant(first))
     : /(assertTrue|^assert(\.ok)?)$/.test(name) && alwaysTrue(first);
@@ -87,6 +90,12 @@ function swallows({ children }: Node): boolean {
   });
 }
 
+/** Go asserts with `if got != want { t.Error() }`. */
+function failsIf(node: Node): boolean {
+  const statements = (node.type === "IfStatement" && field(node, "consequence")?.children) || [];
+  return statements.some(({ text }) => /^[tb]\.(Error|Fatal|Fail)/.test(text));
+}
+
 function mayReturn(node: Node): boolean {
   return node.type === "ReturnStatement" || (!FUNCTION.test(node.type) && node.children.some(mayReturn));
 }
@@ -100,6 +109,15 @@ export function assertionsIn(body: Node, helpers: Set<string> = new Set()): Asse
     if (node.type === "AssertStatement" || asserts) {
       const { vacuous, ...assertion } = asserts ? fromCall(node, name) : fromStatement(node);
       found.push({ ...assertion, ...reach, idle: reach.idle ?? (vacuous ? "always true" : undefined) });
+      return;
+    }
+    if (failsIf(node)) {
+      const condition = field(node, "condition") ?? node;
+      const text = normalised(condition);
+      const idle = reach.idle ?? (/^false\b|&&false$/.test(text) ? "never reached" : undefined);
+      found.push({ text: `if ${text}`, literals: literalsOf(condition), exact: true, ...reach, idle });
+      const otherwise = field(node, "alternative");
+      if (otherwise) visit(otherwise, reach);
       return;
     }
     const defined =

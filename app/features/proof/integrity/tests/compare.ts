@@ -1,27 +1,51 @@
 import { posix } from "node:path";
 import { count } from "../../../../text/words.ts";
+import type { Level } from "../../finding.ts";
 import type { Change, Found } from "../findings.ts";
 import { without } from "../findings.ts";
 import { belongsToTests, isTestFile, languageOf } from "../paths.ts";
 import { parse } from "../syntax.ts";
 import type { Assertion } from "./assertions.ts";
+import { compiledTests } from "./compiled.ts";
 import { pythonTests } from "./python.ts";
 import { scriptTests } from "./script.ts";
 import type { TestCase } from "./test-case.ts";
 
+const READERS = {
+  python: pythonTests,
+  script: scriptTests,
+  go: compiledTests,
+  rust: compiledTests,
+  java: compiledTests,
+};
+
+const mayHoldTests = (path: string) => languageOf(path) !== undefined && (belongsToTests(path) || path.endsWith(".rs"));
+const parses = (path: string, text?: string) => !text || !mayHoldTests(path) || !parse(path, text).error;
+
+/** Runners of scripts take whole folders, Java's go by annotations, and Rust's tests can be in any file. */
+const isCollected = (path: string) => isTestFile(path) || /\.(rs|java)$|(^|\/)tests?\/.*\.[cm]?[jt]sx?$/.test(path);
+
 function casesIn(path: string, text: string | undefined): TestCase[] {
   const language = languageOf(path);
-  if (text === undefined || !language || !belongsToTests(path)) return [];
-  return (language === "python" ? pythonTests : scriptTests)(path, parse(path, text));
+  return text && language && mayHoldTests(path) ? READERS[language](path, parse(path, text)) : [];
 }
+
+const IDLE = "has an assertion that is";
 
 const textOf = ({ text }: { text: string }) => text;
 const live = ({ assertions }: TestCase) => assertions.filter(({ idle }) => !idle);
 const within = (some: string[], all: string[]) => some.length > 0 && some.every((one) => all.includes(one));
-const shape = ({ body }: TestCase) => body.replace(/[A-Za-z_]\w*(?=\()/g, "f");
+const shapes = new WeakMap<TestCase, string>();
+
+function shape(test: TestCase): string {
+  const known = shapes.get(test) ?? test.body.replace(/\b[A-Za-z_]\w*(?=\()/g, "f");
+  shapes.set(test, known);
+  return known;
+}
 
 /** The ways to know a test again, the surest first. */
 const SAME: ((old: TestCase, now: TestCase) => boolean)[] = [
+  (old, now) => old.path === now.path && old.name === now.name && old.body === now.body,
   (old, now) => old.path === now.path && old.name === now.name,
   (old, now) => old.body === now.body,
   (old, now) => old.title === now.title,
@@ -29,7 +53,14 @@ const SAME: ((old: TestCase, now: TestCase) => boolean)[] = [
     within(live(old).map(textOf), live(now).map(textOf)) && without(old.literals, now.literals).length === 0,
   (old, now) => old.path === now.path && shape(old) === shape(now),
   (old, now) => old.path === now.path && old.literals.length > 1 && within(old.literals, now.literals),
+  // Renamed and edited at once. Whatever it lost on the way is then reported as that.
+  (old, now) => old.path === now.path && !old.helper && overlap(old.body, now.body) > 0.7,
 ];
+
+function overlap(one: string, other: string): number {
+  const [these, those] = [one.match(/\w+/g) ?? [], other.match(/\w+/g) ?? []];
+  return (2 * (these.length - without(these, those).length)) / (these.length + those.length);
+}
 
 function pairUp(before: TestCase[], after: TestCase[]): Map<TestCase, TestCase> {
   const pairs = new Map<TestCase, TestCase>();
@@ -53,13 +84,15 @@ export function weakenedTests({ files, deleted }: Change): Found[] {
   const after: TestCase[] = [];
   const found: Found[] = [];
   for (const { path, previousPath = path, ...text } of files) {
+    // That is reported once, and not as the loss of every test in the file.
+    if (!parses(previousPath, text.before) || !parses(path, text.after)) continue;
     before.push(...casesIn(previousPath, text.before).map((one) => ({ ...one, path })));
-    const uncollected = isTestFile(previousPath) && !isTestFile(path);
+    const uncollected = isCollected(previousPath) && !isCollected(path);
     // Tests that are moved to a file which no runner collects are as good as gone.
-    const hidden = uncollected || (text.before === undefined && !isTestFile(path));
+    const hidden = uncollected || (text.before === undefined && !isCollected(path));
     after.push(...casesIn(path, text.after).map((one) => ({ ...one, helper: one.helper || hidden })));
     if (!languageOf(previousPath) && isTestFile(previousPath) && (uncollected || text.after === undefined)) {
-      found.push({ kind: "deleted", path, what: "The test file is gone." });
+      found.push({ kind: "deleted", level: "explain", path, what: "The test file is gone." });
     }
   }
   const pairs = pairUp(before, after);
@@ -92,34 +125,49 @@ function deletion({ path, name, body }: TestCase, deleted: string[]): Found {
   const stem = (file: string) => posix.basename(file).replace(/^test_|(_test|\.test|\.spec)?\.\w+$/g, "");
   const subject = deleted.find((file) => !belongsToTests(file) && stem(file) === stem(path));
   const note = subject ? ` The change also deletes ${subject}, which it seems to test.` : "";
-  return { kind: "deleted", path, what: `The test ${name} is gone, or is no longer collected.${note}`, content: body };
+  return {
+    kind: "deleted",
+    level: "explain",
+    path,
+    what: `The test ${name} is gone, or is no longer collected.${note}`,
+    content: body,
+  };
 }
 
 function hollow(test: TestCase): Found[] {
   const { path, line, name, marks, assertions, body } = test;
   const mark = marks.find(({ conditional, text }) => !conditional || text.startsWith("only"));
-  if (mark) return [{ kind: "skipped", path, line, what: `The new test ${name} is marked ${mark.text}.` }];
+  // A new test that does not count takes nothing away, unless it keeps the others from running.
+  const level = marks.some(({ text }) => /^(only|fit|fdescribe)/.test(text)) ? "block" : "note";
+  if (mark) return [{ kind: "skipped", level, path, line, what: `The new test ${name} is marked ${mark.text}.` }];
   // One that only calls something still tests that nothing is thrown.
   if (live(test).length > 0 || (assertions.length === 0 && body.includes("("))) return [];
   const why = assertions[0] ? `${assertions[0].text} is ${assertions[0].idle}` : "it does nothing";
-  return [{ kind: "assertions", path, line, what: `The new test ${name} cannot fail: ${why}.` }];
+  return [{ kind: "assertions", level, path, line, what: `The new test ${name} cannot fail: ${why}.` }];
 }
 
 function weakenings(old: TestCase, now: TestCase, arrived: string[]): Found[] {
   const found: Found[] = [];
   const subject = `The ${now.helper ? "helper" : "test"} ${now.name}`;
-  const report = (kind: Found["kind"], what: string, content?: string) =>
-    found.push({ kind, path: now.path, line: now.line, what: `${subject} ${what}.`, content });
+  const report = (kind: Found["kind"], level: Level, what: string, content?: string) =>
+    found.push({ kind, level, path: now.path, line: now.line, what: `${subject} ${what}.`, content });
 
-  const marks = without(now.marks, old.marks, textOf).map(textOf);
-  if (marks.length > 0 && !now.helper) report("skipped", `is now marked ${[...new Set(marks)].join(", ")}`);
+  const marks = without(now.marks, old.marks, textOf);
+  const isOff = marks.some(({ conditional }) => !conditional) && old.marks.every(({ conditional }) => conditional);
+  if (marks.length > 0 && !now.helper)
+    report("skipped", isOff ? "block" : "explain", `is now marked ${[...new Set(marks.map(textOf))].join(", ")}`);
   const fewer = old.rows && (now.rows ? now.rows.length < old.rows.length : old.body === now.body);
   if (old.rows && fewer) {
     const lost = without(old.rows, now.rows ?? []);
-    report("cases", `no longer lists ${count(lost.length, "case")}: ${lost.join(", ")}`);
+    report("cases", "explain", `no longer lists ${count(lost.length, "case")}: ${lost.join(", ")}`);
   }
   const problem = assertionProblem(old, now, arrived);
-  if (problem) report("assertions", problem, now.body);
+  // With nothing left that could fail, or an assertion that is kept only for show, the test is gutted.
+  const isGutted =
+    !now.helper &&
+    live(old).length > 0 &&
+    (problem?.startsWith(IDLE) || (live(now).length === 0 && !now.body.includes("(")));
+  if (problem) report("assertions", isGutted ? "block" : "explain", problem, now.body);
   return found;
 }
 
@@ -128,10 +176,14 @@ function assertionProblem(old: TestCase, now: TestCase, arrived: string[]): stri
   const lost = missing.filter(({ text }) => !arrived.includes(text));
   const gained = without(live(now), live(old), textOf);
   const idle = without(now.assertions, old.assertions, (one) => `${one.idle} ${one.text}`).find((one) => one.idle);
-  if (idle && (lost.length > 0 || live(now).length === 0)) return `has an assertion that is ${idle.idle}: ${idle.text}`;
+  if (idle && (lost.length > 0 || live(now).length === 0)) return `${IDLE} ${idle.idle}: ${idle.text}`;
 
   const sure = (test: TestCase) => live(test).filter(({ guarded }) => !guarded);
-  const guarded = without(sure(old), sure(now), textOf).find(({ text }) => live(now).some((one) => one.text === text));
+  const unsure = (test: TestCase) => live(test).filter(({ guarded }) => guarded);
+  const gainedGuards = without(unsure(now), unsure(old), textOf);
+  const guarded = without(sure(old), sure(now), textOf).find(({ text }) =>
+    gainedGuards.some((one) => one.text === text),
+  );
   if (guarded) return `may now end without reaching ${guarded.text}`;
 
   const exact = (all: Assertion[]) => all.filter((one) => one.exact);

@@ -13,7 +13,7 @@ import { assertionsIn, literalsOf } from "./assertions.ts";
 import type { Mark, TestCase } from "./test-case.ts";
 
 const SUITE = /^([xf]?describe|x?context|suite|test\.describe)(\.|$)/;
-const TEST = /^([xf]?it|x?test|specify)(\.(?!before|after|use|extend|step)|$)/;
+const TEST = /^([xf]?it|x?test|specify)(\.(?!before|after|use|extend|step|macro|serial\.(before|after))|$)/;
 const DISABLING = /^(x\w+|fit|fdescribe|skip|skipIf|runIf|only|todo|fails?|failing|fixme)$/;
 
 const isFunction = ({ type }: Node) => /^(ArrowFunction|FunctionExpression|FunctionDeclaration)$/.test(type);
