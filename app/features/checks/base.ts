@@ -8,22 +8,22 @@ import { count } from "../../text/words.ts";
 const MOST_TURNS = 3;
 
 /** What has happened since the change itself last changed, or a person said to go on. */
-export function sinceFreshStart(ledger: Entry[]): Entry[] {
+function sinceFreshStart(ledger: Entry[]): Entry[] {
   const isFreshStart = (entry: Entry) =>
     entry.kind === "landed" || (entry.kind === "command" && entry.name === "retry");
   return ledger.slice(ledger.findLastIndex(isFreshStart) + 1);
 }
 
-export function baseUpdates(ledger: Entry[]): number {
+function baseUpdates(ledger: Entry[]): number {
   return entries(sinceFreshStart(ledger), "commit").filter(({ made }) => made === "base-merge").length;
 }
 
-export function keepsMoving(context: StepContext): string {
+function keepsMoving(context: StepContext): string {
   const times = count(baseUpdates(context.ledger), "time");
   return `${code(pullOf(context).base)} keeps moving: it was brought in ${times}, and moved on before the checks were done.`;
 }
 
-export function outOfTurns(context: StepContext): Verdict | undefined {
+function outOfTurns(context: StepContext): Verdict | undefined {
   const updates = baseUpdates(context.ledger);
   if (updates < MOST_TURNS * context.config.merge.updates_per_turn || !context.see("behind")) return undefined;
   const remedy = `Say ${RETRY} at a quieter time, or turn on GitHub's merge queue for the branch.`;

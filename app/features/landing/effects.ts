@@ -2,12 +2,14 @@ import { epochOf } from "../../engine/ledger.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { statusOf } from "../../github/errors.ts";
 import { check } from "../../runtime/effects/pull.ts";
-import type { Handler, Handlers } from "../../runtime/visit/context.ts";
+import { type Handler, type Handlers, updateTask } from "../../runtime/visit/context.ts";
 import { giveWay } from "../../runtime/visit/runs.ts";
 import { joinQueue } from "../../store/merge-queue.ts";
 import { stillStands } from "./last-look.ts";
 import { leaveGitHubQueue, readQueueEntry, requestQueue } from "./merge-queue.ts";
+import { changeState } from "./queue-state.ts";
 import { READY_CHECK, standingRequest } from "./ready.ts";
+import { buildTrain, dropTrain } from "./train-effects.ts";
 import type { LandingEffects } from "./types.ts";
 
 /** GitHub also answers 405 for passing reasons, so it takes this many failures in a row to be believed. */
@@ -60,8 +62,13 @@ const readiness: Handler<"readiness"> = {
 export const LANDING_HANDLERS: Handlers<keyof LandingEffects> = {
   merge,
   readiness,
+  buildTrain,
+  dropTrain,
+  noteQueue: { send: async (visit, { change }) => void (await changeState(visit, () => change)) },
   joinQueue: {
-    async send({ lease, task }) {
+    async send(visit) {
+      const { lease, task } = visit;
+      await updateTask(visit, { view: { queue: {} } });
       task.queue_rank = await lease.write((trx) => joinQueue(trx, task));
       return undefined;
     },
@@ -91,7 +98,7 @@ export const LANDING_HANDLERS: Handlers<keyof LandingEffects> = {
     async send({ api, task }, { sha }, { snapshot }) {
       const number = task.pull_number ?? 0;
       const { request } = standingRequest(snapshot.ledger, sha) ?? {};
-      const { state } = await readQueueEntry(api, { number, base: snapshot.repo.defaultBranch, request });
+      const { state } = await readQueueEntry(api, { number, base: snapshot.repo.base, request });
       if (state === "pending") throw new Error("GitHub has yet to put the pull request in its queue.");
       await leaveGitHubQueue(api, number);
       return { kind: "dequeued", sha };

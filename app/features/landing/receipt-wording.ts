@@ -1,8 +1,19 @@
 import type { Pull } from "../../engine/snapshot.ts";
 import { code, fenced, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
-import { bullets, dollars, estimateNote, listed, paragraphs, shortSha } from "../../text/words.ts";
+import {
+  bullets,
+  count,
+  dollars,
+  estimateNote,
+  folded,
+  listed,
+  listedUpTo,
+  paragraphs,
+  shortSha,
+} from "../../text/words.ts";
 import type { Receipt } from "./receipt.ts";
+import { pullList, trainLink } from "./train-wording.ts";
 import type { BaseCheck } from "./types.ts";
 
 /** One comment, so that the JSON is never split. */
@@ -18,6 +29,8 @@ const CUTS = [
 
 const BASE: Record<BaseCheck, string> = {
   "as-checked": "What landed is exactly the head's content.",
+  train: "What landed is exactly the train's content up to this pull request.",
+  "past-unrelated": "",
   "merge-queue": "GitHub's merge queue combined it with the base.",
   moved: "**What landed differs from the head: the base held commits that the head did not.**",
   unverified: "",
@@ -39,11 +52,10 @@ export function receiptComment(receipt: Receipt): string {
     const json = asJson({ ...short, shortened });
     if (json.length > MOST_CHARACTERS && cut !== CUTS.at(-1)) continue;
     body = paragraphs(
-      readable(short),
+      headline(short),
+      folded("Requirements, checks and cost", particulars(short)),
       shortened && "Long lists and texts are cut short here. The links lead to the whole.",
-      "<details><summary>As JSON</summary>",
-      fenced(json, "json"),
-      "</details>",
+      folded("As JSON", fenced(json, "json")),
     );
     if (body.length <= MOST_CHARACTERS) break;
   }
@@ -83,14 +95,31 @@ function table(heads: string[], rows: string[][]): string | false {
   return rows.length > 0 && [heads, heads.map(() => "---"), ...rows].map(line).join("\n");
 }
 
-function readable(receipt: Receipt): string {
-  const { pull_request: pull, merge, requirements, gates, overrules, flaky_checks, models } = receipt;
-  const approvers = listed(requirements.approved_by.map(code));
-  const link = ({ label, url }: { label: string; url?: string }) => (url ? `[${code(label)}](<${url}>)` : code(label));
+function testedWith({ train, landed_past: past }: Receipt["merge"]): string {
+  return paragraphs(
+    train &&
+      `CI passed on ${pullList(train.pulls.map((number) => ({ number })))} together, in the merge train ${trainLink(train)}. They merge in that order, and the steps between have no run of their own.`,
+    past &&
+      `**It landed past ${count(past.commits.length, "unrelated commit")} that CI did not test it with:** ${listedUpTo(10, past.commits.map(shortSha))}. The base moved on from ${shortSha(past.tested_base)} while CI ran, and what arrived shares no file, direct import, dependency manifest or CI setting with the change.`,
+  );
+}
+
+function headline({ pull_request: pull, merge, all_gates_passed, overrules }: Receipt): string {
   return paragraphs(
     "### Legion: receipt",
     `${code(merge.by)} merged ${shortSha(pull.head)} as ${shortSha(merge.commit)}. ${BASE[merge.base]}`.trim(),
-    !receipt.all_gates_passed && "**It was merged before every gate had passed for this commit.**",
+    testedWith(merge),
+    !all_gates_passed && "**It was merged before every gate had passed for this commit.**",
+    overrules.length > 0 && `**${count(overrules.length, "thing was", "things were")} let through on someone's word.**`,
+  );
+}
+
+function particulars(receipt: Receipt): string {
+  const { pull_request: pull, requirements, gates, overrules, flaky_checks, models } = receipt;
+  const approvers = listed(requirements.approved_by.map(code));
+  const link = ({ label, url }: { label: string; url?: string }) => (url ? `[${code(label)}](<${url}>)` : code(label));
+  return paragraphs(
+    receipt.all_gates_passed && `READY #${pull.number} at ${pull.head}`,
     `[The requirements](${requirements.url}) ${approvers ? `were approved by ${approvers}` : "have no approval on record here"}.`,
     bullets(requirements.criteria.map(inertLine)),
     table(

@@ -7,13 +7,22 @@ import { providerStage } from "../../engine/stages.ts";
 import type { TaskContext } from "../../engine/step.ts";
 import type { StepSummary } from "../../engine/verdict.ts";
 import { estimatedIn } from "../../text/words.ts";
-import type { BaseCheck } from "./types.ts";
+import type { BaseCheck, Clearance, Past } from "./types.ts";
+
+export interface Merge {
+  commit: string;
+  by: string;
+  at: string;
+  base: BaseCheck;
+  train?: Clearance["train"];
+  landed_past?: Past;
+}
 
 interface Merged {
   snapshot: TaskContext;
   pull: Pull;
   steps: StepSummary[];
-  merge: { commit: string; by: string; at: string; base: BaseCheck };
+  merge: Merge;
 }
 
 const OUTCOMES: Record<string, string> = { pass: "passed", skip: "skipped" };

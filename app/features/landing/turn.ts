@@ -1,11 +1,16 @@
 import { MINUTE } from "../../clock.ts";
 import { hasWaited } from "../../engine/bounds.ts";
 import type { Effect } from "../../engine/effects.ts";
-import { entries } from "../../engine/ledger.ts";
+import { entries, recorded } from "../../engine/ledger.ts";
 import { pullOf, type StepContext } from "../../engine/step.ts";
 import { doing, type Verdict } from "../../engine/verdict.ts";
+import { code } from "../../text/inert.ts";
 import { count } from "../../text/words.ts";
-import { baseUpdates, bringInBase, keepsMoving, outOfTurns, sinceFreshStart } from "../checks/base.ts";
+import { bringInBase } from "../checks/base.ts";
+import { awaitQuiet, judgeArrivals, lostRace } from "./busy-base.ts";
+import { hasGitHubQueue } from "./github-queue.ts";
+import { clearToLand, noteQueue } from "./queue-notes.ts";
+import { driveTrain, inTrain, startTrain } from "./train.ts";
 
 // A long queue must not spend the rate limit that it needs to get shorter. So a merge does not change every status
 // behind it, and those that wait seldom look: the one that comes to the front is woken.
@@ -15,30 +20,51 @@ const QUEUED_POLL_MS = 30 * MINUTE;
 /** GitHub goes on saying `blocked` for a moment after the last required check has passed. */
 const BLOCKED_GRACE_MINUTES = 2;
 
-function giveWay({ ledger }: StepContext, why: "base" | "rule"): Effect {
-  return { kind: "giveWay", key: `gave-way:${entries(ledger, "gaveWay").length}`, why };
+/** Undefined once the pull request may merge: it is in front, and has been tested with everything merged before it. */
+export function awaitTurn(context: StepContext): Verdict | undefined {
+  const { task, see } = context;
+  const stalled = awaitQuiet(context);
+  if (stalled) return stalled;
+  if (task.queuePlace === undefined) return doing("Joining the merge queue.", [{ kind: "joinQueue", key: "queue" }]);
+  if (task.queuePlace > 0) return waitInQueue(context, task.queuePlace);
+  const unknown = awaitGitHub(context);
+  if (unknown || !see("behind")) return unknown;
+  // GitHub's queue makes a merge of its own, so it is given only a head that holds the base.
+  if (hasGitHubQueue(context)) return bringInBase(context);
+  const { train } = see("queue");
+  return train ? driveTrain(context, train) : catchUp(context);
 }
 
-/** One at a time per base, so that each is checked together with everything merged before it. */
-export function awaitTurn(context: StepContext): Verdict | undefined {
-  const { task, ledger, config } = context;
-  const updates = baseUpdates(ledger);
-  const turns = 1 + entries(sinceFreshStart(ledger), "gaveWay").filter(({ why }) => why === "base").length;
-  const exhausted = outOfTurns(context);
-  if (exhausted) return exhausted;
-  if (task.queuePlace === undefined) return doing("Joining the merge queue.", [{ kind: "joinQueue", key: "queue" }]);
-  if (task.queuePlace > 0) {
-    const remedy = "See what holds up the pull requests ahead of it.";
-    const deadline = { key: `queue:${task.queuePlace}`, minutes: 240, remedy, pollMs: QUEUED_POLL_MS };
-    const ahead = task.queuePlace > EXACT_PLACES ? `more than ${EXACT_PLACES} others` : count(task.queuePlace, "other");
-    const why = turns > 1 ? ` It gave way, as ${keepsMoving(context)}` : "";
-    return { kind: "wait", reason: `In the merge queue, behind ${ahead}.${why}`, deadline };
+function waitInQueue(context: StepContext, place: number): Verdict {
+  const { train } = context.see("queue");
+  const remedy = "See what holds up the pull requests ahead of it.";
+  const deadline = { key: `queue:${place}`, minutes: 240, remedy, pollMs: QUEUED_POLL_MS };
+  if (train && "pull" in train && train.cars.some(({ head }) => head === pullOf(context).head))
+    return { kind: "wait", reason: inTrain(train), deadline };
+  const ahead = place > EXACT_PLACES ? `more than ${EXACT_PLACES} others` : count(place, "other");
+  return { kind: "wait", reason: `In the merge queue, behind ${ahead}.`, deadline };
+}
+
+/** For a head that is behind. If Legion has just brought in the base, it has lost the race with CI. */
+function catchUp(context: StepContext): Verdict | undefined {
+  const { ledger, see } = context;
+  const { head } = pullOf(context);
+  const raced = entries(ledger, "commit").some(({ sha, made }) => sha === head && made === "base-merge");
+  if (raced) {
+    const base = see("mergeBase");
+    const arrived = judgeArrivals(context, { base, whole: head, before: base, ahead: [] });
+    if ("past" in arrived) return clearToLand(context, arrived);
+    const key = `lost:${head}`;
+    if (arrived.remedy && !recorded(ledger, key)) {
+      const known = see("queue").lost?.some(({ tested }) => tested === head);
+      const effects: Effect[] = [
+        ...(known ? [] : [noteQueue(lostRace(context, { tested: head, base, ...arrived }))]),
+        { kind: "record", key, fact: { kind: "done" } },
+      ];
+      return { ...doing(`${code(context.repo.base)} moved while CI ran. ${arrived.obstacle}`, effects), notable: true };
+    }
   }
-  const unknown = awaitGitHub(context);
-  if (unknown || !context.see("behind")) return unknown;
-  if (updates < turns * config.merge.updates_per_turn) return bringInBase(context);
-  const reason = `Giving way to the next in the merge queue, as ${keepsMoving(context)}`;
-  return { ...doing(reason, [giveWay(context, "base")]), notable: true };
+  return startTrain(context) ?? bringInBase(context);
 }
 
 export function awaitRules(context: StepContext): Verdict | undefined {
@@ -52,7 +78,9 @@ export function awaitRules(context: StepContext): Verdict | undefined {
     kind: "wait",
     reason: "A rule of the branch blocks the merge. Other pull requests go ahead until it is met.",
     deadline: { key, minutes: context.config.checks.timeout_minutes, remedy, pollMs: 2000 },
-    effects: holdsUpOthers ? [giveWay(context, "rule")] : [],
+    effects: holdsUpOthers
+      ? [{ kind: "giveWay", key: `gave-way:${entries(context.ledger, "gaveWay").length}`, why: "rule" }]
+      : [],
   };
 }
 

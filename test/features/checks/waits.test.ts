@@ -23,6 +23,7 @@ function verdictOf(step, { keys, pull, task, ledger = [], onHead = failed, onBas
     checks: (sha) => (sha ? onBase : [onHead]),
     rules: () => ({ approvals: 0, checks: [] }),
     behind: () => true,
+    queue: () => ({ members: [] }),
     reviews: () => [],
     reviewState: () => ({}),
     checkFailure: () => "",
@@ -87,7 +88,6 @@ test.each([
     gives: "giveWay",
   },
   { when: "it is behind", ledger: updates(2), gives: "updateBranch" },
-  { when: "its turn is used up", ledger: updates(3), gives: "giveWay" },
   { when: "every turn is used up", ledger: updates(9), gives: "escalate" },
   {
     when: "a person said to go on",

@@ -9,7 +9,9 @@ import { baseTip } from "./compare.ts";
 import { actOn, dequeue, forget, markMerged, type PullAct } from "./lifecycle.ts";
 import { requiredResults, rulesOn, violations } from "./rules.ts";
 
-// GitHub's merge queue, as with a limit of one entry to build: only the pull request in front has a merge group.
+// GitHub's merge queue, in which each merge group holds those ahead of it, and several are built at once.
+
+const USUAL_GROUPS = 5;
 
 /** Returns why not, if the pull request cannot join. */
 export function enqueue(act: PullAct): string | undefined {
@@ -24,9 +26,8 @@ export function enqueue(act: PullAct): string | undefined {
   return undefined;
 }
 
-function buildGroup(act: PullAct) {
+function buildGroup(act: PullAct, base: string) {
   const { repo, pull, issue, actor } = act;
-  const base = baseTip(repo, pull);
   const tree = repo.git.mergedTree(base, pull.head.sha);
   if (!tree) return undefined;
   const squashes = rulesOn(repo, pull.base.ref, "merge_queue")[0]?.parameters?.merge_method !== "MERGE";
@@ -43,28 +44,42 @@ function buildGroup(act: PullAct) {
 
 /** Call it whenever a check has ended or the base has moved. */
 export function advanceQueue(repo: Repo): void {
-  const [pull] = openPulls(repo)
+  const queue = openPulls(repo)
     .filter(({ queued }) => queued)
     .sort((one, other) => (one.queued?.order ?? 0) - (other.queued?.order ?? 0));
-  const entry = pull?.queued;
-  if (!pull || !entry) return;
-  const act = actOn(repo, pull, entry.by);
-  if (entry.group?.base !== baseTip(repo, pull)) {
-    if (entry.group) repo.git.setRef(entry.group.ref, undefined);
-    const group = buildGroup(act);
-    entry.group = group;
-    if (group) startGroupCi(repo, { ...group, actor: entry.by });
+  const [front] = queue;
+  if (!front?.queued) return;
+  const most = rulesOn(repo, front.base.ref, "merge_queue")[0]?.parameters?.max_entries_to_build ?? USUAL_GROUPS;
+  let base = baseTip(repo, front);
+  for (const pull of queue.slice(0, Number(most))) {
+    const entry = pull.queued;
+    if (!entry) return;
+    const act = actOn(repo, pull, entry.by);
+    if (entry.group?.base !== base) {
+      if (entry.group) repo.git.setRef(entry.group.ref, undefined);
+      const group = buildGroup(act, base);
+      entry.group = group;
+      if (group) startGroupCi(repo, { ...group, actor: entry.by });
+    }
+    if (!entry.group) {
+      dequeue(act, "MERGE_CONFLICT");
+      return;
+    }
+    base = entry.group.sha;
   }
-  if (!entry.group) {
-    dequeue(act, "MERGE_CONFLICT");
-    return;
-  }
-  const { sha } = entry.group;
+  settleFront(actOn(repo, front, front.queued.by));
+}
+
+/** A group further back may fail for the sake of one ahead, so only the one in front is judged. */
+function settleFront(act: PullAct): void {
+  const { repo, pull, actor } = act;
+  const sha = pull.queued?.group?.sha;
+  if (!sha) return;
   const states = requiredResults(repo, pull, sha).map(({ state }) => state);
   if (states.includes("failed")) dequeue(act, "CI_FAILURE");
   else if (states.every((state) => state === "passed")) {
     forget(repo, pull);
     markMerged(act, sha);
-    moveRef(repo, { ref: `refs/heads/${pull.base.ref}`, after: sha, actor: entry.by });
+    moveRef(repo, { ref: `refs/heads/${pull.base.ref}`, after: sha, actor });
   }
 }
