@@ -77,7 +77,7 @@ const LIMIT_KEYS = {
       max_dollars_per_day: z.number().positive().default(200),
       max_dollars_per_month: z.number().positive().default(2000),
       dollars_per_runner_minute: z.number().min(0).default(0.008),
-      worker_idle_retire_seconds: z.number().min(0).default(600),
+      worker_idle_retire_seconds: z.number().min(0).default(1800),
     })
     .prefault({}),
   prices: z.record(Text, z.strictObject(Price.shape)).default({}),

@@ -12,9 +12,9 @@ test("where ruff cannot run, the Node example is merged after a failed check and
   expect(result, run.stderr).toMatchObject({ outcome: "merged", pull_requests: [{ merged: true }], cost_usd: 0 });
   expect(run.status).toBe(0);
   const roles = result.runs.map(({ role }) => role);
-  expect(roles.slice(roles.indexOf("implementer")).join(" ")).toBe(
-    "implementer implementer prover tester reviewer implementer prover tester reviewer retro",
-  );
+  // The gates work side by side, so their order varies, and so does how many a failure cuts short.
+  expect(roles).toEqual(expect.arrayContaining(["prover", "tester", "reviewer", "retro"]));
+  expect(roles.filter((role) => role === "implementer")).toHaveLength(3);
   expect(run.stderr).toMatch(/needs ruff.*Node example.*agents are scripted/s);
   expect(run.stderr).toMatch(/test failed.*Nothing checks the number of people.*is merged.*docs\/solutions\//s);
 });

@@ -70,7 +70,7 @@ async function expectDoneOnce(world, issue) {
 
   expect(world.git("branch", "--format=%(refname:short)")).toBe("main\n");
   expect(world.git("log", "--format=%s", "main", "--", "greet.py", "docs").trim().split("\n")).toHaveLength(1);
-  expect(world.runs().map(({ role }) => role)).toEqual(["implementer", "reviewer", "retro"]);
+  expect(world.runs().map(({ role }) => role)).toEqual(["implementer", "retro", "reviewer"]);
   const times = (ending) => world.carriedOut.filter((kind) => kind.endsWith(ending)).length;
   expect(["/dispatches", "/pulls", "/merges", "/merge"].map(times)).toEqual([3, 1, 1, 1]);
 }

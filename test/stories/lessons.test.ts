@@ -51,7 +51,7 @@ test("one task's lesson is in the prompt of the next task on those files, and no
   expect(unrelated.prompt + unrelated.plan).not.toMatch(/Keep Decimal|round-once/);
 }, 90_000);
 
-test("two tasks hold a retro from two sides at once: each gets one commit and one comment, and both merge", async () => {
+test("after a setback two tasks hold a retro from two sides at once: each gets one commit, and both merge", async () => {
   const world = await startWorld({
     config: {
       agents: {
@@ -64,8 +64,9 @@ test("two tasks hold a retro from two sides at once: each gets one commit and on
     providers: ["anthropic"],
     checkNames: [],
     agents: {
-      implementer: ({ issue }) => ({ summary: "Add it.", files: { [`${issue.title}.py`]: "1\n" } }),
+      implementer: ({ issue, turn }) => ({ summary: "Add it.", files: { [`${issue.title}.py`]: `${turn}\n` } }),
       retro({ focus, brief }) {
+        if (!focus) return { summary: "Nothing yet." };
         if (focus === "implementer") return { summary: "Rounding was hard." };
         return { summary: "It is so.", files: { [brief.new_lessons.replace("<subject>", "rounding")]: "# Round\n" } };
       },
@@ -74,7 +75,10 @@ test("two tasks hold a retro from two sides at once: each gets one commit and on
   const issues = [await world.openIssue({ title: "cart" }), await world.openIssue({ title: "mail" })];
   await world.settle();
 
-  const [implementer, first, second] = world.runs().filter(({ issue }) => issue.title === "cart");
+  for (const pull of await world.pulls()) await pull.comment("/legion reject Round it.");
+  await world.settle();
+
+  const [, , implementer, first, second] = world.runs().filter(({ issue }) => issue.title === "cart");
   expect(first).toMatchObject({
     focus: "implementer",
     agent: { name: "author" },
@@ -84,11 +88,11 @@ test("two tasks hold a retro from two sides at once: each gets one commit and on
   expect(second).toMatchObject({
     focus: "reader",
     agent: { name: "scribe" },
-    handoffs: { implementers_account: "Rounding was hard.", history: [] },
+    handoffs: { implementers_account: "Rounding was hard.", history: [{ returned_by: expect.any(String) }] },
   });
   expect(second.resume).toBeUndefined();
   for (const pull of await world.pulls()) {
-    expect((await pull.read()).commits).toBe(2);
+    expect((await pull.read()).commits).toBe(3);
     await pull.comment("/legion approve");
   }
   await world.settle();

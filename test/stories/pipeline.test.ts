@@ -37,9 +37,12 @@ test.each([
   if (pipeline.includes("approve-merge")) await pull.say("/legion approve");
 
   expect(await issue.status()).toContain(ends);
-  expect(world.runs().flatMap(({ role }) => (role === "critic" ? [] : role))).toEqual(
-    pipeline.flatMap((step) => ROLES[step] ?? []),
-  );
+  expect(
+    world
+      .runs()
+      .flatMap(({ role }) => (role === "critic" ? [] : role))
+      .sort(),
+  ).toEqual(pipeline.flatMap((step) => ROLES[step] ?? []).sort());
   expect(world.git("ls-tree", "--name-only", "main").includes("greet.py")).toBe(pipeline.includes("merge"));
 });
 

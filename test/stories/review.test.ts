@@ -146,6 +146,6 @@ test("a retro that touches anything but lessons is refused whole, and told why",
   const [reviewed, ...others] = world.runs("reviewer").map((run) => run.checkout.sha);
   expect(others).toEqual([]);
   expect(await pull.merged()).toBe(true);
-  expect(world.git("diff", "--name-only", reviewed, "main")).toBe("docs/solutions/greeting.md\n");
-  expect(world.git("rev-parse", `${await pull.head()}^`).trim()).toBe(reviewed);
+  expect(world.git("diff", "--name-only", `${reviewed}^`, "main")).toBe("docs/solutions/greeting.md\n");
+  expect(await pull.head()).toBe(reviewed);
 });

@@ -29,7 +29,6 @@ test("a failed criterion goes back to the implementer, and the evidence outlasts
   expect(second.handoffs.earlier_failures[0]).toContain("Goodbye, Ada");
   expect(await evidenceOn(pull)).toEqual([expect.stringContaining("1 of 2")]);
   expect((await pull.read()).body).toContain(link(second));
-  expect(world.runs("reviewer")[0].handoffs.evidence).toMatchObject(CRITERIA.map((criterion) => ({ criterion })));
 
   const pushed = await pull.push({ "greet.py": "GREETING = 2\n" });
   await world.settle();

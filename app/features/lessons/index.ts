@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { Requirements } from "../../../action/protocol/results.ts";
 import { untilLanded } from "../../engine/commits.ts";
 import { entries, landedSha } from "../../engine/ledger.ts";
+import type { Run } from "../../engine/run.ts";
 import { defineStep, type StepContext, stepOptions } from "../../engine/step.ts";
 import { MAX_DETAILS } from "../../engine/telling.ts";
 import { pass } from "../../engine/verdict.ts";
@@ -19,6 +21,9 @@ const retro = defineStep({
   needs: ["change"],
   uses: ["requirements", "plan"],
   consults: ["review"],
+  early: true,
+  // A lesson then shares the change's first run of CI. A small fix seldom teaches one, and is not held up for it.
+  beforePull: (context) => !isSmall(context),
   seats: () => [{ role: "retro" }],
 
   decide(context) {
@@ -30,7 +35,8 @@ const retro = defineStep({
     const side: Wanted<"retro"> = { role: "retro", handoffs: { history } };
 
     // The implementer only speaks, and the reader writes for both: so there is one commit, and no lesson twice.
-    const agent = options.short ? undefined : resumableImplementer(context);
+    const hasTwoSides = history.length > 0 || context.runs.some(isImplementersSide);
+    const agent = options.short || !hasTwoSides ? undefined : resumableImplementer(context);
     const first = agent
       ? work(context, { ...side, agent, variant: "implementer", focus: "implementer", resumes: "implementer" })
       : undefined;
@@ -59,6 +65,18 @@ const retro = defineStep({
     });
   },
 });
+
+const SMALL_FILES = 3;
+
+function isSmall({ requirements }: StepContext): boolean {
+  const expected = Requirements.safeParse(requirements?.value).data?.files?.length ?? 0;
+  return expected > 0 && expected <= SMALL_FILES;
+}
+
+/** A retro that was begun from two sides, as every one once was, ends that way. */
+function isImplementersSide({ request }: Run): boolean {
+  return request.role === "retro" && request.focus === "implementer";
+}
 
 /** A `command` agent keeps no session, so it would know no more than the reader does. */
 function resumableImplementer({ runs }: StepContext): string | undefined {
