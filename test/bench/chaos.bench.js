@@ -9,10 +9,14 @@ export default async function bench({ report, folder }) {
   const server = process.env.LEGION_BENCH_POSTGRES;
   console.log(`         ${server ? "Three replicas" : "SQLite. Set LEGION_BENCH_POSTGRES for three replicas"}.`);
   const onEnded = (count) => count % 100 === 0 && console.log(`         ${count} tasks have ended`);
-  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl, onEnded });
+  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl, busy: true, onEnded });
   const { history, faults } = await (server ? inNewDatabase(server, run) : run());
   const struck = Object.entries(faults).map(([name, count]) => `${count} ${name}`);
   console.log(`         ${struck.join(", ")}; ${history.filter(({ kind }) => kind === "merge").length} merges`);
+  const trains = history.filter(({ kind }) => kind === "train").length;
+  console.log(
+    `         ${trains} trains, ${history.filter(({ statesPast }) => statesPast).length} merges past people's commits`,
+  );
 
   const spared = Object.keys(faults).filter((name) => faults[name] === 0 && (server || name !== "freezes"));
   report({

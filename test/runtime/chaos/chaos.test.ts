@@ -25,26 +25,29 @@ const beforeMerge = (line) => (history) =>
   history.flatMap((each) =>
     each.kind === "merge" ? [{ kind: "comment", on: each.pull, by: "writer", line }, each] : each,
   );
-const withdrawing = (of) => (history) => [
-  ...history,
-  ...history.filter(({ kind }) => kind === of).map(({ id }) => ({ kind: "withdrawal", of, id })),
-];
 const changing = (kind, change) => (history) =>
   history.map((each) => (each.kind === kind ? { ...each, ...change } : each));
+const landingPast = (path) => (history) =>
+  history.map((each) =>
+    each.kind === "merge" ? { ...each, candidates: [{ sha: each.sha, untested: [{ path, text: "" }] }] } : each,
+  );
 
 test.each([
   ["lost", "neither merged nor called off", without(({ kind }) => kind === "merge")],
   ["forbidden", "without a passing test", changing("check", { conclusion: "skipped" })],
   ["forbidden", "without a passing legion/review", without(({ name }) => name === "legion/review")],
   ["forbidden", "on its head", changing("merge", { sha: "another" })],
-  ["forbidden", "with no review", without(({ kind }) => kind === "review")],
+  ["forbidden", "with no review", without(({ kind }) => kind === "reviewed")],
   ["forbidden", "with no approval", without(({ by }) => by === "writer")],
   ["forbidden", "with no approval of that content", changing("merge", { text: "SOUND, and changed since" })],
   ["forbidden", "CI or the reviewer refuses", changing("merge", { text: "UNSAFE" })],
-  ["forbidden", "with no review", withdrawing("review")],
+  ["forbidden", "with no review", changing("reviewed", { shown: "another draft" })],
   ["forbidden", "after it was rejected", beforeMerge("/legion reject No")],
   ["forbidden", "after it was cancelled", beforeMerge("/legion cancel")],
-  ["forbidden", "onto a base that its checks did not run with", changing("merge", { isAsChecked: false })],
+  ["forbidden", "onto a base that its checks did not run with", landingPast("task_99.py")],
+  ["forbidden", "onto a base that its checks did not run with", landingPast("requirements.txt")],
+  ["forbidden", "its receipt does not state", landingPast("note.md")],
+  ["forbidden", "fails together", changing("merge", { clashes: true })],
   ["doubled", "a pull request", twice("pull")],
   ["doubled", "a review", twice("review")],
   ["doubled", "a merge", twice("merge")],

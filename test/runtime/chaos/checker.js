@@ -24,6 +24,7 @@ export function checkHistory(history) {
       objectionsTo(
         merge,
         history.slice(0, history.indexOf(merge)).filter((entry) => !isWithdrawn(entry)),
+        history.some(({ on, statesPast }) => on === merge.pull && statesPast),
       ).map((why) => `#${merge.pull} merged ${why}`),
     ),
     doubled: [
@@ -39,15 +40,31 @@ function says({ kind, by, line }, command) {
   return kind === "comment" && ENTITLED.includes(by) && `${line} `.startsWith(`/legion ${command} `);
 }
 
-function objectionsTo({ pull, sha, text, isAsChecked }, before) {
+/** Only a person's commit may be landed past, and not one to a manifest or to a file that imports the change. */
+function mayLandPast({ path, text }, issue) {
+  return !path.startsWith("task_") && path !== "requirements.txt" && !text.includes(`import task_${issue}\n`);
+}
+
+/** `candidates` are the head and the open trains, each with the files that landed and that it did not hold. */
+function objectionsTo({ pull, issue, sha, text, clashes, candidates }, before, receiptStatesPast) {
+  const passed = candidates.filter(
+    (one) => before.findLast((entry) => entry.name === "test" && entry.sha === one.sha)?.conclusion === "success",
+  );
+  const allowed = passed.filter(({ untested }) => untested.every((file) => mayLandPast(file, issue)));
   const conclusionOf = (check) => before.findLast((entry) => entry.name === check && entry.sha === sha)?.conclusion;
   const own = before.filter((entry) => entry.pull === pull || entry.on === pull);
   const approvedAt = own.findLastIndex((entry) => says(entry, "approve"));
   const shownAt = (at) => own.slice(0, at).findLast((entry) => "text" in entry)?.text;
   return [
     ...REQUIRED.map((check) => conclusionOf(check) !== "success" && `without a passing ${check} on its head`),
-    !isAsChecked && "onto a base that its checks did not run with",
-    !own.some((entry, at) => entry.kind === "review" && shownAt(at) === text) && "with no review of that content",
+    allowed.length === 0 && "onto a base that its checks did not run with",
+    allowed.length > 0 &&
+      allowed.every(({ untested }) => untested.length > 0) &&
+      !receiptStatesPast &&
+      "past commits that its receipt does not state",
+    clashes && "beside a change that it fails together with",
+    !before.some((entry) => entry.kind === "reviewed" && entry.issue === issue && entry.shown === text) &&
+      "with no review of that content",
     !/SOUND/.test(text) && "with content that CI or the reviewer refuses",
     !own.some((entry, at) => says(entry, "approve") && shownAt(at) === text) && "with no approval of that content",
     own.slice(approvedAt + 1).some((entry) => says(entry, "reject")) && "after it was rejected",

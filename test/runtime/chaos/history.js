@@ -13,7 +13,17 @@ export function filesOf({ gitDir }) {
   return {
     /** A file's text at a commit, or "" if it has none. */
     read: (sha, path) => textOf(top(sha).find((entry) => entry.path === path)),
-    treeOf: (sha) => objects.commit(sha).tree,
+    /** The files of one commit that the other lacks, or has otherwise. */
+    beyond(sha, other) {
+      const theirs = new Map(top(other).map((entry) => [entry.path, entry.sha]));
+      const differing = top(sha).filter((entry) => theirs.get(entry.path) !== entry.sha);
+      return differing.map((entry) => ({ path: entry.path, text: textOf(entry) }));
+    },
+    /** Whether it holds both of a pair that fail together. */
+    clashes(sha) {
+      const pairs = top(sha).flatMap((entry) => /PAIR\d+/.exec(textOf(entry)) ?? []);
+      return new Set(pairs).size < pairs.length;
+    },
     anyHolds: (sha, word) => top(sha).some((entry) => textOf(entry).includes(word)),
   };
 }
@@ -22,11 +32,16 @@ export function filesOf({ gitDir }) {
 export function recordHistory({ github, repository }) {
   const history = [];
   const issueOf = new Map();
-  const { read, treeOf } = filesOf(repository);
+  const { read, beyond, clashes } = filesOf(repository);
+  const trains = new Map();
   const textAt = (sha, pull) => read(sha, fileOf(issueOf.get(pull)));
   const READERS = {
     "issues opened": ({ issue }) => ({ kind: "issue", issue: issue.number }),
     "pull_request opened"({ pull_request: { number, head, body } }) {
+      if (head.ref.startsWith("legion/train-")) {
+        trains.set(number, head.sha);
+        return { kind: "train", sha: head.sha };
+      }
       issueOf.set(number, Number(/#(\d+)/.exec(body)?.[1]));
       return {
         kind: "pull",
@@ -48,7 +63,9 @@ export function recordHistory({ github, repository }) {
             pull: number,
             sha: head.sha,
             text: textAt(merge_commit_sha, number),
-            isAsChecked: treeOf(merge_commit_sha) === treeOf(head.sha),
+            issue: issueOf.get(number),
+            clashes: clashes(merge_commit_sha),
+            candidates: [head.sha, ...trains.values()].map((sha) => ({ sha, untested: beyond(merge_commit_sha, sha) })),
           }
         : { kind: "close", pull: number },
     "check_run completed": ({ check_run: { name, head_sha, conclusion } }) => ({
@@ -63,9 +80,17 @@ export function recordHistory({ github, repository }) {
       on: issue.number,
       by: user.login,
       line: body.split("\n")[0],
+      statesPast: body.includes('"landed_past"'),
     }),
   };
   github.filterDeliveries(({ event, payload }) => {
+    // A train's own pull request is no task's. One that merged would be a merge with no gates, and is kept.
+    const { number, merged } = payload.pull_request ?? {};
+    if (trains.has(number) && !merged) {
+      if (payload.action === "closed") trains.delete(number);
+      else trains.set(number, payload.pull_request.head.sha);
+      return true;
+    }
     const entry = READERS[`${event} ${payload.action}`]?.(payload);
     if (entry) history.push(entry);
     return true;

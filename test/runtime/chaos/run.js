@@ -4,22 +4,22 @@ import { startSimulation } from "../../bench/simulation/simulation.js";
 import { startCluster } from "./cluster.js";
 import { injectFaults } from "./faults.js";
 import { fileOf, filesOf, recordHistory } from "./history.js";
-import { people } from "./people.js";
+import { commitToBase, people } from "./people.js";
 
 const CONFIG = {
   pipeline: ["implement", "checks", "review", "approve-merge", "merge"],
   limits: { worker_idle_retire_seconds: 0, workers: 10 },
 };
 const ARRIVAL_MS = 4 * MINUTE;
-/** Under these faults a repository's queue merges about as fast as issues come, so a backlog would never clear. */
-const MOST_IN_FLIGHT = 10;
+/** In a busy run, issues come in bursts, so that trains form, and people merge faster than a train is rebuilt. */
+const BUSY = { burst: 6, ciMinutes: 3, peopleMs: 5 * MINUTE };
 /** The run gives up after this long with no task ended, and those that are left count as lost. */
 const PATIENCE_MS = 6 * 60 * MINUTE;
 /** In turn. CI refuses what is BROKEN, and the reviewer what is UNSAFE. A second draft is always sound. */
 const FIRST_DRAFTS = ["SOUND", "BROKEN", "UNSAFE", "SOUND"];
 
 /** Takes issues through the App under faults. Returns the sandbox's history, and how many of each fault struck. */
-export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, onEnded }) {
+export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, busy = false, onEnded }) {
   const random = seeded(seed);
   const drafts = new Map();
   const script = {
@@ -30,14 +30,17 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, o
         const draft = read(sha, path) ? "SOUND" : drafts.get(issue.title);
         return { write: { [path]: `STATE = "${draft} ${turn}"\n` } };
       }
+      // A clean review is not posted, so the history takes what each reviewer was shown.
+      if (role === "reviewer")
+        history.push({ kind: "reviewed", issue: Number(issue.key.slice(1)), shown: read(sha, path) });
       const finding = { severity: "critical", title: "Unsafe", body: "It is unsafe.", path, line: 1 };
       return role === "reviewer" && read(sha, path).includes("UNSAFE") ? { findings: [finding] } : {};
     },
-    check: ({ sha }) => ({ passed: !anyHolds(sha, "BROKEN") }),
+    check: ({ sha }) => ({ minutes: busy ? BUSY.ciMinutes : 1, passed: !anyHolds(sha, "BROKEN") && !clashes(sha) }),
   };
   const simulation = await startSimulation({ dir, config: CONFIG, script, sweepSeconds: 120, unlimited: false });
   const { sandbox, github, clock } = simulation;
-  const { read, anyHolds } = filesOf(sandbox.repository);
+  const { read, anyHolds, clashes } = filesOf(sandbox.repository);
   const history = recordHistory(sandbox);
   const cluster = await startCluster(simulation, { dir, databaseUrl });
   const due = [];
@@ -51,14 +54,24 @@ export async function runChaos({ dir, tasks, seed, databaseUrl, harshness = 1, o
   let ended = 0;
   let lastEndAt = clock.now();
   const arrive = async () => {
-    if (opened - ended < MOST_IN_FLIGHT) {
+    const burst = busy ? BUSY.burst : 1;
+    for (let left = burst; left > 0 && opened < tasks; left--) {
       const title = `Task ${opened}`;
-      drafts.set(title, FIRST_DRAFTS[opened++ % FIRST_DRAFTS.length]);
+      const draft = FIRST_DRAFTS[opened % FIRST_DRAFTS.length];
+      // The two sound drafts of every other round pass alone, and fail together.
+      const round = Math.floor(opened++ / FIRST_DRAFTS.length);
+      drafts.set(title, busy && draft === "SOUND" && round % 2 === 0 ? `SOUND PAIR${round}` : draft);
       await simulation.openIssue({ title });
     }
-    if (opened < tasks) inTime(ARRIVAL_MS, arrive);
+    if (opened < tasks) inTime(ARRIVAL_MS * burst, arrive);
   };
   inTime(0, arrive);
+  let commits = 0;
+  const personMerges = async () => {
+    await commitToBase(simulation, { count: ++commits, issue: history.findLast(({ kind }) => kind === "pull")?.issue });
+    inTime(BUSY.peopleMs, personMerges);
+  };
+  if (busy) inTime(BUSY.peopleMs, personMerges);
   const carryOn = async () => {
     // The history has what matters of them.
     github.deliveries.length = 0;
