@@ -45,7 +45,7 @@ test("whatever happens, in whatever order, nothing merges that the guarantees fo
 
 test("a rejected pull request is reworked and merged, and its requirements stay approved", () => {
   const oblige = (times) => Array.from({ length: times }, () => ({ kind: "oblige" }));
-  const untilAsked = oblige(7);
+  const untilAsked = oblige(6);
   expect(play(config, untilAsked).decision.verdict.needs).toBe("pull-approval");
   const { history, decision } = play(config, [
     ...untilAsked,

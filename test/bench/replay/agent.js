@@ -9,7 +9,11 @@ const ROUTE = { skip: ["plan", "test"], reason: "The change is known, and so are
 
 function implement() {
   const told = feedback.join("\n");
-  if (told.includes("`refactor` field")) return { summary: subject, refactor: "The real commit was merged like this." };
+  const reason = "The real commit was merged like this.";
+  const asked = told.includes("`explanations`") ? [...new Set(told.match(/\bw[0-9a-f]{9}\b/g))] : [];
+  const explanations = asked.map((finding) => ({ finding, reason }));
+  const refactor = told.includes("`refactor` field") ? reason : undefined;
+  if (refactor || asked.length > 0) return { summary: subject, refactor, explanations };
   if (told) return { escalation: { blocker: told.slice(0, 3000) } };
   if (alreadyApplied()) return { title: subject, summary: "The real commit has no more to change." };
   execFileSync("git", ["apply", "--whitespace=nowarn", patch], { stdio: "inherit" });
