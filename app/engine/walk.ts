@@ -51,7 +51,9 @@ export function walk(task: TaskContext): { counted: StepContext["passed"]; open:
   const open: OpenStep[] = [];
   const ahead: string[] = [];
   const mayStartEarly = (stage: Stage) => {
-    const awaited = [stage.step.needs ?? [], stage.step.uses ?? []].flat();
+    // A run that names no revisions is known again only by every handoff that it had.
+    const hasOldRun = task.runs.some(({ step, request }) => step === stage.name && !request.revisions);
+    const awaited = [stage.step.needs ?? [], stage.step.uses ?? [], (hasOldRun && stage.step.consults) || []].flat();
     const isInTheWay = (other: Stage) => awaited.includes(other.step.provides ?? "") || holdsBackOthers(other, task);
     const pending = task.stages
       .slice(0, task.stages.indexOf(stage))

@@ -67,12 +67,15 @@ test.each(["SQLite", "PostgreSQL"])("tasks that the release left at each kind of
     ...{ reviewer: "review", retro: "retro", approval: "approve-merge" },
   });
 
-  const runsBefore = world.runs().length;
+  const seats = () => world.runs().map(({ issue, role }) => `${issue.title}: ${role}`);
+  const seatsBefore = seats();
   start = startLegion;
   await world.sandbox.restartApp();
   await world.settle();
   expect(await standings()).toEqual(before);
-  expect(world.runs()).toHaveLength(runsBefore);
+  // Later gates start at once now, but nothing that was begun is begun again.
+  const started = seats().slice(seatsBefore.length);
+  expect(started.filter((seat) => seatsBefore.includes(seat))).toEqual([]);
 
   held.release();
   await world.wait(2);
@@ -83,8 +86,14 @@ test.each(["SQLite", "PostgreSQL"])("tasks that the release left at each kind of
   await world.wait(60);
   await world.wait(2);
   expect((await world.sandbox.app.tasks()).map(({ state }) => state)).toEqual(Object.keys(issues).map(() => "merged"));
-  const each = ["architect", "tester", "reviewer", "retro"].map((role) => world.runs(role).length);
-  expect(each).toEqual(Array(4).fill(Object.keys(issues).length));
+  const once = Object.keys(issues).flatMap((title) =>
+    ["architect", "tester", "reviewer", "retro"].map((role) => `${title}: ${role}`),
+  );
+  expect(
+    seats()
+      .filter((seat) => once.includes(seat))
+      .sort(),
+  ).toEqual(once.sort());
 });
 
 test("the release's worker still works for this App", async () => {

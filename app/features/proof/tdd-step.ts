@@ -56,8 +56,20 @@ export const tddStep = defineStep({
     if (declared && !needsRun(plan)) return asRefactor(context, declared, { claims: untested, record: { sha: head } });
 
     const { brief } = plan;
-    const ask = (attempt: number) =>
-      work(context, { role: "prover", brief, variant: digest(brief, context.config.setup, attempt) });
+    // A proof that an older Legion asked for had a plainer brief. It stands if it ran the same tests.
+    const testsOf = (asked: unknown) => digest((asked as typeof brief).suites.map(({ tests }) => tests));
+    const older = context.runs.findLast(
+      ({ request, status, sha }) =>
+        request.role === "prover" &&
+        !request.revisions &&
+        (status === "succeeded" || status === "running") &&
+        context.sameHeads.includes(sha) &&
+        testsOf(request.brief) === testsOf(brief),
+    );
+    const ask = (attempt: number) => {
+      const named = (attempt === 0 && older?.request.brief) || brief;
+      return work(context, { role: "prover", brief, variant: digest(named, context.config.setup, attempt) });
+    };
     // A proof stands. One that showed nothing is sought again after each `/legion retry`.
     let attempt = 0;
     const learnedNothing = (tried: ReturnType<typeof ask>) =>
