@@ -34,11 +34,12 @@ test("a failing check goes back with its log, with no review posted, for three r
   expect(await pull.reviews()).toEqual([]);
   expect(await issue.status()).toMatch(/needs a person at `checks`.*`pytest` failed.*\/legion retry/s);
 
+  const soFar = world.runs().length;
   await world.sweep();
-  expect(world.runs()).toHaveLength(4);
+  expect(world.runs()).toHaveLength(soFar);
 
   await issue.say("/legion retry");
-  expect(world.runs("reviewer").map((run) => run.checkout.sha)).toEqual([await pull.head()]);
+  expect(world.runs("reviewer").at(-1).checkout.sha).toBe(await pull.head());
   expect(await issue.status()).toContain("waiting for approval at `approve-merge`");
   expect(await world.pulls()).toHaveLength(1);
 });

@@ -10,7 +10,7 @@ const ROUTE = { skip: ["plan", "test"], reason: "The change is known, and so are
 function implement() {
   const told = feedback.join("\n");
   const reason = "The real commit was merged like this.";
-  const asked = told.includes("`explanations`") ? [...new Set(told.match(/\bw[0-9a-f]{9}\b/g))] : [];
+  const asked = told.includes('"explanations"') ? [...new Set(told.match(/\bw[0-9a-f]{9}\b/g))] : [];
   const explanations = asked.map((finding) => ({ finding, reason }));
   const refactor = told.includes("`refactor` field") ? reason : undefined;
   if (refactor || asked.length > 0) return { summary: subject, refactor, explanations };
