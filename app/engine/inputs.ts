@@ -36,8 +36,10 @@ export function noteInputs({ issue, pull, ledger }: Snapshot): Effect[] {
   if (pull && seen.at(-1)?.sha !== pull.head)
     effects.push({ kind: "noteHead", key: `seen:${seen.length}`, sha: pull.head });
   // Lessons may come before the pull request, and the head that they were put on was then never seen.
-  const underLessons = entries(ledger, "commit").flatMap(({ made, parent }) => (made === "lessons" ? parent : []));
-  const heads = new Set([...seen.map(({ sha }) => sha), ...(pull ? [...underLessons, pull.head] : [])]);
+  const lessons = entries(ledger, "commit").filter(({ made }) => made === "lessons");
+  const withParent = (sha: string) => [lessons.find((commit) => commit.sha === sha)?.parent ?? sha, sha];
+  const inOrder = [...seen.map(({ sha }) => sha), ...(pull ? [pull.head] : [])].flatMap(withParent);
+  const heads = new Set([...inOrder, ...(pull ? lessons.map(({ parent }) => parent) : [])]);
   if (heads.size > 1) for (const sha of heads) effects.push({ kind: "noteContent", key: `content:${sha}`, sha });
   return effects.filter(({ key }) => !recorded(ledger, key));
 }

@@ -81,9 +81,9 @@ test("an ended task's sessions and evidence expire, and uninstalling leaves noth
   const column = (query) => database.prepare(query).raw().all().flat();
 
   await world.wait(29 * 24 * 60);
-  expect(column("select task_id from blobs order by 1")).toEqual([1, 1, 2, 2]);
+  expect(column("select task_id from blobs order by 1")).toEqual([1, 1, 1, 2, 2, 2]);
   await world.wait(2 * 24 * 60);
-  expect(column("select task_id from blobs")).toEqual([2, 2]);
+  expect(column("select task_id from blobs")).toEqual([2, 2, 2]);
   expect(column("select cost_usd from runs")).toEqual([2]);
   expect(column("select key from ledger where task_id = 1")).toEqual([expect.stringMatching(/^start:/)]);
 

@@ -249,7 +249,7 @@ test("critics judge a plan side by side, for three rounds at most", async () => 
 
   await issue.say("Greet in English only.");
   expect(world.runs("planner")[3].feedback.at(-1)).toContain("English only");
-  expect(await issue.status()).toContain("Planned 1 step");
+  expect((await issue.fromLegion()).filter((body) => body.includes("### Plan"))).toHaveLength(1);
 });
 
 test("roles take their tier, repeated failure steps up, and the stronger model counts as an author", async () => {

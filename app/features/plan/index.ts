@@ -51,7 +51,7 @@ const planStep = defineStep({
       kind: "pass",
       reason: `Planned ${count(result.steps.length, "step")}.`,
       handoff: { revision: id, value: result },
-      record: { details: { title: "The plan", text: shorten(body, MAX_DETAILS, url), inStatus: true } },
+      record: { details: { title: "The plan", text: shorten(body, MAX_DETAILS, url), inStatus: !isForPeople(context) } },
       hint,
     };
   },
