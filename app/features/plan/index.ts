@@ -51,7 +51,9 @@ const planStep = defineStep({
       kind: "pass",
       reason: `Planned ${count(result.steps.length, "step")}.`,
       handoff: { revision: id, value: result },
-      record: { details: { title: "The plan", text: shorten(body, MAX_DETAILS, url), inStatus: !isForPeople(context) } },
+      record: {
+        details: { title: "The plan", text: shorten(body, MAX_DETAILS, url), inStatus: !isForPeople(context) },
+      },
       hint,
     };
   },

@@ -79,7 +79,7 @@ async function commitOn(visit: Visit, parent: string, work: Work): Promise<Fact 
     message: effect.message,
     uploads: uploadsOf(visit, basis),
   });
-  if (!sha) return takeBack(visit, run, EMPTY);
+  if (!sha) return effect.made === "lessons" ? keepUnchanged(visit, run) : takeBack(visit, run, EMPTY);
 
   const authors = { family: run.agent?.family, reliefFamily: run.takenOverBy?.family };
   await recordFact(visit, `commit:${sha}`, { kind: "commit", sha, parent, made: effect.made, run: run.id, ...authors });
@@ -123,6 +123,12 @@ async function undoesProtected({ api }: Visit, given: { head: string; base: stri
   const undone = guarded.filter((path) => !theirs.complete || theirs.paths.includes(path));
   const asChanges = undone.map((path): FileChange => ({ path, deleted: true }));
   return (await refusals(asChanges, "anywhere")).join("\n");
+}
+
+/** A second retro may write down what the first has already recorded, which is no failure. */
+async function keepUnchanged({ lease }: Visit, { id, result, notes }: Run): Promise<undefined> {
+  await lease.write((trx) => updateRun(trx, id, { outcome: JSON.stringify({ result, notes, changedFiles: 0 }) }));
+  return undefined;
 }
 
 /** The run's work is void, and its step will ask for it again. */
