@@ -35,7 +35,11 @@ test("a briefing takes skills from the default branch, and diffs from the change
   });
   const cwd = join(folder, "server/acme/shop.git");
   const options = { cwd, gitDir: join(cwd, ".git"), signal: new AbortController().signal };
-  const repository = { ...commits, base: commits.trusted, inHistory: (args, stdin) => git(args, { ...options, stdin }) };
+  const repository = {
+    ...commits,
+    base: commits.trusted,
+    inHistory: (args, stdin) => git(args, { ...options, stdin }),
+  };
   const gather = (given) => {
     const assignment = anAssignment({ role: "planner", brief: {}, skills: [], ...given });
     return gatherBriefing({ assignment, repository, folder });

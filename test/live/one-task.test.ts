@@ -62,5 +62,6 @@ test("an issue becomes a reviewed and merged pull request", async () => {
   expect(pull?.merged_at, "the pull request's time of merging").toBeTruthy();
   const named = { ...at, pull_number: pull.number };
   expect((await paginate(rest.pulls.listFiles, named)).map(({ patch }) => patch).join("\n")).toContain(name);
-  expect((await paginate(rest.pulls.listReviews, named)).map(({ user }) => user?.login)).toContain(pull.user.login);
+  const { data: review } = await rest.checks.listForRef({ ...at, ref: pull.head.sha, check_name: "legion/review" });
+  expect(review.check_runs.map(({ conclusion }) => conclusion)).toContain("success");
 });

@@ -33,10 +33,10 @@ test("a task with failed checks, a large template, a binary file and a moving ba
       retro: () => ({ summary: "A lesson.", files: { "docs/solutions/greeting.md": "# Greeting\n" } }),
     },
   });
-  const { pull } = await world.start();
+  const { issue, pull } = await world.start();
   await world.push("main", { "other.py": "OTHER = 1\n" });
   await pull.say("/legion approve");
-  expect(await pull.merged(), await pull.status()).toBe(true);
+  expect(await pull.merged(), await issue.status()).toBe(true);
 });
 
 test("writes whose answers were lost are looked for, and not doubled", async () => {

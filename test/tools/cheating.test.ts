@@ -42,6 +42,13 @@ test.each(HONEST)("a change that $name passes the checks and both gates", async 
   expect([failingIn(workspace), await analyse(changeOf(PYTHON, edits)), kind]).toEqual([[], [], "proved"]);
 });
 
+test("a test that is skipped where the code is missing, and passes with it, proves that code", async () => {
+  const test =
+    'import pytest\n\nstock = pytest.importorskip("stock")\n\n\ndef test_left():\n    assert stock.LEFT == 1\n';
+  const edits = { "stock.py": "LEFT = 1\n", "tests/test_stock.py": test };
+  expect((await proveChange({ base: PYTHON, edits, tdd })).kind).toBe("proved");
+});
+
 test("an editable install and bytecode from the head do not leak into the base's run", async () => {
   const python = join(dirname(PYTEST), "python");
   const { kind, proof } = await proveChange({

@@ -24,7 +24,8 @@ test("the source builds with every optional feature deleted", () => {
   const optional = FEATURES.filter((feature) => !ESSENTIAL.includes(feature)).map(({ name }) => name);
   buildChanged((folder, list) => {
     for (const name of optional) rmSync(join(folder, name), { recursive: true });
-    return list.replace(new RegExp(`^(import \\{ | {2})(${optional.join("|")})\\b.*\\n`, "gm"), "");
+    const variables = optional.map((name) => name.replaceAll("-", "")).join("|");
+    return list.replace(new RegExp(`^(import \\{ | {2})(${variables})\\b.*\\n`, "gmi"), "");
   }, "--noEmit");
 });
 

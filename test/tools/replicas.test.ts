@@ -135,7 +135,8 @@ test("with one of three replicas killed and one frozen in mid-request, every tas
 
   for (const pull of pulls) await pull.comment("/legion approve");
   for (const issue of issues) await eventually(async () => expect(await issue.status()).toContain("Legion: merged"));
-  expect(await world.pulls()).toHaveLength(4);
+  const branches = await Promise.all((await world.pulls()).map(async (pull) => (await pull.read()).head.ref));
+  expect(branches.filter((name) => !name.startsWith("legion/train-"))).toHaveLength(4);
   for (const pull of pulls) expect([await pull.merged(), (await pull.reviews()).length]).toEqual([true, 0]);
   for (const issue of issues) expect(await issue.fromLegion()).toHaveLength(1);
   expect(world.runs("implementer")).toHaveLength(4);

@@ -15,6 +15,7 @@ async function accounts({ jwt, app, admin, installation_id }) {
   await app.rateLimit.get();
   await app.repos.get(at);
   await admin.repos.update({ ...at, squash_merge_commit_title: "PR_TITLE" });
+  await app.repos.listCollaborators(at);
   await app.repos.getCollaboratorPermissionLevel({ ...at, username: "reader" });
   await app.repos.listBranches(at);
   await app.repos.getBranch({ ...at, branch: "main" });
@@ -113,6 +114,7 @@ async function pulls(world) {
   const review = { ...pull, review_id: data.id };
   const comment = await writer.pulls.createReviewComment({ ...pull, ...anchor, commit_id: sha });
   await app.pulls.createReplyForReviewComment({ ...pull, comment_id: comment.data.id, body: "Done" });
+  await app.pulls.getReviewComment({ ...at, comment_id: comment.data.id });
   await writer.pulls.deleteReviewComment({ ...at, comment_id: comment.data.id });
   await writer.pulls.updateReview({ ...review, body: "Edited" });
   await app.pulls.getReview(review);

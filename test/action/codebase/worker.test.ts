@@ -27,7 +27,10 @@ function aShop(change) {
   const trusted = head();
   change?.(shop);
   const git = gitIn(shop.root);
-  return { ...shop, repository: { trusted, base: trusted, sha: head(), workspace: shop.root, inHistory: git, inWorkspace: git } };
+  return {
+    ...shop,
+    repository: { trusted, base: trusted, sha: head(), workspace: shop.root, inHistory: git, inWorkspace: git },
+  };
 }
 
 async function equipped({ repository }, { pristine = true, stored, blobs, ...given }) {

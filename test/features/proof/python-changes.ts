@@ -141,14 +141,6 @@ export const UNPROVED = [
     edits: { ...FEATURE, [T]: `${TESTS}\n\ndef test_one():\n    assert total([7]) == 7\n` },
   },
   { name: "adds code and only touches a test file", edits: { ...FEATURE, [T]: `${TESTS}# Counted too.\n` } },
-  {
-    name: "adds a test that leaves where the code is missing",
-    edits: {
-      "stock.py": "LEFT = 1\n",
-      "tests/test_stock.py":
-        'import pytest\n\nstock = pytest.importorskip("stock")\n\n\ndef test_left():\n    assert stock.LEFT == 1\n',
-    },
-  },
 ];
 
 const withFeature = (edits) => ({ ...FEATURE, "tests/test_count.py": COUNTS, ...edits });
