@@ -47,8 +47,9 @@ function checks(history, sha) {
 }
 
 function review(history, sha) {
-  const judged = sameContent(history, sha, (commit) => fromBase(commit) || onlyLessons(commit));
-  const reviews = history.modelReviews.filter((one) => judged.includes(one.sha));
+  // The review may have seen a lesson that a push has since taken off.
+  const changeOf = (head) => sameContent(history, head, (commit) => fromBase(commit) || onlyLessons(commit)).at(-1);
+  const reviews = history.modelReviews.filter((one) => changeOf(one.sha) === changeOf(sha));
   const ancestors = sameContent(history, sha, () => true).map((one) => history.commits.get(one));
   const authors = ancestors.filter((commit) => commit?.by === "agent").map(({ family }) => family);
   // An edit of the issue has the same commit reviewed anew, against other requirements.
