@@ -164,3 +164,27 @@ test("an outsider's edit to their own issue reaches no agent until a writer star
   await issue.say("/legion start");
   expect(world.runs().at(-1).issue).toMatchObject({ title: "Wave", body: "And wave." });
 });
+
+test("in Linear an outsider's edit to the ticket waits for a start, and a label put back goes on where it was", async () => {
+  const world = await agentWorld({ config: { pipeline }, checkNames: [] });
+  const { member, outsider } = world;
+  const after = async (action) => {
+    await action;
+    await world.wait(1);
+    return world.runs().at(-1).issue;
+  };
+  const { id } = await member.createTicket({ description: "Greet." });
+  await world.settle();
+  await after(outsider.update(id, { title: "Wave", description: "And wave." }));
+  expect(await after(member.comment(id, "/legion reject Once more."))).toMatchObject({ body: "Greet." });
+  expect(await after(member.comment(id, "/legion start"))).toMatchObject({ title: "Wave", body: "And wave." });
+  expect(await after(member.editDescription(id, "And bow."))).toMatchObject({ body: "And bow." });
+
+  const [pull] = await world.pulls();
+  const runs = world.runs().length;
+  await after(member.unlabel(id, "legion"));
+  expect((await pull.read()).state).toBe("closed");
+  await after(member.label(id, "legion"));
+  await after(member.comment(id, "/legion approve"));
+  expect([await pull.merged(), world.runs().length]).toEqual([true, runs]);
+});

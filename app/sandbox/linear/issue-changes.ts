@@ -147,6 +147,7 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
 
   const moved = next.state !== issue.state;
   const handed = next.delegate !== issue.delegate;
+  const rewritten = next.description !== issue.description;
   issue.history.push({
     ...store.newEntity("IssueHistory"),
     actor: context.byRule ? undefined : viewer,
@@ -157,7 +158,9 @@ export function updateIssue(context: Context, issue: Issue, input: UpdateInput):
     toState: moved ? next.state : undefined,
     fromDelegate: handed ? issue.delegate : undefined,
     toDelegate: handed ? next.delegate : undefined,
-    updatedDescription: next.description !== issue.description,
+    toTitle: next.title === issue.title ? undefined : next.title,
+    updatedDescription: rewritten,
+    descriptionUpdatedBy: rewritten ? [viewer] : undefined,
   });
   const updatedFrom = { ...Object.fromEntries(oldValues), updatedAt: issue.updatedAt };
   Object.assign(issue, next, { updatedAt: store.timestamp() });

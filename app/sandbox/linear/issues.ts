@@ -42,7 +42,7 @@ export const issues: Feature = {
       id: ID! createdAt: DateTime! updatedAt: DateTime! actor: User actorId: String botActor: ActorBot
       addedLabels: [IssueLabel!] addedLabelIds: [String!] removedLabels: [IssueLabel!] removedLabelIds: [String!]
       fromState: WorkflowState toState: WorkflowState fromDelegate: User toDelegate: User
-      updatedDescription: Boolean
+      toTitle: String updatedDescription: Boolean descriptionUpdatedBy: [User!]
     }
     ${connectionSdl("Issue")}
     ${connectionSdl("IssueHistory")}

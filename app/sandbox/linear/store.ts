@@ -51,7 +51,9 @@ export interface Change extends Entity {
   toState: State | undefined;
   fromDelegate: User | undefined;
   toDelegate: User | undefined;
+  toTitle: string | undefined;
   updatedDescription: boolean;
+  descriptionUpdatedBy: User[] | undefined;
 }
 
 export interface Issue extends Entity {

@@ -9,6 +9,7 @@ import {
   Delegate,
   DelegateChange,
   Done,
+  Edit,
   Identified,
   operation,
   PAGE,
@@ -49,6 +50,17 @@ export const operations = {
       }
     }`,
     z.object({ issue: z.object({ history: page(Change) }) }),
+  ),
+  edits: operation(
+    `query Edits($id: String!, $after: String) {
+      issue(id: $id) {
+        creator { ${USER} }
+        history(${PAGE}) {
+          nodes { createdAt actor { ${USER} } toTitle updatedDescription descriptionUpdatedBy { ${USER} } } ${PAGE_INFO}
+        }
+      }
+    }`,
+    z.object({ issue: z.object({ creator: User.nullable(), history: page(Edit) }) }),
   ),
   delegates: operation(
     `query Delegates($id: String!, $after: String) {

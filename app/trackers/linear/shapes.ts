@@ -63,6 +63,14 @@ export const Change = z.object({
 });
 export type ChangeNode = z.infer<typeof Change>;
 
+export const Edit = z.object({
+  createdAt: Time,
+  actor: User.nullable(),
+  toTitle: z.string().nullable(),
+  updatedDescription: z.boolean().nullable(),
+  descriptionUpdatedBy: z.array(User).nullable(),
+});
+
 export const Delegate = z.object({ isMe: z.boolean() }).nullable();
 export const DelegateChange = z.object({
   id: z.string(),
