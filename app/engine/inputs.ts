@@ -95,12 +95,23 @@ export function unansweredReturns(context: StepContext) {
 }
 
 /** The times that the work went back, less those that were answered in words alone. */
-export function setbacks({ ledger, runs }: Snapshot): number {
+export function reworks({ ledger, runs }: Snapshot): Entry<"return">[] {
   const changed = runs.filter((run) => landedSha(ledger, run));
-  const steps = new Set(changed.map(({ step }) => step));
-  return [...steps].reduce(
-    (sum, name) => sum + (changed.findLast(({ step }) => step === name)?.request.returns ?? 0),
-    0,
+  return [...new Set(changed.map(({ step }) => step))].flatMap((name) =>
+    entries(ledger, "return")
+      .filter(({ to }) => to === name)
+      .slice(0, changed.findLast(({ step }) => step === name)?.request.returns),
+  );
+}
+
+/** The run that dealt with a return, once what it changed is on the branch. */
+export function runThatAnswered({ ledger, runs }: Snapshot, entry: Entry<"return">): Run | undefined {
+  const place = entries(ledger, "return")
+    .filter(({ to }) => to === entry.to)
+    .indexOf(entry);
+  return runs.find(
+    (run) =>
+      run.step === entry.to && run.status === "succeeded" && run.request.returns > place && hasLanded(ledger, run),
   );
 }
 
@@ -115,7 +126,8 @@ export function attemptsAt(context: StepContext, wanted: { role: Role; variant?:
   const isInput = ([handoff]: Revisions[number]) =>
     !step.consults?.includes(handoff) || (step.judges?.includes(handoff) && handoffs[handoff]?.value !== undefined);
   const revisions = given.filter(isInput);
-  const key = step.reads.includes("setbacks") ? keyOf(revisions, setbacks(context)) : keyOf(revisions);
+  const setbacks = () => reworks(context).filter(({ noSetback }) => !noSetback).length;
+  const key = step.reads.includes("setbacks") ? keyOf(revisions, setbacks()) : keyOf(revisions);
 
   const hadSameInputs = ({ request, status }: Run) => {
     // A run may be from when every handoff was part of the key.

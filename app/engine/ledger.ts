@@ -57,6 +57,8 @@ export interface Facts {
     feedback: string[];
     epoch: number;
     mayAnswer?: boolean;
+    /** A nit or a change of mind: nothing went wrong. */
+    noSetback?: boolean;
     acceptable?: string[];
     byPerson?: boolean;
     /** What the gate had judged. */

@@ -190,8 +190,9 @@ async function wholeStory(review) {
     expect(world.runs(role).at(-1).handoffs.requirements.criteria).toContain("It greets in French");
   await pull.say("/legion approve");
   expect(world.git("show", "main:greet.py")).toContain("French");
+  expect((await pull.fromLegion()).at(-1)).toContain(`READY #${pull.number} at ${await pull.head()}`);
   expect(world.git("log", "-1", "--format=%B", "main")).toMatch(/^(?!.*English).*Greet people in French/s);
-  return { world, agentRuns: roles(world).filter((role) => role !== "prover" && role !== "retro") };
+  return { world, agentRuns: roles(world).filter((role) => role !== "prover") };
 }
 
 const [QUESTION, REVERSAL] = ["What about an empty name?", "On second thought, it should greet in French."];
@@ -207,7 +208,7 @@ test("a question, two inline remarks and a change of mind in one sitting are one
     gate.release();
     await world.settle();
   });
-  expect(agentRuns).toHaveLength(9);
+  expect(agentRuns).toHaveLength(10);
 });
 
 test("when the reviewer waits for every round, each is judged anew, and only the nits by what changed", async () => {
@@ -218,7 +219,7 @@ test("when the reviewer waits for every round, each is judged anew, and only the
     await pull.say(REVERSAL);
   });
   expect(world.runs("reviewer").map(({ brief }) => brief.only_since)).toEqual([undefined, true, undefined]);
-  expect(agentRuns).toHaveLength(12);
+  expect(agentRuns).toHaveLength(13);
 });
 
 test("a request for changes that contradicts a criterion amends it, and asks anew if its writer may not approve", async () => {
@@ -264,3 +265,16 @@ test.each(["comments", "a session"])(
     expect(world.git("show", "main:greet.py")).toContain("French");
   },
 );
+
+test("a question that must wait for a broken config is told why, once, and is answered afterwards", async () => {
+  const world = await worldWith({ pipeline });
+  const good = world.git("show", "main:.github/legion.yml");
+  await world.push("main", { ".github/legion.yml": "pipline: []\n" });
+  const issue = await world.openIssue({ labels: [] });
+  await issue.say("@legion is this hard?");
+  await world.wait(11);
+  expect(await issue.fromLegion()).toEqual([expect.stringMatching(/is not valid.*Your answer follows/s)]);
+  await world.push("main", { ".github/legion.yml": good });
+  await world.wait(11);
+  expect(await last(issue)).toContain("plain hello");
+});

@@ -1,6 +1,6 @@
 import { Work } from "../../../action/protocol/results.ts";
-import { hasLanded } from "../../engine/commits.ts";
 import type { Effect } from "../../engine/effects.ts";
+import { runThatAnswered } from "../../engine/inputs.ts";
 import { type Entry, entries, landedSha, pullAccess } from "../../engine/ledger.ts";
 import type { ReviewText } from "../../engine/snapshot.ts";
 import { type StepContext, unlessDone, untilDone } from "../../engine/step.ts";
@@ -46,14 +46,8 @@ function sendBack({ see }: StepContext, returns: Entry<"return">[]): Verdict | u
 }
 
 function replyEffects(context: StepContext, entry: Entry<"return">): Effect[] {
-  const { ledger, runs, see } = context;
-  const place = entries(ledger, "return")
-    .filter(({ to }) => to === entry.to)
-    .indexOf(entry);
-  const run = runs.find(
-    (one) =>
-      one.step === entry.to && one.status === "succeeded" && one.request.returns > place && hasLanded(ledger, one),
-  );
+  const { ledger, see } = context;
+  const run = runThatAnswered(context, entry);
   if (!run) return [];
   const sha = landedSha(ledger, run);
   const result = () => Work.safeParse(run.result).data;

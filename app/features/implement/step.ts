@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Requirements, Work } from "../../../action/protocol/results.ts";
 import { untilLanded } from "../../engine/commits.ts";
-import { sameHeads, setbacks, unansweredReturns } from "../../engine/inputs.ts";
+import { reworks, sameHeads, unansweredReturns } from "../../engine/inputs.ts";
 import { landedSha, pullAccess } from "../../engine/ledger.ts";
 import { ifBigger, ifSimpler } from "../../engine/skips.ts";
 import { defineStep, type Step, stepOptions } from "../../engine/step.ts";
@@ -83,7 +83,7 @@ export function skillStep(name: string): Step {
     decide(context) {
       const { skill, agent } = context.options;
       // Once for each time that the work is handed over. Bound to the head, its own commit would start it again.
-      const variant = `${skill}:${setbacks(context)}`;
+      const variant = `${skill}:${reworks(context).length}`;
       const progress = work(context, { role: "implementer", agent, variant, writes: "anywhere", brief: { skill } });
       if ("verdict" in progress) return progress.verdict;
       const { changedFiles } = progress.run;

@@ -16,11 +16,10 @@ import { countLessons, helpedIn } from "./uses.ts";
 
 const retro = defineStep({
   name: "retro",
-  reads: ["requirements", "setbacks"],
+  reads: ["setbacks"],
   options: stepOptions({ short: z.boolean().default(false) }),
   needs: ["change"],
-  uses: ["requirements", "plan"],
-  consults: ["review"],
+  consults: ["requirements", "plan", "review"],
   early: true,
   // A lesson then shares the change's first run of CI. A small fix seldom teaches one, and is not held up for it.
   beforePull: (context) => !isSmall(context),

@@ -5,7 +5,7 @@ import { apartTracker } from "./apart.ts";
 import { fixRequests } from "./fix.ts";
 import { holdForRemarks, lateSteering, untilAnswered } from "./hold.ts";
 import { ask, hearMissed, hearSignal } from "./intake.ts";
-import { answerLeftovers, reply, replyReaders } from "./io.ts";
+import { leaveNobodyWaiting, reply, replyReaders } from "./io.ts";
 import { lastReplies, respond } from "./respond.ts";
 
 export const askCommand: Command = {
@@ -23,7 +23,7 @@ export const replies = {
   tracker: apartTracker,
   onSignal: hearSignal,
   beforeMerge: hearMissed,
-  afterVisit: answerLeftovers,
+  afterVisit: leaveNobodyWaiting,
   readers: replyReaders,
   effects: { reply },
   notes: (task) => [...fixRequests(task), ...secondLooks(task)],

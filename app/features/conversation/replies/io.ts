@@ -1,3 +1,4 @@
+import { lastEscalation } from "../../../engine/ledger.ts";
 import type { Facets } from "../../../engine/snapshot.ts";
 import { isRefusal } from "../../../github/errors.ts";
 import { canWrite } from "../../../github/repository.ts";
@@ -8,12 +9,16 @@ import type { Handler, Readers, Visit, World } from "../../../runtime/visit/cont
 import { loadLedger } from "../../../store/ledger.ts";
 import { clip } from "../../../text/shorten.ts";
 import { visibleText } from "../../../text/visible.ts";
+import { paragraphs } from "../../../text/words.ts";
 import { replyOnce } from "../../../trackers/tracker.ts";
 import { askApart } from "./apart.ts";
-import { CONVERSATION, type ThreadComment, unanswered } from "./types.ts";
+import { CONVERSATION, type Place, type ThreadComment, unanswered } from "./types.ts";
 import { quoting } from "./wording.ts";
 
 const LONGEST_DIFF = 100_000;
+
+const threadAt = ({ api, tracker }: Visit, { onPull, ref }: Place) =>
+  onPull ? githubThread(api, Number(ref)) : tracker;
 
 /** It converges, so it needs no outbox. */
 export const reply: Handler<"reply"> = {
@@ -29,7 +34,7 @@ export const reply: Handler<"reply"> = {
           basis,
         );
       } else {
-        const where = place.onPull ? githubThread(visit.api, pull_number) : visit.tracker;
+        const where = threadAt(visit, place);
         if (body) await replyOnce(where, `reply:${key}`, quoting(to, body), { type: "response" });
         else if (to.url) await where.react(to.id, "accepted");
       }
@@ -83,10 +88,26 @@ export function replyReaders({ api }: Visit, { pull }: World): Partial<Readers<F
   };
 }
 
-/** What a task that has ended leaves unanswered still gets its answer. */
-export async function answerLeftovers(visit: Visit): Promise<void> {
+export async function leaveNobodyWaiting(visit: Visit): Promise<void> {
+  if (visit.task.service === CONVERSATION) await sayWhyHeld(visit);
+  else if (visit.task.state !== "open") await answerLeftovers(visit);
+}
+
+/** A task that only answers has no status comment to show a pause or a broken config. */
+async function sayWhyHeld(visit: Visit): Promise<void> {
   const { task, db } = visit;
-  if (task.state === "open" || task.service === CONVERSATION) return;
+  const { standing } = task.view;
+  if (task.state !== "open" || standing?.needs !== "person") return;
+  const ledger = await loadLedger(db, task.id);
+  const [to] = unanswered(ledger);
+  if (!to || lastEscalation(ledger)) return;
+  const body = paragraphs(standing.reason, standing.remedy, "Your answer follows then.");
+  await replyOnce(threadAt(visit, to.place), `reply:held:${task.id}`, quoting({ ...to, thread: undefined }, body));
+}
+
+/** What a task that has ended leaves unanswered still gets its answer. */
+async function answerLeftovers(visit: Visit): Promise<void> {
+  const { task, db } = visit;
   const left = unanswered(await loadLedger(db, task.id)).map(({ key: _key, ...remark }) => ({
     ...remark,
     place: { ...remark.place, ref: remark.place.ref || task.issue_ref },

@@ -1,8 +1,8 @@
 import { Work } from "../../../../action/protocol/results.ts";
 import { digest } from "../../../digest.ts";
 import type { Aside } from "../../../engine/aside.ts";
-import { hasLanded } from "../../../engine/commits.ts";
 import type { Effect } from "../../../engine/effects.ts";
+import { runThatAnswered } from "../../../engine/inputs.ts";
 import { entries, epochOf, landedSha, pullAccess, recorded } from "../../../engine/ledger.ts";
 import { standingGrant } from "../../../engine/parent.ts";
 import { isActive } from "../../../engine/run.ts";
@@ -108,7 +108,7 @@ function sendBack(
       ? [{ kind: "record", key: replyKey(remark), fact: { kind: "done" } }]
       : reply(remark, passedOn);
   return [
-    { kind: "record", key: `return:${cause}`, fact: { kind: "return", ...fact } },
+    { kind: "record", key: `return:${cause}`, fact: { kind: "return", ...fact, noSetback: true } },
     ...(builds ? [] : requests.flatMap(answer)),
     { kind: "record", key: `sent:${cause}`, fact: { kind: "remarksSent", cause, remarks } },
   ];
@@ -117,17 +117,12 @@ function sendBack(
 const isBeingApproved = ({ task }: TaskContext) => task.needs === "issue-approval";
 
 /** The reply to a request, once the implementer has dealt with it. */
-function outcomeOf({ ledger, runs, pull }: TaskContext, remark: Remark): string | undefined {
+function outcomeOf(task: TaskContext, remark: Remark): string | undefined {
+  const { ledger, pull } = task;
   const cause = entries(ledger, "remarksSent").find(({ remarks }) => remarks.includes(remark.id))?.cause;
   const entry = entries(ledger, "return").find((one) => one.cause === cause);
   if (!entry || !pull) return undefined;
-  const place = entries(ledger, "return")
-    .filter(({ to }) => to === entry.to)
-    .indexOf(entry);
-  const run = runs.find(
-    (one) =>
-      one.step === entry.to && one.status === "succeeded" && one.request.returns > place && hasLanded(ledger, one),
-  );
+  const run = runThatAnswered(task, entry);
   const result = run && Work.safeParse(run.result).data;
   if (!run || !result) return undefined;
   const sha = landedSha(ledger, run);
