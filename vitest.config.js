@@ -4,6 +4,7 @@ const stories = {
   // Loading the App anew for each file would take longer than its stories do.
   isolate: false,
   experimental: { fsModuleCache: true },
+  execArgv: ["--max-semi-space-size=64"],
   testTimeout: 120_000,
   hookTimeout: 60_000,
 };
@@ -21,6 +22,8 @@ export default defineConfig({
         test: {
           ...stories,
           name: "main",
+          // Every Node process would read these at its start, and no test here uses TLS.
+          env: { NODE_EXTRA_CA_CERTS: "" },
           include: ["test/**/*.test.ts"],
           exclude: ["test/{tools,live}/**"],
         },
