@@ -30,7 +30,7 @@ import { startUptime } from "./store/uptime.ts";
 import { dashboardRoutes } from "./web/dashboard.ts";
 
 const TASKS_AT_ONCE = 16;
-const DRAIN_MS = 5 * SECOND;
+export const DRAIN_MS = 5 * SECOND;
 
 export interface Legion {
   url: string;
@@ -42,19 +42,27 @@ export interface Legion {
   stop(): Promise<void>;
 }
 
+/** How requests get to a server. `close` lets those under way finish. */
+export interface Listener {
+  open(server: Server): Promise<string>;
+  close(server: Server): Promise<void>;
+}
+
 export async function startLegion({
   settings,
   clock,
   log,
   features = FEATURES,
   moreRoutes,
+  listener = { open: (server) => listen(server, settings), close: closeServer },
 }: {
   features?: readonly Feature[];
   settings: Settings;
   clock: Clock;
   log: Logger;
-  /** Served beside the App's own, such as the last steps of the set-up page. */
+  /** Served beside the App's own, such as the set-up page. */
   moreRoutes?: (services: Services) => Record<string, Route>;
+  listener?: Listener;
 }): Promise<Legion> {
   const sharedPace = settings.databaseUrl ? (id: number) => paceInStore(db, id) : undefined;
   const github = await connectGitHub({ settings, clock, log, sharedPace });
@@ -110,7 +118,7 @@ export async function startLegion({
 
   const stop = async () => {
     stopping.abort();
-    await closeServer(server);
+    await listener.close(server);
     await retention.stop();
     await sweeper.stop();
     await inbox.pump.stop();
@@ -118,7 +126,7 @@ export async function startLegion({
     uptime.stop();
     await close();
   };
-  const url = await listen(server, settings).catch(async (error) => {
+  const url = await listener.open(server).catch(async (error) => {
     await stop();
     throw error;
   });
@@ -157,7 +165,7 @@ export async function listen(server: Server, { host, port }: Pick<Settings, "hos
   return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
 }
 
-async function closeServer(server: Server): Promise<void> {
+export async function closeServer(server: Server): Promise<void> {
   const closed = new Promise((resolve) => server.close(resolve));
   const idle = setInterval(() => server.closeIdleConnections(), 20);
   const impatient = setTimeout(() => server.closeAllConnections(), DRAIN_MS);

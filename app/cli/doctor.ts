@@ -48,6 +48,7 @@ export async function doctor(options: DoctorOptions, output: Output): Promise<nu
       const mark: Span = finding.topic === NOT_TRIED ? ["dim", "-"] : MARKS[finding.level];
       output.say(mark, " ", ["bold", finding.topic.padEnd(13)], indent(finding.says, 15).trimStart());
       if (remedy) output.say(["cyan", indent(`→ ${remedy}`, 15)]);
+      if ("link" in marked && marked.link) output.say(["dim", indent(`  ${marked.link.url}`, 15)]);
     }
   };
   const settings = settingsOrWhyNot(tell);

@@ -180,7 +180,8 @@ async function registration({ github, jwt, client }) {
   const { headers } = await fetch(`${github.apiUrl}/settings/apps/new`, form);
   await client().apps.createFromManifest({ code: new URL(headers.get("location")).searchParams.get("code") });
   await jwt.apps.getWebhookConfigForApp();
-  await jwt.apps.listWebhookDeliveries();
+  await jwt.apps.updateWebhookConfigForApp({ data: { url } });
+  await jwt.apps.redeliverWebhookDelivery({ delivery_id: (await jwt.apps.listWebhookDeliveries()).data[0].id });
   await fetch(`${github.apiUrl}/apps/legion/installations/new`, { method: "POST" });
 }
 

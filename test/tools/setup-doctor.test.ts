@@ -47,7 +47,11 @@ test("legion doctor names what is broken, and its probe runs the real action", a
   expect(await failures({ APP_ID: "7" })).toContain("does not accept this App id");
   expect(await failures({ WEBHOOK_SECRET: "" })).toContain("WEBHOOK_SECRET is not set");
   expect(await failures({}, ["acme/other"])).toContain("not installed on acme/other");
-  const linear = { LINEAR_API_URL: world.linear.apiUrl, LINEAR_REPOSITORIES: "*=acme/shop", LINEAR_APPROVERS: "a" };
+  const linear = {
+    LINEAR_API_URL: world.linear.apiUrl,
+    LINEAR_REPOSITORIES: "*=acme/shop",
+    LINEAR_APPROVERS: world.linear.users.member.email,
+  };
   expect(await failures({ ...linear, LINEAR_API_KEY: world.linear.tokens.app }, ["--no-probe"])).toBe("");
   expect(await failures({ ...linear, LINEAR_API_KEY: "lin_dummy" }, ["--no-probe"])).toContain("Set LINEAR_API_KEY");
 

@@ -108,19 +108,25 @@ function diagnoseHook({ hook, deliveries, publicUrl }: AppFacts): Finding[] {
   );
 }
 
-interface LinearFacts {
+export interface LinearFacts {
   /** Linear will not let Legion in. */
   lockout?: { says: string; remedy: string };
   /** Why else a query failed. */
   error?: string;
   /** The repositories that teams are sent to, where the App is not installed. */
   uninstalled: string[];
+  /** How many of those listed may approve. */
   approvers: number;
+  /** What the settings name and the workspace lacks, and the teams that it has. */
+  unknown?: { teams: string[]; people: string[]; teamKeys: string[] };
 }
 
-export function diagnoseLinear(facts: LinearFacts | undefined): Finding[] {
-  const { ok, failure } = findingsOn("Linear");
+/** `inPublic` leaves teams and people unnamed. */
+export function diagnoseLinear(facts: LinearFacts | undefined, { inPublic = false } = {}): Finding[] {
+  const { ok, warning, failure } = findingsOn("Linear");
   if (!facts) return [ok("Not connected. Work comes from GitHub issues.")];
+  const { teams = [], people = [] } = facts.unknown ?? {};
+  const named = (names: string[]) => (inPublic ? `${names.length} of those listed` : listed(names.map(code)));
   return orElse(
     [
       facts.lockout && failure(facts.lockout.says, facts.lockout.remedy),
@@ -135,6 +141,10 @@ export function diagnoseLinear(facts: LinearFacts | undefined): Finding[] {
           "Install it there, or correct LINEAR_REPOSITORIES.",
         ),
       ),
+      teams.length > 0 &&
+        warning(`Linear shows Legion no team for ${named(teams)}.`, "Correct the team keys in LINEAR_REPOSITORIES."),
+      people.length > 0 &&
+        warning(`Linear has no active user for ${named(people)}.`, "Correct LINEAR_APPROVERS or LINEAR_STARTERS."),
       facts.approvers === 0 && failure("Nobody may start work from Linear.", "List people in LINEAR_APPROVERS."),
     ],
     ok("Linear answers Legion's queries."),

@@ -3,8 +3,10 @@ import type { BranchRules } from "../../engine/snapshot.ts";
 import { code } from "../../text/inert.ts";
 import { configuredChecks, countsAs, isLegionCheck, judgeChecks, named, type Requirement } from "../checks/required.ts";
 import type { Check } from "../checks/types.ts";
+import { PYTHON_CHECKS } from "../checks/workflows/jobs.ts";
 import { canReport } from "../checks/workflows/names.ts";
 import type { PullSetting } from "../checks/workflows/triggers.ts";
+import type { Link } from "../onboarding/pull-text.ts";
 import { CALLER_PATH } from "../onboarding/workflows.ts";
 import { type Finding, findingsOn, orElse } from "./finding.ts";
 
@@ -16,6 +18,8 @@ export interface CheckFacts {
   /** The default branch's workflows that are not disabled, by path. */
   workflows: Record<string, string>;
   pull: PullSetting;
+  /** Opens Legion's own workflow for Python's checks, where the repository lacks it. */
+  addPythonChecks?: Link;
 }
 
 const { ok, warning, failure } = findingsOn("Checks");
@@ -32,7 +36,8 @@ export function diagnoseChecks(config: Config, facts: CheckFacts): Finding[] {
 }
 
 /** The workflows tell what will report. Past pull requests speak for other CI, and for names that only a run gives. */
-function diagnoseRequired(required: Requirement, { checks, workflows, pull }: CheckFacts): Finding | undefined {
+function diagnoseRequired(required: Requirement, facts: CheckFacts): Finding | undefined {
+  const { checks, workflows, pull } = facts;
   const { name, paths } = required;
   const { absent, foreign } = judgeChecks([required], checks);
   const { app, user } = foreign.find((check) => countsAs(name, check.name))?.by ?? {};
@@ -54,6 +59,7 @@ function diagnoseRequired(required: Requirement, { checks, workflows, pull }: Ch
     return failure(
       `${is} can never report: no enabled workflow has such a job for Legion's pull requests.`,
       `Add such a job on \`pull_request\`, or ${correct}.`,
+      PYTHON_CHECKS.includes(name) ? facts.addPythonChecks : undefined,
     );
   if (reach === "skipped")
     return failure(

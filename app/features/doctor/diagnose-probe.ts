@@ -4,6 +4,7 @@ import type { Config } from "../../engine/config.ts";
 import { castingProblem } from "../../engine/stages.ts";
 import type { Policies } from "../../engine/step.ts";
 import { code } from "../../text/inert.ts";
+import { PRIVATE_SOURCE } from "../onboarding/source.ts";
 import { diagnoseTrial } from "./diagnose-trial.ts";
 import { type Finding, findingsOn, NO_PROBE, notTried } from "./finding.ts";
 import { PROBE_MINUTES, type Probe } from "./probes.ts";
@@ -57,8 +58,7 @@ function unclaimed({ conclusion, errors }: ProbeFacts): Finding {
       `Check that a runner with the config's label is free, and ${reach}.`,
     );
   if (conclusion === "startup_failure") {
-    const remedy =
-      "Check that the repository and ref in its `uses` line exist, and that this repository may call them.";
+    const remedy = `Check that the repository and ref in its \`uses\` line exist. ${PRIVATE_SOURCE}`;
     return failure("GitHub could not start the workflow.", remedy);
   }
   const says = `The run ended (${code(conclusion)}) without claiming its job.${errors && ` It said ${code(errors)}`}`;

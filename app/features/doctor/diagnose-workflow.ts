@@ -3,6 +3,7 @@ import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
 import { code } from "../../text/inert.ts";
 import { listed } from "../../text/words.ts";
 import { readWorkflow, type Workflow } from "../checks/workflows/file.ts";
+import type { Link } from "../onboarding/pull-text.ts";
 import { CALLER_PATH } from "../onboarding/workflows.ts";
 import { type Finding, findingsOn, orElse } from "./finding.ts";
 
@@ -13,6 +14,11 @@ export interface WorkflowFacts {
   state: string | undefined;
   publicUrl: string | undefined;
   source: string | undefined;
+  /** The set-up pull request, while it is open. */
+  proposed?: Link;
+  /** Opens the file on the default branch, ready to commit. */
+  add?: Link;
+  edit?: Link;
 }
 
 const { ok, warning, failure } = findingsOn("Workflow");
@@ -27,10 +33,7 @@ const Granted = z.union([
 ]);
 
 export function diagnoseWorkflow(facts: WorkflowFacts): Finding[] {
-  if (facts.text === undefined) {
-    const remedy = "Add it by the link in the set-up pull request, or with `legion init`, and merge it.";
-    return [failure(`The default branch has no ${FILE}.`, remedy)];
-  }
+  if (facts.text === undefined) return [absent(facts)];
   const workflow = readWorkflow(facts.text);
   if (!workflow) return [failure(`${FILE} is not a valid workflow.`, REWRITE)];
   const job = Object.values(workflow.jobs).find(({ uses }) => WORKER.test(uses ?? ""));
@@ -51,28 +54,39 @@ export function diagnoseWorkflow(facts: WorkflowFacts): Finding[] {
           "A run's name lacks its job's id, so a lost run cannot be found.",
           `Put \`inputs.job\` in \`run-name\`.`,
         ),
-      wrongAddress(job, facts.publicUrl),
+      wrongAddress(job, facts),
       keysWithheld(job),
       facts.source !== undefined &&
         called !== facts.source &&
         warning(
           `The worker is ${code(called)}, and the App is ${code(facts.source)}.`,
           `Change the \`uses\` line in ${FILE} to the App's version.`,
+          facts.edit,
         ),
     ],
     ok(`${FILE} calls ${code(called)}.`),
   );
 }
 
+function absent({ proposed, add }: WorkflowFacts): Finding {
+  const says = `The default branch has no ${FILE}.`;
+  if (proposed) return failure(says, "Add it by the link in the set-up pull request, and merge that.", proposed);
+  return failure(
+    says,
+    `Commit it there. \`legion init\` writes it${add ? ", and this link opens it ready" : ""}.`,
+    add,
+  );
+}
+
 type Job = Workflow["jobs"][string];
 
-function wrongAddress(job: Job, publicUrl: string | undefined): Finding | undefined {
+function wrongAddress(job: Job, { publicUrl, edit }: WorkflowFacts): Finding | undefined {
   const given = String(job.with["app-url"] ?? "").replace(/\/+$/, "");
   const remedy = `Set \`app-url\` in ${FILE} to ${publicUrl ? code(publicUrl) : "the App's address"}.`;
-  if (!given) return failure("The worker is not told where the App is.", remedy);
+  if (!given) return failure("The worker is not told where the App is.", remedy, edit);
   if (!publicUrl || given === publicUrl || given.includes("${{")) return undefined;
   // Runners on a private network may rightly use another name for it, which the probe run settles.
-  return warning(`The worker calls ${code(given)}, which is not this App's public address.`, remedy);
+  return warning(`The worker calls ${code(given)}, which is not this App's public address.`, remedy, edit);
 }
 
 function keysWithheld({ secrets }: Job): Finding | undefined {

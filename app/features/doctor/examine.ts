@@ -8,9 +8,12 @@ import type { Services } from "../../runtime/services.ts";
 import { code } from "../../text/inert.ts";
 import { Lockout } from "../../trackers/linear/lockout.ts";
 import { isWorkflowPath } from "../checks/workflows/file.ts";
+import { callerWorkflow } from "../onboarding/caller-workflow.ts";
+import { findSetUpPull } from "../onboarding/pull.ts";
+import { editLink, newFileLink } from "../onboarding/pull-text.ts";
 import { recentChecks } from "../onboarding/survey.ts";
-import { CALLER_PATH } from "../onboarding/workflows.ts";
-import { diagnoseApp, diagnoseCredentials, diagnoseLinear, type Grants } from "./diagnose-app.ts";
+import { CALLER_PATH, CHECKS_PATH, pythonChecksWorkflow } from "../onboarding/workflows.ts";
+import { diagnoseApp, diagnoseCredentials, diagnoseLinear, type Grants, type LinearFacts } from "./diagnose-app.ts";
 import { diagnoseInstallation, diagnoseRepository } from "./diagnose-repository.ts";
 import { type Finding, findingsOn } from "./finding.ts";
 
@@ -58,9 +61,11 @@ export async function examineRepository(examined: Examined, api: RepoApi, asked:
       readRules(api, repo.defaultBranch),
     ]);
     const { text, state } = files.find(({ path }) => path === CALLER_PATH) ?? {};
-    const workflow = { text, state, publicUrl: settings.publicUrl, source: settings.source };
+    const { addPythonChecks, ...links } = await linksFor(examined, api, { branch: repo.defaultBranch, files });
+    const workflow = { text, state, publicUrl: settings.publicUrl, source: settings.source, ...links };
     const enabled = files.filter((file) => !file.state?.startsWith("disabled"));
     const ci = {
+      addPythonChecks,
       checks: pulls.flatMap((pull) => pull.checks),
       workflows: Object.fromEntries(enabled.map((file) => [file.path, file.text])),
       pull: { base: repo.defaultBranch, repository: `${api.repo.owner}/${api.repo.repo}` },
@@ -70,6 +75,22 @@ export async function examineRepository(examined: Examined, api: RepoApi, asked:
     const remedy = "Mend any permission named above, give the default branch a commit if it has none, and ask again.";
     return [...findings, findingsOn("Repository").failure(`It cannot be read: ${code(messageOf(error))}`, remedy)];
   }
+}
+
+/** Where a person can add or correct what the App may not write. A merged set-up pull request's links lead nowhere. */
+async function linksFor({ settings }: Examined, api: RepoApi, given: { branch: string; files: { path: string }[] }) {
+  const { publicUrl: appUrl, source, github } = settings;
+  const place = { repoUrl: `${github.webUrl}/${api.repo.owner}/${api.repo.repo}`, branch: given.branch };
+  const has = (wanted: string) => given.files.some(({ path }) => path === wanted);
+  const pull = has(CALLER_PATH) ? undefined : await findSetUpPull(api);
+  if (pull?.state === "open") return { proposed: { label: "Open the pull request", url: pull.html_url } };
+  const offer = (path: string, text: string | undefined) =>
+    text && !has(path) ? newFileLink(place, { path, text }) : undefined;
+  return {
+    edit: editLink(place, CALLER_PATH),
+    add: offer(CALLER_PATH, appUrl && source && callerWorkflow({ appUrl, worker: source })),
+    addPythonChecks: offer(CHECKS_PATH, source && pythonChecksWorkflow(source)),
+  };
 }
 
 async function readWorkflows(api: RepoApi, sha: string) {
@@ -84,21 +105,32 @@ async function readWorkflows(api: RepoApi, sha: string) {
   return files;
 }
 
-/** Without `installed`, other repositories go unnamed, as they must in a comment. */
-export async function examineLinear(
-  { settings, linear, clock }: Pick<Services, "settings" | "linear" | "clock">,
+type WithLinear = Pick<Services, "settings" | "linear" | "clock">;
+
+/** Without `installed`, other repositories, teams and people go unnamed, as they must in a comment. */
+export async function examineLinear(given: WithLinear, installed?: string[]): Promise<Finding[]> {
+  return diagnoseLinear(await linearFacts(given, installed), { inPublic: !installed });
+}
+
+export async function linearFacts(
+  { settings, linear, clock }: WithLinear,
   installed?: string[],
-): Promise<Finding[]> {
-  if (!linear || !settings.linear) return diagnoseLinear(undefined);
-  const watch = { since: clock.now(), label: START_LABEL, tickets: [], blocked: [] };
-  const trouble = await linear.changes(watch).then(
-    () => ({}),
-    (error) => (error instanceof Lockout ? { lockout: error } : { error: messageOf(error) }),
-  );
+): Promise<LinearFacts | undefined> {
+  if (!linear || !settings.linear) return undefined;
+  const { repositories, approvers, starters = [] } = settings.linear;
   const isInstalled = (name: string) => installed?.some((one) => one.toLowerCase() === name.toLowerCase()) ?? true;
-  const targets = new Set(Object.values(settings.linear.repositories).flatMap((names) => names.split("|")));
-  const uninstalled = [...targets].filter((name) => !isInstalled(name));
-  return diagnoseLinear({ ...trouble, uninstalled, approvers: settings.linear.approvers.length });
+  const targets = new Set(Object.values(repositories).flatMap((names) => names.split("|")));
+  const facts = { uninstalled: [...targets].filter((name) => !isInstalled(name)), approvers: approvers.length };
+  try {
+    await linear.changes({ since: clock.now(), label: START_LABEL, tickets: [], blocked: [] });
+    const [teamKeys, people] = await Promise.all([linear.teamKeys(), linear.strangers([...approvers, ...starters])]);
+    const routed = Object.keys(repositories).flatMap((rule) => (/^\w+$/.test(rule) ? rule.toUpperCase() : []));
+    const teams = routed.filter((key) => !teamKeys.some((known) => known.toUpperCase() === key));
+    const real = approvers.filter((entry) => !people.includes(entry));
+    return { ...facts, approvers: real.length, unknown: { teams, people, teamKeys } };
+  } catch (error) {
+    return error instanceof Lockout ? { ...facts, lockout: error } : { ...facts, error: messageOf(error) };
+  }
 }
 
 /** A probe would only repeat what is known to be wrong with these. */

@@ -1,15 +1,16 @@
 import { bullets, count, paragraphs } from "../../text/words.ts";
+import type { Link } from "../onboarding/pull-text.ts";
 
 /** One thing that the doctor looked at. Its texts are Markdown. */
 export type Finding =
   | { level: "ok"; topic: string; says: string }
-  | { level: "warning" | "failure"; topic: string; says: string; remedy: string };
+  | { level: "warning" | "failure"; topic: string; says: string; remedy: string; link?: Link };
 
 export function findingsOn(topic: string) {
   return {
     ok: (says: string): Finding => ({ level: "ok", topic, says }),
-    warning: (says: string, remedy: string): Finding => ({ level: "warning", topic, says, remedy }),
-    failure: (says: string, remedy: string): Finding => ({ level: "failure", topic, says, remedy }),
+    warning: (says: string, remedy: string, link?: Link): Finding => ({ level: "warning", topic, says, remedy, link }),
+    failure: (says: string, remedy: string, link?: Link): Finding => ({ level: "failure", topic, says, remedy, link }),
   };
 }
 
@@ -39,6 +40,12 @@ export function tally(findings: Finding[]): string {
   return of("warning") > 0 ? `${problems}, ${count(of("warning"), "warning")}` : problems;
 }
 
+function remedyOf(finding: Finding): string {
+  if (finding.level === "ok") return "";
+  const { remedy, link } = finding;
+  return link ? ` ${remedy} [${link.label}](${link.url})` : ` ${remedy}`;
+}
+
 /** What needs mending comes first. */
 export function doctorComment({
   title,
@@ -52,10 +59,7 @@ export function doctorComment({
   const lines = Object.entries(MARKS).flatMap(([level, mark]) =>
     findings
       .filter((finding) => finding.level === level)
-      .map(
-        (one) =>
-          `${one.topic === NOT_TRIED ? "➖" : mark} **${one.topic}:** ${one.says}${"remedy" in one ? ` ${one.remedy}` : ""}`,
-      ),
+      .map((one) => `${one.topic === NOT_TRIED ? "➖" : mark} **${one.topic}:** ${one.says}${remedyOf(one)}`),
   );
   return paragraphs(`### ${title}: ${tally(findings)}`, bullets(lines), next);
 }

@@ -13,9 +13,9 @@ import {
 import type { Services } from "../../runtime/services.ts";
 import { diagnoseProbe } from "./diagnose-probe.ts";
 import type { Finding } from "./finding.ts";
-import { addProbe, findProbe, noteOnProbe, PROBE_MINUTES, PROBE_PREFIX, TRIAL_MINUTES } from "./probes.ts";
+import { addProbe, findProbe, keepResult, noteOnProbe, PROBE_MINUTES, PROBE_PREFIX, TRIAL_MINUTES } from "./probes.ts";
 
-type Needs = Pick<Services, "db" | "clock" | "defaultBranches" | "features">;
+type Needs = Pick<Services, "db" | "settings" | "clock" | "defaultBranches" | "features">;
 
 async function configOf({ defaultBranches }: Needs, api: RepoApi): Promise<Config | undefined> {
   const loaded = await defaultBranches.config(api, (await defaultBranches.read(api)).sha);
@@ -56,5 +56,8 @@ export async function probeFindings(needs: Needs, api: RepoApi, id: string): Pro
   if (!reported && !probe.refusal && !conclusion && !overdue) return undefined;
   if (runId && !conclusion && !reported) await cancelWorkflowRun(api, runId);
   const errors = runId && conclusion && !probe.providers ? await readRunErrors(api, runId) : "";
-  return diagnoseProbe({ probe, conclusion, errors, features: needs.features, config: await configOf(needs, api) });
+  const config = await configOf(needs, api);
+  const findings = diagnoseProbe({ probe, conclusion, errors, features: needs.features, config });
+  await keepResult(needs.db, api.id, { address: needs.settings.publicUrl, findings });
+  return findings;
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { KeyProof, Trial } from "../../../action/protocol/messages.ts";
 import { addMeta, listMeta, readMeta, removeMeta, writeMeta } from "../../store/meta.ts";
 import type { Db } from "../../store/schema.ts";
+import type { Finding } from "./finding.ts";
 
 // A probe is a job with no task, so it lies outside the `jobs` table, and no worker route but its own knows its token.
 
@@ -51,6 +52,18 @@ export function noteOnProbe(db: Db, id: string, fields: Partial<Probe>): Promise
     if (next) await writeMeta(trx, id, JSON.stringify(next));
     return next;
   });
+}
+
+const resultKey = (repoId: number) => `probed:${repoId}`;
+
+/** The latest result is kept for the set-up page, whoever asked for it. It holds for the address that the App had. */
+export function keepResult(db: Db, repoId: number, result: { address?: string; findings: Finding[] }): Promise<void> {
+  return writeMeta(db, resultKey(repoId), JSON.stringify(result));
+}
+
+export async function latestResult(db: Db, repoId: number, address?: string): Promise<Finding[] | undefined> {
+  const kept = JSON.parse((await readMeta(db, resultKey(repoId))) ?? "{}");
+  return kept.address === address ? kept.findings : undefined;
 }
 
 export function removeProbe(db: Db, id: string): Promise<void> {

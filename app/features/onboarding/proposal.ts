@@ -9,10 +9,9 @@ import { callerWorkflow } from "./caller-workflow.ts";
 import { type Habit, habitsOf } from "./habits.ts";
 import { type Survey, type Toolchain, toolchainsOf } from "./project.ts";
 import { ACTIONS, findChecks, type ProposedCheck } from "./required-checks.ts";
-import { CALLER_PATH, pythonChecksWorkflow } from "./workflows.ts";
+import { CALLER_PATH, CHECKS_PATH, pythonChecksWorkflow } from "./workflows.ts";
 
 const CONFIG_PATH = ".github/legion.yml";
-const CHECKS_PATH = ".github/workflows/legion-checks.yml";
 const MOST_LISTED = 40;
 
 export interface ProposedFile {

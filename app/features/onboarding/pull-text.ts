@@ -6,20 +6,47 @@ import type { Proposal, ProposedFile } from "./proposal.ts";
 /** With no slash, so that GitHub's address for a new file has only one reading. */
 export const SETUP_BRANCH = "legion-set-up";
 
-function newFileLink({ repoUrl, branch }: { repoUrl: string; branch: string }, file: ProposedFile): string {
-  // Unlike encodeURIComponent, this escapes the brackets that would end a Markdown link.
-  return `${repoUrl}/new/${branch}?${new URLSearchParams({ filename: file.path, value: file.text })}`;
+export interface Link {
+  label: string;
+  url: string;
 }
 
-export function setUpPullBody({ workflows, notes }: Proposal, repoUrl: string): string {
+interface Place {
+  repoUrl: string;
+  branch: string;
+}
+
+// Unlike encodeURIComponent alone, this escapes the brackets that would end a Markdown link.
+const inPath = (branch: string) =>
+  encodeURIComponent(branch).replaceAll("%2F", "/").replaceAll("(", "%28").replaceAll(")", "%29");
+
+export function newFileLink({ repoUrl, branch }: Place, { path, text }: Omit<ProposedFile, "purpose">): Link {
+  const query = new URLSearchParams({ filename: path, value: text });
+  return { label: `Add ${code(path)}`, url: `${repoUrl}/new/${inPath(branch)}?${query}` };
+}
+
+export function editLink({ repoUrl, branch }: Place, path: string): Link {
+  return { label: `Edit ${code(path)}`, url: `${repoUrl}/edit/${inPath(branch)}/${path}` };
+}
+
+/** `committed` has the text of each workflow that is on the branch already. */
+export function setUpPullBody(
+  { workflows, notes }: Proposal,
+  repoUrl: string,
+  committed: Record<string, string | undefined> = {},
+): string {
   const { anthropic, openai, google } = PROVIDER_KEYS;
+  const place = { repoUrl, branch: SETUP_BRANCH };
   const steps = [
-    ...workflows.map((file) => {
-      const link = newFileLink({ repoUrl, branch: SETUP_BRANCH }, file);
-      return `[Add ${code(file.path)}](${link}), which ${file.purpose}.`;
+    ...workflows.flatMap((file) => {
+      const text = committed[file.path];
+      if (text?.trim() === file.text.trim()) return [];
+      const { label, url } = text === undefined ? newFileLink(place, file) : editLink(place, file.path);
+      const stale = "is older than Legion's present address or source. Its right text is below";
+      return `[${label}](${url}), which ${text === undefined ? file.purpose : stale}.`;
     }),
     `[Add the model keys](${repoUrl}/settings/secrets/actions) as Actions secrets: two of ${code(anthropic)}, ${code(openai)} and ${code(google)}, so that one family can review the other's work.`,
-    "Comment `/legion doctor` here once this is merged. It tries the workflow and each key, and calls no model.",
+    "Comment `/legion doctor` here once this is merged. It tries the workflow and each key, calls no model, and has a new link for any workflow that was left out.",
   ];
   return paragraphs(
     "This sets Legion up for the repository. After that, give an issue the label `legion`, and it comes back as a checked and reviewed pull request for you to approve.",

@@ -5,6 +5,9 @@ import { promisify } from "node:util";
 
 export const SOURCE = /^[\w.-]+\/[\w.-]+@[\w./-]+$/;
 
+export const PRIVATE_SOURCE =
+  "A private copy of Legion's source must first be opened to the organisation, under Settings → Actions → General → Access, and a public repository can never call it.";
+
 /** `owner/name` of a hosted remote. A path on disk names no repository that Actions could call. */
 export function repositoryOfRemote(remote: string): string | undefined {
   const hosted = /^(?:(?:https?|ssh|git):\/\/[^/]+\/|[\w.-]+@[\w.-]+:\/?)([\w.-]+\/[\w.-]+?)(?:\.git)?\/?$/;

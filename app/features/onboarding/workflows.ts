@@ -1,6 +1,7 @@
 import { CALLER_FILE } from "../../github/workflow-runs.ts";
 
 export const CALLER_PATH = `.github/workflows/${CALLER_FILE}`;
+export const CHECKS_PATH = ".github/workflows/legion-checks.yml";
 
 /** Calls Legion's reusable ruff, pyright and pytest jobs. */
 export function pythonChecksWorkflow(source: string): string {

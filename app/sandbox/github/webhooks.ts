@@ -9,7 +9,7 @@ const ANSWER_WITHIN = 10 * SECOND;
 
 /** Signs and sends each event once. As on GitHub, they are in no promised order and are never retried. */
 export class Webhooks {
-  readonly secret = randomBytes(20).toString("hex");
+  secret = randomBytes(20).toString("hex");
   readonly deliveries: Delivery[] = [];
   readonly filters = new Set<(delivery: Delivery) => boolean>();
   readonly #underWay = new Set<AbortController>();

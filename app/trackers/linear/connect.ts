@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Clock } from "../../clock.ts";
 import type { Db } from "../../store/schema.ts";
 import { linearAgent } from "./agent.ts";
@@ -41,6 +42,16 @@ export function connectLinear(given: { settings: LinearSettings; clock: Clock; d
     async person(userId) {
       const reply = await api.send(operations.user, { id: userId }).catch(ignore("gone"));
       return reply?.user.active ? toPerson(reply.user) : undefined;
+    },
+    teamKeys: async () => (await api.all(operations.teams, {}, ({ teams }) => teams)).nodes.map(({ key }) => key),
+    async strangers(entries) {
+      const or = entries.map((entry) =>
+        z.guid().safeParse(entry).success ? { id: { eq: entry.toLowerCase() } } : { email: { eqIgnoreCase: entry } },
+      );
+      if (or.length === 0) return [];
+      const { nodes } = await api.all(operations.users, { filter: { or } }, ({ users }) => users);
+      const known = nodes.flatMap(({ id, email, active, app }) => (active && !app ? [id, email.toLowerCase()] : []));
+      return entries.filter((entry) => !known.includes(entry.toLowerCase()));
     },
   };
 }

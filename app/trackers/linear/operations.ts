@@ -30,6 +30,14 @@ export const operations = {
   ...relationOperations,
   viewer: operation("query Viewer { viewer { id } }", z.object({ viewer: Identified })),
   user: operation(`query User($id: String!) { user(id: $id) { ${USER} } }`, z.object({ user: User })),
+  users: operation(
+    `query Users($filter: UserFilter, $after: String) { users(${PAGE}, filter: $filter) { nodes { ${USER} } ${PAGE_INFO} } }`,
+    z.object({ users: page(User) }),
+  ),
+  teams: operation(
+    `query Teams($after: String) { teams(${PAGE}) { nodes { key } ${PAGE_INFO} } }`,
+    z.object({ teams: page(z.object({ key: z.string() })) }),
+  ),
   ticket: operation(
     `query Ticket($id: String!, $after: String) {
       issue(id: $id) {

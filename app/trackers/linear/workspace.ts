@@ -107,6 +107,10 @@ export interface LinearWorkspace {
   changes(watch: Watch): Promise<Changes>;
   /** A webhook names only a user's id. Undefined when there is no such active user. */
   person(userId: string): Promise<Person | undefined>;
+  /** The keys of the teams that Legion can see. */
+  teamKeys(): Promise<string[]>;
+  /** Those of these ids and e-mail addresses that are no active person's. */
+  strangers(entries: string[]): Promise<string[]>;
 }
 
 export function linearOf({ linear }: Services): LinearWorkspace {
