@@ -29,10 +29,13 @@ function implement() {
   const before = start < 0 ? source + project.gap : source.slice(0, start);
   writeFileSync(project.source, before + project.code({ remainder, guard }));
   writeFileSync(project.test, project.tests({ guard }));
-  const title = "Split a bill between people";
-  if (start < 0) return { title, summary: "Added `split`, with tests." };
-  if (guard !== had.guard) return { title, summary: "`split` refuses fewer than one person, and a test covers it." };
-  return { title, summary: "`split` hands out the leftover cents, so that the shares add up." };
+  // Each summary replaces the last, so it describes the whole change.
+  const summary = [
+    "Adds `split`, which gives each person's share of a bill.",
+    remainder && "It hands out the leftover cents, so that the shares add up.",
+    guard && "It refuses fewer than one person.",
+  ];
+  return { title: "Split a bill between people", summary: summary.filter(Boolean).join(" ") };
 }
 
 function test() {
