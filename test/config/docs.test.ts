@@ -13,7 +13,9 @@ test("the configuration page has a section for each key, and no other", () => {
 
 test("the configuration page names each nested key in that key's section", () => {
   const sections = page("configuration").split(/^## /m);
-  const missing = Object.entries(defaults).flatMap(([key, value]) => {
+  // The watchdog's test holds its signals to their own table.
+  const { watchdog: _, ...keys } = defaults;
+  const missing = Object.entries(keys).flatMap(([key, value]) => {
     const section = sections.find((text) => text.startsWith(`\`${key}\``)) ?? "";
     const nested = typeof value === "object" && !Array.isArray(value) ? Object.keys(value) : [];
     return nested.filter((name) => !section.includes(name)).map((name) => `${key}.${name}`);

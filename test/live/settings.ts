@@ -7,7 +7,7 @@ export function liveSettings(env) {
   const missing = Object.entries(NEEDED).filter(([name]) => !env[name]?.trim());
   if (missing.length > 0) {
     const lines = missing.map(([name, meaning]) => `- Set ${name} to ${meaning}.`);
-    throw new Error(["The live test cannot start:", ...lines, "docs/conformance.md describes it."].join("\n"));
+    throw new Error(["The live test cannot start:", ...lines, "docs/contributing.md describes it."].join("\n"));
   }
   const [, owner, repo] = /^([\w.-]+)\/([\w.-]+)$/.exec(env.LEGION_LIVE_REPO.trim()) ?? [];
   if (!repo) throw new Error("LEGION_LIVE_REPO must read like owner/name.");

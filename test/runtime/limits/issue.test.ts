@@ -4,7 +4,7 @@ import { startWorld } from "../../support/world.ts";
 import { STATED } from "./page.ts";
 
 test("a ticket past the limit starts no worker, and says why", async () => {
-  const limit = STATED["Issues and comments"]["Characters in an issue"];
+  const limit = STATED.Content["Characters in an issue"];
   const world = await startWorld();
   const member = linearUser(world.linear, "member");
   const ticket = await member.createTicket({ title: "Greet people", description: "a".repeat(limit + 1) });

@@ -89,8 +89,7 @@ const CONSTANTS = {
   "Indexed file": LARGEST_FILE_BYTES,
 };
 
-const { "Requests to the App": _overHttp, ...sections } = STATED;
-const stated = Object.assign({}, ...Object.values(sections));
+const stated = STATED.Content;
 
 test("the page states exactly the limits that are tried here", () => {
   expect(Object.keys(stated).sort()).toEqual(Object.keys({ ...PROBES, ...CONSTANTS }).sort());
