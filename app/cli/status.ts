@@ -2,7 +2,7 @@ import { DAY } from "../clock.ts";
 import { type CostReport, costReport, GROUPINGS, type Grouping } from "../store/costs.ts";
 import type { Db } from "../store/schema.ts";
 import { listSwitches } from "../store/switches.ts";
-import { toTask } from "../store/tasks.ts";
+import { toTask, verdictShown } from "../store/tasks.ts";
 import { COST_HEADINGS, costCells } from "../text/cost-tables.ts";
 import { estimateNote } from "../text/words.ts";
 import { EXIT } from "./exit.ts";
@@ -60,7 +60,7 @@ async function openTasks(db: Db) {
   const rows = await open.selectAll("tasks").select(["owner", "name"]).orderBy("tasks.id").execute();
   return rows.map(({ owner, name, ...row }) => {
     const { view, pull_number } = toTask(row);
-    const { step = "", reason = "", needs = null } = view.standing ?? {};
+    const { step = "", reason = "", needs = null } = verdictShown(view) ?? {};
     return {
       repo: `${owner}/${name}`,
       key: view.issue?.key ?? "",

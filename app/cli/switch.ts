@@ -1,8 +1,9 @@
 import { userInfo } from "node:os";
 import { systemClock } from "../clock.ts";
+import { OPERATOR } from "../engine/budget.ts";
 import { UserError } from "../errors.ts";
 import { findRepositoryByName } from "../store/repositories.ts";
-import { OPERATOR, type Switch, setSwitch } from "../store/switches.ts";
+import { type Switch, setSwitch } from "../store/switches.ts";
 import { wakeTasks } from "../store/tasks.ts";
 import { EXIT } from "./exit.ts";
 import { withStore } from "./operator.ts";
@@ -14,19 +15,21 @@ export async function throwSwitch(
   { repo }: { repo?: string },
   output: Output,
 ): Promise<number> {
-  await withStore(async (db, announce) => {
+  const refusal = await withStore(async (db, announce) => {
     const found = repo === undefined ? undefined : await findRepositoryByName(db, repo);
     if (repo !== undefined && !found)
       throw new UserError(`Legion knows no repository ${repo}. Write it as owner/name.`);
     const services = { db, clock: systemClock, wake: (ids: number[]) => wakeTasks(db, ids, Date.now()) };
-    await setSwitch(services, {
+    const refused = await setSwitch(services, {
       scope: found ? { repoId: found.id } : "all",
       state,
       by: OPERATOR + userInfo().username,
     });
     announce();
+    return refused;
   });
-  output.say(`${repo ?? "Everything"} is ${state === "on" ? "resumed" : state}.`);
-  output.result({ scope: repo ?? "all", state });
+  // All that the operator can be refused is a pause under a kill.
+  output.say(refusal ?? `${repo ?? "Everything"} is ${state === "on" ? "resumed" : state}.`);
+  output.result({ scope: repo ?? "all", state: refusal ? "killed" : state });
   return EXIT.success;
 }

@@ -18,7 +18,7 @@ const LONGEST_POLL = 5 * MINUTE;
 export function boundRounds(verdict: Verdict, stage: Stage, context: StepContext): Verdict {
   if (verdict.kind !== "redo") return verdict;
   const { stages, ledger } = context;
-  const { cause, feedback, mayAnswer, byPerson, acceptable } = verdict;
+  const { cause, feedback, mayAnswer, byPerson, acceptable, reason, evidence } = verdict;
   const epoch = epochOf(ledger);
   const key = `return:${stage.name}:${epoch}:${cause}`;
   // A route may lack the step that `back_to` names.
@@ -29,7 +29,7 @@ export function boundRounds(verdict: Verdict, stage: Stage, context: StepContext
     (entry) => entry.from === stage.name && entry.epoch === epoch && !entry.byPerson,
   );
   if (to && !recorded(ledger, key) && (verdict.byPerson || used.length < stage.rounds)) {
-    const found = { cause, feedback, mayAnswer, byPerson, acceptable, inputs: inputsOf(context) };
+    const found = { cause, reason, evidence, feedback, mayAnswer, byPerson, acceptable, inputs: inputsOf(context) };
     const fact = { kind: "return", from: stage.name, to, epoch, ...found } as const;
     return { ...verdict, effects: [{ kind: "record", key, fact }] };
   }

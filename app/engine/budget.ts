@@ -9,6 +9,9 @@ import { type Verdict, waitForPerson } from "./verdict.ts";
 
 const WARN_AT = 0.8;
 
+/** Starts the name of whoever throws a switch from the command line. No GitHub login has a space. */
+export const OPERATOR = "operator ";
+
 /** The operator's caps hold whatever a repository, or a person's `/legion budget`, asks for. */
 export function limitsOf(
   config: Config,
@@ -85,16 +88,18 @@ export function budgetLine({ budget }: Snapshot, tasks: number): string | undefi
   return tasks > 0 ? `${standing} Estimate for the work: ${estimate}.` : standing;
 }
 
-export function switchedOff({ task }: Snapshot): Verdict | undefined {
-  if (!task.switch) return undefined;
-  const { state, scope, set_by } = task.switch;
+/** Who holds the work, and how it goes on. */
+export function explainSwitch(held: NonNullable<Snapshot["task"]["switch"]>): [reason: string, remedy: string] {
+  const { state, scope, set_by } = held;
   const [what, remedy] = scope.startsWith("task:")
     ? ["this task", "Say `/legion resume` where it was stopped."]
-    : scope === "all"
-      ? ["everything", "Ask Legion's operator to resume."]
-      : ["this repository", "Say `/legion resume repo`."];
-  return waitForPerson(
+    : [scope === "all" ? "everything" : "this repository", "Say `/legion resume repo`."];
+  return [
     `${code(set_by)} ${state === "paused" ? "paused" : "threw the kill switch for"} ${what}.`,
-    remedy,
-  );
+    scope === "all" || set_by.startsWith(OPERATOR) ? "Ask Legion's operator to resume." : remedy,
+  ];
+}
+
+export function switchedOff({ task }: Snapshot): Verdict | undefined {
+  return task.switch && { ...waitForPerson(...explainSwitch(task.switch)), heldBy: task.switch.scope };
 }

@@ -16,9 +16,20 @@ const NEEDS_A_PERSON: RunFailure["kind"][] = ["setup", "credentials"];
 /** These say nothing about the work, and cost no attempt. */
 const NOT_ITS_FAULT: RunFailure["kind"][] = [...NEEDS_A_PERSON, "rate-limit", "quota", "budget", "no-runner"];
 
-export function ownFailures(runs: Run[]): number {
-  return runs.filter(({ failure }) => failure && !NOT_ITS_FAULT.includes(failure.kind)).length;
+const CAUSES: Partial<Record<RunFailure["kind"], string>> = {
+  crash: "its job ended without a report",
+  agent: "the agent crashed",
+  timeout: "it ran out of time",
+  result: "it gave no valid result",
+  change: "it made no change that Legion could take",
+  overtaken: "someone else changed the same files meanwhile",
+};
+
+function ownKinds(runs: Run[]): RunFailure["kind"][] {
+  return runs.flatMap(({ failure }) => (failure && !NOT_ITS_FAULT.includes(failure.kind) ? failure.kind : []));
 }
+
+export const ownFailures = (runs: Run[]): number => ownKinds(runs).length;
 
 /** Why not to try again now, given the attempts that did not succeed. */
 export function afterFailures(
@@ -50,9 +61,10 @@ export function afterFailures(
   }
   if (kind === "quota")
     return alike > QUOTA_TRIES ? gaveUp(last, "The provider's quota is still spent.") : pause(last, now);
-  return ownFailures(attempts) >= ATTEMPTS
-    ? gaveUp(last, `The ${role} failed ${ownFailures(attempts)} times.`)
-    : undefined;
+  const own = ownKinds(attempts);
+  if (own.length < ATTEMPTS) return undefined;
+  const causes = own.filter((one, at) => one !== own[at - 1]).map((one) => CAUSES[one] ?? one);
+  return gaveUp(last, `The ${role} failed ${own.length} times: ${causes.join(", then ")}.`);
 }
 
 function backOff({ id, failure, request }: Run, times: number, now: number): Verdict | undefined {

@@ -54,6 +54,9 @@ export interface Facts {
     from: string;
     to: string;
     cause: string;
+    /** For people: the gate's verdict as Markdown, and where to read more. */
+    reason?: string;
+    evidence?: { label: string; url?: string }[];
     feedback: string[];
     epoch: number;
     mayAnswer?: boolean;

@@ -59,6 +59,10 @@ interface Explained {
   againInMs?: number;
   /** Markdown for the status comment, below the steps. */
   picture?: string;
+  /** The scope of the switch that it is about. It says nothing of the work. */
+  heldBy?: string;
+  /** Nothing that is said on the issue or the pull request can mend it. */
+  elsewhere?: boolean;
 }
 
 /** A wait is for a person, for workers (whose jobs have deadlines), or has a deadline of its own. */
@@ -75,6 +79,8 @@ export type Verdict = Explained &
         /** Names the failure, so that it is answered once. */
         cause: string;
         feedback: string[];
+        /** Where people can read what was found. */
+        evidence?: GateRecord["evidence"];
         /** What a person asked for uses up no round. */
         byPerson?: boolean;
         /** The worker may answer in words, and change nothing. */

@@ -4,7 +4,7 @@ import { ACTIVE_STATUSES } from "../engine/run.ts";
 import type { Answered } from "../runtime/http.ts";
 import type { Services } from "../runtime/services.ts";
 import { LIVE_STATES } from "../store/jobs.ts";
-import { toTask } from "../store/tasks.ts";
+import { toTask, verdictShown } from "../store/tasks.ts";
 
 type Counts = { label: string; value: unknown }[];
 
@@ -60,7 +60,10 @@ export function createMetrics({ db, clock }: Services) {
     label: "needs",
     all: ["issue-approval", "pull-approval", "person"],
     read: async () =>
-      (await open.selectAll().execute()).map((row) => ({ label: toTask(row).view.standing?.needs ?? "", value: 1 })),
+      (await open.selectAll().execute()).map((row) => ({
+        label: verdictShown(toTask(row).view)?.needs ?? "",
+        value: 1,
+      })),
   });
   gaugeBy("legion_runs", "Runs, by status", {
     label: "status",

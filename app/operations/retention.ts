@@ -1,5 +1,6 @@
 import { DAY, HOUR } from "../clock.ts";
 import type { Services } from "../runtime/services.ts";
+import { catchUpOnOutcomes } from "../store/outcomes.ts";
 import { onDuty } from "../store/replica.ts";
 import type { Db } from "../store/schema.ts";
 import { endExpiredSignIns } from "../web/auth/sign-ins.ts";
@@ -28,12 +29,12 @@ export async function applyRetention(db: Db, { now, days }: { now: number; days:
   for (const table of ["changes", "journal", "jobs", "runs"] as const) {
     await db.deleteFrom(table).where("task_id", "in", longEnded).execute();
   }
-  // A start is remembered for good, or a label that is still there would begin the work again.
+  // A start is remembered for good, or a label that is still there would begin the work again. A revert is counted for good.
   await db
     .deleteFrom("ledger")
     .where("task_id", "in", longEnded)
     .where("key", "not like", "start:%")
-    .where("key", "<>", "mandate")
+    .where("key", "not in", ["mandate", "reverted"])
     .execute();
   // The monthly limit looks back 30 days, and an open graph's budget covers its ended children.
   const settled = longEnded.where((task) => task.or([task("root_id", "is", null), task("root_id", "in", longEnded)]));
@@ -47,16 +48,17 @@ export async function applyRetention(db: Db, { now, days }: { now: number; days:
 }
 
 /** Applies retention now, and then hourly. */
-export function startRetention({ db, clock, settings, log }: Services) {
+export function startRetention({ db, clock, settings, log, features }: Services) {
   let running = Promise.resolve();
   let cancelTimer = () => {};
   const run = () => {
     cancelTimer = clock.after(HOUR, run);
     running = running
       .then(() =>
-        onDuty({ db, clock }, { name: "retention", everyMs: HOUR }, () =>
-          applyRetention(db, { now: clock.now(), days: settings.retentionDays }),
-        ),
+        onDuty({ db, clock }, { name: "retention", everyMs: HOUR }, async () => {
+          await catchUpOnOutcomes(db, { features, now: clock.now() });
+          return applyRetention(db, { now: clock.now(), days: settings.retentionDays });
+        }),
       )
       .then((deleted = 0) => void (deleted > 0 && log.info({ deleted }, "Deleted expired sessions and evidence")))
       .catch((err) => log.error({ err }, "Could not delete what has expired"));

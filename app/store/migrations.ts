@@ -1,9 +1,10 @@
 import { type CreateTableBuilder, type Kysely, sql } from "kysely";
+import { searchText } from "./tasks.ts";
 
 // A released migration never changes: a later release adds the next one.
 
 export type Engine = "sqlite" | "postgres";
-type Migration = (db: Pick<Kysely<unknown>, "schema">, engine: Engine) => Promise<void>;
+type Migration = (db: Kysely<unknown>, engine: Engine) => Promise<void>;
 
 async function createSpine(db: Pick<Kysely<unknown>, "schema">, engine: Engine): Promise<void> {
   const keyed = (name: string, key: string, type: ColumnType = "text"): Table =>
@@ -166,7 +167,37 @@ export const MIGRATIONS: Record<string, Migration> = {
   "001-spine": createSpine,
   "002-linear": createLinearTables,
   "003-lesson-uses": createLessonUses,
+  "004-outcomes": createOutcomes,
 };
+
+async function createOutcomes(db: Kysely<unknown>): Promise<void> {
+  const table = db.schema.createTable("outcomes").addColumn("task_id", "bigint", (column) => column.primaryKey());
+  await withColumns(table, {
+    ...{ repo_id: "bigint", ended_at: "bigint", usd: "double precision?", runner_minutes: "double precision?" },
+    ...{ corrected: "bigint?", catches: "text?" },
+    ...{ agents_ms: "bigint?", ci_ms: "bigint?", queue_ms: "bigint?", people_ms: "bigint?" },
+  }).execute();
+
+  await db.schema.alterTable("tasks").addColumn("search", "text").execute();
+  for (let after = 0; ; ) {
+    const batch = sql<{
+      id: number;
+      view: string;
+    }>`select id, view from tasks where id > ${after} order by id limit 500`;
+    const { rows } = await batch.execute(db);
+    if (rows.length === 0) break;
+    for (const { id, view } of rows) {
+      await sql`update tasks set search = ${searchText(JSON.parse(view))} where id = ${id}`.execute(db);
+      after = id;
+    }
+  }
+  // The dashboard's counts and lists are answered from these, without reading any task's `view`.
+  for (const [name, columns] of Object.entries({
+    tasks_by_ending: ["repo_id", "state", "ended_at", "created_at", "pull_number"],
+    tasks_by_search: ["repo_id", "state", "ended_at", "search"],
+  }))
+    await db.schema.createIndex(name).on("tasks").columns(columns).execute();
+}
 
 async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Promise<void> {
   await withColumns(db.schema.createTable("lesson_uses"), {

@@ -3,7 +3,7 @@ import { loadJournal } from "./ledger.ts";
 import { repositoryOf } from "./repositories.ts";
 import { loadRuns } from "./runs.ts";
 import type { Db } from "./schema.ts";
-import { type Task, toTask } from "./tasks.ts";
+import { type Task, toTask, verdictShown } from "./tasks.ts";
 
 /** A task as the command line shows it. */
 export interface TaskOverview {
@@ -53,7 +53,7 @@ async function overviewOf(db: Db, task: Task): Promise<TaskOverview> {
     key: task.view.issue?.key ?? (task.service === "github" ? `#${task.issue_ref}` : ""),
     title: task.view.issue?.title ?? "",
     state: task.state,
-    standing: task.view.standing,
+    standing: verdictShown(task.view),
     pull: task.pull_number ?? undefined,
     runs: (await loadRuns(db, task.id)).map((run) => ({
       step: run.step,

@@ -57,6 +57,8 @@ export interface Tables extends LinearTables {
     /** 1 while it waits for other issues to close. */
     blocked: Generated<number>;
     view: string;
+    /** From `view`, which is too large to look through. */
+    search: string | null;
     wake_at: number | null;
     failures: Generated<number>;
     lease_until: number | null;
@@ -65,6 +67,23 @@ export interface Tables extends LinearTables {
     doubts: Generated<number>;
     created_at: number;
     ended_at: number | null;
+  };
+  /** What an ended task came to. It outlasts retention. Null is for what was not recorded, or had expired. */
+  outcomes: {
+    task_id: number;
+    repo_id: number;
+    /** The task's, when this was written: a stopped task may go on and end again. */
+    ended_at: number;
+    /** Its own runs, without those of its children. */
+    usd: number | null;
+    runner_minutes: number | null;
+    corrected: number | null;
+    /** How often each gate that judged it sent it back. */
+    catches: string | null;
+    agents_ms: number | null;
+    ci_ms: number | null;
+    queue_ms: number | null;
+    people_ms: number | null;
   };
   ledger: { id: Generated<number>; task_id: number; key: string; fact: string; at: number };
   outbox: { task_id: number; key: string; effect: string; at: number };

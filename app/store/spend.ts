@@ -54,6 +54,22 @@ export async function wholeIssue(db: Db, task: Task): Promise<{ roots: number[];
   return { roots, all: [...roots, ...children.map(({ id }) => id)] };
 }
 
+/** The tasks that a goal was split into, and theirs. */
+async function descendantsOf(db: Db, taskId: number): Promise<number[]> {
+  const found: number[] = [];
+  for (let parents = [taskId]; parents.length > 0; found.push(...parents))
+    parents = (await db.selectFrom("tasks").select("id").where("parent_id", "in", parents).execute()).map(
+      ({ id }) => id,
+    );
+  return found;
+}
+
+/** What the tasks that a goal was split into have spent on models. */
+export async function spentByParts(db: Db, taskId: number): Promise<number> {
+  const parts = await descendantsOf(db, taskId);
+  return parts.length > 0 ? (await spentOn(db, parts)).usd : 0;
+}
+
 export async function spentOn(db: Db, taskIds: number[]): Promise<Spent> {
   return asSpent(await totals(db).where("task_id", "in", taskIds).executeTakeFirst());
 }

@@ -1,4 +1,5 @@
 import type { Clock } from "../clock.ts";
+import { OPERATOR } from "../engine/budget.ts";
 import { readMeta, writeMeta } from "./meta.ts";
 import type { Db, Tables } from "./schema.ts";
 import { openTasks, type Task } from "./tasks.ts";
@@ -13,39 +14,93 @@ function nameOf(scope: Scope): string {
   return "repoId" in scope ? `repo:${scope.repoId}` : `task:${scope.taskId}`;
 }
 
-/** Starts the name of whoever throws a switch from the command line. No GitHub login has a space. */
-export const OPERATOR = "operator ";
+export const isOperators = (held: Switch | undefined): boolean => held?.set_by.startsWith(OPERATOR) === true;
+
+interface Position {
+  held?: Switch;
+  /** The operator's pause, while someone else's kill lies on top of it. */
+  beneath?: Switch;
+}
+
+interface Asked {
+  state: Switch["state"] | "on";
+  by: string;
+  /** They may lift what the operator set, though they are not at the command line. */
+  asOperator?: boolean;
+  /** What the page showed when its button was pressed. */
+  seen?: Switch["state"];
+}
+
+/** Anyone may tighten a switch. Only a resume loosens one, and not below what the operator set. */
+function thrown(
+  position: Position,
+  { state, by, asOperator, seen, ...place }: Asked & Pick<Switch, "scope" | "at">,
+): Position & { refusal?: string } {
+  const { held, beneath } = position;
+  const refuse = (refusal: string) => ({ ...position, refusal });
+  const operator = by.startsWith(OPERATOR);
+  const barred = isOperators(held) && !operator && !asOperator;
+  if (state === "on") {
+    if (barred) return refuse("Legion's operator holds that switch, and only they can resume.");
+    if (seen === "paused" && held?.state === "killed")
+      return refuse("The kill switch has been thrown since you saw that page. Resume again to undo that too.");
+    if (!beneath || operator || asOperator) return {};
+    return {
+      held: beneath,
+      refusal: "The kill is undone. Legion's operator had paused that, and only they can resume.",
+    };
+  }
+  const set = { ...place, state, set_by: by };
+  if (held?.state === "killed" && state === "paused") {
+    const refusal = "The kill switch is on there, and a pause does not loosen it. Resume first.";
+    return { held, beneath: operator && !isOperators(held) ? set : beneath, refusal };
+  }
+  if (!held || operator) return { held: set };
+  if (held.state !== state) return { held: set, beneath: isOperators(held) ? held : undefined };
+  return barred ? refuse(`Legion's operator has already ${state} that, and only they can resume.`) : position;
+}
 
 /**
  * It is in the store before any task is told, so it survives a restart, and holds against a visit already under way.
- * Returns why nothing was changed, if so.
+ * Returns why the switch is not as asked, if so.
  */
 export async function setSwitch(
   { db, clock, wake }: { db: Db; clock: Clock; wake(taskIds: number[]): Promise<void> },
-  { scope, state, by, said }: { scope: Scope; state: Switch["state"] | "on"; by: string; said?: Moment },
+  { scope, said, ...asked }: Asked & { scope: Scope; said?: Moment },
 ): Promise<string | undefined> {
   const name = nameOf(scope);
+  const at = clock.now();
   const refusal = await db.transaction().execute(async (trx) => {
-    const held = await trx.selectFrom("switches").select("set_by").where("scope", "=", name).executeTakeFirst();
-    if (scope !== "all" && held?.set_by.startsWith(OPERATOR) && !by.startsWith(OPERATOR)) {
-      return "Legion's operator holds that switch, and only they can change it.";
-    }
-    if (!(await isLastWord(trx, name, said ?? momentOf({ createdAt: clock.now(), position: 0 }))) && said) {
-      return "A later command has already decided that.";
-    }
+    const before = await trx.selectFrom("switches").selectAll().where("scope", "=", name).executeTakeFirst();
+    const moment = said ?? momentOf({ createdAt: at, position: 0 });
+    const isLast = await isLastWord(trx, name, moment);
+    // A kill that is read late has been overtaken by a resume, but not by a pause.
+    const lastButPauses = asked.state !== "paused" && (await isLastWord(trx, `kill:${name}`, moment));
+    const tightens = lastButPauses && asked.state === "killed" && before?.state === "paused";
+    if (said && !isLast && !tightens) return "A later command has already decided that.";
+
+    const { beneath: known } = await historyOf(trx, name);
+    const position = { held: before, beneath: before && known };
+    const { held, beneath, refusal } = thrown(position, { ...asked, scope: name, at });
     await trx.deleteFrom("switches").where("scope", "=", name).execute();
-    if (state !== "on")
-      await trx.insertInto("switches").values({ scope: name, state, set_by: by, at: clock.now() }).execute();
-    return undefined;
+    if (held) await trx.insertInto("switches").values(held).execute();
+    if (held || before)
+      await writeMeta(trx, `switch:${name}`, JSON.stringify(held ? { beneath } : { resumedBy: asked.by }));
+    return refusal;
   });
   const open = await openTasks(db);
   await wake(open.filter((task) => scopesOf(task).includes(name)).map(({ id }) => id));
   return refusal;
 }
 
+/** What is kept beside a switch, by its `scope`. */
+export async function historyOf(db: Db, scope: string): Promise<{ beneath?: Switch; resumedBy?: string }> {
+  return JSON.parse((await readMeta(db, `switch:${scope}`)) ?? "{}");
+}
+
 type Scoped = Pick<Task, "id" | "repo_id" | "parent_id" | "root_id">;
 
-function scopesOf({ id, repo_id, parent_id, root_id }: Scoped): string[] {
+export function scopesOf({ id, repo_id, parent_id, root_id }: Scoped): string[] {
   const tasks = [id, parent_id, root_id].flatMap((taskId) => (taskId ? nameOf({ taskId }) : []));
   return [nameOf("all"), nameOf({ repoId: repo_id }), ...tasks];
 }

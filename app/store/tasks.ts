@@ -17,12 +17,26 @@ export interface Standing {
   needs?: Needs;
   takesAnswer?: boolean;
   picture?: string;
+  heldBy?: string;
+  elsewhere?: boolean;
 }
 
-/** What Legion last decided and showed. All of it can be worked out again. */
+/** What a task's time goes on. `queue` is any other wait: for a worker, for its turn to merge, or for other issues. */
+export const PHASES = ["agents", "ci", "queue", "people"] as const;
+export type Phase = (typeof PHASES)[number];
+
+/** What Legion last decided and showed. All of it but the times can be worked out again. */
 export interface TaskView {
   issue?: { key: string; title: string; url: string };
   standing?: Standing;
+  /** When it came to rest where it stands. A pause does not count. */
+  since?: { key: string; at: number };
+  /** The standing that a pause or a kill interrupted. */
+  beforeHold?: Standing;
+  /** Its visits keep failing, so `standing` is out of date. */
+  stuck?: Standing & { at: number };
+  /** The milliseconds of each phase up to `since`. Absent if the task began before these were kept. */
+  time?: { phase: Phase; since: number; spent: Partial<Record<Phase, number>> };
   steps?: StepSummary[];
   waiting?: Waiting;
   status?: { id: string; digest: string };
@@ -52,6 +66,18 @@ export interface IssueRef {
   service: Service;
   issue_ref: string;
   repo_id: number;
+}
+
+/** The verdict that people are shown, wherever they look. */
+export const verdictShown = (view: TaskView): Standing | undefined => view.stuck ?? view.standing;
+
+/** What a search finds the task by. */
+export function searchText({ issue, pull }: TaskView): string {
+  return [issue?.key, pull && `#${pull.number}`, issue?.title]
+    .filter(Boolean)
+    .join(" ")
+    .replaceAll("\0", "")
+    .toLowerCase();
 }
 
 export function toTask(row: Selectable<Tables["tasks"]>): Task {

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { UserError } from "../errors.ts";
 import { type Engine, MIGRATIONS } from "./migrations.ts";
 import type { Db } from "./schema.ts";
@@ -7,7 +7,7 @@ import type { Db } from "./schema.ts";
 export async function upgrade(trx: Db, engine: Engine): Promise<void> {
   await sql`create table if not exists migrations (name text primary key)`.execute(trx);
   for (const [name, migration] of await pendingMigrations(trx)) {
-    await migration(trx, engine);
+    await migration(trx as Kysely<unknown>, engine);
     await trx.insertInto("migrations").values({ name }).execute();
   }
 }

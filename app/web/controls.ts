@@ -9,6 +9,7 @@ import { notFound } from "./respond.ts";
 const Request = z.object({
   scope: z.string().regex(/^(all|(repo|task):\d{1,15})$/),
   state: z.enum(["on", "paused", "killed"]),
+  seen: z.enum(["paused", "killed"]).optional(),
 });
 
 interface Asked {
@@ -17,12 +18,15 @@ interface Asked {
   form: URLSearchParams;
 }
 
-export async function flipSwitch(services: Services, asked: Asked): Promise<void> {
+/** Returns why the switch is not as asked, if so. */
+export async function flipSwitch(services: Services, asked: Asked): Promise<string | undefined> {
   const request = Request.safeParse(Object.fromEntries(asked.form)).data;
   if (!request) throw new HttpError(400, "The form does not say which switch to set, and how. Reload the page.");
-  const { login } = asked.viewer;
-  await setSwitch(services, { scope: await allowed(services, asked, request.scope), state: request.state, by: login });
-  services.log.info({ ...request, login }, "A switch was set from the dashboard");
+  const { login, isOperator } = asked.viewer;
+  const scope = await allowed(services, asked, request.scope);
+  const refusal = await setSwitch(services, { ...request, scope, by: login, asOperator: isOperator });
+  services.log.info({ ...request, login, refusal }, "A switch was thrown from the dashboard");
+  return refusal;
 }
 
 async function allowed({ db }: Services, { viewers, viewer }: Asked, scope: string): Promise<Scope> {

@@ -86,8 +86,9 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
 
     "POST /controls": signedIn(async (viewer, request) => {
       const form = await readForm(request, { viewer, appUrl: appUrl() });
-      await flipSwitch(services, { viewers, viewer, form });
-      return redirect(appUrl() + localPath(form.get("next")));
+      const message = await flipSwitch(services, { viewers, viewer, form });
+      const back = localPath(form.get("next"));
+      return message ? page(problemPage({ status: 409, message, back }), 409) : redirect(appUrl() + back);
     }),
 
     "GET /evidence/:path{.+}": signedIn((viewer, request) =>

@@ -94,7 +94,8 @@ function sendBack(context: StepContext, failed: Check[]): Verdict {
       failed.some(({ workflow }) => workflow && workflow.run === check.workflow?.run),
   );
   const feedback = failureFeedback(context, [...failed, ...notOnBase(context, beside)]);
-  return { kind: "redo", cause: head, reason: `${named(failed)} failed on ${shortSha(head)}.`, feedback };
+  const evidence = failed.slice(0, MOST_NAMES).map(({ name, url }) => ({ label: name, url: url || undefined }));
+  return { kind: "redo", cause: head, reason: `${named(failed)} failed on ${shortSha(head)}.`, feedback, evidence };
 }
 
 function missing(context: StepContext, { inconclusive, absent, foreign, all }: Judged): Verdict {

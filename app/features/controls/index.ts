@@ -1,7 +1,8 @@
+import { explainSwitch } from "../../engine/budget.ts";
 import { NO_TASK } from "../../runtime/commands/usage.ts";
 import type { Command, Feature, Given } from "../../runtime/feature.ts";
 import type { Services } from "../../runtime/services.ts";
-import { momentOf, setSwitch } from "../../store/switches.ts";
+import { momentOf, setSwitch, switchesFor } from "../../store/switches.ts";
 
 const DONE = {
   paused: "Paused: running workers finish, and nothing new begins",
@@ -21,6 +22,9 @@ async function throwSwitch(
   const scope = !wholeRepo && task ? { taskId: task.id } : { repoId: origin.repo_id };
   const refusal = await setSwitch(services, { scope, state, by, said: momentOf(comment) });
   if (refusal) return refusal;
+  const within = task && !wholeRepo ? task : { id: 0, repo_id: origin.repo_id, parent_id: null, root_id: null };
+  const [wider] = state === "on" ? await switchesFor(services.db, within) : [];
+  if (wider) return `The work is still held. ${explainSwitch(wider).join(" ")}`;
   const undo = state === "on" ? "" : ` \`/legion resume${wholeRepo ? " repo" : ""}\` undoes it.`;
   return `${DONE[state]} for this ${wholeRepo ? "repository" : "task"}.${undo}`;
 }

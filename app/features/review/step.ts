@@ -126,14 +126,13 @@ function verdictOf(context: StepContext, id: string, round: Round): Verdict {
   const reason = `Reviewed by ${listed(new Set(answered.map(({ agent }) => code(agent))))}. ${reviewOutcome(findings)}.`;
   const blocking = findings.filter(blocks);
   const [first] = blocking;
-  if (!first) {
-    const url = entries(context.ledger, "done").find(({ key }) => key === `review:${id}`)?.url;
-    return pass(reason, { revision: id, value: { findings: findingsForAgents(findings) } }, recordOf(round, url));
-  }
+  const record = recordOf(round, entries(context.ledger, "done").find(({ key }) => key === `review:${id}`)?.url);
+  if (!first) return pass(reason, { revision: id, value: { findings: findingsForAgents(findings) } }, record);
   if (blocking.some(({ gap }) => !gap)) {
     // An implementer that disputes the findings changes nothing, and that brings them before a person.
     const remedy = "If a finding is wrong, say `/legion dismiss <id> <why>`.";
-    return { kind: "redo", cause: id, reason, remedy, feedback: findingsAsFeedback(findings), mayAnswer: true };
+    const feedback = findingsAsFeedback(findings);
+    return { kind: "redo", cause: id, reason, remedy, feedback, evidence: record.evidence, mayAnswer: true };
   }
   const remedy = `Read the files that the review names, then say \`/legion dismiss ${first.id} <why>\`.`;
   return waitForPerson(`${reason} ${first.wordings[0].title}.`, remedy);

@@ -7,7 +7,7 @@ import { startWork } from "../../runtime/inbox/start.ts";
 import type { Services } from "../../runtime/services.ts";
 import { trackerFor } from "../../runtime/trackers.ts";
 import { headline } from "../../runtime/visit/wording.ts";
-import { openTasks, type Task } from "../../store/tasks.ts";
+import { openTasks, type Task, verdictShown } from "../../store/tasks.ts";
 import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { visibleText } from "../../text/visible.ts";
@@ -44,7 +44,9 @@ async function status({ db }: Services, { origin }: Given): Promise<string> {
 /** For `/legion status`. A title, and a link that may hold it, are shown only in the task's own tracker. */
 export function workInFlight(tasks: Task[], audience: Service): string {
   if (tasks.length === 0) return "No task is in flight in this repository.";
-  const rows = tasks.slice(0, 100).map(({ view: { issue, standing }, service }) => {
+  const rows = tasks.slice(0, 100).map(({ view, service }) => {
+    const { issue } = view;
+    const standing = verdictShown(view);
     const key = inertLine(issue?.key ?? "new");
     const name = service === audience ? `[${key}](${issue?.url}) ${inertLine(clip(issue?.title ?? "", 80))}` : key;
     return `| ${name} | ${standing ? headline(standing) : "starting"} |`;

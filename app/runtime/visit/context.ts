@@ -6,7 +6,7 @@ import type { RepoApi } from "../../github/app.ts";
 import { githubThread } from "../../github/threads.ts";
 import type { Lease } from "../../store/leases.ts";
 import { record } from "../../store/ledger.ts";
-import type { Task } from "../../store/tasks.ts";
+import { searchText, type Task } from "../../store/tasks.ts";
 import type { Thread, Tracker } from "../../trackers/tracker.ts";
 import type { Services } from "../services.ts";
 
@@ -18,6 +18,9 @@ export interface Visit extends Services {
   tracker: Tracker;
 }
 
+/** As much of a visit as there is when GitHub cannot be reached. */
+export type Held = Omit<Visit, "api" | "tracker">;
+
 export function threadOf({ tracker, api, task }: Visit, name: ThreadName, options?: { urgent?: boolean }): Thread {
   return name === "pull" && task.pull_number ? githubThread(api, task.pull_number, options) : tracker;
 }
@@ -27,9 +30,10 @@ export function recordFact({ lease, clock }: Visit, key: string, fact: Fact): Pr
 }
 
 /** Changes the task both in the store and in this visit. */
-export async function updateTask(visit: Visit, changes: Partial<Omit<Task, "id">>): Promise<void> {
+export async function updateTask(visit: Held, changes: Partial<Omit<Task, "id">>): Promise<void> {
   const { view, ...columns } = changes;
   const merged = { ...visit.task.view, ...view };
+  if (view && searchText(merged) !== visit.task.search) columns.search = searchText(merged);
   await visit.lease.update({ ...columns, ...(view && { view: JSON.stringify(merged) }) });
   Object.assign(visit.task, columns, { view: merged });
 }

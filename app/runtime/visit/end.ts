@@ -2,6 +2,7 @@ import type { End } from "../../engine/decide.ts";
 import { isActive } from "../../engine/run.ts";
 import { branchTip } from "../../github/repository.ts";
 import { retireJobs } from "../../store/jobs.ts";
+import { recordOutcome } from "../../store/outcomes.ts";
 import { dropChanges } from "../../store/runs.ts";
 import { taskIds } from "../../store/tasks.ts";
 import { perform } from "../effects/outbox.ts";
@@ -10,6 +11,7 @@ import { updateTask, type Visit } from "./context.ts";
 import { journal } from "./journal.ts";
 import { cancelRuns, giveWay, passOnFreeWorkers } from "./runs.ts";
 import { show } from "./show.ts";
+import { enterPhase } from "./times.ts";
 import { watchJobs } from "./watch-jobs.ts";
 
 declare module "../../engine/ledger.ts" {
@@ -52,11 +54,14 @@ export async function end(
     return state === "merged" && step === task.view.steps?.at(-1) ? { ...step, ...standing } : { name: step.name };
   });
   await journal(visit, [standing]);
-  await updateTask(visit, { view: { standing, steps, waiting: undefined } });
+  await updateTask(visit, { view: { standing, steps, waiting: undefined, stuck: undefined, beforeHold: undefined } });
   await show(visit, outcome, state);
   // A task that goes on may have a result still to commit.
   if (!canGoOn) await lease.write((trx) => dropChanges(trx, task.id));
-  await updateTask(visit, { state, ended_at: clock.now(), blocked: 0 });
+  const now = clock.now();
+  // If a person takes the stop back, the time in between was spent waiting for them.
+  await updateTask(visit, { state, ended_at: now, blocked: 0, view: { time: enterPhase(task.view, "people", now) } });
+  await recordOutcome(visit.db, task, visit.features);
   // Legion takes no notice of its own events, so what this issue blocked would not hear that it has closed.
   await visit.wake(await taskIds(visit.db, { blocked: 1, repo_id: task.repo_id }));
   return task.view.endUnshown ? 0 : undefined;

@@ -9,7 +9,7 @@ import { type Queue, retryAt } from "../pump.ts";
 import type { Services } from "../services.ts";
 import { trackerFor } from "../trackers.ts";
 import type { Visit } from "./context.ts";
-import { Reported, reportStuck, visitTask } from "./visit.ts";
+import { Reported, reportStuck, reportUnstuck, visitTask } from "./visit.ts";
 
 /** With the pauses between them, a few minutes of failures. */
 const STUCK_AFTER = 10;
@@ -44,14 +44,16 @@ async function reconcile(services: Services, lease: Lease): Promise<void> {
   const { db, clock, github } = services;
   const task = await loadTask(db, lease.taskId);
   const log = services.log.child({ task: task.id });
+  const held = { ...services, log, lease, task };
   const begin = async (): Promise<Visit> => {
     const api = await github.repo(await repositoryOf(db, task));
-    return { ...services, log, lease, task, api, tracker: trackerFor(services, api, task) };
+    return { ...held, api, tracker: trackerFor(services, api, task) };
   };
   try {
     const visit = await begin();
     await collapseDuplicates(visit);
     const sleepMs = await visitTask(visit);
+    await reportUnstuck(held);
     await lease.release({ wakeAt: sleepMs === undefined ? undefined : clock.now() + sleepMs, failures: 0 });
   } catch (err) {
     if (err instanceof LeaseLost) throw err;
@@ -59,11 +61,11 @@ async function reconcile(services: Services, lease: Lease): Promise<void> {
     // Events can bring many visits while one limit lasts, and waiting as told is not failing again and again.
     const failures = cause instanceof RateLimited ? Math.max(task.failures, 1) : task.failures + 1;
     log.warn({ err, failures }, "The task's visit failed, and will be tried again");
-    if (failures >= STUCK_AFTER && task.state === "open" && !(err instanceof Reported)) {
-      await begin()
-        .then((visit) => reportStuck(visit, err))
-        .catch(() => log.error({ err }, "The task is stuck, and its issue cannot be told"));
-    }
+    if (err instanceof Reported) await reportUnstuck(held);
+    else if (failures >= STUCK_AFTER && task.state === "open")
+      await reportStuck(held, err, begin).catch(() =>
+        log.error({ err }, "The task is stuck, and its issue cannot be told"),
+      );
     services.defaultBranches.forget(task.repo_id);
     await lease.release({
       wakeAt: retryAt(cause, { failures, now: clock.now() }),

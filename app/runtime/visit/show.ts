@@ -7,6 +7,7 @@ import { limitOn, messageOf, type RateLimited } from "../../errors.ts";
 import { isRefusal } from "../../github/errors.ts";
 import { githubThread } from "../../github/threads.ts";
 import { loadRuns } from "../../store/runs.ts";
+import { spentByParts } from "../../store/spend.ts";
 import { latestTask, type Standing, type TaskState } from "../../store/tasks.ts";
 import { code, fenced } from "../../text/inert.ts";
 import { shorten } from "../../text/shorten.ts";
@@ -42,7 +43,8 @@ export async function show(visit: Visit, outcome: Outcome, state: TaskState): Pr
   if (!standing) return;
   const { key, title, url, gone, movedTo } = outcome.snapshot.issue;
   if (gone || movedTo) return state === "cancelled" ? showLoss(visit, outcome, standing) : undefined;
-  visit.task.view.issue = { key, title, url };
+  if (digest(visit.task.view.issue) !== digest({ key, title, url }))
+    await updateTask(visit, { view: { issue: { key, title, url } } });
   const { snapshot } = outcome;
   // A task that ends is not visited again, so its last word cannot be left for later.
   if (snapshot.issue.stale && state === "open") return;
@@ -123,8 +125,16 @@ export async function showEnd(visit: Visit): Promise<void> {
 }
 
 export async function showStatus(visit: Visit, given: { state: TaskState; standing: Standing; runs: Run[] }) {
-  const { tracker, task } = visit;
-  const body = shorten(statusComment({ ...given, steps: task.view.steps ?? [] }), tracker.maxLength);
+  const { tracker, task, db, settings } = visit;
+  const canSignIn = settings.github.clientId && settings.github.clientSecret;
+  const text = statusComment({
+    ...given,
+    steps: task.view.steps ?? [],
+    // A goal has no pull request of its own.
+    partsUsd: task.pull_number ? 0 : await spentByParts(db, task.id),
+    page: canSignIn ? `${visit.appUrl()}/tasks/${task.id}` : undefined,
+  });
+  const body = shorten(text, tracker.maxLength);
   const { status } = task.view;
   if (status?.digest === digest(body)) return;
 

@@ -3,15 +3,17 @@ import type { Progress } from "../../engine/decide.ts";
 import { OWN_LABELS } from "../../engine/labels.ts";
 import { isActive } from "../../engine/run.ts";
 import { limitOn, messageOf } from "../../errors.ts";
-import { loadLedger } from "../../store/ledger.ts";
+import { loadJournal, loadLedger } from "../../store/ledger.ts";
+import { loadRuns } from "../../store/runs.ts";
 import { acknowledgeCommands } from "../commands/acknowledge.ts";
 import { perform, recoverOutbox } from "../effects/outbox.ts";
 import { advance, type Outcome } from "./advance.ts";
-import { updateTask, type Visit } from "./context.ts";
+import { type Held, updateTask, type Visit } from "./context.ts";
 import { end } from "./end.ts";
 import { journal } from "./journal.ts";
 import { giveWay, passOnFreeWorkers } from "./runs.ts";
 import { show, showEnd, showStatus } from "./show.ts";
+import { enterPhase, phaseOf, timesAtRest } from "./times.ts";
 import { endNeedlessWaits, RUNNER_WAIT_MS, watchJobs, yieldToChecks } from "./watch-jobs.ts";
 import { stuck } from "./wording.ts";
 
@@ -40,6 +42,7 @@ export async function visitTask(visit: Visit): Promise<number | undefined> {
     await acknowledgeCommands(visit, await loadLedger(visit.db, visit.task.id));
     return undefined;
   }
+  if (!visit.task.view.standing) visit.task.view.time ??= { phase: "queue", since: visit.task.created_at, spent: {} };
   await recoverOutbox(visit);
   await watchJobs(visit);
   const outcome = await advance(visit);
@@ -63,11 +66,22 @@ async function carryOn(
   outcome: Outcome,
   { step, verdict, waiting, wakeInMs, atRest }: Progress,
 ): Promise<number> {
-  // Saved only here, so that the brief waits on the way do not start a long one's clock again.
-  if (waiting?.key !== visit.task.view.waiting?.key)
-    await updateTask(visit, { view: { waiting }, blocked: waiting?.onIssues ? 1 : 0 });
-
+  const { db, task, clock, features } = visit;
   await journal(visit, [{ step, kind: verdict.kind, reason: verdict.reason }]);
+  const times = timesAtRest(task.view, {
+    ...{ step, verdict, now: clock.now() },
+    phase: phaseOf({ step, verdict }, { runs: outcome.snapshot.runs, features }),
+    // A task from before its times were kept has stood there since the journal said so.
+    lastMoved:
+      task.view.since || task.view.time
+        ? undefined
+        : (await loadJournal(db, task.id)).findLast((line) => line.step === step)?.at,
+  });
+  // Saved only here, so that the brief waits on the way do not start a long one's clock again.
+  if (waiting?.key !== task.view.waiting?.key)
+    await updateTask(visit, { view: { ...times, waiting }, blocked: waiting?.onIssues ? 1 : 0 });
+  else if (times.time || times.since) await updateTask(visit, { view: times });
+
   await passOnFreeWorkers(visit, outcome);
   // What follows goes through the outbox, which a failure leaves unsettled.
   if (outcome.failure) await recoverOutbox(visit);
@@ -84,12 +98,24 @@ async function carryOn(
   return Math.min(wakeInMs ?? patience, hasJobs ? RUNNER_WAIT_MS : patience, limitedMs ?? Infinity);
 }
 
-/** For a task that cannot even be observed: it holds up no other, and people are told, if they can be reached. */
-export async function reportStuck(visit: Visit, error: unknown): Promise<void> {
+/**
+ * For a task that cannot even be observed. The store is told first, as GitHub may be what fails. Then the task holds up
+ * no other, and its issue is told, if it can be reached.
+ */
+export async function reportStuck(held: Held, error: unknown, begin: () => Promise<Visit>): Promise<void> {
+  const { db, task, clock } = held;
+  const standing = stuck(task.view.standing?.step ?? "", messageOf(error));
+  if (!task.view.stuck) await journal(held, [{ ...standing, step: "" }]);
+  const time = enterPhase(task.view, "people", clock.now());
+  await updateTask(held, { view: { stuck: { ...standing, at: task.view.stuck?.at ?? clock.now() }, time } });
+  const visit = await begin();
   await giveWay(visit);
-  await showStatus(visit, {
-    state: "open",
-    standing: stuck(visit.task.view.standing?.step ?? "", messageOf(error)),
-    runs: [],
-  });
+  await showStatus(visit, { state: "open", standing, runs: await loadRuns(db, task.id) });
+}
+
+/** For a visit that got as far as a verdict of its own. */
+export async function reportUnstuck(held: Held): Promise<void> {
+  if (!held.task.view.stuck) return;
+  await journal(held, [{ step: "", kind: "run", reason: "Legion can work on this task again." }]);
+  await updateTask(held, { view: { stuck: undefined } });
 }

@@ -18,9 +18,14 @@ export function statusComment(given: {
   standing: Standing;
   steps: StepSummary[];
   runs: Run[];
+  /** What the tasks that it was split into have spent. */
+  partsUsd?: number;
+  /** Its page on the dashboard. */
+  page?: string;
 }): string {
-  const { state, standing, steps, runs } = given;
-  const costUsd = runs.reduce((sum, run) => sum + run.costUsd, 0);
+  const { state, standing, steps, runs, partsUsd = 0, page } = given;
+  const costUsd = runs.reduce((sum, run) => sum + run.costUsd, partsUsd);
+  const spent = `Spent so far: ${dollars(costUsd)}${partsUsd > 0 ? `, of which its tasks spent ${dollars(partsUsd)}` : ""}.`;
   const notes = runs.flatMap(({ request, notes = [] }) =>
     notes.map((note) => `The ${roleName(request.role)}: ${inertLine(clip(note, 500))}`),
   );
@@ -37,7 +42,9 @@ export function statusComment(given: {
       folded(`Steps: ${done} of ${rows.length} done`, ["| | Step | Status |", "|---|---|---|", ...rows].join("\n")),
     ...steps.map(({ record }) => record?.details?.inStatus && folded(record.details.title, record.details.text)),
     notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
-    `${costUsd > 0 ? `Spent so far: ${dollars(costUsd)}. ` : ""}\`/legion help\` lists the commands.`,
+    [costUsd > 0 && spent, page && `[Dashboard](${page}) ·`, "`/legion help` lists the commands."]
+      .filter(Boolean)
+      .join(" "),
     estimateNote(estimatedIn(runs)),
   );
 }
@@ -59,6 +66,7 @@ export function brokenConfig(path: string, errors: { line: number; message: stri
   return {
     kind: "escalate",
     cause: path,
+    elsewhere: true,
     reason: paragraphs(
       `Legion has stopped work in this repository, because ${code(path)} is not valid:`,
       bullets(errors.slice(0, 20).map(({ line, message }) => `line ${line}: ${inertLine(message)}`)),
@@ -69,7 +77,8 @@ export function brokenConfig(path: string, errors: { line: number; message: stri
 
 export function stuck(step: string, error: string): Standing {
   const reason = `Legion cannot work on this task: ${inertLine(clip(error, 500))}`;
-  return { step, kind: "escalate", reason, remedy: "Ask Legion's operator to look at its log. It keeps trying." };
+  const remedy = "Ask Legion's operator to look at its log. It keeps trying.";
+  return { step, kind: "escalate", reason, remedy, needs: "person", elsewhere: true };
 }
 
 /** One form for every escalation. Where no worker wrote a report, as when a limit is reached, the pipeline fills it in. */

@@ -112,11 +112,17 @@ export function signInPage({ appUrl, next }: { appUrl: string; next: string }): 
   );
 }
 
-export function problemPage({ status, message }: { status: number; message: string }): Html {
-  const title = status === 404 ? "Not found" : status === 403 ? "Not allowed" : "That did not work";
+const PROBLEMS: Record<number, string> = {
+  403: "Not allowed",
+  404: "Not found",
+  409: "That could not be done as asked",
+};
+
+export function problemPage({ status, message, back }: { status: number; message: string; back?: string }): Html {
+  const title = PROBLEMS[status] ?? "That did not work";
   return shell(
     title,
     html`<main class="alone card">${BRAND}<h1>${title}</h1><p class="muted">${message}</p>
-      <a class="button" href="/">Go to the dashboard</a></main>`,
+      <a class="button" href="${back ?? "/"}">${back ? "See how it stands now" : "Go to the dashboard"}</a></main>`,
   );
 }
