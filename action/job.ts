@@ -1,6 +1,6 @@
 import { getIDToken } from "@actions/core";
 import { postPatiently } from "./app-client.ts";
-import { audienceFor, type Claim, Claimed, type ProbeReport, ROUTES } from "./protocol/messages.ts";
+import { audienceFor, type Claim, Claimed, type ProbeReport, ROUTES, SECRETLESS } from "./protocol/messages.ts";
 import { PROVIDER_KEYS, PROVIDERS } from "./protocol/providers.ts";
 import { workThrough } from "./run/assignments.ts";
 import type { Job } from "./run/context.ts";
@@ -31,6 +31,7 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
   const token = await getIDToken(audienceFor(inputs.job));
   log.mask("the OIDC token", token);
   const body: Claim = { job: inputs.job, providers: PROVIDERS.filter((provider) => inputs.keys[provider]) };
+  if (inputs.job.startsWith(SECRETLESS)) body.secretless = body.providers.length === 0 && !inputs.setupSecrets;
   const url = inputs.appUrl + ROUTES.claim;
   const answer = await postPatiently({ url, token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal: interrupted }, log);
   const claimed = Claimed.safeParse(answer);

@@ -39,6 +39,7 @@ permissions: {}
 jobs:
   work:
     name: work
+    if: ${{ !startsWith(inputs.job, 'fork-') }}
     runs-on: ${{ inputs.runner || 'ubuntu-latest' }}
     # The default branch's CI would trust a cache that an agent had written.
     cache-mode: none
@@ -63,3 +64,24 @@ jobs:
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
           gemini-api-key: ${{ secrets.GEMINI_API_KEY }}
           gateway-api-key: ${{ secrets.GATEWAY_API_KEY }}
+
+  # The same for a fork's tests. A runner is sent only the secrets that its job names, and this one names none.
+  fork:
+    name: fork
+    if: startsWith(inputs.job, 'fork-')
+    runs-on: ${{ inputs.runner || 'ubuntu-latest' }}
+    cache-mode: none
+    permissions:
+      contents: read # to fetch the code; only the App writes
+      id-token: write # to prove to the App which run this is
+    steps:
+      - name: Allow user namespaces
+        if: runner.environment == 'github-hosted' && runner.os == 'Linux' && !env.ACT
+        continue-on-error: true
+        run: sudo --non-interactive sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Work on the job
+        uses: $/action
+        with:
+          job: ${{ inputs.job }}
+          app-url: ${{ inputs.app-url }}
+          github-token: ${{ github.token }}

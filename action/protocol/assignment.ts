@@ -85,6 +85,8 @@ export const Assignment = z.object({
   setup: z
     .object({ commands: z.array(ScopedCommand), env: z.record(z.string(), z.string()), secrets: z.array(z.string()) })
     .optional(),
+  /** The code is a stranger's, and none of it may run unconfined. */
+  secretless: z.boolean().optional(),
   /** Seen by both `setup` and the agent. */
   env: z.record(z.string(), z.string()),
   timeout_minutes: z.number(),

@@ -19,10 +19,15 @@ export const audienceFor = (job: string): string => `legion:${job}`;
 
 export const Refusal = z.object({ error: z.string() });
 
+/** worker.yml passes no secret to a job whose id begins so. */
+export const SECRETLESS = "fork-";
+
 export const Claim = z.object({
   job: z.string().max(64),
   /** The providers whose keys the runner has. */
   providers: z.array(z.string().max(64)).max(64),
+  /** From a `SECRETLESS` job that was indeed given none. */
+  secretless: z.boolean().optional(),
 });
 export type Claim = z.infer<typeof Claim>;
 

@@ -2,6 +2,8 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../environment.ts";
+import { RunFailure } from "../failure.ts";
+import { canConfine } from "../process/confine.ts";
 import { within } from "../process/signals.ts";
 import { parseSetupSecrets } from "../secrets.ts";
 import { type Baseline, takeBaseline } from "../workspace/changes.ts";
@@ -9,7 +11,7 @@ import { checkOut, type Repository } from "../workspace/checkout.ts";
 import { changedOnBranch } from "../workspace/history.ts";
 import type { Run } from "./context.ts";
 import { type Command, commandsFor, spelledOut } from "./scope.ts";
-import { runSetup, type SetupOutcome } from "./setup.ts";
+import { needsRoot, runSetup, type SetupOutcome } from "./setup.ts";
 
 interface Installed {
   /** The settings that set-up ran with. */
@@ -23,6 +25,9 @@ interface Installed {
 type SetUpRun = Pick<Run, "assignment" | "inputs" | "log" | "signal"> & {
   heartbeats: Pick<Run["heartbeats"], "working">;
 };
+
+const UNCONFINED =
+  "This runner allows no process namespace, so a fork's code could ask for the job's OIDC token. Use a Linux runner that allows one.";
 
 const settingsOf = ({ assignment: { setup, env } }: SetUpRun) => ({ setup, env });
 
@@ -79,6 +84,7 @@ export class JobState {
       if (commands.length > 0) log.line("Set-up has already run in this job.");
       return { exported, baseline: await takeBaseline(repository) };
     }
+    if (assignment.secretless && !(await canConfine(log))) throw new RunFailure("setup", UNCONFINED);
     const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
     for (const [name, value] of setupSecrets) log.mask(name, value);
     const commands = await neededCommands(run, repository);
@@ -121,7 +127,9 @@ async function hasOwnCommits({ inHistory, base, sha }: Repository): Promise<bool
 }
 
 async function neededCommands({ assignment }: SetUpRun, repository: Repository): Promise<Command[]> {
-  const commands = assignment.setup?.commands.map(spelledOut) ?? [];
+  const all = assignment.setup?.commands.map(spelledOut) ?? [];
+  // These would run unconfined.
+  const commands = assignment.secretless ? all.filter(({ run }) => !needsRoot(run)) : all;
   if (!commands.some(({ paths }) => paths)) return commands;
   return commandsFor(commands, [...assignment.planned, ...(await changedOnBranch(repository))]);
 }

@@ -19,18 +19,21 @@ export interface Ask {
   round: number;
 }
 
+/** How a task began. A feature may add what its own tasks need. */
+export interface Start {
+  trigger: "label" | "delegation" | "command" | "parent";
+  by: string;
+  goal?: string;
+  route?: string;
+  base?: string;
+  /** The command that adopted someone else's pull request. */
+  errand?: "review" | "fix" | "verify";
+  request?: string;
+}
+
 /** What a ledger can hold, by kind. Each feature adds its own. */
 export interface Facts {
-  start: {
-    trigger: "label" | "delegation" | "command" | "parent";
-    by: string;
-    goal?: string;
-    route?: string;
-    base?: string;
-    /** The command that adopted someone else's pull request. */
-    errand?: "review" | "fix";
-    request?: string;
-  };
+  start: Start;
   /** The issue's text, each time it changes. */
   request: { revision: string; epoch: number };
   /** From a person who may give it. `head` is the one that Legion knew when it came. */
@@ -114,7 +117,7 @@ export function authorFamilies(ledger: Entry[]): string[] {
 /** What Legion may do to the task's pull request. One that someone else opened is never closed or merged. */
 export function pullAccess(ledger: Entry[]): "own" | "push" | "read" {
   const adopted = entries(ledger, "start")[0]?.errand;
-  return adopted ? ({ fix: "push", review: "read" } as const)[adopted] : "own";
+  return adopted ? ({ fix: "push", review: "read", verify: "read" } as const)[adopted] : "own";
 }
 
 /** The key of the comment that shows a run's handoff, such as its requirements. */

@@ -32,6 +32,8 @@ export interface RunRequest extends Seat {
   judgesHead?: boolean;
   /** The run executes none of the repository's code. */
   readOnly?: boolean;
+  /** It executes a stranger's code, so its job is given no secret at all. */
+  secretless?: boolean;
   /** The step's own settings, which reach the action as `assignment.brief`. */
   brief?: Record<string, unknown>;
   skills?: string[];

@@ -121,6 +121,9 @@ export interface Feature extends Policy {
   /** Undoes what a replica that had lost the task may have written late. */
   repair?(visit: Visit, ledger: Entry[]): Promise<void>;
 
+  /** The checks that it reports on this author's pull requests, which are then never neutral. `config` may be broken. */
+  judges?(pull: { author: string; isMember: boolean }, config: Config | undefined): string[];
+
   /** Its last word on the text of a pull request. */
   pullBody?(visit: Visit, pull: { title: string; body: string; issueKey: string }): string | undefined;
   /** For the doctor: a few of the repository's tests, as this feature would run them. */

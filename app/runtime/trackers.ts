@@ -1,8 +1,9 @@
 import type { RepoApi } from "../github/app.ts";
 import type { IssueRef } from "../store/tasks.ts";
-import type { Person, Service, Tracker } from "../trackers/tracker.ts";
+import type { Comment, Person, Service, Tracker } from "../trackers/tracker.ts";
 import type { TrackerService } from "./feature.ts";
 import type { Services } from "./services.ts";
+import { STATUS_KEY } from "./visit/wording.ts";
 
 export function trackerService({ features }: Services, service: Service): TrackerService {
   const tracker = features.find(({ name }) => name === service)?.tracker;
@@ -27,4 +28,27 @@ export async function identify(services: Services, { api, service, person }: Ask
 /** The name of a person who may start and steer work, if not approve it. */
 export async function authoriseStart(services: Services, asker: Asker): Promise<string | undefined> {
   return (await identify(services, asker))?.name;
+}
+
+const nothing = async () => {};
+
+const UNPOSTED: Comment = {
+  ...{ id: STATUS_KEY, position: 0, createdAt: 0, body: "", url: "" },
+  ...{ author: undefined, byLegion: true, edited: false },
+};
+
+/** For a task that is seen only in what it posts: it has no status comment, sets no label and moves no ticket. */
+export function filedApart(real: Tracker): Tracker {
+  return {
+    ...real,
+    async read() {
+      const issue = await real.read();
+      return issue && { ...issue, open: true, labels: [], blocked: false };
+    },
+    post: async (key, ...rest) => (key === STATUS_KEY ? UNPOSTED : real.post(key, ...rest)),
+    find: async (key) => (key === STATUS_KEY ? [] : real.find(key)),
+    edit: async () => true,
+    session: undefined,
+    ...{ setLabels: nothing, moveTo: nothing, linkPull: nothing },
+  };
 }

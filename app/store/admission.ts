@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { SECRETLESS } from "../../action/protocol/messages.ts";
 import { mayFollow } from "../engine/job-sharing.ts";
 import { LIVE_STATES, liveJobs, retireJobs, updateJob } from "./jobs.ts";
 import { type RunSpec, runsOfJob, updateRun } from "./runs.ts";
@@ -106,9 +107,10 @@ export async function admitRuns(
   const next = await nextRuns(db, { task: asker.task, repoId: repo_id, most });
   const admitted = next.filter((run) => run.task_id === task_id);
   for (const run of admitted) {
-    let id = await takeWaitingJob(db, { task_id, spec: JSON.parse(run.spec), uptime });
+    const spec: RunSpec = JSON.parse(run.spec);
+    let id = await takeWaitingJob(db, { task_id, spec, uptime });
     if (!id) {
-      id = randomUUID();
+      id = (spec.request.secretless ? SECRETLESS : "") + randomUUID();
       const job = { id, task_id, repo_id, state: "dispatching", heard_at: uptime, created_at: now } as const;
       await db.insertInto("jobs").values(job).execute();
     }

@@ -101,6 +101,9 @@ test("the caller, the reusable workflow and the action agree", () => {
   }
   expect(Object.keys(jobs.work.steps.at(-1).with)).toEqual(Object.keys(parse(read("action/action.yml")).inputs));
   expect([concurrency, jobs.work.concurrency, jobs.work["cache-mode"]]).toEqual([undefined, undefined, "none"]);
+  expect([jobs.fork.permissions, jobs.fork["cache-mode"]]).toEqual([jobs.work.permissions, "none"]);
+  expect(JSON.stringify(jobs.fork)).not.toContain("secrets");
+  expect([jobs.work.if, jobs.fork.if].join()).toMatch(/!(startsWith\(inputs.job, 'fork-'\)) }},\1$/);
 });
 
 test.each([

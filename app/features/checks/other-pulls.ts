@@ -33,7 +33,14 @@ export async function standAside(services: Services, given: { repo: RepositoryRe
     .where((task) => task.or([task("head_sha", "=", pull.head.sha), task("branch", "=", pull.head.ref)]))
     .executeTakeFirst();
   if (shared) return;
-  for (const name of new Set(required)) await reportNeutral(api, { name, sha: given.group ?? pull.head.sha });
+  const isMember = pull.user.type === "User" && ["OWNER", "MEMBER", "COLLABORATOR"].includes(pull.author_association);
+  const who = { author: pull.user.login, isMember };
+  // A pull request enters a merge group only once its own checks have passed.
+  const judged = given.group
+    ? []
+    : services.features.flatMap((feature) => feature.judges?.(who, loaded.ok ? loaded.config : undefined) ?? []);
+  for (const name of new Set(required.filter((one) => !judged.includes(one))))
+    await reportNeutral(api, { name, sha: given.group ?? pull.head.sha });
 }
 
 async function reportNeutral({ octokit, repo, legion }: RepoApi, { name, sha }: { name: string; sha: string }) {

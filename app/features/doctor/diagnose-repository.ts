@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Config } from "../../engine/config.ts";
 import type { BranchRules, Repository } from "../../engine/snapshot.ts";
 import { castingProblem, splitEntry } from "../../engine/stages.ts";
@@ -62,6 +63,10 @@ const NO_CI = findingsOn("Checks").warning(
   "Add `checks` to `pipeline`, and your jobs' names to `checks.required`.",
 );
 
+/** The key goes with its feature, which a build may lack. */
+const hasChosenAuthors = (config: object) =>
+  z.object({ verify: z.object({ authors: z.array(z.string()).min(1) }) }).safeParse(config).success;
+
 function diagnoseRules(config: Config, facts: RepositoryFacts): Finding[] {
   const { repo, rules, granted } = facts;
   const { ok, warning, failure } = findingsOn("Branch rules");
@@ -70,6 +75,7 @@ function diagnoseRules(config: Config, facts: RepositoryFacts): Finding[] {
     ({ name }) =>
       name === "legion/config" ||
       (name === "legion/ready" && !config.checks.ready_check) ||
+      (name === "legion/verify" && !hasChosenAuthors(config)) ||
       (name === "legion/review" && !hasStep(config, "review")),
   );
   const reviews = rules.codeOwners ? "a code owner's review" : count(rules.approvals, "approving review");

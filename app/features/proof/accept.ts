@@ -23,11 +23,12 @@ export interface Acceptance {
 
 /** Each `/legion accept <id> <why>`. Several ids may stand together, with commas between. */
 export function acceptances(ledger: Entry[]): Acceptance[] {
-  return commands(ledger, "accept").map((command) => {
-    const [, names = "", why = ""] =
-      /^((?:[^\s,]+,\s*(?=`?w[0-9a-f]{9}))*\S+)\s*(.*)$/s.exec(command.argument.trim()) ?? [];
-    return { ids: names.toLowerCase().match(/[^\s,:`]+/g) ?? [], why: why.trim(), command };
-  });
+  return commands(ledger, "accept").map((command) => ({ ...parseAcceptance(command.argument), command }));
+}
+
+export function parseAcceptance(argument: string): Pick<Acceptance, "ids" | "why"> {
+  const [, names = "", why = ""] = /^((?:[^\s,]+,\s*(?=`?w[0-9a-f]{9}))*\S+)\s*(.*)$/s.exec(argument.trim()) ?? [];
+  return { ids: names.toLowerCase().match(/[^\s,:`]+/g) ?? [], why: why.trim() };
 }
 
 /** Without a reason it does not count. */

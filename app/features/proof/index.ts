@@ -1,25 +1,30 @@
 import { splitEntry } from "../../engine/stages.ts";
-import { handToTask } from "../../runtime/commands/receive.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { toReviewers } from "./explain.ts";
 import { integrityStep } from "./integrity-step.ts";
+import { accept, verifyCommand, verifyPulls } from "./pulls/intake.ts";
+import { verifyPolicy, verifyStep } from "./pulls/step.ts";
+import { PROOF, VERIFY_KEYS } from "./pulls/types.ts";
 import { proofReaders } from "./readers.ts";
 import { sampleTests } from "./sample.ts";
 import { tddStep } from "./tdd-step.ts";
 import { PROOF_KEYS } from "./types.ts";
 
 export const proof: Feature = {
-  name: "proof",
-  steps: [integrityStep, tddStep],
-  config: PROOF_KEYS,
+  name: PROOF,
+  steps: [integrityStep, tddStep, verifyStep],
+  config: { ...PROOF_KEYS, ...VERIFY_KEYS },
   ...toReviewers,
+  ...verifyPolicy,
+  ...verifyPulls,
   commands: [
     {
       name: "accept",
       needs: ["id", "why"],
       help: "Lets through one weakening of the tests or checks.",
-      run: handToTask,
+      run: accept,
     },
+    verifyCommand,
   ],
   cli: [
     {

@@ -130,9 +130,17 @@ export function summaryOf({ brief, claims }: ProofPlan, { suites, mutation }: Pr
   return `${which} failed without the change, and passed with it.${mutants}`;
 }
 
+/** For a change that `proofFindings` holds nothing against. */
+export function whatWasProved(plan: ProofPlan, proof: Proof | undefined, { refactor = false } = {}): string {
+  if (!proof) return "The change touches no source that needs a test.";
+  if (!refactor) return summaryOf(plan, proof);
+  return `Declared a refactor. The base's tests ${proof.old?.ran ? "pass with it" : "could not be run against it"}.`;
+}
+
 /** The whole gate as findings, where there is no implementer to send the work back to. */
 export function proofFindings(plan: ProofPlan, proof: Proof | undefined, { refactor = false } = {}): Finding[] {
   const block = (message: string, path?: string): Draft => ({ level: "block", message, path });
+  const untested = (message: string, path?: string): Draft => ({ ...block(message, path), needsTest: true });
   const some = (paths: string[]) => listedUpTo(10, paths);
   const judgement = proof && judgeProof(plan, proof);
   if (judgement?.kind === "broken" || judgement?.kind === "failing") {
@@ -152,10 +160,10 @@ export function proofFindings(plan: ProofPlan, proof: Proof | undefined, { refac
         path: source[0],
       };
     if (suites.length > 0)
-      return block(`No test fails without the change to ${some(source)}, and passes with it.`, source[0]);
+      return untested(`No test fails without the change to ${some(source)}, and passes with it.`, source[0]);
     if (plan.unrunnable.length > 0)
       return block(`No command runs ${some(plan.unrunnable)}. Set tdd.command or tdd.projects.`, plan.unrunnable[0]);
-    return block(`No new or changed test covers ${some(source)}.`, source[0]);
+    return untested(`No new or changed test covers ${some(source)}.`, source[0]);
   });
   return [...identified("tdd", drafts), ...(proof ? behaviourFindings(proof, { refactor }) : [])];
 }

@@ -160,3 +160,9 @@ export function planProof(
 /** Whether there is anything to run. */
 export const needsRun = ({ brief }: ProofPlan): boolean =>
   brief.suites.length > 0 || (brief.old !== undefined && !brief.old.whole_if_quick && brief.old.whole.length > 0);
+
+/** The plan, less its claims about source in which no test could notice the change. */
+export const withoutInert = (plan: ProofPlan, isInert: (claim: Claim) => boolean): ProofPlan => ({
+  ...plan,
+  claims: plan.claims.filter((claim) => !isInert(claim)),
+});

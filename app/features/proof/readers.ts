@@ -5,6 +5,7 @@ import type { Readers, Visit, World } from "../../runtime/visit/context.ts";
 import { type Diff, filesIn, readDiff, readText, readVersions } from "./changed-files.ts";
 import type { Finding } from "./finding.ts";
 import { inspect } from "./integrity/inspect.ts";
+import { pullIn } from "./pulls/types.ts";
 import type { ChangedFiles, ProofFacets } from "./types.ts";
 
 /** Each key holds the shas that fix its value. */
@@ -33,10 +34,10 @@ async function remembered<T extends object>(cache: LRUCache<string, T>, key: str
   return value;
 }
 
-export function proofReaders({ api }: Visit, { repo, pull, head = repo.sha }: World): Readers<ProofFacets> {
+export function proofReaders({ api, task }: Visit, { repo, pull, head = repo.sha }: World): Readers<ProofFacets> {
   const diff = () =>
     remembered(memoryOf(api).diffs, `${api.id}:${repo.sha}:${head}`, () =>
-      readDiff(api, { pull: pull?.number ?? 0, base: repo.sha, head }),
+      readDiff(api, { pull: pull?.number ?? pullIn(task.issue_ref), base: repo.sha, head }),
     );
   return {
     async changedFiles(): Promise<ChangedFiles> {

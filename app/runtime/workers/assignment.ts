@@ -58,7 +58,8 @@ export function assignmentFor(
     writes: request.writes !== undefined,
     setup: request.readOnly
       ? undefined
-      : { commands: config.setup, env: config.setup_env, secrets: config.setup_secrets },
+      : { commands: config.setup, env: config.setup_env, secrets: request.secretless ? [] : config.setup_secrets },
+    secretless: request.secretless,
     env: config.env,
     timeout_minutes: config.limits.run_minutes,
     brief: request.brief,

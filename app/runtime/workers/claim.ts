@@ -15,6 +15,11 @@ import { gatherFor, startRun } from "./start-run.ts";
 
 const HEARTBEAT_SECONDS = 5;
 
+const KEYS_BY_NAME = "Keys are repository secrets, which .github/workflows/legion.yml passes on by name.";
+const HOLDS_SECRETS =
+  "A fork's code runs only in a job that holds no secret, and this job did not show that it holds none. " +
+  "Have .github/workflows/legion.yml call the worker.yml of the App's own release.";
+
 /** Swaps a job's OIDC token for its assignment. The agent can mint such tokens too, so only the first one counts. */
 export async function claim(
   services: Services,
@@ -51,11 +56,11 @@ export async function claim(
   const { config } = loaded;
   const providers = PROVIDERS.filter((provider) => given.providers.includes(provider));
   const { features } = services;
-  const problem = castingProblem(
-    configForTask(config, await loadLedger(db, job.task_id), features),
-    features,
-    providers,
-  );
+  const own = configForTask(config, await loadLedger(db, job.task_id), features);
+  // A proof needs no model.
+  const lacking = run.request.role === "prover" ? undefined : castingProblem(own, features, providers);
+  const problem =
+    run.request.secretless && !given.secretless ? HOLDS_SECRETS : lacking && `${lacking}\n${KEYS_BY_NAME}`;
   const workflow_run_id = String(claims.run_id);
   const [url, gathered] = await Promise.all([
     job.url ?? readWorkflowRun(api, workflow_run_id).then((found) => found.url),
@@ -65,8 +70,7 @@ export async function claim(
     const claim = { token_hash: digest(token), providers: JSON.stringify(providers), workflow_run_id, url };
     if (!(await claimJob(trx, job.id, { ...claim, billed_until: clock.now() }))) throw taken;
     if (!problem) return startRun({ ...services, db: trx }, { run, config, providers, gathered });
-    const message = `${problem}\nKeys are repository secrets, which .github/workflows/legion.yml passes on by name.`;
-    await endJob(trx, { id: job.id, failure: { kind: "setup", message }, now: clock.now() });
+    await endJob(trx, { id: job.id, failure: { kind: "setup", message: problem }, now: clock.now() });
     return null;
   });
   if (problem) await services.wake([job.task_id]);

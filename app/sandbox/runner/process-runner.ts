@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { SECRETLESS } from "../../../action/protocol/messages.ts";
 import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
 import { HOUR, MINUTE } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
@@ -53,7 +54,7 @@ export function processRunner(options: ProcessRunnerOptions): Runner {
             INPUT_JOB: inputs.job ?? "",
             "INPUT_APP-URL": options.appUrl(),
             "INPUT_GITHUB-TOKEN": given.GITHUB_TOKEN ?? "",
-            ...secretInputs(options.secrets),
+            ...(!inputs.job?.startsWith(SECRETLESS) && secretInputs(options.secrets)),
           },
           signal,
           timeoutMs: WORKER_LIMIT,

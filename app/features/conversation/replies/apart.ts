@@ -2,11 +2,9 @@ import type { Config } from "../../../engine/config.ts";
 import { type Entry, type Fact, recorded } from "../../../engine/ledger.ts";
 import type { TrackerService } from "../../../runtime/feature.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { trackerService } from "../../../runtime/trackers.ts";
-import { STATUS_KEY } from "../../../runtime/visit/wording.ts";
+import { filedApart, trackerService } from "../../../runtime/trackers.ts";
 import { record } from "../../../store/ledger.ts";
 import { latestTask, startTask, type Task } from "../../../store/tasks.ts";
-import type { Comment } from "../../../trackers/tracker.ts";
 import { CONVERSATION, type Place, type Remark, remarkKey } from "./types.ts";
 
 // Every run belongs to a task. Words that find no open one get a task of their own, filed apart from the issue's, so
@@ -43,32 +41,13 @@ export async function askApart({ db, clock, wake }: Services, repo_id: number, r
   await wake([task.id]);
 }
 
-const nothing = async () => {};
-
-const UNPOSTED: Comment = {
-  ...{ id: STATUS_KEY, position: 0, createdAt: 0, body: "", url: "" },
-  ...{ author: undefined, byLegion: true, edited: false },
-};
-
 export const apartTracker: TrackerService = {
   // Nobody writes to such a task: its remarks come from the real tracker, which has checked their authors.
   identify: async () => undefined,
   notAllowed: "",
   open(services, api, name) {
     const { service, ref } = placeOf(name);
-    const real = trackerService(services, service).open(services, api, ref);
-    return {
-      ...real,
-      async read() {
-        const issue = await real.read();
-        return issue && { ...issue, open: true, labels: [], blocked: false };
-      },
-      post: async (key, ...rest) => (key === STATUS_KEY ? UNPOSTED : real.post(key, ...rest)),
-      find: async (key) => (key === STATUS_KEY ? [] : real.find(key)),
-      edit: async () => true,
-      session: undefined,
-      ...{ setLabels: nothing, moveTo: nothing, linkPull: nothing },
-    };
+    return filedApart(trackerService(services, service).open(services, api, ref));
   },
 };
 

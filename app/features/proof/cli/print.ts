@@ -1,6 +1,6 @@
 import type { Style, Terminal } from "../../../runtime/cli-command.ts";
 import { clip } from "../../../text/shorten.ts";
-import { type Finding, type Level, placeOf } from "../finding.ts";
+import { type Finding, type Level, placeOf, withOutput } from "../finding.ts";
 
 const STYLES: Record<Level, Style> = { block: "red", explain: "yellow", note: "dim" };
 
@@ -9,7 +9,12 @@ export function printFindings(terminal: Terminal, findings: Finding[]): void {
   for (const level of ["block", "explain", "note"] as const) {
     for (const finding of findings.filter((one) => one.level === level)) {
       const place = finding.path ? `${placeOf(finding)}: ` : "";
-      terminal.say("  ", [STYLES[level], level.padEnd(8)], place, clip(finding.message, 300).replace(/\s+/g, " "));
+      terminal.say(
+        "  ",
+        [STYLES[level], level.padEnd(8)],
+        place,
+        clip(withOutput(finding).message, 300).replace(/\s+/g, " "),
+      );
     }
   }
 }

@@ -1,9 +1,9 @@
 import { UserError } from "../../../errors.ts";
 import type { Terminal } from "../../../runtime/cli-command.ts";
 import { count } from "../../../text/words.ts";
-import type { Finding } from "../finding.ts";
+import { type Finding, withOutput } from "../finding.ts";
 import { allInert } from "../inert.ts";
-import { proofFindings, summaryOf } from "../judge.ts";
+import { proofFindings, whatWasProved } from "../judge.ts";
 import { type Claim, needsRun, planProof } from "../plan.ts";
 import { configOf, DEEPEN, integrityOf, openRepository, type Repository } from "./local-git.ts";
 import { completed, proveInCopy } from "./local-proof.ts";
@@ -49,11 +49,7 @@ export async function verify(options: Record<string, string | undefined>, termin
   if (terminal.signal.aborted) throw new UserError("Interrupted.");
   const tdd = proofFindings(needed, proof, { refactor });
 
-  const proved = refactor
-    ? "The base's tests judge this refactor."
-    : proof
-      ? summaryOf(needed, proof)
-      : "The change touches no source that needs a test.";
+  const proved = whatWasProved(needed, proof, { refactor });
   report(terminal, { gate: "integrity", findings: integrity, passed: "No test or check is weakened." });
   report(terminal, { gate: "tdd", findings: tdd, passed: proved });
   const findings = [...integrity, ...tdd];
@@ -61,6 +57,7 @@ export async function verify(options: Record<string, string | undefined>, termin
     (level) => findings.filter((one) => one.level === level).length,
   );
   terminal.say();
+  if (findings.some(({ needsTest }) => needsTest)) terminal.say("If behaviour is unchanged, run this with --refactor.");
   if (blocks > 0) terminal.say(["red", `Blocked by ${count(blocks, "finding")}.`]);
   else
     terminal.say(
@@ -83,13 +80,7 @@ function report(
   terminal.say();
   terminal.say(["bold", gate]);
   if (findings.every(({ level }) => level === "note")) terminal.say("  ", ["green", "passed".padEnd(8)], passed);
-  // A message of several lines ends in a command's output, which is shown as it was printed.
-  printFindings(
-    terminal,
-    findings.map((one) => ({ ...one, message: one.message.split("\n$ ")[0] ?? "" })),
-  );
-  for (const { message } of findings) {
-    const at = message.indexOf("\n$ ");
-    if (at >= 0) terminal.say(["dim", message.slice(at).replace(/^(?=.)/gm, "    ")]);
-  }
+  printFindings(terminal, findings);
+  for (const { output } of findings.map(withOutput))
+    if (output) terminal.say(["dim", `\n${output}`.replace(/^(?=.)/gm, "    ")]);
 }
