@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { writeMeta } from "../../app/store/meta.ts";
+import { openBeside } from "../../app/store/open.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
 const config = { pipeline: ["implement", "checks", "approve-merge", "merge"], checks: { required: ["pytest"] } };
@@ -86,15 +88,81 @@ test("a train that loses a member lands nothing, and the next one lands past an 
   expect(await receiptOf(two)).toContain("It landed past 1 unrelated commit");
 });
 
-test("where branches must be up to date there is no train, and Legion says once what would be faster", async () => {
-  const parameters = { required_status_checks: [{ context: "pytest" }], strict_required_status_checks_policy: true };
-  const repository = { rules: [{ type: "required_status_checks", parameters }] };
-  const { world, tasks } = await startTasks({ titles: ["a", "b", "c", "d"], repository });
-  await queueUp(world, tasks, () => true);
-  expect(world.files("main")).toEqual(["a", "b", "c", "d"]);
-  expect(await world.pulls()).toHaveLength(4);
+const upToDate = {
+  type: "required_status_checks",
+  parameters: { required_status_checks: [{ context: "pytest" }], strict_required_status_checks_policy: true },
+};
+
+async function remember({ sandbox }, state) {
+  const store = await openBeside(sandbox.settings.dataDir, sandbox.settings);
+  await writeMeta(store.db, `merge-queue:${sandbox.repository.id}:`, JSON.stringify(state));
+  await store.close();
+}
+
+const onTrains = (end) => (world) => (given) =>
+  world.git("log", "--format=%s", given.sha).includes("merge train") ? end : true;
+
+/** GitHub's answer to each of the App's requests about a train at this route. */
+const refusing = (route, status, message) => (world) =>
+  void world.github.intercept(({ caller, route: asked, url, body }) =>
+    caller === "app" && route.test(asked) && `${url} ${JSON.stringify(body)}`.includes("train-")
+      ? { when: "before", answer: { status, body: { message } } }
+      : undefined,
+  );
+
+test.each([
+  { when: "a ruleset wants branches up to date", repository: { rules: [upToDate] }, says: "up to date", trains: 0 },
+  { when: "classic protection does", repository: { hiddenRules: [upToDate] }, says: "up to date", trains: 0 },
+  {
+    when: "a rule forbids the branch",
+    setUp: refusing(/^POST .*refs$/, 422, "Reference update failed"),
+    says: "GitHub refused a merge train",
+    trains: 0,
+  },
+  {
+    when: "a rule forbids merge commits on it",
+    setUp: refusing(/merges$/, 409, "Repository rule violations found\n\nThis branch must not contain merge commits."),
+    says: "must not contain merge commits",
+    trains: 0,
+  },
+  { when: "CI skips trains", setUp: onTrains({ conclusion: "skipped", log: "" }), says: "did not run", trains: 2 },
+  { when: "every train fails", setUp: onTrains(false), failed: 7, says: "8 merge trains in a row", trains: 1 },
+])("where $when, changes land one at a time, and Legion says once what would be faster", async (row) => {
+  const { world, tasks } = await startTasks({ titles: ["a", "b", "c"], repository: row.repository });
+  if (row.failed) await remember(world, { failures: row.failed });
+  await queueUp(world, tasks, row.setUp?.(world) ?? (() => true));
+
+  expect(world.files("main")).toEqual(["a", "b", "c"]);
+  for (const task of tasks) expect(await mergeOf(task)).toMatchObject({ base: "as-checked" });
+  expect(await world.pulls()).toHaveLength(3 + row.trains);
+  expect(world.git("branch", "--list", "*train*")).toBe("");
   const said = (await Promise.all(tasks.map(({ pull }) => pull.fromLegion()))).flat();
-  expect(said.filter((body) => body.includes("What would be faster"))).toHaveLength(1);
+  expect(said.filter((body) => body.includes("What would be faster"))).toEqual([expect.stringContaining(row.says)]);
+});
+
+test("where drafts are refused and branches cannot be deleted, an ordinary pull request carries the train", async () => {
+  const { world, tasks } = await startTasks({ titles: ["a", "b", "c"] });
+  refusing(/^DELETE/, 422, "Cannot delete this branch")(world);
+  world.github.intercept(({ body }) => {
+    const message = "Draft pull requests are not supported in this repository.";
+    return body?.draft ? { when: "before", answer: { status: 422, body: { message } } } : undefined;
+  });
+  await queueUp(world, tasks, () => true);
+  expect(await mergeOf(tasks[2])).toMatchObject({ base: "train" });
+  expect(await (await world.pulls())[3].read()).toMatchObject({ draft: false, state: "closed", merged: false });
+});
+
+test("a train on which CI never starts is given up", async () => {
+  const { world, tasks } = await startTasks({ titles: ["a", "b", "c"] });
+  world.github.intercept(({ method, url, body }) => {
+    if (method === "POST" && /\/(pulls|merges)$/.test(url))
+      world.script.checkNames = JSON.stringify(body).includes("train-") ? [] : ["pytest"];
+  });
+  await queueUp(world, tasks, () => true);
+  expect(world.files("main")).toEqual(["a"]);
+  for (const minutes of [16, 16]) await world.wait(minutes);
+  expect(world.files("main")).toEqual(["a", "b", "c"]);
+  expect((await tasks[1].pull.fromLegion()).join()).toContain("Have CI run for Legion's `train-` branches");
 });
 
 test.each([

@@ -1,6 +1,6 @@
-import { messageOf } from "../../errors.ts";
+import { messageOf, UserError } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
-import { isRefusal, unless } from "../../github/errors.ts";
+import { isRefusal, statusOf, unless } from "../../github/errors.ts";
 import { findPull, readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
 import { githubThread } from "../../github/threads.ts";
@@ -50,6 +50,13 @@ export const buildTrain: Handler<"buildTrain"> = {
   },
 };
 
+/** A branch rule refuses a merge with the same status as a conflict. */
+function unlessConflict(error: unknown): undefined {
+  if (statusOf(error) !== 409) throw error;
+  if (/rule violation|protected branch/i.test(messageOf(error))) throw new UserError(messageOf(error));
+  return undefined;
+}
+
 /** Leaves out what conflicts or could not merge. Undefined if that leaves fewer than two, or not the first. */
 async function assemble(api: RepoApi, train: Train, base: string): Promise<Omit<Departed, "pull" | "at"> | undefined> {
   const { git, repos } = api.octokit.rest;
@@ -64,7 +71,7 @@ async function assemble(api: RepoApi, train: Train, base: string): Promise<Omit<
     const fits = pull.state === "open" && pull.head === car.head && pull.base === base && !pull.draft && !pull.blocked;
     // CI that starts on every push is to run for the last commit alone.
     const request = { base: train.branch, head: car.head, commit_message: `Add pull request ${car.number} [skip ci]` };
-    const merged = fits ? await unless([409], repos.merge({ ...api.repo, ...request })) : undefined;
+    const merged = fits ? await repos.merge({ ...api.repo, ...request }).catch(unlessConflict) : undefined;
     if (merged?.status !== 201) {
       if (cars.length === 0) return undefined;
       continue;
