@@ -13,6 +13,8 @@ import { plan } from "./features/plan/index.ts";
 import { proof } from "./features/proof/index.ts";
 import { reopening } from "./features/reopening/index.ts";
 import { requirements } from "./features/requirements/index.ts";
+import { restore } from "./features/restore/index.ts";
+import { reverts } from "./features/reverts/index.ts";
 import { review } from "./features/review/index.ts";
 import { routes } from "./features/routes/index.ts";
 import { spending } from "./features/spending/index.ts";
@@ -41,6 +43,8 @@ export const FEATURES: readonly Feature[] = [
   e2e,
   review,
   conversation,
+  reverts,
+  restore,
   workflowEdits,
   lessons,
   graph,

@@ -114,6 +114,8 @@ interface Start {
   issue: IssueRef;
   trigger: string;
   fact: Fact<"start">;
+  /** More that the task knows from its first visit, by key. */
+  facts?: Record<string, Fact>;
   /** For a child. One that is started again keeps its last task's. */
   lineage?: Pick<Task, "parent_id" | "root_id" | "priority"> & { grant?: Grant };
   /** For work on a pull request that someone else opened. */
@@ -122,7 +124,8 @@ interface Start {
 }
 
 /** Gives the issue's open task, new if it has none. Each trigger counts once, even after its task has ended. */
-export function startTask(db: Db, { issue, trigger, fact, lineage, adopts, now }: Start): Promise<number | undefined> {
+export function startTask(db: Db, given: Start): Promise<number | undefined> {
+  const { issue, trigger, fact, facts = {}, lineage, adopts, now } = given;
   return db.transaction().execute(async (trx) => {
     if (await triggerIsUsed(trx, issue, trigger)) return undefined;
     const latest = await latestTask(trx, issue);
@@ -145,6 +148,7 @@ export function startTask(db: Db, { issue, trigger, fact, lineage, adopts, now }
         : await trx.insertInto("tasks").values(fresh).returning("id").executeTakeFirstOrThrow();
     await trx.updateTable("tasks").set({ parent_id, root_id, priority, wake_at: now }).where("id", "=", id).execute();
     await record(trx, { taskId: id, key: `start:${trigger}`, fact, now });
+    for (const [key, more] of Object.entries(facts)) await record(trx, { taskId: id, key, fact: more, now });
     const grant = lineage?.grant ?? entries(history, "mandate")[0];
     if (grant) await record(trx, { taskId: id, key: "mandate", fact: { ...grant, kind: "mandate" }, now });
     return id;

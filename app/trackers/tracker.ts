@@ -163,6 +163,8 @@ export interface Tracker extends Thread {
   setLabels(change: { add: string[]; remove: string[] }): Promise<void>;
   /** `done` closes the issue. The other stages matter only where issues have a status. */
   moveTo(stage: TicketStatus, names?: StateNames): Promise<void>;
+  /** Opens it again once its work has been undone. */
+  reopen?(): Promise<void>;
   linkPull(pull: { url: string; title: string }): Promise<void>;
 }
 

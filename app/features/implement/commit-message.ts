@@ -83,7 +83,8 @@ export function squashMessage(options: {
   // The implementer's summary may not know of these.
   const pushed = [...new Set(contributions.map(({ message }) => message.split("\n", 1).join()))];
   const others = pushed.length > 0 && bodyOf(`Also in this change:\n${bullets(pushed)}`);
-  const [closing, ...ticket] = issue.service === "github" ? [closingLine(issue)] : ["", `Ticket: ${issue.url}`];
+  const closes = issue.key === `#${pull}` ? "" : closingLine(issue);
+  const [closing, ...ticket] = issue.service === "github" ? [closes] : ["", `Ticket: ${issue.url}`];
   return {
     title: clip(subject, MAX_TITLE - suffix.length) + suffix,
     message: paragraphs(bodyOf(summary), others, closing, [...ticket, ...approvals, ...credits].join("\n")),

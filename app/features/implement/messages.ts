@@ -51,7 +51,8 @@ export function runMessage(context: StepContext, run: Run<{ summary: string }>, 
 export function finalMessage(context: StepContext): { title: string; message: string } {
   const { issue, task, ledger, handoffs, see } = context;
   const { number, title, body } = pullOf(context);
-  const { summary } = accountOf(roundsOf(context));
+  // A change that no implementer made says what it is in its handoff.
+  const summary = accountOf(roundsOf(context)).summary || z.string().catch("").parse(handoffs.change?.value);
   const written = entries(ledger, "worded").at(-1)?.body;
   return squashMessage({
     title,

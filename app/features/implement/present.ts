@@ -33,7 +33,9 @@ export function presentAtRest(task: TaskContext, steps: StepState[]): Effect[] {
 
 function briefEffects(task: TaskContext, step: string, states: StepState[]): Effect[] {
   const { pull, ledger, stages } = task;
-  if (!pull || pullAccess(ledger) !== "own") return [];
+  const rounds = roundsOf(task);
+  // With no implementer's account on record, as for a revert, the description stays as it is.
+  if (!pull || pullAccess(ledger) !== "own" || rounds.length === 0) return [];
   const cleared = states.flatMap(({ name, verdict }) => {
     const isApproval = stages.some((stage) => stage.name === name && approvesChange(stage.step));
     return !isApproval && (verdict?.kind === "pass" || verdict?.kind === "skip") ? { ...verdict, name } : [];
@@ -54,7 +56,6 @@ function briefEffects(task: TaskContext, step: string, states: StepState[]): Eff
   const isShown = heads.includes(briefs.at(-1)?.change ?? "") && standing.some((one) => one?.revision === revision);
   if (isShown || ofThisChange.length >= MOST_FOR_ONE_CHANGE) return [];
 
-  const rounds = roundsOf(task);
   return [
     {
       kind: "rewordPull",

@@ -2,7 +2,7 @@ import { epochOf } from "../../engine/ledger.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { statusOf } from "../../github/errors.ts";
 import { check } from "../../runtime/effects/pull.ts";
-import { type Handler, type Handlers, updateTask } from "../../runtime/visit/context.ts";
+import { type Handler, type Handlers, recordFact, updateTask } from "../../runtime/visit/context.ts";
 import { giveWay } from "../../runtime/visit/runs.ts";
 import { joinQueue } from "../../store/merge-queue.ts";
 import { stillStands } from "./last-look.ts";
@@ -25,6 +25,7 @@ const merge: Handler<"merge"> = {
       await visit.wake([task.id]);
       return undefined;
     }
+    await recordFact(visit, `merging:${sha}`, { kind: "merging", sha });
     const text = method === "rebase" ? {} : { commit_title: title, commit_message: message };
     try {
       await api.octokit.rest.pulls.merge({

@@ -4,7 +4,9 @@ import type { Pull } from "../../engine/snapshot.ts";
 import type { TaskContext } from "../../engine/step.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { unless } from "../../github/errors.ts";
-import { standingRequest } from "./ready.ts";
+import { githubThread } from "../../github/threads.ts";
+import { newestAttempts } from "../checks/required.ts";
+import { READY_CHECK, standingRequest } from "./ready.ts";
 import { type Merge, receiptOf } from "./receipt.ts";
 import { mismatchComment, receiptComment } from "./receipt-wording.ts";
 import { mergeStep } from "./step.ts";
@@ -19,11 +21,27 @@ export async function readMerge({ octokit, repo, legion }: RepoApi, pull_number:
     commit,
     by: data.merged_by?.login ?? "",
     byLegion: data.merged_by?.login === legion,
+    app: legion.replace(/\[bot\]$/, ""),
     at: data.merged_at ?? "",
     tree: landed?.tree.sha,
     headTree: head?.tree.sha,
     parent: landed?.parents[0]?.sha,
   };
+}
+
+export async function hasReceipt(api: RepoApi, number: number): Promise<boolean> {
+  const comments = await githubThread(api, number).comments();
+  return comments.some(({ byLegion, body }) => byLegion && body.startsWith("<!-- legion:receipt"));
+}
+
+/** Whether GitHub shows that Legion cleared this head, and the ledger does not: the store is from a backup. */
+function isForgotten({ ledger, see }: TaskContext, { head }: Pull): boolean {
+  if (standingRequest(ledger, head) || entries(ledger, "merging").some(({ sha }) => sha === head)) return false;
+  const { byLegion, app } = see("merged");
+  if (byLegion) return true;
+  if (entries(ledger, "readiness").some(({ sha }) => sha === head)) return false;
+  const own = see("checks", head).filter(({ name, by }) => name === READY_CHECK && by.app === app);
+  return newestAttempts(own).some(({ conclusion }) => conclusion === "success");
 }
 
 /** By any method, a merge has the tree of what was tested unless the base moved. */
@@ -48,7 +66,11 @@ export function afterMerge(context: TaskContext): Effect[] {
   const { verify_base, receipt: wanted } = config.merge;
   if (!pull || !task.branch || !(verify_base || wanted)) return [];
   const { commit, by, at, byLegion } = context.see("merged");
-  const merge = { commit, by, at, ...judgeMerge(context, pull) };
+  const forgotten = isForgotten(context, pull);
+  if (forgotten && context.see("hasReceipt")) return [];
+  const merge: Merge = { commit, by, at, ...judgeMerge(context, pull) };
+  // What it was tested with may be among the things forgotten.
+  if (forgotten && merge.base === "moved") merge.base = "unverified";
   const effects: Effect[] = [];
   if (merge.base === "moved" && byLegion) {
     const body = mismatchComment({ pull, commit: merge.commit });
@@ -57,8 +79,8 @@ export function afterMerge(context: TaskContext): Effect[] {
       { kind: "comment", key: "base-moved", thread: "issue", body },
     );
   }
-  if (!wanted) return effects;
+  if (!wanted || context.see("hasReceipt")) return effects;
   const steps = (task.steps ?? []).filter(({ name }) => name !== stages.find(({ step }) => step.last)?.name);
-  const body = receiptComment(receiptOf({ snapshot: context, pull, steps, merge }));
+  const body = receiptComment(receiptOf({ snapshot: context, pull, steps, merge, forgotten }));
   return [...effects, { kind: "comment", key: "receipt", thread: "pull", body, urgent: true }];
 }

@@ -104,12 +104,14 @@ function testedWith({ train, landed_past: past }: Receipt["merge"]): string {
   );
 }
 
-function headline({ pull_request: pull, merge, all_gates_passed, overrules }: Receipt): string {
+function headline({ pull_request: pull, merge, all_gates_passed, records_lost, overrules }: Receipt): string {
   return paragraphs(
     "### Legion: receipt",
     `${code(merge.by)} merged ${shortSha(pull.head)} as ${shortSha(merge.commit)}. ${BASE[merge.base]}`.trim(),
     testedWith(merge),
     !all_gates_passed && "**It was merged before every gate had passed for this commit.**",
+    records_lost &&
+      "Legion had cleared this commit, but its records have since been restored from a backup. Results, approvals, overrules and costs from after the backup are missing here.",
     overrules.length > 0 && `**${count(overrules.length, "thing was", "things were")} let through on someone's word.**`,
   );
 }
@@ -132,7 +134,7 @@ function particulars(receipt: Receipt): string {
         evidence.map(link).join(", "),
       ]),
     ),
-    overrules.length > 0 ? "**Overruled:**" : "Nothing was overruled.",
+    overrules.length > 0 ? "**Overruled:**" : !receipt.records_lost && "Nothing was overruled.",
     bullets(
       overrules.map(({ gate, what, by, why }) => `${code(gate)}, by ${code(by)}: ${inertLine(`${what} (${why})`)}`),
     ),

@@ -23,17 +23,21 @@ interface Merged {
   pull: Pull;
   steps: StepSummary[];
   merge: Merge;
+  /** Legion cleared it, and the store has since been restored from before that. */
+  forgotten?: boolean;
 }
 
 const OUTCOMES: Record<string, string> = { pass: "passed", skip: "skipped" };
 
 /** The receipt's JSON. Fields are only ever added to it. */
-export function receiptOf({ snapshot, pull, steps, merge }: Merged) {
+export function receiptOf({ snapshot, pull, steps: known, merge, forgotten = false }: Merged) {
   const { issue, ledger, runs } = snapshot;
   const judgedHead = entries(ledger, "seen").at(-1)?.sha;
+  const stillHolds = ({ kind = "" }: { kind?: string }) => kind in OUTCOMES && judgedHead === pull.head;
+  const steps = known.map((step): StepSummary => (forgotten && !stillHolds(step) ? { name: step.name } : step));
   const gates = steps.map(({ name, kind, reason = "", record }) => ({
     name,
-    outcome: kind ? (OUTCOMES[kind] ?? "not passed") : "not reached",
+    outcome: kind ? (OUTCOMES[kind] ?? "not passed") : forgotten ? "not on record" : "not reached",
     reason: reason.split("\n", 1).join(),
     sha: record?.sha,
     approved_by: record?.approvedBy,
@@ -46,7 +50,8 @@ export function receiptOf({ snapshot, pull, steps, merge }: Merged) {
     pull_request: { number: pull.number, url: pull.url, head: pull.head },
     merge,
     /** False when someone merged ahead of the gates, or pushed a commit that they never saw. */
-    all_gates_passed: cleared && judgedHead === pull.head,
+    all_gates_passed: forgotten || (cleared && judgedHead === pull.head),
+    records_lost: forgotten,
     requirements: requirementsOf(snapshot, steps),
     gates,
     overrules: steps.flatMap(({ name, record }) => (record?.overrules ?? []).map((one) => ({ gate: name, ...one }))),

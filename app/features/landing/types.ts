@@ -134,10 +134,14 @@ export interface LandingFacets {
     by: string;
     at: string;
     byLegion: boolean;
+    /** Legion's own slug. */
+    app: string;
     tree?: string;
     headTree?: string;
     parent?: string;
   };
+  /** Whether the pull request has its receipt. */
+  hasReceipt: () => boolean;
   queue: () => Queue;
   mustBeUpToDate: () => boolean;
   treeOf: (commit: string) => string;
@@ -173,6 +177,8 @@ export interface LandingFacts {
   dequeued: { sha: string };
   mergeGroup: { sha: string; head: string };
   cleared: Clearance;
+  /** Legion is about to ask GitHub to merge this head. */
+  merging: { sha: string };
   /** The task has waited for a busy base. */
   stalled: { epoch: number };
 }

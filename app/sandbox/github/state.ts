@@ -117,7 +117,7 @@ export interface Pull {
   draft: boolean;
   /** Mergeability is unknown at the first look after a change. */
   looked: boolean;
-  merge?: { sha: string; by: User; at: string };
+  merge?: { sha: string; commits: string[]; by: User; at: string };
   /** Its entry in the merge queue. */
   queued?: { order: number; by: User; group?: { sha: string; ref: string; base: string } };
   /** By the request's uuid. */

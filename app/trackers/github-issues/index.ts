@@ -43,6 +43,7 @@ export function githubTracker(api: RepoApi, issue_number: number): Tracker {
     async moveTo(stage) {
       if (stage === "done") await issues.update({ ...issue, state: "closed", state_reason: "completed" });
     },
+    reopen: async () => void (await issues.update({ ...issue, state: "open", state_reason: "reopened" })),
     // GitHub links the two itself, from the closing keyword in the pull request's body.
     linkPull: async () => {},
   };

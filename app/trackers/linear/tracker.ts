@@ -81,6 +81,14 @@ export function linearTracker(options: TicketOptions): Tracker {
       if (target && target.id !== ticket.state.id) await api.send(operations.move, { id, stateId: target.id });
     },
 
+    async reopen() {
+      const ticket = await readTicket(api, id);
+      if (ticket?.state.type !== "completed") return;
+      const states = await api.all(operations.states, { teamId: ticket.team.id }, ({ team }) => team.states);
+      const target = stateFor("started", { ...ticket.state, type: "unstarted" }, states.nodes);
+      if (target) await api.send(operations.move, { id, stateId: target.id });
+    },
+
     async linkPull({ url, title }) {
       await api.send(operations.attach, { issueId: id, url, title }).catch(ignore("gone"));
     },

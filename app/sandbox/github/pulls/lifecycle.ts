@@ -72,7 +72,8 @@ export function reopenPull(act: PullAct): void {
 
 export function markMerged(act: PullAct, sha: string): void {
   const { repo, pull, actor } = act;
-  pull.merge = { sha, by: actor, at: timestamp(repo.hub) };
+  const commits = repo.git.between(repo.git.tip(pull.base.ref) ?? sha, sha);
+  pull.merge = { sha, commits, by: actor, at: timestamp(repo.hub) };
   record(act, "merged", { commit: sha });
   close(act);
   if (pull.base.ref === repo.settings.default_branch) closeMentioned(repo, { text: pull.issue.body ?? "", actor });

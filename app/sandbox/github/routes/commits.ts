@@ -71,7 +71,10 @@ export const commitRoutes = [
   repoRoute("GET /commits/{commit_sha}/pulls", read("pull_requests"), ({ repo, url, param }) => {
     const sha = commitNamed(repo, param("commit_sha"));
     const pulls = [...repo.pulls.values()].filter(
-      (pull) => pull.merge?.sha === sha || repo.git.between(pull.base.sha, pull.head.sha).includes(sha),
+      (pull) =>
+        pull.merge?.sha === sha ||
+        pull.merge?.commits.includes(sha) ||
+        repo.git.between(pull.base.sha, pull.head.sha).includes(sha),
     );
     return list(url, pulls, (pull) => pullSummaryShape(repo, pull));
   }),
