@@ -82,10 +82,9 @@ export function budgetWarning({ budget, ledger, runs }: Snapshot): Effect[] {
 /** For an approval request. `tasks` is how many are still to be built. */
 export function budgetLine({ budget }: Snapshot, tasks: number): string | undefined {
   if (!budget) return undefined;
-  const estimate =
-    budget.typical === undefined ? "none yet, as no task here has merged" : `about ${dollars(budget.typical * tasks)}`;
   const standing = `Spent: ${dollars(budget.spent.issue)} of a budget of ${dollars(budget.limits.issue)}.`;
-  return tasks > 0 ? `${standing} Estimate for the work: ${estimate}.` : standing;
+  if (tasks === 0 || budget.typical === undefined) return standing;
+  return `${standing} Estimate for the work: about ${dollars(budget.typical * tasks)}.`;
 }
 
 /** Who holds the work, and how it goes on. */

@@ -2,6 +2,10 @@
 
 declare module "./verdict.ts" {
   interface GateRecord {
+    /** Its reason is part of the case, and is not folded away. */
+    inCase?: boolean;
+    /** Markdown lines that stop nothing, folded into the description. */
+    notes?: string[];
     /** Markdown for the description, under a heading. */
     told?: { title: string; text: string };
     /** Markdown of at most `MAX_DETAILS` characters, folded into the description, and with `inStatus` there too. */

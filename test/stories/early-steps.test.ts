@@ -45,14 +45,14 @@ test("when CI fails, what the early step found goes back in the same round", asy
   const reviewer = ({ turn }) => ({ summary: "Read.", findings: turn === 1 ? [CRITICAL] : [] });
   const { world, finish } = await duringChecks({ reviewer });
   const { pull } = await world.start();
-  const first = await pull.head();
   expect(world.runs("implementer")).toHaveLength(1);
 
   await finish(false);
   const [, second, third] = world.runs("implementer");
   expect(second.feedback.join()).toMatch(/"pytest" failed.*It greets nobody/s);
   expect(third).toBeUndefined();
-  expect((await pull.reviews()).map(({ commit_id }) => commit_id)).not.toContain(first);
+  expect(await pull.reviews()).toEqual([]);
+  expect((await pull.read()).body).toContain("1 earlier finding was fixed");
 });
 
 test("when CI fails, an early step that is still at work is cancelled", async () => {

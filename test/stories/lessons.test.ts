@@ -108,6 +108,19 @@ test("after a setback two tasks hold a retro from two sides at once: each gets o
   expect(world.runs("mediator")).toEqual([]);
 });
 
+test("a lesson stays in the description when a later retro adds nothing", async () => {
+  const files = { "docs/solutions/greeting-1.md": "# Greet\n" };
+  const world = await startWorld({
+    config: { pipeline: ["implement", "retro", "approve-merge", "merge"] },
+    checkNames: [],
+    agents: { retro: ({ turn }) => (turn === 1 ? { summary: "Learnt.", files } : undefined) },
+  });
+  const { pull } = await world.start();
+  await pull.say("/legion reject Once more.");
+  expect(world.runs("retro")).toHaveLength(2);
+  expect((await pull.read()).body).toMatch(/Recorded 1 lesson.*What this taught.*greeting-1\.md/s);
+});
+
 test("the next attempt hears why the last one ended, and which lessons helped; the quick route's retro is short", async () => {
   const given = ["docs/solutions/a.md", "docs/solutions/b.md"];
   const world = await startWorld({

@@ -24,7 +24,9 @@ test("a clean issue makes at most 5 posts and 400 words, and the description mak
   const [pull] = await world.pulls();
   const { body } = await pull.read();
   expect(body).toMatch(/^Add greet.*✅ greet\('Ada'\).*`python greet.py Ada.*Look first at\*\* \[`greet.py`/s);
-  expect(body).toMatch(/Reviewed by `critic`|Clean, by `critic`/);
+  expect(body.split("<details>")[0]).toMatch(
+    /`pytest` passed on.*failed without the change, and passed with it.*Clean, by `critic` \(another model family\)/s,
+  );
 
   await pull.say("/legion approve");
   expect(await pull.read()).toMatchObject({ merged: true, body });

@@ -19,7 +19,7 @@ test("the graph example merges four tasks in order, through a failed check and a
   );
   expect(run.stderr).toMatch(/#3 starts.*#4: #\d is merged/s);
   expect(run.stderr).toMatch(/#4 starts.*#3: #\d is merged/s);
-  expect(run.stderr).toMatch(/#5: syntax and test passed.*#1: Found evidence for 1 criterion/s);
+  expect(run.stderr).toMatch(/#5: syntax and test passed.*#1: Tried 1 criterion/s);
 });
 
 test("a graph's merged tasks are delivered although another escalates, and `test` proves them", async () => {

@@ -53,7 +53,7 @@ export const approveMerge = defineStep({
     const native = nativeObstacles(context);
     const how = native.needsReview
       ? "Give the pull request an approving GitHub review. Legion takes that as its own approval too."
-      : "Reply `/legion approve` on the pull request or give it an approving review, or `/legion reject <why>`.";
+      : "Reply `/legion approve` on the pull request, or give it an approving review. To ask for changes, reply `/legion reject <why>`.";
     const remedy = how + whoMayApprove(context);
     const request = {
       pull,
@@ -130,7 +130,7 @@ export function mergeRequest(given: {
       `${code(step)}: ${inertLine(clip(what, 500))} — by ${code(by)}: ${inertLine(clip(why, 1000))}`,
   );
   return paragraphs(
-    `**Approval needed:** ${whom}may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}? Its description has the case.`,
+    `**Approval needed:** ${whom}may Legion merge [#${pull.number}](${pull.url}) at ${shortSha(pull.head)}? The description says what was checked.`,
     since && `Since Legion asked at ${shortSha(since)}, ${changes}, so no earlier approval counts.`,
     overrules.length > 0 && paragraphs("**Let through on someone's word:**", bullets(overrules)),
     warnings.length > 0 && paragraphs("**Before you approve:**", bullets(warnings)),

@@ -145,6 +145,12 @@ function allPassed(
       context,
       "Noting a flaky check.",
       flaky.length > 0 ? [{ kind: "record", key: `flaky:${sha}`, fact }] : [],
-    ) ?? pass(reason.join(" ") || "No check is required but Legion's own.", undefined, { sha, evidence, warnings })
+    ) ??
+    pass(reason.join(" ") || "No check is required but Legion's own.", undefined, {
+      sha,
+      evidence,
+      warnings,
+      inCase: true,
+    })
   );
 }

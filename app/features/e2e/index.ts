@@ -133,7 +133,7 @@ function passed(report: TestReport, url: string | undefined): Verdict {
     report,
     judged.flatMap(({ exhibits }) => exhibits),
   );
-  const reason = `Found evidence for ${criteriaIn(judged)}, and ran it again.`;
+  const reason = `Tried ${criteriaIn(judged)} end to end.`;
   const evidence = [
     { label: `Commands and output for ${criteriaIn(judged)}`, url },
     ...screenshots.slice(0, MOST_SCREENSHOTS),

@@ -14,6 +14,7 @@ export interface TestReport {
 
 const STANDINGS = { met: "✅ Met", failed: "❌ Failed", unproven: "⚠️ No evidence" };
 const MOST_FAILURES = 20;
+const LONGEST_IN_BRIEF = 60;
 
 const ending = (output: string, max: number) => (output.length > max ? `…${output.slice(-max)}` : output);
 
@@ -53,9 +54,12 @@ export function evidenceComment(report: TestReport): string {
 export function evidenceInBrief(report: TestReport): { text: string; evidence: string }[] {
   return report.judged.map(({ criterion, exhibits }) => {
     const met = exhibits.filter(({ standing }) => standing === "met");
-    const command = met.slice(0, 1).map((one) => code(clip(one.command, 80)));
+    // Commands tend to begin alike, so the start of a long one shows nothing.
+    const [command] = met.map((one) =>
+      one.command.length > LONGEST_IN_BRIEF ? "tried end to end" : code(one.command),
+    );
     const pictures = screenshotsOf(report, met).map(({ url }) => `[screenshot](${url})`);
-    return { text: criterion, evidence: [...command, ...pictures.slice(0, 2)].join(", ") };
+    return { text: criterion, evidence: [command, ...pictures.slice(0, 2)].filter(Boolean).join(", ") };
   });
 }
 

@@ -37,15 +37,18 @@ export function briefOf(given: Case): Brief {
   const overrules = records
     .flatMap(({ overrules = [] }) => overrules)
     .map(({ what, by, why }) => `${inertLine(clip(what, 500))} — by ${code(by)}: ${inertLine(clip(why, 1000))}`);
-  const outcomes = steps.map(({ name, reason }) => `${code(name)}: ${reason.split("\n", 1).join()}`);
+  const firstLine = ({ reason }: Passed) => reason.split("\n", 1).join();
+  const outcomes = steps.map((step) => `${code(step.name)}: ${firstLine(step)}`);
   return {
     criteria: criteriaWithEvidence(given),
     rest: paragraphs(
       section("Let through on someone's word", bullets(overrules)),
       section("Before you approve", bullets(records.flatMap(({ warnings = [] }) => warnings))),
+      section("Checked", bullets(steps.filter(({ record }) => record.inCase).map(firstLine))),
       ...records.map(({ told }) => told && section(told.title, told.text)),
       lookFirst(given),
-      folded("Checks and steps", shorten(bullets(outcomes), MAX_SECTION)),
+      folded("Notes", shorten(bullets(records.flatMap(({ notes = [] }) => notes)), MAX_SECTION)),
+      folded("Every step", shorten(bullets(outcomes), MAX_SECTION)),
       ...records.map(({ details }) => details && folded(details.title, details.text)),
     ),
   };

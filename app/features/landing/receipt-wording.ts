@@ -28,7 +28,7 @@ const CUTS = [
 ];
 
 const BASE: Record<BaseCheck, string> = {
-  "as-checked": "What landed is exactly the head's content.",
+  "as-checked": "What landed is exactly what was checked.",
   train: "What landed is exactly the train's content up to this pull request.",
   "past-unrelated": "",
   "merge-queue": "GitHub's merge queue combined it with the base.",
@@ -125,7 +125,7 @@ function particulars(receipt: Receipt): string {
     `[The requirements](${requirements.url}) ${approvers ? `were approved by ${approvers}` : "have no approval on record here"}.`,
     bullets(requirements.criteria.map(inertLine)),
     table(
-      ["Gate", "Outcome", "Judged", "Why", "Evidence"],
+      ["Step", "Outcome", "Commit", "Why", "Evidence"],
       gates.map(({ name, outcome, sha, reason, evidence }) => [
         code(name),
         outcome,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Requirements } from "../../../action/protocol/results.ts";
 import { untilLanded } from "../../engine/commits.ts";
-import { entries, landedSha } from "../../engine/ledger.ts";
+import { entries } from "../../engine/ledger.ts";
 import type { Run } from "../../engine/run.ts";
 import { defineStep, type StepContext, stepOptions } from "../../engine/step.ts";
 import { MAX_DETAILS } from "../../engine/telling.ts";
@@ -52,14 +52,16 @@ const retro = defineStep({
     });
     if ("verdict" in progress) return progress.verdict;
 
-    const { id, changedFiles, result } = progress.run;
     const landing = untilLanded(context, progress.run, "lessons");
     if (landing) return landing;
-    if (changedFiles === 0) return pass("Found nothing worth keeping.");
-    const landed = landedSha(ledger, { id });
-    const lessons = landed ? context.see("commit", landed).paths : [];
-    const text = shorten(retroText({ implementer, summary: result.summary, lessons }), MAX_DETAILS, progress.run.url);
-    return pass(`Recorded ${count(changedFiles, "lesson")}.`, undefined, {
+    // What an earlier retro wrote lands too.
+    const commits = entries(ledger, "commit").filter(({ made }) => made === "lessons");
+    const lessons = [...new Set(commits.flatMap(({ sha }) => context.see("commit", sha).paths))];
+    if (lessons.length === 0) return pass("Found nothing worth keeping.");
+    const { changedFiles, result, url } = progress.run;
+    const accounts = changedFiles > 0 ? { implementer, summary: result.summary } : {};
+    const text = shorten(retroText({ ...accounts, lessons }), MAX_DETAILS, url);
+    return pass(`Recorded ${count(lessons.length, "lesson")}.`, undefined, {
       details: { title: "What this taught", text },
     });
   },
@@ -93,14 +95,13 @@ function newLessonPattern({ config, issue }: StepContext): string {
 const ACCOUNT_CHARACTERS = 2000;
 const MOST_LISTED = 20;
 
-function retroText(retro: { implementer?: string; summary: string; lessons: string[] }): string {
+function retroText(retro: { implementer?: string; summary?: string; lessons: string[] }): string {
   const { implementer, summary, lessons } = retro;
   const told = (text: string) => inertBlock(clip(text, ACCOUNT_CHARACTERS));
   return paragraphs(
-    "### Retro",
     implementer && paragraphs("**The implementer**", told(implementer), "**A fresh reader**"),
-    told(summary),
-    lessons.length > 0 && paragraphs("**Lessons**", bullets(lessons.slice(0, MOST_LISTED).map(code))),
+    summary && told(summary),
+    paragraphs("**Lessons**", bullets(lessons.slice(0, MOST_LISTED).map(code))),
   );
 }
 

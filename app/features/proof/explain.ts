@@ -3,7 +3,7 @@ import { digest } from "../../digest.ts";
 import type { Effect } from "../../engine/effects.ts";
 import { type Policy, pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { type GateRecord, type Handoff, pass, type Verdict } from "../../engine/verdict.ts";
-import { code } from "../../text/inert.ts";
+import { code, inertLine } from "../../text/inert.ts";
 import { clip } from "../../text/shorten.ts";
 import { bullets, count, listed, paragraphs } from "../../text/words.ts";
 import { acceptanceOf, acceptances, corrections, flag, howToAccept } from "./accept.ts";
@@ -89,12 +89,12 @@ export function judgeFindings(context: StepContext, findings: Finding[], outcome
     outcome.passed,
     accepted.length > 0 && `${count(accepted.length, "weakening")} accepted by ${acceptors}.`,
     explained.length > 0 && `${count(explained.length, "finding")} explained by the implementer.`,
-    notes.length > 0 && `${count(notes.length, "note")} for the reviewers.`,
   ];
   return pass(reason.filter(Boolean).join(" "), outcome.handoff, {
     sha: pullOf(context).head,
     ...outcome.record,
     overrules: [...(outcome.record?.overrules ?? []), ...overrules],
+    notes: forReviewers.notes.map((note) => inertLine(clip(note, 300))),
     forReviewers: explained.length + notes.length > 0 ? forReviewers : undefined,
   });
 }

@@ -123,9 +123,9 @@ export function summaryOf({ brief, claims }: ProofPlan, { suites, mutation }: Pr
   const files = count(brief.suites.flatMap(({ tests }) => tests).length, "file");
   if (claims.length === 0) return `The tests in ${files} passed; no source that needs a test changed.`;
   const named = suites.flatMap(({ proving = [] }) => proving).length;
-  const which = named > 0 ? count(named, "named test") : `The tests in ${files}`;
+  const which = named > 0 ? count(named, "test") : `The tests in ${files}`;
   const mutants = mutation?.killed
-    ? ` Killed ${mutation.killed} of ${count(mutation.killed + mutation.survived, "mutant")} tried.`
+    ? ` The tests caught ${mutation.killed} of ${count(mutation.killed + mutation.survived, "fault")} planted in the new lines.`
     : "";
   return `${which} failed without the change, and passed with it.${mutants}`;
 }

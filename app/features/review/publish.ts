@@ -5,10 +5,15 @@ import { blocks, type Dismissal } from "./findings.ts";
 import type { Round } from "./types.ts";
 import { dismissalReply, overruleText, reviewHeading, reviewOutcome } from "./wording.ts";
 
+const reviewKey = (id: string) => `review:${id}`;
+
 /** A review that found nothing, and that nobody asked for, is told by its check and the pull request's description. */
 function isNews({ ledger }: StepContext, { findings, absent, answered }: Round): boolean {
   const wasAskedFor = pullAccess(ledger) !== "own" || commands(ledger, "review").length > 0;
-  return wasAskedFor || findings.length + absent.length > 0 || !answered.some(({ independent }) => independent);
+  // What was found beside red checks, and mended in the same round, nobody has seen.
+  const hasPosted = ledger.some(({ key }) => key.startsWith(reviewKey("")));
+  const told = findings.filter(({ status }) => hasPosted || status !== "fixed");
+  return wasAskedFor || told.length + absent.length > 0 || !answered.some(({ independent }) => independent);
 }
 
 /** The review, its threads and its check. A dismissal changes the verdict, and so brings a new check. */
@@ -16,7 +21,7 @@ export function roundEffects(context: StepContext, id: string, round: Round): Ef
   const { head } = pullOf(context);
   const dismissed = round.findings.filter(({ status }) => status === "dismissed").length;
   return [
-    ...unlessDone(context, `review:${id}`, () => (isNews(context, round) ? { kind: "review", round } : undefined)),
+    ...unlessDone(context, reviewKey(id), () => (isNews(context, round) ? { kind: "review", round } : undefined)),
     ...unlessDone(context, `threads:${id}`, () => {
       const updates = round.findings.flatMap((finding): ThreadUpdate[] => {
         if (finding.news === "fixed") return [{ thread: finding.id, resolve: true }];

@@ -79,8 +79,9 @@ function reviewBrief({ answered, findings }: Round, url: string | undefined): st
   const said = answered.map(
     ({ agent, focus, summary }) => `${code(agent)} (${inertLine(focus)}): ${inertLine(summary)}`,
   );
+  const names = answered.map(({ agent, independent }) => code(agent) + (independent ? " (another model family)" : ""));
   const lead = [
-    `${reviewOutcome(findings)}, by ${listed(new Set(answered.map(({ agent }) => code(agent))))}.`,
+    `${reviewOutcome(findings)}, by ${listed(new Set(names))}.`,
     fixed > 0 && `${count(fixed, "earlier finding was", "earlier findings were")} fixed.`,
     url && `[Read the review](${url}).`,
   ];
