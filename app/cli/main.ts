@@ -162,6 +162,17 @@ program
   });
 
 program
+  .command("setup")
+  .summary("print a link to the set-up page")
+  .description(
+    "Prints a one-time link to the page that shows where the installation stands, and changes it. Run it where the App runs.",
+  )
+  .action(async () => {
+    const { setup } = await import("./setup.ts");
+    process.exitCode = await setup(output);
+  });
+
+program
   .command("status")
   .summary("show the work in flight, and what it has cost")
   .description("Shows the work in flight and the costs, from the App's store. Run it where the App runs.")

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { systemClock } from "../../app/clock.ts";
 import { readSettings } from "../../app/read-settings.ts";
 import { savedFile, withSaved } from "../../app/web/setup/saved.ts";
-import { startSetup } from "../../app/web/setup/server.ts";
+import { startServer } from "../../app/web/setup/server.ts";
 import { eventually } from "../cli/legion.ts";
 import { freshGitHub, newFileLinks } from "../features/onboarding/fresh.ts";
 import { REPO, startWorld } from "../support/world.ts";
@@ -15,7 +15,7 @@ const post = (url, fields = {}, headers = {}) =>
 
 test("from no credentials to a merge, in a repository with no tests and no CI", async () => {
   const { github, env, admin } = await freshGitHub({ files: { "README.md": "# Shop\n" }, appUrl: () => setup.url });
-  const setup = await startSetup({
+  const setup = await startServer({
     env,
     clock: systemClock,
     log: pino({ level: process.env.LEGION_TEST_LOG ?? "silent" }),
@@ -48,25 +48,29 @@ test("from no credentials to a merge, in a repository with no tests and no CI", 
   const created = await read(back);
   expect(statSync(savedFile(env)).mode & 0o777).toBe(0o600);
   expect(readSettings(withSaved(env))).toMatchObject({ publicUrl: url, github: { appId: github.app.id } });
-  expect(await read("/setup?looked")).toContain("no installation yet");
+  expect(created).toContain("no installation yet");
   expect((await fetch(`${url}/setup`)).status).toBe(403);
 
   await setup.app.idle();
-  await post(attribute(created, /href="(.*?installations\/new)"/));
+  await post(attribute(created, /href="([^"]*installations\/new)"/));
   const pulls = async () => (await admin.pulls.list({ ...REPO, state: "all", direction: "asc" })).data;
   await eventually(pulls).toHaveLength(1);
   const refused = await post(`${url}/setup/linear`, { token, LINEAR_API_KEY: "lin_dummy" }, headers);
-  expect(await refused.text()).toContain("LINEAR_APPROVERS is not set");
+  expect(await refused.text()).toContain("List the e-mail addresses");
   expect(withSaved(env).LINEAR_API_KEY).toBeUndefined();
   await post(`${url}/setup/finish`, { token }, headers);
-  expect((await fetch(`${url}/setup`, { headers })).status).toBe(404);
-  expect((await post(`${url}/setup/linear`, { token }, headers)).status).toBe(404);
+  expect(await read()).toContain("2 steps are left");
   expect((await (await fetch(`${url}/schema/legion.json`)).json()).properties).toHaveProperty("pipeline");
 
+  // Merged without its workflow, it is mended by the doctor's link.
   const [proposed] = await pulls();
   expect(proposed.body).toContain("Required checks: **none**");
-  for (const link of newFileLinks(proposed.body)) await post(link);
   await admin.pulls.merge({ ...REPO, pull_number: proposed.number });
+  const thread = { ...REPO, issue_number: proposed.number };
+  await admin.issues.createComment({ ...thread, body: "/legion doctor" });
+  const answer = async () => (await admin.issues.listComments(thread)).data[1]?.body;
+  await eventually(answer).toContain("The default branch has no");
+  await post(/\]\((\S+\/new\/main\?\S+)\)/.exec(await answer())[1]);
   const issue = {
     ...REPO,
     issue_number: (await admin.issues.create({ ...REPO, title: "Greet", labels: ["legion"] })).data.number,
@@ -77,6 +81,28 @@ test("from no credentials to a merge, in a repository with no tests and no CI", 
   await eventually(needs).toBe("pull-approval");
   await admin.issues.createComment({ ...issue, issue_number: (await pulls())[1].number, body: "/legion approve" });
   await eventually(async () => (await pulls())[1].merged_at).toBeTruthy();
+
+  // A merged task shows all that a probe would.
+  await eventually(read).toContain("Legion is set up");
+  await post(`${url}/setup/finish`, { token }, headers);
+  expect((await post(`${url}/setup/linear`, { token }, headers)).status).toBe(403);
+});
+
+test("an App whose key was lost is taken over with a new one", async () => {
+  const { github, env } = await freshGitHub({ files: { "README.md": "# Shop\n" }, appUrl: () => url });
+  github.deliverTo(`${github.apiUrl}/nowhere`);
+  const { url, setupUrl, stop } = await startServer({ env, clock: systemClock, log: pino({ level: "silent" }) });
+  onTestFinished(stop);
+  const headers = { cookie: (await fetch(setupUrl, { redirect: "manual" })).headers.get("set-cookie").split(";")[0] };
+  const read = async () => (await fetch(`${url}/setup`, { headers })).text();
+  const token = attribute(await read(), /name="token" value="(.*?)"/);
+  await post(`${url}/setup/address`, { token, publicUrl: url, source: "acme/legion@v1" }, headers);
+  const enter = (APP_ID) => post(`${url}/setup/app`, { token, APP_ID, PRIVATE_KEY: github.app.privateKey }, headers);
+  expect(await (await enter("Legion")).text()).toContain("Give the number");
+  expect(await (await enter("7")).text()).toContain("does not accept this App id");
+  await enter(String(github.app.id));
+  await post(`${github.apiUrl}/apps/legion/installations/new`);
+  await eventually(read).toContain("latest webhook arrived");
 });
 
 test("a lost installation is made up for once, and a change to the config is checked", async () => {
@@ -94,6 +120,15 @@ test("a lost installation is made up for once, and a change to the config is che
   const checkOn = async (repo, ref) =>
     (await checks.listForRef({ ...repo, ref, check_name: "legion/config" })).data.check_runs;
   expect(await checkOn(api, proposed.head.sha)).toMatchObject([{ conclusion: "success" }]);
+
+  // An open proposal follows the settings, and tells of a workflow that is on its branch already.
+  await post(newFileLinks(proposed.body)[0]);
+  sandbox.settings.source = "acme/legion@v2";
+  await sandbox.restartApp();
+  await world.settle();
+  const [{ body }] = (await pulls.list(api)).data;
+  expect(body).toContain("/edit/legion-set-up/.github/workflows/legion.yml), which is older");
+  expect([body.includes("@v1"), newFileLinks(body).length]).toEqual([false, 1]);
   await pulls.update({ ...api, pull_number: proposed.number, state: "closed" });
   await world.wait(61);
   await world.sweep();

@@ -188,7 +188,8 @@ async function registration({ github, jwt, client }) {
 test("every route of the sandbox answers as GitHub's description says", async () => {
   const exchanges = [];
   const world = await aGitHub({
-    onExchange: (exchange) => exchanges.push(exchange),
+    // The tour's webhooks come back to this same server.
+    onExchange: (exchange) => exchange.url !== "/nowhere" && exchanges.push(exchange),
     rules: [{ type: "pull_request" }, { type: "required_status_checks" }],
     runner: {
       checkNames: () => ["pytest"],

@@ -23,8 +23,20 @@ export type Examined = Pick<Services, "settings" | "github" | "defaultBranches" 
 
 const DELIVERIES = 30;
 
+export interface AboutApp {
+  name: string;
+  url: string;
+  settingsUrl: string;
+  hookUrl?: string;
+  /** The id of the latest delivery. */
+  lastDelivery?: string;
+}
+
 /** `asked` is what the App asks of its installations, and is unset when GitHub would not say who the App is. */
-export async function examineApp({ settings, github }: Examined): Promise<{ findings: Finding[]; asked?: Grants }> {
+export async function examineApp({
+  settings,
+  github,
+}: Examined): Promise<{ findings: Finding[]; asked?: Grants; about?: AboutApp }> {
   const { apps } = (await github.asApp()).rest;
   try {
     const app = (await apps.getAuthenticated()).data;
@@ -40,7 +52,15 @@ export async function examineApp({ settings, github }: Examined): Promise<{ find
       publicUrl: settings.publicUrl,
       canSignIn: Boolean(settings.github.clientId && settings.github.clientSecret),
     });
-    return { findings, asked };
+    const owner = app && "login" in app.owner && app.owner.type === "Organization" && app.owner.login;
+    const about = {
+      name: app?.slug ?? "",
+      url: app?.html_url ?? "",
+      settingsUrl: `${settings.github.webUrl}${owner ? `/organizations/${owner}` : ""}/settings/apps/${app?.slug}`,
+      hookUrl: hook?.url,
+      lastDelivery: deliveries[0]?.id.toString(),
+    };
+    return { findings, asked, about };
   } catch (error) {
     return { findings: [diagnoseCredentials({ status: statusOf(error), message: messageOf(error) })] };
   }

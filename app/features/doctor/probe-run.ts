@@ -32,7 +32,8 @@ export async function startProbe(
   const id = PROBE_PREFIX + given.name;
   const inputs = { job: id, runner: (await configOf(needs, api))?.runner ?? "ubuntu-latest" };
   const ref = await defaultBranches.name(api);
-  if (!(await addProbe(db, { id, repo_id: api.id, created_at: clock.now(), thread }))) return id;
+  const probe = { id, repo_id: api.id, created_at: clock.now(), thread, address: needs.settings.publicUrl };
+  if (!(await addProbe(db, probe))) return id;
   try {
     await noteOnProbe(db, id, { runId: (await dispatchJob(api, { ref, inputs }))?.id });
   } catch (error) {
@@ -58,6 +59,6 @@ export async function probeFindings(needs: Needs, api: RepoApi, id: string): Pro
   const errors = runId && conclusion && !probe.providers ? await readRunErrors(api, runId) : "";
   const config = await configOf(needs, api);
   const findings = diagnoseProbe({ probe, conclusion, errors, features: needs.features, config });
-  await keepResult(needs.db, api.id, { address: needs.settings.publicUrl, findings });
+  await keepResult(needs.db, api.id, { address: probe.address, findings });
   return findings;
 }

@@ -18,6 +18,8 @@ const Probe = z.object({
   created_at: z.number(),
   /** The issue or pull request that gets the result. Unset when the command line waits for it. */
   thread: z.number().optional(),
+  /** The App's public address when the probe began. */
+  address: z.string().optional(),
   runId: z.string().optional(),
   /** Why GitHub would not dispatch it. */
   refusal: z.string().optional(),

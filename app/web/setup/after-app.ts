@@ -1,90 +1,146 @@
-import { UserError } from "../../errors.ts";
-import { examineLinear } from "../../features/doctor/examine.ts";
-import { readSettings } from "../../read-settings.ts";
-import { type Call, HttpError, type Route } from "../../runtime/http.ts";
+import type { Route } from "../../runtime/http.ts";
 import type { Services } from "../../runtime/services.ts";
-import { linearInstallUrl } from "../../trackers/linear/inbox/routes.ts";
-import { queryOf } from "../respond.ts";
-import { guarded } from "./before-app.ts";
-import { render } from "./frame.ts";
-import type { Gate } from "./gate.ts";
-import type { CreatedApp } from "./manifest.ts";
-import { donePage, installPage, LINEAR_SAVED, linearInstallPage, linearPage } from "./pages.ts";
+import { redirect } from "../respond.ts";
+import { askAddress, readAddress } from "./address.ts";
+import { fixedAnswers, laterAnswers } from "./answers.ts";
+import { checklistPage, checklistPath } from "./checklist.ts";
+import { askCredentials, fixedCredentials, readCredentials } from "./credentials.ts";
+import { type Filled, render } from "./frame.ts";
+import { type Asked, guarded, type Pages, type Site } from "./gate.ts";
+import { askLinear, linearChanges, NO_LINEAR, parseLinear, tryLinear } from "./linear.ts";
+import { CREATED_PATH } from "./manifest.ts";
+import { noteProgress, readProgress } from "./progress.ts";
+import { doubtAbout, REACH_PATH } from "./reach.ts";
 import { type Env, save, savedFile, withSaved } from "./saved.ts";
+import { markOf, nameOf, probeRepository, readStanding } from "./standing.ts";
+import { stepsLeft, stepsOf } from "./steps.ts";
+import { latestDelivery, pointWebhook, sendAgain } from "./webhook.ts";
 
-const LINEAR_FIELDS = ["CLIENT_ID", "CLIENT_SECRET", "WEBHOOK_SECRET", "API_KEY", "REPOSITORIES", "APPROVERS"].map(
-  (name) => `LINEAR_${name}`,
-);
-
-interface AfterApp {
-  gate: Gate;
-  env: Env;
-  app: CreatedApp;
+interface AfterApp extends Site {
+  /** Where this server listens. */
+  local(): string;
   /** Starts the App again on the settings as they are now saved. */
   reload(): void;
 }
 
-/** The last steps, which the running App serves until the operator finishes. They outlive a reload. */
-export function routesAfterApp({ gate, env, app, reload }: AfterApp): (services: Services) => Record<string, Route> {
-  const token = gate.formToken;
-  let finished = false;
-  const whileOpen =
-    (route: Route): Route =>
-    async (request) => {
-      if (finished) throw new HttpError(404, "There is no such route.");
-      return guarded(gate, route)(request);
-    };
+/** The checklist, and the forms that change an installation. The running App serves them for as long as it runs. */
+export function routesAfterApp(site: AfterApp): (services: Services) => Record<string, Route> {
+  return (services) => ({
+    [`GET ${REACH_PATH}`]: async () => markOf(services),
+    ...guarded(site, {
+      ...checklist(site, services),
+      ...address(site, services),
+      ...credentials(site),
+      ...linear(site, services),
+    }),
+  });
+}
 
-  return (services) => {
-    const { appUrl, github, settings } = services;
-    const installed = async () => (await github.installedRepositories()).map(({ owner, name }) => `${owner}/${name}`);
-    const offerLinear = async (form: { open?: boolean; values?: Env; error?: string } = {}) =>
-      render(linearPage({ token, appUrl: appUrl(), repositories: await installed(), ...form }), form.error ? 422 : 200);
+function apply({ env, reload }: AfterApp, changes: Env): Response {
+  save(env, changes);
+  reload();
+  return redirect("/setup?done=saved");
+}
 
-    async function show(request: Call): Promise<Response> {
-      const repositories = await installed();
-      if (repositories.length === 0)
-        return render(installPage({ app, file: savedFile(env), looked: queryOf(request).has("looked") }));
-      if (!services.linear) return offerLinear();
-      if ((await services.linear.agent?.installation.isInstalled()) === false)
-        return render(linearInstallPage({ token, url: await linearInstallUrl(services) }));
-      const failure = (await examineLinear(services, repositories)).find(({ level }) => level === "failure");
-      const problem = failure && "remedy" in failure ? `${failure.says} ${failure.remedy}` : undefined;
-      return render(linearInstallPage({ token, problem: problem?.replaceAll("`", "") }));
-    }
+function checklist({ env }: AfterApp, services: Services): Pages {
+  const { github, settings, appUrl } = services;
+  const read = (wanted?: string | null) => readStanding(services, { wanted, moved: readProgress(env).moved });
+  return {
+    async "GET /setup"({ query, token }) {
+      const about = { file: savedFile(env), hasReplicas: Boolean(settings.databaseUrl) };
+      return render(
+        checklistPage({ standing: await read(query.get("repo")), token, done: query.get("done"), ...about }),
+      );
+    },
+    [`GET ${CREATED_PATH}`]: async () => redirect("/setup?done=late"),
 
-    async function takeLinear(request: Call): Promise<Response> {
-      const form = await gate.readForm(request);
-      const values = Object.fromEntries(LINEAR_FIELDS.map((name) => [name, form[name] || undefined]));
-      const error = linearProblem({ ...withSaved(env), ...values });
-      if (error) return offerLinear({ values, error });
-      save(env, values);
-      request.env.incoming.socket.once("close", reload);
-      const page = await render(LINEAR_SAVED);
-      page.headers.set("connection", "close");
-      return page;
-    }
-
-    return {
-      "GET /setup": whileOpen(show),
-      "GET /setup/linear": whileOpen(() => offerLinear({ open: true })),
-      "POST /setup/linear": whileOpen(takeLinear),
-      "POST /setup/finish": whileOpen(async (request) => {
-        await gate.readForm(request);
-        const repositories = await installed();
-        finished = true;
-        return render(donePage({ appUrl: appUrl(), webUrl: settings.github.webUrl, repositories }));
-      }),
-    };
+    async "POST /setup/webhook"({ form }) {
+      await pointWebhook(github, { address: appUrl(), secret: settings.github.webhookSecret });
+      await sendAgain(github);
+      return redirect(checklistPath(form.repo));
+    },
+    async "POST /setup/probe"({ form }) {
+      await probeRepository(services, form.repo);
+      return redirect(checklistPath(form.repo));
+    },
+    async "POST /setup/finish"({ form }) {
+      if (stepsLeft(stepsOf(await read(form.repo))) > 0) return redirect("/setup?done=nothing");
+      noteProgress(env, { sessions: [], link: undefined, draft: undefined, unfinished: undefined, moved: undefined });
+      return redirect("/setup");
+    },
   };
 }
 
-/** Settings that Legion would refuse at its next start must never be saved. */
-function linearProblem(env: Env): string | undefined {
-  try {
-    return readSettings(env).linear ? undefined : "Give the application's client ID and secret, or an API key.";
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return Array.from(error.message.matchAll(/^- (.*)/gm), ([, problem]) => problem).join(" ") || error.message;
+function address(site: AfterApp, services: Services): Pages {
+  const { env, log } = site;
+  const { github, settings } = services;
+  const { publicUrl, source, operators } = settings;
+  const fixed = fixedAnswers(env);
+  const values = { publicUrl, source, operators: operators.join(", ") };
+  const shown = (token: string) => ({ token, local: site.local(), hasApp: true, fixed, values });
+
+  async function move(address: string): Promise<void> {
+    const lastDelivery = (await latestDelivery(github))?.toString();
+    await pointWebhook(github, { address, secret: settings.github.webhookSecret });
+    noteProgress(env, { moved: { lastDelivery } });
+    // The move is made. Without this delivery, the checklist offers another.
+    await sendAgain(github).catch((err) => log.warn({ err }, "Could not have a webhook sent again"));
   }
+
+  return {
+    "GET /setup/address": ({ token }) => askAddress(shown(token)),
+    async "POST /setup/address"({ form, token }) {
+      const isNew = (address: string) => !fixed.publicUrl && address !== publicUrl;
+      const doubt = async (answers: { publicUrl: string }) =>
+        isNew(answers.publicUrl)
+          ? doubtAbout({ ...answers, webUrl: settings.github.webUrl }, markOf(services))
+          : undefined;
+      const taken = await readAddress(laterAnswers(fixed), { form: { ...values, ...form }, fixed, doubt });
+      if (!("answers" in taken)) return askAddress({ ...shown(token), ...taken });
+      const { answers } = taken;
+      if (isNew(answers.publicUrl)) await move(answers.publicUrl);
+      return apply(site, {
+        LEGION_PUBLIC_URL: answers.publicUrl,
+        LEGION_SOURCE: answers.source,
+        LEGION_OPERATORS: answers.operators || undefined,
+      });
+    },
+  };
+}
+
+function credentials(site: AfterApp): Pages {
+  const fixed = fixedCredentials(site.env);
+  return {
+    "GET /setup/app": ({ token }) => askCredentials({ token, fixed, values: withSaved(site.env) }),
+    async "POST /setup/app"({ form, token }) {
+      const taken = await readCredentials(site, { form, present: withSaved(site.env) });
+      return "changes" in taken ? apply(site, taken.changes) : askCredentials({ token, fixed, ...taken });
+    },
+  };
+}
+
+function linear(site: AfterApp, services: Services): Pages {
+  const { env } = site;
+  const connected = Boolean(services.linear);
+  const installed = async () => (await services.github.installedRepositories()).map(nameOf);
+  const ask = ({ token }: Asked, filled: Omit<Filled, "fixed">) =>
+    askLinear({ token, appUrl: services.appUrl(), connected, fixed: env, ...filled });
+
+  return {
+    async "GET /setup/linear"(asked) {
+      // Only where there is no choice is it made for the operator.
+      const [only, another] = connected ? [] : await installed();
+      return ask(asked, { values: { LINEAR_REPOSITORIES: only && !another ? `*=${only}` : "", ...withSaved(env) } });
+    },
+    async "POST /setup/linear"(asked) {
+      const { form } = asked;
+      if (form.disconnect) return apply(site, NO_LINEAR);
+      const present = withSaved(env);
+      const changes = linearChanges({ form, present, fixed: env });
+      const parsed = parseLinear({ ...present, ...changes, ...env });
+      const errors = "errors" in parsed ? parsed.errors : await tryLinear(services, parsed.settings, await installed());
+      if (Object.keys(errors).length === 0) return apply(site, changes);
+      return ask(asked, { values: present, typed: form, errors });
+    },
+  };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { SOURCE } from "../../features/onboarding/source.ts";
-import type { Env } from "./saved.ts";
+import { type Env, withoutEmpty } from "./saved.ts";
 
 const Origin = (message: string) =>
   z
@@ -19,11 +19,26 @@ export const Answers = z.object({
 });
 export type Answers = z.infer<typeof Answers>;
 
+const Logins = z.string().regex(/^([\w-]+( *, *[\w-]+)*)?$/, "Give GitHub logins with no @, and commas between.");
+
+/** What can still be changed once there is an App. What is `fixed` has passed at the start, and is not judged again. */
+export function laterAnswers(fixed: Env) {
+  return z.object({
+    publicUrl: fixed.publicUrl ? z.string() : Answers.shape.publicUrl,
+    source: Answers.shape.source,
+    operators: fixed.operators ? z.string() : Logins,
+  });
+}
+
 /** The answers that the environment has given already, and which the form cannot change. */
-export function fixedAnswers(env: Env): Partial<Answers> {
+export function fixedAnswers(env: Env): Env {
   const ofApi = env.GITHUB_API_URL && new URL(env.GITHUB_API_URL).origin.replace("://api.", "://");
-  const given = { publicUrl: env.LEGION_PUBLIC_URL, webUrl: env.GITHUB_WEB_URL ?? ofApi, source: env.LEGION_SOURCE };
-  return Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+  return withoutEmpty({
+    publicUrl: env.LEGION_PUBLIC_URL,
+    webUrl: env.GITHUB_WEB_URL ?? ofApi,
+    source: env.LEGION_SOURCE,
+    operators: env.LEGION_OPERATORS,
+  });
 }
 
 function apiUrlOf(webUrl: string): string {

@@ -1,106 +1,102 @@
 import { UserError } from "../../errors.ts";
 import { WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
-import { type Call, HttpError, type Route } from "../../runtime/http.ts";
+import { HttpError, type Route } from "../../runtime/http.ts";
 import { sameSecret } from "../auth/forms.ts";
-import { queryOf, redirect } from "../respond.ts";
+import { redirect } from "../respond.ts";
+import { askAddress, readAddress } from "./address.ts";
 import { Answers, fixedAnswers, settingsOf } from "./answers.ts";
+import { askCredentials, readCredentials } from "./credentials.ts";
 import { render } from "./frame.ts";
-import { type Gate, newSecret } from "./gate.ts";
-import { CREATED_PATH, type CreatedApp, convertManifest, manifestFor, registrationUrl } from "./manifest.ts";
-import { addressPage, createPage, LOCKED } from "./pages.ts";
+import { type Asked, guarded, newSecret, type Site } from "./gate.ts";
+import { CREATED_PATH, convertManifest } from "./manifest.ts";
+import { createPage } from "./pages.ts";
+import { noteProgress, readProgress } from "./progress.ts";
 import { doubtAbout, REACH_PATH } from "./reach.ts";
 import { type Env, save } from "./saved.ts";
 
-interface BeforeApp {
-  gate: Gate;
-  env: Env;
+interface BeforeApp extends Site {
   /** Where this server listens. */
   local(): string;
   /** A guess at where Legion's source is. */
   source: string | undefined;
-  /** Puts the App in this server's place. Only the given request's connection lives on. */
-  handOver(app: CreatedApp, request: Call): Promise<void>;
-}
-
-export function guarded(gate: Gate, route: Route): Route {
-  return (request) => (gate.admits(request) ? route(request) : render(LOCKED, 403));
+  /** Puts the App in this server's place. */
+  reload(): void;
 }
 
 /** The steps up to the App's creation. Nothing of the App is served yet, and no webhook is taken. */
-export function routesBeforeApp({ gate, env, local, source, handOver }: BeforeApp): Record<string, Route> {
+export function routesBeforeApp(site: BeforeApp): Record<string, Route> {
+  const { env, local, source } = site;
   const mark = newSecret();
-  const state = newSecret();
   const fixed = fixedAnswers(env);
-  let chosen: { answers: Answers; reached: boolean; origin: string } | undefined;
+  const drafted = () => readProgress(env).draft;
 
-  const askAddress = (rest: Partial<Parameters<typeof addressPage>[0]> = {}) => {
-    const values = chosen?.answers ?? { webUrl: "https://github.com", source };
-    return render(
-      addressPage({ token: gate.formToken, local: local(), fixed, values, ...rest }),
-      rest.errors ? 422 : 200,
-    );
-  };
-  const show = (error?: string) => {
-    if (!chosen) return askAddress();
-    const { answers, origin } = chosen;
-    const registration = { action: registrationUrl(answers, state), manifest: manifestFor(answers, origin) };
-    return render(createPage({ ...chosen, ...registration, error }), error ? 502 : 200);
-  };
+  async function showAddress({ token }: Asked): Promise<Response> {
+    const values = drafted()?.answers ?? { webUrl: "https://github.com", source };
+    return askAddress({ token, local: local(), hasApp: false, fixed, values });
+  }
 
-  async function takeAddress(request: Call): Promise<Response> {
-    const values = await gate.readForm(request);
-    const parsed = Answers.safeParse({ publicUrl: "", webUrl: "", organization: "", source: "", ...values, ...fixed });
-    if (!parsed.success) {
-      const errors = Object.fromEntries(parsed.error.issues.map(({ path, message }) => [String(path[0]), message]));
-      return askAddress({ values, errors });
-    }
-    const doubt = await doubtAbout(parsed.data, mark);
-    if (doubt && (doubt.certain || !values.overrule))
-      return askAddress({ values, errors: { publicUrl: doubt.message }, mayOverrule: !doubt.certain });
-    // GitHub's answer holds the App's key. Better to learn now that it could not be kept.
-    try {
-      save(env, {});
-    } catch (error) {
-      throw new HttpError(
-        500,
-        `Legion cannot write to its data folder (${error}). Set LEGION_DATA_DIR to one that it can.`,
-      );
-    }
-    const { origin = "" } = request.env.incoming.headers;
-    chosen = { answers: parsed.data, reached: !doubt, origin: URL.canParse(origin) ? origin : local() };
+  async function takeAddress({ request, form, token }: Asked): Promise<Response> {
+    const taken = await readAddress(Answers, { form, fixed, doubt: (answers) => doubtAbout(answers, mark) });
+    if (!("answers" in taken)) return askAddress({ token, local: local(), hasApp: false, fixed, ...taken });
+    const origin = request.req.header("origin") ?? "";
+    // Another tab may be on GitHub's form with the earlier state.
+    const state = drafted()?.state ?? newSecret();
+    noteProgress(env, { draft: { ...taken, state, origin: URL.canParse(origin) ? origin : local() } });
     return redirect("/setup");
   }
 
-  async function takeApp(request: Call): Promise<Response> {
-    const query = queryOf(request);
-    if (!chosen || !sameSecret(query.get("state") ?? "", state))
+  function begin(values: Env): Response {
+    save(env, values);
+    site.reload();
+    return redirect("/setup?done=app");
+  }
+
+  async function takeApp({ query }: Asked): Promise<Response> {
+    const draft = drafted();
+    if (!draft || !sameSecret(query.get("state") ?? "", draft.state))
       throw new HttpError(403, "That App was not asked for by this set-up page.");
-    const settings = settingsOf(chosen.answers, env);
+    // GitHub gives the key once. A folder that cannot keep it fails here, before it is asked for.
+    noteProgress(env, { unfinished: true });
+    const settings = settingsOf(draft.answers, env);
     const created = await convertManifest(settings.GITHUB_API_URL, query.get("code") ?? "").catch((error: unknown) => {
       if (error instanceof UserError) return error.message;
       throw error;
     });
-    if (typeof created === "string") return show(created);
-    save(env, { ...settings, ...created.values });
-    await handOver(created.app, request);
-    const onward = redirect("/setup");
-    onward.headers.set("connection", "close");
-    return onward;
+    // Not 502, which some proxies replace with a page of their own.
+    return typeof created === "string" ? render(createPage(draft, created), 503) : begin({ ...settings, ...created });
+  }
+
+  async function takeCredentials({ form, token }: Asked): Promise<Response> {
+    const draft = drafted();
+    if (!draft) return redirect("/setup");
+    const settings = settingsOf(draft.answers, env);
+    const taken = await readCredentials(site, { form, present: { ...settings, ...env } });
+    if (!("changes" in taken)) return askCredentials({ token, fixed: {}, ...taken });
+    noteProgress(env, { unfinished: true });
+    return begin({ ...settings, ...taken.changes });
   }
 
   return {
     "GET /": async () => redirect("/setup"),
     "GET /healthz": async () => ({ ok: true }),
     [`GET ${REACH_PATH}`]: async () => mark,
-    "GET /setup": async (request) => {
-      const cookie = gate.enter(queryOf(request).get("token") ?? "");
-      return cookie ? redirect("/setup", [cookie]) : guarded(gate, () => show())(request);
-    },
-    "GET /setup/address": guarded(gate, () => askAddress()),
-    "POST /setup/address": guarded(gate, takeAddress),
-    [`GET ${CREATED_PATH}`]: guarded(gate, takeApp),
     [`POST ${WEBHOOK_PATH}`]: async () => {
       throw new HttpError(503, "Legion is not set up yet, and takes no webhooks.");
+    },
+    ...guarded(site, {
+      async "GET /setup"(asked) {
+        const draft = drafted();
+        return draft ? render(createPage(draft)) : showAddress(asked);
+      },
+      "GET /setup/address": showAddress,
+      "POST /setup/address": takeAddress,
+      [`GET ${CREATED_PATH}`]: takeApp,
+      "GET /setup/app": ({ token }) => askCredentials({ token, fixed: {}, values: {} }),
+      "POST /setup/app": takeCredentials,
+    }),
+    async "GET /:rest{.+}"(request) {
+      if (request.req.header("accept")?.includes("text/html")) return redirect("/setup");
+      throw new HttpError(404, "There is no such route.");
     },
   };
 }

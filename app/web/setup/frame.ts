@@ -3,8 +3,9 @@ import { raw } from "hono/html";
 import { ASSETS } from "../assets/routes.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { PRIVATE } from "../respond.ts";
+import type { Env } from "./saved.ts";
 
-const STEPS = ["Address", "Create", "Install", "Linear"] as const;
+const STEPS = ["Address", "Create", "Connect"] as const;
 
 const STYLE = `${ASSETS.style.body}
 main.setup { max-width: 46rem; gap: 1.3rem; padding-top: 2.2rem }
@@ -17,13 +18,21 @@ main.setup { max-width: 46rem; gap: 1.3rem; padding-top: 2.2rem }
 .field { display: grid; gap: .25rem }
 .field label { font-weight: 600 }
 .field p, .setup details, .aside { font-size: .88rem }
-.field input { width: 100%; padding: .5rem .7rem; border: 1px solid var(--muted); border-radius: 7px; background: var(--card); color: inherit; font: inherit }
-.field input[readonly] { border-color: var(--line); background: var(--well) }
-.field input[aria-invalid=true] { border-color: var(--tone) }
+.field :is(input:not([type=checkbox]), textarea) { width: 100%; padding: .5rem .7rem; border: 1px solid var(--muted); border-radius: 7px; background: var(--card); color: inherit; font: inherit }
+.field [readonly][readonly] { border-color: var(--line); background: var(--well) }
+.field.bad [aria-invalid=true] { border-color: var(--tone) }
 .field .error { color: var(--tone); font-weight: 500 }
 .setup details > :not(summary) { margin-top: .7rem }
-.setup details .fields { font-size: 1rem }
-.setup details[open] + form .primary { border-color: var(--line); background: var(--card); color: inherit }
+.field .tick { display: flex; align-items: center; gap: .5rem; padding-block: .3rem; font-size: .88rem; font-weight: 400 }
+.setup :is(button, .button) { white-space: normal; text-align: left }
+.checklist { padding: 0; list-style: none }
+.checklist > li { display: grid; grid-template-columns: 24px 1fr; gap: .7rem; padding-block: .85rem; border-top: 1px solid var(--line) }
+.checklist > li > div { display: grid; gap: .45rem }
+.checklist .sign { height: 24px; border-radius: 50%; background: var(--wash); color: var(--tone); font-size: 13px; font-weight: 700; line-height: 24px; text-align: center }
+.checklist h2 { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 .6rem }
+.checklist h2 small { color: var(--tone); font-size: .82rem }
+.checklist p { font-size: .92rem }
+.checklist .row { gap: .5rem }
 .setup th, .setup td { text-align: left; vertical-align: top }
 .setup .prose li + li { margin-top: .3rem }
 `;
@@ -67,22 +76,46 @@ export async function render({ title, lead, body, step, postsTo }: SetupPage, st
   return new Response(String(await page), { status, headers });
 }
 
-interface Field {
+export interface Field {
   name: string;
   label: string;
   hint?: Content;
-  value?: string;
-  error?: string;
+  /** Once saved, it is never sent to a browser. */
   secret?: boolean;
-  fixed?: boolean;
+  /** A secret that Legion can do without, so the form offers to remove it. */
+  removable?: boolean;
+  lines?: number;
 }
 
-export function field({ name, label, hint, value, error, secret, fixed }: Field): Html {
+/** What a form shows, by the fields' names. Of a secret's value, it shows only that there is one. */
+export interface Filled {
+  values: Env;
+  /** What the environment sets. */
+  fixed: Env;
+  /** A form that was refused comes back as it was posted. */
+  typed?: Env;
+  errors?: Env;
+}
+
+export const removalOf = (name: string): string => `remove-${name}`;
+
+export function fields(all: Field[], filled: Filled): Html[] {
+  const firstWrong = all.find(({ name }) => filled.errors?.[name]);
+  return all.map((one) => field(one, filled, one === firstWrong));
+}
+
+function field({ name, label, hint, secret, removable, lines }: Field, filled: Filled, focused: boolean): Html {
+  const [fixed, error] = [filled.fixed[name], filled.errors?.[name]];
+  const value = fixed ? !secret && fixed : (filled.typed?.[name] ?? (!secret && filled.values[name]));
+  const kept = secret && !fixed && filled.values[name] !== undefined;
+  const attributes = html`id="${name}" name="${name}" ${fixed !== undefined && "readonly"} ${focused && "autofocus"}
+    autocomplete="${secret && !lines ? "new-password" : "off"}" autocapitalize="none" spellcheck="false"
+    aria-invalid="${String(Boolean(error))}" aria-describedby="${name}-help"`;
   return html`<div class="field ${error && "bad"}"><label for="${name}">${label}</label>
-    <input id="${name}" name="${name}" type="${secret ? "password" : "text"}" value="${value}" ${fixed && "readonly"}
-      autocomplete="off" autocapitalize="none" spellcheck="false" aria-invalid="${String(Boolean(error))}" aria-describedby="${name}-help">
+    ${lines ? html`<textarea ${attributes} rows="${lines}">${value}</textarea>` : html`<input ${attributes} type="${secret ? "password" : "text"}" value="${value}">`}
     <div id="${name}-help">${error && html`<p class="error" role="alert">${error}</p>`}
-      <p class="muted">${hint} ${fixed && "The environment sets this."}</p></div></div>`;
+      <p class="muted">${hint} ${fixed && "The environment sets this."} ${kept && html`<strong>One is saved.</strong> Leave this empty to keep it.`}</p></div>
+    ${kept && removable && html`<label class="tick"><input type="checkbox" name="${removalOf(name)}" ${filled.typed?.[removalOf(name)] && "checked"}>Remove the saved one</label>`}</div>`;
 }
 
 export function form({ action, token }: { action: string; token: string }, content: Content): Html {
@@ -92,3 +125,5 @@ export function form({ action, token }: { action: string; token: string }, conte
 export function notice(tone: "good" | "warn" | "bad", content: Content): Html {
   return html`<p class="notice ${tone}" role="${tone === "good" ? "status" : "alert"}">${content}</p>`;
 }
+
+export const BACK = html`<a class="button" href="/setup">Back</a>`;

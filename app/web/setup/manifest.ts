@@ -4,6 +4,7 @@ import { SECOND } from "../../clock.ts";
 import { digest } from "../../digest.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { PERMISSIONS, WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
+import { statusOf } from "../../github/errors.ts";
 import { CALLBACK_PATH } from "../auth/routes.ts";
 import type { Answers } from "./answers.ts";
 import type { Env } from "./saved.ts";
@@ -32,8 +33,6 @@ export function registrationUrl({ webUrl, organization }: Answers, state: string
 
 const Created = z.object({
   id: z.number(),
-  name: z.string(),
-  html_url: z.url({ protocol: /^https?$/ }),
   owner: z.object({ login: z.string().optional(), type: z.string().optional() }).nullish(),
   pem: z.string().min(1),
   webhook_secret: z.string().min(1),
@@ -41,24 +40,18 @@ const Created = z.object({
   client_secret: z.string(),
 });
 
-export interface CreatedApp {
-  name: string;
-  url: string;
-}
-
 /** Swaps GitHub's one-time code for the new App's credentials. */
-export async function convertManifest(
-  baseUrl: string | undefined,
-  code: string,
-): Promise<{ app: CreatedApp; values: Env }> {
+export async function convertManifest(baseUrl: string | undefined, code: string): Promise<Env> {
   const quiet = () => {};
   // Octokit would log the address of a failed request, and the code is in it.
   const octokit = new Octokit({ baseUrl, log: { debug: quiet, info: quiet, warn: quiet, error: quiet } });
   const request = { signal: AbortSignal.timeout(30 * SECOND) };
   const { data } = await octokit.rest.apps.createFromManifest({ code, request }).catch((error: unknown) => {
-    throw new UserError(
-      `GitHub did not hand over the App (${messageOf(error)}). Reload to try again, or create another.`,
-    );
+    const remedy =
+      statusOf(error) === 404
+        ? "Its code works once, within an hour. Create another App, or generate a key for that one and enter it here."
+        : "Reload this page to try again. GitHub keeps the App's key for an hour.";
+    throw new UserError(`GitHub did not hand over the App (${messageOf(error)}). ${remedy}`);
   });
   const created = Created.safeParse(data).data;
   if (!created)
@@ -66,14 +59,11 @@ export async function convertManifest(
       "GitHub gave the App no webhook secret or no key. Delete that App on GitHub, and create another.",
     );
   return {
-    app: { name: created.name, url: created.html_url },
-    values: {
-      APP_ID: String(created.id),
-      PRIVATE_KEY: created.pem,
-      WEBHOOK_SECRET: created.webhook_secret,
-      GITHUB_CLIENT_ID: created.client_id,
-      GITHUB_CLIENT_SECRET: created.client_secret,
-      ...(created.owner?.type === "User" && { LEGION_OPERATORS: created.owner.login }),
-    },
+    APP_ID: String(created.id),
+    PRIVATE_KEY: created.pem,
+    WEBHOOK_SECRET: created.webhook_secret,
+    GITHUB_CLIENT_ID: created.client_id,
+    GITHUB_CLIENT_SECRET: created.client_secret,
+    ...(created.owner?.type === "User" && { LEGION_OPERATORS: created.owner.login }),
   };
 }

@@ -4,17 +4,22 @@ import type { Answers } from "./answers.ts";
 
 export const REACH_PATH = "/setup/reach";
 
-interface Doubt {
+export interface Doubt {
   message: string;
   /** No webhook could ever arrive there. Any other doubt may be overruled. */
   certain?: boolean;
+  /** Another server says yes there, so GitHub may well count a webhook as delivered. */
+  misleading?: boolean;
 }
 
 const isLoopback = (url: string) =>
   /^(localhost|.*\.localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)$/.test(new URL(url).hostname);
 
-/** Asks the public address for a mark that only this process has. */
-export async function doubtAbout({ publicUrl, webUrl }: Answers, mark: string): Promise<Doubt | undefined> {
+/** Asks the public address for a mark that only this Legion has. */
+export async function doubtAbout(
+  { publicUrl, webUrl }: Pick<Answers, "publicUrl" | "webUrl">,
+  mark: string,
+): Promise<Doubt | undefined> {
   if (isLoopback(publicUrl) && !isLoopback(webUrl))
     return { certain: true, message: "Only this machine can reach that address. Give the one of a proxy or a tunnel." };
   try {
@@ -25,6 +30,7 @@ export async function doubtAbout({ publicUrl, webUrl }: Answers, mark: string): 
     if ((await response.text()) !== JSON.stringify(mark))
       return {
         message: `Something else answers there (HTTP ${response.status}). Forward that address to this server, with no sign-in in front.`,
+        misleading: response.ok,
       };
   } catch (error) {
     const cause = messageOf(error instanceof Error && error.cause ? error.cause : error) || "no answer";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { z } from "zod";
-import { UserError } from "../../errors.ts";
+import { messageOf, UserError } from "../../errors.ts";
 
 export type Env = Record<string, string | undefined>;
 
@@ -26,9 +26,14 @@ function readSaved(env: Env): Record<string, string> {
   }
 }
 
-/** The environment, over what the set-up page saved. A variable that is empty counts as not set. */
+/** A variable that is empty counts as not set. */
+export function withoutEmpty(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim()));
+}
+
+/** The environment, over what the set-up page saved. */
 export function withSaved(given: Env): Env {
-  const env = Object.fromEntries(Object.entries(given).filter(([, value]) => value?.trim()));
+  const env = withoutEmpty(given);
   const saved = readSaved(env);
   const anotherApp = env.APP_ID !== undefined && env.APP_ID !== saved.APP_ID;
   const overruled = anotherApp ? OF_ONE_APP : env.PRIVATE_KEY_PATH ? ["PRIVATE_KEY"] : [];
@@ -41,13 +46,22 @@ export function hasCredentials(env: Env): boolean {
   return OF_ONE_APP.some((name) => env[name]);
 }
 
-/** Adds to the file, which only its owner can read at any moment. */
+/** Adds to the file. A value that is undefined is taken out of it. */
 export function save(env: Env, values: Env): void {
-  const file = savedFile(env);
+  writePrivately(savedFile(env), { ...readSaved(env), ...values });
+}
+
+/** The file is whole, and only its owner can read it, at any moment. */
+export function writePrivately(file: string, value: object): void {
   const draft = `${file}.new`;
-  mkdirSync(join(file, ".."), { recursive: true, mode: 0o700 });
-  rmSync(draft, { force: true });
-  const text = `${JSON.stringify({ ...readSaved(env), ...values }, null, 2)}\n`;
-  writeFileSync(draft, text, { mode: 0o600, flag: "wx", flush: true });
-  renameSync(draft, file);
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    rmSync(draft, { force: true });
+    writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flag: "wx", flush: true });
+    renameSync(draft, file);
+  } catch (error) {
+    throw new UserError(
+      `Legion cannot write to its data folder (${messageOf(error)}). Set LEGION_DATA_DIR to one that it can.`,
+    );
+  }
 }
