@@ -13,7 +13,7 @@ COPY --from=build /opt/legion/node_modules node_modules
 COPY --from=build /opt/legion/dist dist
 COPY app/cli/legion.js app/cli/
 COPY skills skills
-RUN mkdir /data && chown node:node /data
+RUN mkdir /data && chown node:node /data && ln -s /opt/legion/app/cli/legion.js /usr/local/bin/legion
 USER node
 ENV HOST=0.0.0.0 LEGION_DATA_DIR=/data NODE_ENV=production
 VOLUME /data
