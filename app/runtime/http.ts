@@ -29,6 +29,9 @@ export interface Answered {
   ms: number;
 }
 
+/** The key of the route that answers a browser at an address which has no other. */
+export const LOST_BROWSER = "lost browser";
+
 /** Routes are keyed by method and path, such as `GET /ping` or `GET /tasks/:id`. */
 export function jsonServer(routes: Record<string, Route>, log: Logger, observe?: (answered: Answered) => void): Server {
   const serve = (name: string, route: Route) => async (call: Call) => {
@@ -55,11 +58,17 @@ export function jsonServer(routes: Record<string, Route>, log: Logger, observe?:
     return RESPONSE_ALREADY_SENT;
   };
   const app = new Hono<{ Bindings: HttpBindings }>();
-  for (const [name, route] of Object.entries(routes)) {
+  const { [LOST_BROWSER]: lostBrowser, ...known } = routes;
+  for (const [name, route] of Object.entries(known)) {
     const [method = "", path = ""] = name.split(" ");
     app.on(method, path, serve(name.replace(/:.*/, "*"), route));
   }
-  app.notFound(serve("unknown", () => Promise.reject(new HttpError(404, "There is no such route."))));
+  app.notFound(
+    serve("unknown", async (call) => {
+      if (lostBrowser && call.req.header("accept")?.includes("text/html")) return lostBrowser(call);
+      throw new HttpError(404, "There is no such route.");
+    }),
+  );
   return createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false, autoCleanupIncoming: false }));
 }
 

@@ -1,5 +1,5 @@
 import { DAY } from "../clock.ts";
-import { type Call, HttpError, type Route } from "../runtime/http.ts";
+import { type Call, HttpError, LOST_BROWSER, type Route } from "../runtime/http.ts";
 import type { Services } from "../runtime/services.ts";
 import { costReport } from "../store/costs.ts";
 import { knownLockout } from "../trackers/linear/workspace.ts";
@@ -98,6 +98,7 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
 
   return {
     ...assetRoutes(),
+    [LOST_BROWSER]: () => page(problemPage(notFound()), 404),
     "GET /live": liveRoute(services, { viewers, stopping }),
     ...Object.fromEntries(Object.entries(pages).map(([name, route]) => [name, withProblemPages(services, route)])),
   };

@@ -136,7 +136,8 @@ test("from an empty data folder to a merge, with a mistake and a restart at ever
   await server.restart();
   expect(server.printed).toEqual({ app_url: appUrl });
 
-  await press("Open the dashboard");
+  await page.goto(`${appUrl}/set-up`);
+  await press("Go to the dashboard");
   await press("Sign in with GitHub");
   await page.getByRole("link", { name: "admin" }).click();
   const issue = (await admin.issues.create({ ...REPO, title: "Greet people by name", labels: ["legion"] })).data;

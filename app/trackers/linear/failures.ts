@@ -61,7 +61,7 @@ export function explainFailure(error: unknown, now: number): Error {
   if (status === 401 || codes.includes("AUTHENTICATION_ERROR")) {
     return new Lockout(
       "Linear refuses the API key: it is wrong, or has been revoked.",
-      "Set LINEAR_API_KEY to a current key with read and write access, and restart the App.",
+      "Set LINEAR_API_KEY to a current key with read and write access, and restart the App. The set-up page (`legion setup`) takes one too.",
     );
   }
   const [problem] = errors;

@@ -1,6 +1,6 @@
 import { UserError } from "../../errors.ts";
 import { WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
-import { HttpError, type Route } from "../../runtime/http.ts";
+import { HttpError, LOST_BROWSER, type Route } from "../../runtime/http.ts";
 import { sameSecret } from "../auth/forms.ts";
 import { redirect } from "../respond.ts";
 import { askAddress, readAddress } from "./address.ts";
@@ -94,9 +94,6 @@ export function routesBeforeApp(site: BeforeApp): Record<string, Route> {
       "GET /setup/app": ({ token }) => askCredentials({ token, fixed: {}, values: {} }),
       "POST /setup/app": takeCredentials,
     }),
-    async "GET /:rest{.+}"(request) {
-      if (request.req.header("accept")?.includes("text/html")) return redirect("/setup");
-      throw new HttpError(404, "There is no such route.");
-    },
+    [LOST_BROWSER]: async () => redirect("/setup"),
   };
 }

@@ -10,6 +10,7 @@ export class Port implements Listener {
   readonly #underWay = new Set<ServerResponse>();
   #behind: Server | undefined;
   #url: string | undefined;
+  #shutting: Promise<void> | undefined;
 
   constructor(at: Pick<Settings, "host" | "port">) {
     this.#at = at;
@@ -26,6 +27,7 @@ export class Port implements Listener {
   }
 
   async close(): Promise<void> {
+    if (this.#shutting) return this.#shutting;
     this.#behind = undefined;
     const impatient = setTimeout(() => {
       for (const response of this.#underWay) response.destroy();
@@ -34,12 +36,11 @@ export class Port implements Listener {
     clearTimeout(impatient);
   }
 
-  /** No server follows, so nothing more is taken. */
-  async shut(): Promise<void> {
-    const closed = closeServer(this.#front);
-    this.#front.removeAllListeners("request").on("request", (_, response: ServerResponse) => response.destroy());
+  /** No server follows, so no more connections are taken. */
+  shut(): Promise<void> {
     for (const [, response] of this.#waiting.splice(0)) response.destroy();
-    await closed;
+    this.#shutting ??= closeServer(this.#front);
+    return this.#shutting;
   }
 
   #take(request: IncomingMessage, response: ServerResponse): void {

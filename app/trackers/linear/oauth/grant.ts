@@ -52,7 +52,7 @@ export async function requestGrant(
   if (error === "invalid_client") {
     throw new Lockout(
       "Linear refuses the OAuth application's id and secret: they are wrong, or the application has been deleted.",
-      "Set LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET to the current ones, and restart the App.",
+      "Correct them on the set-up page (`legion setup`). Or set LINEAR_CLIENT_ID and LINEAR_CLIENT_SECRET, and restart the App.",
     );
   }
   throw new Lockout(
