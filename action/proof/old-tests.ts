@@ -47,9 +47,9 @@ export async function runOldTests(given: Given, plain: Bench): Promise<OldTests>
         for (const suite of suites) all.push(await runSuite(suite, { ...bench, timeoutMs }, { whole, only }));
         return together(all);
       });
-  const withNewCode = async (run: ReturnType<typeof runner>, timeoutMs?: number) => {
+  const withNewCode = async (run: ReturnType<typeof runner>, options?: Parameters<typeof run>[1]) => {
     const attempt = (paths: string[]) =>
-      change.withBase(paths, () => run("The base's tests, with the change", { timeoutMs }), {
+      change.withBase(paths, () => run("The base's tests, with the change", options), {
         paths: revert,
         tests: "base",
       });
@@ -62,7 +62,7 @@ export async function runOldTests(given: Given, plain: Bench): Promise<OldTests>
   let run = runner(brief.whole, true);
   let now =
     brief.whole.length > 0
-      ? await withNewCode(run, brief.whole_if_quick ? Math.min(QUICK_MS, bench.timeoutMs) : undefined)
+      ? await withNewCode(run, { timeoutMs: brief.whole_if_quick ? Math.min(QUICK_MS, bench.timeoutMs) : undefined })
       : undefined;
   const whole = now !== undefined && hasRun(now) && now.run.outcome !== "timed-out";
   if (now && !whole) {
@@ -112,16 +112,29 @@ export async function runOldTests(given: Given, plain: Bench): Promise<OldTests>
   for (const path of edited) deletes ||= (await change.text("head", path)) === undefined;
   // The package of a deleted file may not have run on the head, though its other tests are still there.
   const untouched = deletes && !whole ? now.cases.filter(({ title }) => !isEdited(title)) : [];
-  const found = compare({
+  const suspects = compare({
     before: before.cases,
     now: now.cases,
     onHead: [...untouched, ...onHead],
     failedFirst: given.bases.flatMap(({ cases }) => cases).filter(({ status }) => status === "failed"),
     isEdited,
   });
+  // One that the change leaves alone may just be flaky, and gets a second try.
+  const doubtful = suspects.flatMap(({ test, now }) => (now === "fails" && !isEdited(test.title) ? test : []));
+  const isWorthIt = doubtful.length > 0 && doubtful.length <= MOST_SELECTED;
+  const retried = byId(isWorthIt ? (await withNewCode(run, { only: doubtful })).cases : []);
+  const flaky = doubtful.filter((test) => retried.get(idOf(test))?.status === "passed");
+  if (flaky.length > 0) {
+    const list = flaky.map(({ name }) => name).join(", ");
+    unchecked.push(`These old tests failed once with the change, and then passed: ${list}`.slice(0, 1000));
+  }
+  const found = suspects.filter(({ test }) => !flaky.includes(test));
   const tests: OldTest[] = [];
-  for (const { test, now } of found.slice(0, MOST_LISTED))
-    tests.push({ name: test.name.slice(0, LONGEST_NAME), now, ...(await placeOf(test, change, edited)) });
+  const asTheyAre = byId(onHead);
+  for (const { test, now } of found.slice(0, MOST_LISTED)) {
+    const on_head = asTheyAre.get(idOf(test))?.status === "failed" || undefined;
+    tests.push({ name: test.name.slice(0, LONGEST_NAME), now, on_head, ...(await placeOf(test, change, edited)) });
+  }
   const names = new Set([...before.cases, ...now.cases].map(({ name }) => name));
   return { old: { ran: true, tests, more: found.length - tests.length }, names, unchecked };
 }

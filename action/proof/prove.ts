@@ -13,13 +13,16 @@ export interface ProveOptions extends Omit<Bench, "timeoutMs"> {
 /** Mutation ends once the proof has taken this many times as long as its three plain runs, or after `atLeastMs`. */
 const BUDGET = { times: 2.2, atLeastMs: 3000 };
 
+const MOST_ROUNDS = 4;
+
 const passed = ({ run }: Ran) => run.outcome === "passed";
 
 /** Runs the change's tests with and without its code, the base's tests with it, and mutants. The App judges. */
 export async function prove({ assignment, repository, ...given }: ProveOptions): Promise<Proof> {
   const brief = ProofBrief.parse(assignment.brief);
   const { suites, revert } = brief;
-  const bench = { ...given, timeoutMs: brief.timeout_minutes * 60_000 };
+  const aside: TestCase[] = [];
+  const bench = { ...given, aside, timeoutMs: brief.timeout_minutes * 60_000 };
   const runAll = (title: string) =>
     bench.log.group(title, async () => {
       const runs: Ran[] = [];
@@ -30,14 +33,18 @@ export async function prove({ assignment, repository, ...given }: ProveOptions):
   const startedAt = Date.now();
   const heads = await runAll("The tests, with the change");
   const change = await Change.of(repository);
-  const excused: string[] = [];
   for (const [index, suite] of suites.entries()) {
-    const head = heads[index];
-    if (!head || passed(head)) continue;
-    const names = await failingAlready({ change, brief, suite, head }, bench);
-    if (!names) return proofOf(heads, []);
-    heads[index] = { ...head, run: { ...head.run, outcome: "passed" } };
-    excused.push(`These fail on the base too, and were left aside: ${names.join(", ")}`.slice(0, 1000));
+    let head = heads[index];
+    // A Go test that panics hides those after it, so there may be more each time.
+    for (let round = 0; head && !passed(head); round++) {
+      const failing: TestCase[] =
+        round < MOST_ROUNDS ? await failingAlready({ change, brief, suite, head }, bench) : [];
+      if (failing.length === 0)
+        return proofOf(heads.with(index, await blamed({ change, brief, suite, head }, bench)), []);
+      aside.push(...failing);
+      head = await bench.log.group("The tests, less those that fail on the base too", () => runSuite(suite, bench));
+      heads[index] = head;
+    }
   }
   const turnedAt = Date.now();
   const bases =
@@ -46,13 +53,19 @@ export async function prove({ assignment, repository, ...given }: ProveOptions):
       : [];
   // The first run may have compiled everything, so the third is taken to be like the second.
   const plainMs = turnedAt - startedAt + 2 * (Date.now() - turnedAt);
+  const oldAt = Date.now();
   const {
     old,
     names,
     unchecked = [],
   } = brief.old ? await runOldTests({ change, brief: brief.old, revert, heads, bases }, bench) : {};
 
-  unchecked.push(...excused);
+  // The whole suite's time says nothing of the changed tests', and is not taken from their mutants.
+  const wholeMs = brief.old?.whole.length ? Date.now() - oldAt : 0;
+  if (aside.length > 0) {
+    const list = aside.map(({ name }) => name).join(", ");
+    unchecked.push(`These fail on the base too, and were left aside: ${list}`.slice(0, 1000));
+  }
 
   const provings: (TestCase[] | undefined)[] = [];
   const witnesses: Witness[] = [];
@@ -83,7 +96,7 @@ export async function prove({ assignment, repository, ...given }: ProveOptions):
   const { paths, seconds } = brief.mutate;
   const until =
     seconds === undefined
-      ? Math.max(startedAt + BUDGET.times * plainMs, Date.now() + BUDGET.atLeastMs)
+      ? Math.max(startedAt + wholeMs + BUDGET.times * plainMs, Date.now() + BUDGET.atLeastMs)
       : Date.now() + seconds * 1000;
   const mutation = await bench.log.group("Mutants of the changed lines", () =>
     mutate({ change, paths, witnesses, until }, bench),
@@ -117,19 +130,46 @@ function provingTests(given: {
   return own.length === 0 && mayBeData ? turned : own;
 }
 
-/** Go and Cargo run whole packages. Gives the failing tests, if the change touches none, and all fail on the base. */
-async function failingAlready(
-  { change, brief, suite, head }: { change: Change; brief: ProofBrief; suite: Suite; head: Ran },
-  bench: Bench,
-): Promise<string[] | undefined> {
-  const only = head.cases.filter(({ status }) => status === "failed");
-  const byPackage = suite.tests.every((path) => /\.(go|rs)$/.test(path));
-  if (!byPackage || only.length === 0 || /\[(build|setup) failed\]|^panic: /m.test(head.run.output)) return undefined;
-  const isEdited = await editedIn(change, "head", suite.tests);
-  if (head.run.outcome !== "failed" || only.some(({ title }) => isEdited(title))) return undefined;
+interface Failure {
+  change: Change;
+  brief: ProofBrief;
+  suite: Suite;
+  head: Ran;
+}
+
+/** The suite as the base has it, on the base's code. Undefined if the base has no such tests. */
+async function onBase({ change, brief, suite }: Failure, bench: Bench, only?: TestCase[]): Promise<Ran | undefined> {
+  const tests: string[] = [];
+  for (const path of suite.tests) if ((await change.text("base", path)) !== undefined) tests.push(path);
+  // Go and Cargo run the tests beside a new file too.
+  if (tests.length === 0 && !only) return undefined;
+  const run = () => runSuite(tests.length > 0 ? { ...suite, tests } : suite, bench, { only });
   const paths = [...brief.revert, ...(brief.old?.restore ?? [])];
-  const before = byId((await change.withBase(paths, () => runSuite(suite, bench, { only }))).cases);
-  return only.every((one) => before.get(idOf(one))?.status === "failed") ? only.map(({ name }) => name) : undefined;
+  return change.withBase(paths, () => bench.log.group("What fails, on the base", run));
+}
+
+/**
+ * A test may need what this machine lacks, such as a browser or a user other than root. Gives the failing tests, if
+ * the change touches none of them and all fail on the base.
+ */
+async function failingAlready(failure: Failure, bench: Bench): Promise<TestCase[]> {
+  const { change, suite, head } = failure;
+  const only = head.cases.filter(({ status }) => status === "failed");
+  const tried = byId(bench.aside);
+  if (only.length === 0 || only.length > MOST_SELECTED || only.some((one) => tried.has(idOf(one)))) return [];
+  const isEdited = await editedIn(change, "head", suite.tests);
+  if (head.run.outcome !== "failed" || only.some(({ title }) => isEdited(title))) return [];
+  const before = byId((await onBase(failure, bench, only))?.cases);
+  return only.every((one) => before.get(idOf(one))?.status === "failed") ? only : [];
+}
+
+/** Tests that cannot be built or loaded here even as the base has them say nothing against the change. */
+async function blamed(failure: Failure, bench: Bench): Promise<Ran> {
+  const startsNoTest = (ran?: Ran) => ran?.reports && ran.run.outcome === "failed" && ran.cases.length === 0;
+  const { head } = failure;
+  if (!startsNoTest(head) || !startsNoTest(await onBase(failure, bench))) return head;
+  const output = `${head.run.output.slice(-9000)}\nNo test starts on the base either.`;
+  return { ...head, run: { ...head.run, outcome: "broken", output } };
 }
 
 /** A test that passes only the first time it is run would otherwise seem to depend on the change. */

@@ -16,6 +16,8 @@ export interface Bench {
   timeoutMs: number;
   log: Pick<Log, "line" | "group">;
   signal: AbortSignal;
+  /** Tests that fail here with or without the change. */
+  aside?: TestCase[];
 }
 
 const NO_RUNNER = "No package.json above these tests names a test runner that Legion knows. Set tdd.command.";
@@ -104,7 +106,8 @@ async function runTests(
   const dialect = dialectOf(runner);
   const folder = await mkdtemp(join(tmpdir(), "legion-report-"));
   try {
-    const call: Call = { command, cwd, files, only, report: join(folder, "report"), env: bench.env };
+    const aside = only ? [] : (bench.aside ?? []);
+    const call: Call = { command, cwd, files, only, aside, report: join(folder, "report"), env: bench.env };
     const started = await dialect.start(call);
     const takesFiles = files.every((file) => started.args.includes(file));
     const shown = [given, ...(takesFiles ? files : [])].join(" ");

@@ -54,6 +54,8 @@ export const OldTest = z.object({
   name: Name,
   /** It passed on the base. `renamed`: its text was edited, and others have come. `unloaded`: it cannot start. */
   now: z.enum(["fails", "unloaded", "skipped", "gone", "renamed"]),
+  /** It fails as the head has it too: the change breaks a test that it did not think of. */
+  on_head: z.boolean().optional(),
   path: Place.path.optional(),
   line: Place.line.optional(),
 });

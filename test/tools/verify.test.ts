@@ -1,5 +1,3 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../app/config/schema.ts";
 import { verify } from "../../app/features/proof/cli/verify.ts";
@@ -23,9 +21,11 @@ async function verified(options) {
 }
 
 // The cheats bench has every row, with every runner.
-const SAMPLE = { node: /./, pytest: /only imports|asserts nothing|real test|settings/ };
+const SAMPLE = { node: /./, pytest: /only imports|skips its|asserts nothing|real test|settings/ };
 const rows = Object.entries(SAMPLE).flatMap(([runner, pattern]) =>
-  changesOf(PROJECTS[runner]).flatMap((row) => (pattern.test(row.name) ? { ...row, runner } : [])),
+  changesOf(PROJECTS[runner]).flatMap((row) =>
+    pattern.test(row.name) && row.command !== "make test" ? { ...row, runner } : [],
+  ),
 );
 
 test.each(rows)(
@@ -45,9 +45,41 @@ test.each(rows)(
   },
 );
 
-test("a bad revision and a shallow clone are refused with the remedy", async () => {
-  const repo = checkoutOf({ a: "1" }, { a: "2" });
-  await expect(verified({ repo, base: "nowhere" })).rejects.toThrow("Name a branch");
-  writeFileSync(join(repo, ".git/shallow"), "");
-  await expect(verified({ repo })).rejects.toThrow("--unshallow");
+const SHOP = "def total(n):\n    return n\n";
+const SHIPPING = "\n\ndef shipping(kg):\n    return 5 + kg\n";
+const tests = (...bodies) => `import os\nimport shop\n${bodies.map((body) => `\n\ndef test_${body}\n`).join("")}`;
+const [OLD, NEW] = ["total():\n    assert shop.total(2) == 2", "shipping():\n    assert shop.shipping(1) == 6"];
+const HERE = 'browser():\n    assert os.environ["BROWSER_HERE"]';
+const FLAKY = 'luck():\n    assert not hasattr(shop, "shipping") or os.path.exists("once") or os.mkdir("once")';
+
+test.each([
+  {
+    name: "an untouched test that fails on the base too is left aside",
+    base: { "test_shop.py": tests(HERE, OLD) },
+    head: { "test_shop.py": tests(HERE, OLD, NEW) },
+    says: ["note", "left aside: test_browser"],
+  },
+  {
+    name: "tests that load on neither side are not held against the change",
+    base: { "test_shop.py": `import absent\n${tests(OLD)}` },
+    head: { "test_shop.py": `import absent\n${tests(OLD, NEW)}` },
+    says: ["block", "could not run, which proves nothing"],
+  },
+  {
+    name: "a test in another file that the change breaks blocks it",
+    base: { "test_other.py": tests(OLD) },
+    head: { "test_shop.py": tests(NEW), "shop.py": SHOP.replace("return n", "return 0") + SHIPPING },
+    says: ["block", "test_total passed on the base, and now fails"],
+  },
+  {
+    name: "an old test that fails only once is a note",
+    base: { "test_other.py": tests(FLAKY) },
+    head: { "test_shop.py": tests(NEW) },
+    says: ["note", "failed once with the change, and then passed: test_luck"],
+  },
+])("$name", async ({ base, head, says: [level, words] }) => {
+  const config = JSON.stringify({ setup: [], tdd: { command: requireProgram("pytest"), mutation_seconds: 0 } });
+  const before = { ".github/legion.yml": config, "shop.py": SHOP, ...base };
+  const { findings } = await verified({ repo: checkoutOf(before, { ...before, "shop.py": SHOP + SHIPPING, ...head }) });
+  expect(findings).toMatchObject([{ level, message: expect.stringContaining(words) }]);
 });

@@ -62,7 +62,7 @@ function aboutOldTests({ tests, more }: NonNullable<Proof["old"]>, refactor: boo
   }
   const drafts = [...groups.values()].flatMap(([first, ...others]): Draft[] => {
     if (!first) return [];
-    const { name, now, path, line } = first;
+    const { name, now, path, line, on_head } = first;
     const breaks = refactor && (now === "fails" || now === "unloaded");
     const likewise =
       others.length > 0
@@ -71,6 +71,10 @@ function aboutOldTests({ tests, more }: NonNullable<Proof["old"]>, refactor: boo
             others.map((one) => clip(one.name, 60)),
           )}.`
         : "";
+    if (on_head)
+      return [
+        { level: "block", message: `The test ${name} passed on the base, and now fails.${likewise}`, path, line },
+      ];
     const message = `${breaks ? "A refactor must pass the base's tests unchanged. " : ""}The test ${name} ${FATES[now]}.${likewise}`;
     return [{ level: breaks ? "block" : now === "renamed" ? "note" : "explain", message, path, line }];
   });
@@ -134,7 +138,7 @@ export function summaryOf({ brief, claims }: ProofPlan, { suites, mutation }: Pr
 export function whatWasProved(plan: ProofPlan, proof: Proof | undefined, { refactor = false } = {}): string {
   if (!proof) return "The change touches no source that needs a test.";
   if (!refactor) return summaryOf(plan, proof);
-  return `Declared a refactor. The base's tests ${proof.old?.ran ? "pass with it" : "could not be run against it"}.`;
+  return `Declared a refactor. The base's tests ${proof.old?.ran ? "were" : "could not be"} run against it.`;
 }
 
 /** The whole gate as findings, where there is no implementer to send the work back to. */

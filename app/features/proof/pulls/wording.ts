@@ -42,7 +42,7 @@ export function reportOn({ sha, accepted }: Request, found: Found, failOn: "bloc
       : found.unrun
         ? "The tests have not run"
         : `Nothing blocks${explains.length > 0 ? `; ask why for ${count(explains.length, "finding")}` : ""}`;
-  const isClean = (gate: Finding["gate"]) => found.findings.every((one) => one.gate !== gate || one.level === "note");
+  const isClean = found.findings.every(({ gate, level }) => gate !== "integrity" || level === "note");
   const letThrough = found.findings.flatMap((one) => {
     const { by, why } = acceptanceOf(one) ?? {};
     return by && why ? `${code(clip(withOutput(one).message, 200))}, by ${code(by)}: ${code(clip(why, 300))}` : [];
@@ -50,8 +50,10 @@ export function reportOn({ sha, accepted }: Request, found: Found, failOn: "bloc
   const summary = paragraphs(
     `Judged ${shortSha(sha)}, with no model.`,
     bullets([
-      ...(isClean("integrity") ? ["`integrity`: No test or check is weakened."] : []),
-      ...(isClean("tdd") && !found.unrun ? [`\`tdd\`: ${found.proved}`] : []),
+      ...(isClean ? ["`integrity`: No test or check is weakened."] : []),
+      ...(!found.findings.some(({ gate, level }) => gate === "tdd" && level === "block") && !found.unrun
+        ? [`\`tdd\`: ${found.proved}`]
+        : []),
     ]),
     found.unrun,
     blocks.length > 0 && paragraphs("**These block**", list(blocks, { ids: true })),
