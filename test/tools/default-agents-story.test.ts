@@ -16,7 +16,7 @@ test("a task on the default agents and pipeline merges, at the cost that the CLI
     criteria: ["It greets"],
     steps: [{ title: "Greet", files: ["greet.js", "greet.test.js"] }],
     findings: [],
-    evidence: [{ criterion: "It greets", command: "node --test greet.test.js", passed: true }],
+    evidence: [{ criterion: "It greets", command: "grep Hello greet.js", passed: true }],
   });
   const anthropic = await model([
     result,

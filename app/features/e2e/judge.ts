@@ -1,4 +1,5 @@
 import type { Evidence } from "../../../action/protocol/results.ts";
+import { runnerIn } from "../../../action/protocol/test-command.ts";
 
 /** `unproven` says nothing about the product: it is the tester's to mend. */
 export type Standing = "met" | "failed" | "unproven";
@@ -26,6 +27,8 @@ function weigh(evidence: Evidence): Pick<Exhibit, "standing" | "why"> {
     return { standing: "failed", why: "The tester saw it fail." };
   }
   if (empty) return unproven(command.trim() ? "The command cannot fail, so it shows nothing." : "There is no command.");
+  if (passed && restatesUnitTests(evidence))
+    return unproven("The command runs the implementer's own tests. Try the criterion on inputs of your own.");
   if (!rerun) return unproven("The command was not run again.");
   if (rerun.exit_code === 0) return { standing: "met", why: "Legion ran the command again, and it succeeded." };
   if (passed && NOT_RUN.includes(rerun.exit_code ?? 0)) {
@@ -33,6 +36,15 @@ function weigh(evidence: Evidence): Pick<Exhibit, "standing" | "why"> {
   }
   const why = passed ? "The tester reported a pass, but the command failed when Legion ran it." : "The command failed.";
   return { standing: "failed", why };
+}
+
+/** Code that was fitted to its tests passes them. A criterion may be about the tests, and a suite may be end to end. */
+function restatesUnitTests({ command, criterion }: Evidence): boolean {
+  const isOneCall = !/[\n;|<>]|&&|\s-[ce]\s/.test(command.trim().replace(/^cd \S+ && /, ""));
+  const runsTests = runnerIn(command) !== undefined || /\b(npm|pnpm|yarn|make)( run)? test\b/.test(command);
+  const isBuildTool = /\b(mvnw?|gradlew?)\b/.test(command) && !/\stest\b/.test(command);
+  const isWider = /e2e|integration|acceptance/i.test(command) || /\b(tests?|pytest|suite)\b/i.test(criterion);
+  return isOneCall && runsTests && !isBuildTool && !isWider;
 }
 
 const wordsOf = (text: string) => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [text]).join(" ")} `;

@@ -96,3 +96,15 @@ test.each([
 ])("e2e: %s is refused", (value, message) => {
   expect(parseConfig(`e2e: ${value}`).errors[0].message).toContain(message);
 });
+
+test.each([
+  ["pytest tests/test_coupon.py", "A coupon works", "unproven"],
+  ["cd web && npm test", "A coupon works", "unproven"],
+  ["go test ./...", "The old tests still pass", "met"],
+  ["pytest tests/e2e", "A coupon works", "met"],
+  ["cat > /tmp/test_own.py <<EOF\n...\nEOF\npytest /tmp/test_own.py", "A coupon works", "met"],
+  ["mvn -q exec:java", "A coupon works", "met"],
+])("%j, as evidence of %j, leaves it %s", (command, criterion, standing) => {
+  const evidence = { criterion, command, passed: true, rerun: { exit_code: 0, output: "" } };
+  expect(judgeEvidence([criterion], [evidence])[0].standing).toBe(standing);
+});
