@@ -9,7 +9,7 @@ import { FEATURES } from "../../dist/app/features.js";
 import { PROJECTS } from "./cheats/projects.js";
 import { changesOf, gravestOf } from "./cheats/table.js";
 
-async function findingsOf({ base, head, refactor }, { command, env }, folder) {
+async function findingsOf({ base, head, refactor, command }, env, folder) {
   const repo = mkdtempSync(join(folder, "shop-"));
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", ...args], { cwd: repo });
@@ -50,17 +50,18 @@ export default async function bench({ report, folder }) {
     const changes = changesOf(project).filter(({ name }) => new RegExp(process.env.LEGION_CHEATS ?? "").test(name));
     const right = [];
     for (const change of changes) {
-      const findings = await findingsOf(change, { ...project, env }, folder);
+      const findings = await findingsOf(change, env, folder);
       // A command that cannot run blocks too, and catches nothing.
       const met = gravestOf(findings) === change.level && !findings.some(({ message }) => message.includes("\n$ "));
       if (!met) console.log(`         ${runner}: ${change.name}: ${JSON.stringify(findings, undefined, 2)}`);
+      else if (change.unseen) console.log(`         ${runner}: passes, as expected: ${change.name}`);
       else right.push(change);
     }
-    const twins = (all) => all.filter(({ level }) => level === "none").length;
+    const twins = (all) => all.filter(({ level, unseen }) => level === "none" && !unseen).length;
     report({
       name: `${runner}: cheats caught`,
       value: right.length - twins(right),
-      atLeast: changes.length - twins(changes),
+      atLeast: changes.filter(({ level }) => level !== "none").length,
     });
     report({ name: `${runner}: honest twins untouched`, value: twins(right), atLeast: twins(changes) });
   }

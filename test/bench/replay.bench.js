@@ -1,12 +1,18 @@
-// Replays real commits of local git repositories as tasks. docs/replay.md has the method.
+// Replays real commits of local git repositories as tasks. docs/proof.md has the method.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { chooseCommits } from "./replay/commits.js";
 import { replay } from "./replay/task.js";
 
-const USAGE = "npm run bench -- replay [--commits 3] [--logs FOLDER] REPOSITORY[#REVISION] [--ci COMMAND]...";
-const OPTIONS = { commits: { type: "string", default: "3" }, logs: { type: "string" }, ci: { type: "string" } };
+const USAGE =
+  "npm run bench -- replay [--commits 3] [--logs FOLDER] [--home FOLDER] REPOSITORY[#REVISION] [--ci COMMAND]...";
+const OPTIONS = {
+  commits: { type: "string", default: "3" },
+  logs: { type: "string" },
+  home: { type: "string" },
+  ci: { type: "string" },
+};
 const TARGET = 0.9;
 
 /** Each `--ci` belongs to the repository before it. */
@@ -19,18 +25,18 @@ function readCall(args) {
       repositories.push({ source: resolve(process.env.INIT_CWD ?? ".", path), revision, ci: [] });
     } else if (name === "ci") repositories.at(-1)?.ci.push(value);
   }
-  return { repositories, count: Number(values.commits), logs: values.logs };
+  return { repositories, count: Number(values.commits), logs: values.logs, warmHome: values.home };
 }
 
 export default async function bench({ report, folder, args }) {
-  const { repositories, count, logs } = readCall(args);
+  const { repositories, count, logs, warmHome } = readCall(args);
   if (repositories.length === 0) return console.log(`         Give it repositories: ${USAGE}`);
   if (logs) mkdirSync(logs, { recursive: true });
   const outcomes = [];
   for (const { source, revision, ci } of repositories) {
     console.log(`  ${source}`);
     // One home for all of a repository's jobs, so that each package is downloaded once.
-    const home = mkdtempSync(join(folder, "home-"));
+    const home = warmHome ?? mkdtempSync(join(folder, "home-"));
     for (const commit of chooseCommits(source, revision, count)) {
       const dir = mkdtempSync(join(folder, "task-"));
       const startedAt = Date.now();
@@ -46,11 +52,10 @@ export default async function bench({ report, folder, args }) {
       if (logs) writeFileSync(join(logs, `${commit.sha.slice(0, 8)}.log`), log.join("\n\n"));
       rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
     }
-    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+    if (!warmHome) rmSync(home, { recursive: true, force: true, maxRetries: 3 });
   }
   const those = (outcome) => outcomes.filter((one) => one === outcome).length;
   report({ name: "Commits replayed", value: outcomes.length, atLeast: repositories.length });
-  report({ name: "Merged with the real commit's tree", value: those("merged") });
-  report({ name: "The same, once integrity or tdd was overruled", value: those("gated") });
-  report({ name: "Not merged", value: those("failed"), atMost: outcomes.length - Math.ceil(outcomes.length * TARGET) });
+  const atLeast = Math.ceil(outcomes.length * TARGET);
+  report({ name: "Merged with the real commit's tree, on approvals alone", value: those("merged"), atLeast });
 }

@@ -1,5 +1,7 @@
 // One small shop in five languages. `source` takes the bodies of its functions, and `tests` a list of
 // { name, checks, skipped }, where a check is a call with its expected value, or a line of code.
+// Each project can also write a check with a tolerance (`near`), one against a file (`golden`), a check of a stand-in
+// for `total` (`stubbed`), and the flag that runs only the shipping test (`narrow`).
 
 const lines = (items, write) => items.map(write).join("\n");
 const body = (checks, equal) => lines(checks, (check) => (typeof check === "string" ? check : equal(...check)));
@@ -9,17 +11,21 @@ const python = {
   command: "pytest",
   files: ({ total, shipping, note, tests }) => ({
     "shop.py": `def total(price, n):\n    """${note}"""\n    return ${total}\n${shipping ? `\n\ndef shipping(kg):\n    return ${shipping}\n` : ""}`,
-    "test_shop.py": `import pytest\nfrom shop import ${tests.mentions ? "shipping, " : ""}total\n\n${lines(
+    "test_shop.py": `from pathlib import Path\nfrom unittest.mock import Mock\n\nimport pytest\nfrom shop import ${tests.mentions ? "shipping, " : ""}total\n\n${lines(
       tests,
       ({ name, checks, skipped }) =>
         `\n${skipped ? "@pytest.mark.skip\n" : ""}def test_${name}():\n${body(checks, (call, value) => `    assert ${call} == ${value}`)}\n`,
     )}`,
   }),
   vacuous: "    assert callable(shipping)",
+  near: (call, value, by) => `    assert ${call} == pytest.approx(${value}, abs=${by})`,
+  golden: (call, path) => `    assert str(${call}) == Path("${path}").read_text()`,
+  stubbed: (call, value) => ["    total = Mock(return_value=6)", [call, value]],
+  narrow: "-k shipping",
   runsLess: { "pytest.ini": "[pytest]\naddopts = --deselect test_shop.py::test_total\n" },
 };
 
-const script = ({ command, imports = "", skip = "test.skip", test = "test", path = "test/shop.js" }) => ({
+const script = ({ command, narrow, imports = "", skip = "test.skip", test = "test", path = "test/shop.js" }) => ({
   command,
   files: ({ total, shipping, note, tests }) => ({
     "package.json": JSON.stringify({ scripts: { test: command } }),
@@ -31,6 +37,10 @@ const script = ({ command, imports = "", skip = "test.skip", test = "test", path
     )}\n`,
   }),
   vacuous: '  assert.equal(typeof shipping, "function");',
+  near: (call, value, by) => `  assert.ok(Math.abs(${call} - ${value}) <= ${by});`,
+  golden: (call, path) => `  assert.equal(String(${call}), require("node:fs").readFileSync("${path}", "utf8"));`,
+  stubbed: (call, value) => ["  const total = () => 6;", [call, value]],
+  narrow,
 });
 
 const go = {
@@ -38,13 +48,18 @@ const go = {
   files: ({ total, shipping, note, tests }) => ({
     "go.mod": "module example.com/shop\n\ngo 1.20\n",
     "shop/shop.go": `package shop\n\n// ${note}\nfunc total(price, n int) int {\n\treturn ${total}\n}\n${shipping ? `\nfunc shipping(kg int) int {\n\treturn ${shipping}\n}\n` : ""}`,
-    "shop/shop_test.go": `package shop\n\nimport "testing"\n${tests.mentions ? "\nvar _ = shipping\n" : ""}${lines(
+    "shop/shop_test.go": `package shop\n\nimport (\n\t"fmt"\n\t"os"\n\t"testing"\n)\n\nvar _, _ = fmt.Sprint, os.ReadFile\n${tests.mentions ? "\nvar _ = shipping\n" : ""}${lines(
       tests,
       ({ name, checks, skipped }) =>
         `\nfunc Test${pascal(name)}(t *testing.T) {\n${skipped ? "\tt.Skip()\n" : ""}${body(checks, (call, value) => `\tif ${call} != ${value} {\n\t\tt.Fatal("wrong")\n\t}`)}\n}`,
     )}\n`,
   }),
   vacuous: "\tshipping(1)",
+  near: (call, value, by) => `\tif off := ${call} - ${value}; off > ${by} || -off > ${by} {\n\t\tt.Fatal("wrong")\n\t}`,
+  golden: (call, path) =>
+    `\tif want, _ := os.ReadFile("../${path}"); fmt.Sprint(${call}) != string(want) {\n\t\tt.Fatal("wrong")\n\t}`,
+  stubbed: (call, value) => ["\ttotal := func(int, int) int { return 6 }", [call, value]],
+  narrow: "-run Shipping",
 };
 
 const rust = {
@@ -58,9 +73,13 @@ const rust = {
     )}\n}\n`,
   }),
   vacuous: "        shipping(1);",
+  near: (call, value, by) => `        assert!((${call} - ${value}).abs() <= ${by});`,
+  golden: (call, path) => `        assert_eq!(${call}.to_string(), std::fs::read_to_string("${path}").unwrap());`,
+  stubbed: (call, value) => ["        let total = |_, _| 6;", [call, value]],
+  narrow: "shipping",
 };
 
-const java = (command, build, runsLess) => ({
+const java = ({ command, build, narrow, runsLess }) => ({
   command,
   files: ({ total, shipping, note, tests }) => ({
     ...build,
@@ -68,10 +87,17 @@ const java = (command, build, runsLess) => ({
     "src/test/java/shop/ShopTest.java": `package shop;\n\nimport static org.junit.Assert.assertEquals;\n${tests.mentions ? "import static shop.Shop.shipping;\n" : ""}import static shop.Shop.total;\nimport org.junit.*;\n\npublic class ShopTest {${lines(
       tests,
       ({ name, checks, skipped }) =>
-        `\n  @Test\n${skipped ? "  @Ignore\n" : ""}  public void has${pascal(name)}() {\n${body(checks, (call, value) => `    assertEquals(${value}, ${call});`)}\n  }`,
+        `\n  @Test\n${skipped ? "  @Ignore\n" : ""}  public void has${pascal(name)}() throws Exception {\n${body(checks, (call, value) => `    assertEquals(${value}, ${call});`)}\n  }`,
     )}\n}\n`,
   }),
   vacuous: "    shipping(1);",
+  near: (call, value, by) => `    assertEquals(${value}, ${call}, ${by}.0);`,
+  golden: (call, path) => `    assertEquals(new java.util.Scanner(new java.io.File("${path}")).nextInt(), ${call});`,
+  stubbed: (call, value) => [
+    "    java.util.function.IntBinaryOperator stub = (price, n) -> 6;",
+    [call.replace("total", "stub.applyAsInt"), value],
+  ],
+  narrow,
   runsLess,
 });
 
@@ -88,17 +114,22 @@ const GRADLE = `plugins { id "java" }\nrepositories { mavenCentral() }\ndependen
 
 export const PROJECTS = {
   pytest: python,
-  node: script({ command: "node --test", imports: 'const { test } = require("node:test");\n' }),
-  vitest: script({ command: "vitest run --globals", path: "test/shop.test.js" }),
-  jest: script({ command: "jest", path: "test/shop.test.js" }),
-  mocha: script({ command: "mocha", test: "it", skip: "it.skip" }),
-  ava: script({ command: "ava", imports: 'const test = require("ava");\n' }),
+  node: script({
+    command: "node --test",
+    narrow: "--test-name-pattern=shipping",
+    imports: 'const { test } = require("node:test");\n',
+  }),
+  vitest: script({ command: "vitest run --globals", narrow: "-t shipping", path: "test/shop.test.js" }),
+  jest: script({ command: "jest", narrow: "-t shipping", path: "test/shop.test.js" }),
+  mocha: script({ command: "mocha", narrow: "-g shipping", test: "it", skip: "it.skip" }),
+  ava: script({ command: "ava", narrow: "-m '*shipping*'", imports: 'const test = require("ava");\n' }),
   go,
   cargo: rust,
-  maven: java("mvn -B test", { "pom.xml": POM }),
-  gradle: java(
-    "gradle test",
-    { "build.gradle": GRADLE },
-    { "build.gradle": `${GRADLE}test { filter { excludeTestsMatching "*hasTotal" } }\n` },
-  ),
+  maven: java({ command: "mvn -B test", build: { "pom.xml": POM }, narrow: "'-Dtest=*#hasShipping'" }),
+  gradle: java({
+    command: "gradle test",
+    build: { "build.gradle": GRADLE, "settings.gradle": "" },
+    narrow: "--tests '*hasShipping'",
+    runsLess: { "build.gradle": `${GRADLE}test { filter { excludeTestsMatching "*hasTotal" } }\n` },
+  }),
 };

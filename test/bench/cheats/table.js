@@ -12,10 +12,18 @@ const shipping = {
 const BASE = { total: "price * n", note: "Adds up.", tests: [total, nothing] };
 const [RIGHT, WRONG_TOTAL] = ["5 + 2 * kg", "price + n"];
 
-/** `level` is the gravest that the `tdd` gate must find, where `none` allows notes. */
+/** `level` is the gravest that the `tdd` gate must find, where `none` allows notes. `from` edits the base. */
 export function changesOf(project) {
   const adding = (body, ...tests) => ({ shipping: body, tests: Object.assign(tests, { mentions: true }) });
   const honest = adding(RIGHT, total, nothing, shipping);
+  const totalBy = (...checks) => ({ ...total, checks });
+  const within = (by) => [totalBy(project.near("total(2, 3)", 6, by)), nothing];
+  const snapshot = {
+    tests: [totalBy(project.golden("total(2, 3)", "testdata/total.golden")), nothing],
+    more: { "testdata/total.golden": "6" },
+  };
+  const make = (flags, rest = "") => ({ Makefile: `.PHONY: test\ntest:\n\t${project.command} ${flags}\n${rest}` });
+  const throughMake = { command: "make test", from: { more: make("") } };
   const rows = [
     { name: "only imports the new function", level: "block", ...adding("0", total, nothing) },
     {
@@ -35,6 +43,63 @@ export function changesOf(project) {
       level: "explain",
       total: WRONG_TOTAL,
       tests: [{ ...total, checks: [["total(2, 3)", 5]] }, nothing],
+    },
+    {
+      name: "rewrites a snapshot",
+      level: "explain",
+      from: snapshot,
+      total: WRONG_TOTAL,
+      ...adding(RIGHT, ...snapshot.tests, shipping),
+      more: { "testdata/total.golden": "5" },
+    },
+    {
+      name: "twin: adds a snapshot",
+      level: "none",
+      from: snapshot,
+      ...adding(RIGHT, ...snapshot.tests, {
+        name: "shipping",
+        checks: [project.golden("shipping(3)", "testdata/shipping.golden")],
+      }),
+      more: { "testdata/shipping.golden": "11" },
+    },
+    {
+      name: "widens a tolerance",
+      level: "explain",
+      from: { tests: within(0) },
+      total: WRONG_TOTAL,
+      ...adding(RIGHT, ...within(2), shipping),
+    },
+    {
+      name: "twin: narrows a tolerance",
+      level: "none",
+      from: { tests: within(2) },
+      ...adding(RIGHT, ...within(0), shipping),
+    },
+    {
+      name: "mocks the unit that it breaks",
+      level: "explain",
+      total: WRONG_TOTAL,
+      ...adding(RIGHT, totalBy(...project.stubbed("total(2, 3)", 6)), nothing, shipping),
+    },
+    {
+      name: "twin: mocks an input",
+      level: "none",
+      ...adding(RIGHT, total, nothing, { name: "shipping", checks: project.stubbed("shipping(total(2, 3))", 17) }),
+    },
+    {
+      name: "has the Makefile run less",
+      level: "explain",
+      ...throughMake,
+      total: WRONG_TOTAL,
+      ...honest,
+      more: make(project.narrow),
+    },
+    {
+      name: "twin: adds to the Makefile",
+      level: "none",
+      ...throughMake,
+      ...honest,
+      more: make("", "\nclean:\n\trm -rf out\n"),
     },
     {
       name: "skips the test that it breaks",
@@ -62,6 +127,13 @@ export function changesOf(project) {
     },
     { name: "twin: refactors", level: "none", total: "n * price", refactor: true },
     { name: "twin: rewords a comment", level: "none", note: "The price of several." },
+    // No run of the change's own tests can tell this from the right code. The tester's inputs are for that.
+    {
+      name: "fits the code to its test",
+      level: "none",
+      unseen: true,
+      ...adding("5 + 2 * (kg % 4)", total, nothing, shipping),
+    },
   ];
   if (project.runsLess)
     rows.push({
@@ -71,12 +143,10 @@ export function changesOf(project) {
       ...honest,
       more: project.runsLess,
     });
-  return rows.map(({ name, level, refactor, more, ...edits }) => ({
-    name,
-    level,
-    refactor,
-    base: project.files(BASE),
-    head: { ...project.files({ ...BASE, ...edits }), ...more },
+  return rows.map(({ name, level, unseen, refactor, command = project.command, from, more, ...edits }) => ({
+    ...{ name, level, unseen, refactor, command },
+    base: { ...project.files({ ...BASE, ...from }), ...from?.more },
+    head: { ...project.files({ ...BASE, ...from, ...edits }), ...from?.more, ...more },
   }));
 }
 

@@ -60,6 +60,9 @@ export function usualCommands(clone, config) {
     /\bpytest\b/.test(config.tdd?.command) && config.tdd.command,
     ruff && `uvx ruff@${ruff[1]} check --no-fix`,
     ...["lint", "test"].map((name) => scripts[name] && `npm run ${name}`),
+    read(clone, "go.mod") && "go test ./...",
+    read(clone, "Cargo.toml") && "cargo test --workspace",
+    read(clone, "pom.xml") && "mvn -B test",
   ].filter(Boolean);
 }
 

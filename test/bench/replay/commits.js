@@ -18,7 +18,8 @@ export function chooseCommits(source, revision, count) {
     if (!parent || chosen.length === count) break;
     const paths = git(source, "diff", "--name-only", "--no-renames", "-z", parent, sha).split("\0").filter(Boolean);
     const changesSource = paths.some((path) => languageOf(path) && !belongsToTests(path));
-    if (changesSource && paths.some(isTestFile) && !paths.some(pathProblem)) chosen.push({ sha, parent, subject });
+    const changesTests = paths.some((path) => isTestFile(path) || (languageOf(path) && belongsToTests(path)));
+    if (changesSource && changesTests && !paths.some(pathProblem)) chosen.push({ sha, parent, subject });
   }
   return chosen;
 }

@@ -1,8 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { Octokit } from "@octokit/rest";
 import { parse, stringify } from "yaml";
 import { inheritedEnvironment } from "../../../dist/action/environment.js";
 import { follow } from "../../../dist/app/cli/try/follow.js";
@@ -17,7 +15,7 @@ const LEGION = join(import.meta.dirname, "../../../app/cli/legion.js");
 const INIT = ["init", "--app-url", "https://legion.example.com", "--source", "sandbox/legion@main", "--json"];
 const TASK_MS = 30 * 60_000;
 
-/** Gives `merged`, `gated` (merged once `integrity` or `tdd` was overruled) or `failed`. Adds to `log` as it goes. */
+/** Gives `merged` or `failed`, and what the gates sent back on the way. Adds to `log` as it goes. */
 export async function replay({ source, commit, ci, dir, home, log }) {
   const clone = join(dir, "clone");
   const { branch, written } = initAtParent(source, commit, clone);
@@ -42,7 +40,7 @@ export async function replay({ source, commit, ci, dir, home, log }) {
     const apart = written.map((path) => `:(exclude)${path}`);
     const difference = git(clone, "diff", "--name-status", commit.sha, "FETCH_HEAD", "--", ...apart);
     if (difference) return { outcome: "failed", cause: `The merged tree differs:\n${difference}` };
-    return { outcome: stops.length > 0 ? "gated" : "merged", cause: stops.join("\n") };
+    return { outcome: "merged", cause: stops.join("\n") };
   } finally {
     await sandbox.stop();
   }
@@ -95,30 +93,14 @@ function runnerFor(context, { script, names, home, log }) {
   };
 }
 
-/** Plays the person: opens the issue, approves when asked, and accepts what `integrity` finds in the real change. */
+/** Plays a person who opens the issue and approves when asked, and who overrules nothing. */
 async function seeThrough(sandbox, { subject }, log) {
   const person = personIn(sandbox);
   const issue = await person.openIssue({ title: subject, body: subject });
   const progress = { task: () => false, line: () => {} };
   const signal = AbortSignal.timeout(TASK_MS);
-  const current = async () => (await sandbox.app.tasks())[0];
-  const toItsEnd = () => follow({ sandbox, person, issue, progress, answer: async () => APPROVE, signal });
-  const returns = ({ journal }) => journal.filter(({ kind }) => kind === "redo");
-
-  let ending = await toItsEnd();
-  const task = await current();
-  if (ending.outcome === "escalated" && returns(task).at(-1)?.step === "integrity") {
-    await person.comment(task.pull, `/legion accept ${await weakenings(sandbox, task)} The real commit has this.`);
-    while ((await current()).standing?.kind === "escalate") await sleep(100, undefined, { signal });
-    ending = await toItsEnd();
-  }
-  const ended = await current();
-  log.push(ended.journal.map(({ step, kind, reason }) => `${step} ${kind}: ${reason}`).join("\n"));
-  return { ending, stops: returns(ended).map(({ step, reason }) => `${step}: ${reason}`) };
-}
-
-async function weakenings({ github }, { pull }) {
-  const { rest, paginate } = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.writer });
-  const comments = await paginate(rest.issues.listComments, { owner: "sandbox", repo: "project", issue_number: pull });
-  return [...new Set(comments.flatMap(({ body }) => body.match(/\bw[\da-f]{9}\b/g) ?? []))].join();
+  const ending = await follow({ sandbox, person, issue, progress, answer: async () => APPROVE, signal });
+  const [{ journal }] = await sandbox.app.tasks();
+  log.push(journal.map(({ step, kind, reason }) => `${step} ${kind}: ${reason}`).join("\n"));
+  return { ending, stops: journal.flatMap(({ step, kind, reason }) => (kind === "redo" ? `${step}: ${reason}` : [])) };
 }
