@@ -24,7 +24,15 @@ export function loadParsers(): Promise<void> {
 export function parse(path: string, text: string): Source {
   const { root, comments, errorAt } = parseAs(path, text);
   const breaks = Array.from(text.matchAll(/\n/g), ({ index }) => index);
-  const lineOf = ({ from }: Pick<Node, "from">) => breaks.findLastIndex((index) => index < from) + 2;
+  const lineOf = ({ from }: Pick<Node, "from">) => {
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((breaks[middle] ?? 0) < from) low = middle + 1;
+      else high = middle;
+    }
+    return low + 1;
+  };
   return { root, comments, lineOf, error: errorAt === undefined ? undefined : { line: lineOf({ from: errorAt }) } };
 }
 

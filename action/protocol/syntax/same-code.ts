@@ -23,7 +23,7 @@ export function sameCode(path: string, before: string, after: string): boolean {
   const [old, now] = [before, after].map((text) => {
     const { root, comments, error } = parse(path, text);
     // With cgo, a comment is C.
-    const obeyed = comments.filter((comment) => DIRECTIVE.test(comment.text) || /^import "C"/m.test(text));
+    const obeyed = /^import "C"/m.test(text) ? comments : comments.filter((comment) => DIRECTIVE.test(comment.text));
     return error ? undefined : [codeOf(root), ...obeyed.map((comment) => comment.text)].join("\0");
   });
   return old !== undefined && old === now;

@@ -3,15 +3,15 @@ import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import { gitIn } from "../../../../action/codebase/git.ts";
 import { decodeText } from "../../../../action/protocol/text.ts";
-import { CONFIG_PATHS } from "../../../config/schema.ts";
-import type { Config } from "../../../engine/config.ts";
 import { messageOf, UserError } from "../../../errors.ts";
 import type { Terminal } from "../../../runtime/cli-command.ts";
 import { type Diff, LARGEST_TEXT, type PatchedFile } from "../changed-files.ts";
 import type { Finding } from "../finding.ts";
+import { allInert } from "../inert.ts";
 import { without } from "../integrity/findings.ts";
 import { inspect } from "../integrity/inspect.ts";
 import { bearsOnChecks } from "../integrity/paths.ts";
+import type { Claim } from "../plan.ts";
 
 export type Repository = Awaited<ReturnType<typeof openRepository>>;
 
@@ -57,7 +57,7 @@ interface LocalFile extends PatchedFile {
   blobs: { before?: string; after?: string };
 }
 
-interface LocalDiff extends Diff {
+export interface LocalDiff extends Diff {
   files: LocalFile[];
 }
 
@@ -102,8 +102,8 @@ async function readBlobs(cwd: string, shas: string[]): Promise<Map<string | unde
 }
 
 /** The `integrity` gate on two commits, as the App would judge them. */
-export async function integrityOf(repository: Repository, base: string, head: string): Promise<Finding[]> {
-  const diff = await repository.diff(base, head);
+export async function integrityOf(repository: Repository, diff: LocalDiff): Promise<Finding[]> {
+  const base = diff.mergeBase;
   const wanted = diff.files.filter(({ path, previousPath = path }) =>
     [path, previousPath].some((name) => bearsOnChecks({ path: name, patch: name.endsWith(".pth") ? "" : undefined })),
   );
@@ -141,16 +141,16 @@ function changedLines(versions: { before?: string; after?: string } | undefined)
   return [...without(old, now).map((line) => `-${line}`), ...without(now, old).map((line) => `+${line}`)].join("\n");
 }
 
-/** The given file, or else the config that the commit has. With neither, `text` is empty and the defaults hold. */
-export async function configOf(
-  repository: Repository,
-  { sha, file }: { sha: string; file: string | undefined },
-  terminal: Terminal,
-): Promise<{ config: Config; text: string }> {
-  if (file !== undefined) return terminal.readConfig(file);
-  for (const path of CONFIG_PATHS) {
-    const text = await repository.text(sha, path);
-    if (text !== undefined) return { config: terminal.parseConfig(path, text), text };
-  }
-  return { config: terminal.parseConfig("the defaults", ""), text: "" };
+/** The claims whose source changes in more than comments, docstrings, layout or the version. */
+export async function needingTests(repository: Repository, diff: LocalDiff, claims: Claim[]): Promise<Claim[]> {
+  const versionsOf = async (path: string) => {
+    const blobs = diff.files.find((file) => file.path === path && !file.previousPath)?.blobs;
+    const shas = Object.values(blobs ?? {}).filter(Boolean);
+    const texts = await readBlobs(repository.top, shas);
+    const isRead = blobs && shas.length > 0 && shas.every((sha) => texts.get(sha) !== undefined);
+    return isRead ? { before: texts.get(blobs.before), after: texts.get(blobs.after) } : undefined;
+  };
+  const kept: Claim[] = [];
+  for (const claim of claims) if (!(await allInert(claim.source, versionsOf))) kept.push(claim);
+  return kept;
 }

@@ -1,7 +1,6 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { parse } from "yaml";
 import { gitIn } from "../../../../action/codebase/git.ts";
 import { inheritedEnvironment, packageStores } from "../../../../action/environment.ts";
 import { prove } from "../../../../action/proof/prove.ts";
@@ -12,46 +11,11 @@ import { git } from "../../../../action/workspace/git.ts";
 import type { Config } from "../../../engine/config.ts";
 import { UserError } from "../../../errors.ts";
 import type { Terminal } from "../../../runtime/cli-command.ts";
-import { isTelling, toolchainsOf } from "../../onboarding/project.ts";
-import type { Repository } from "./local-git.ts";
-
-interface Commits {
-  repository: Repository;
-  base: string;
-  head: string;
-}
+import type { Commits } from "./local-config.ts";
 
 /** How this machine finds its compilers and packages. The change's tests see nothing else of the environment. */
 const TOOL_SETTINGS =
   /^(GO(PATH|PROXY|PRIVATE|FLAGS|CACHE|MODCACHE|SUMDB|TOOLCHAIN)|CGO_ENABLED|CARGO_NET_OFFLINE|RUSTUP_TOOLCHAIN|MAVEN_(OPTS|ARGS)|GRADLE_USER_HOME|PYENV_\w+|(PIP|UV)_(INDEX_URL|NO_INDEX|OFFLINE|CERT)|npm_config_(registry|offline)|XDG_CACHE_HOME)$/;
-
-async function toolchainsAt({ git, text }: Repository, sha: string) {
-  const paths = (await git("ls-tree", "-rz", "--name-only", sha)).split("\0").filter(Boolean);
-  const files: Record<string, string> = {};
-  for (const path of paths.filter(isTelling)) files[path] = (await text(sha, path)) ?? "";
-  return toolchainsOf({ paths, files, reported: [] });
-}
-
-/** The config, with what `legion init` would write wherever it is silent. */
-export async function completed(
-  { config, text }: { config: Config; text: string },
-  { repository, base, head }: Commits,
-): Promise<Config> {
-  const keys = parse(text) ?? {};
-  let toolchains = await toolchainsAt(repository, base);
-  // These may be the project's first tests.
-  if (!toolchains.some(({ hasTests }) => hasTests)) toolchains = await toolchainsAt(repository, head);
-  const tested = toolchains.find(({ hasTests }) => hasTests) ?? toolchains[0];
-  const tdd =
-    keys.tdd?.command || !tested
-      ? {}
-      : { command: tested.testCommand ?? config.tdd.command, prepare: config.tdd.prepare ?? tested.prepare };
-  return {
-    ...config,
-    setup: keys.setup === undefined ? toolchains.flatMap(({ setup }) => setup) : config.setup,
-    tdd: { ...config.tdd, ...tdd },
-  };
-}
 
 /** Does a worker's part in a temporary clone, so that the repository's own files never change. */
 export async function proveInCopy(

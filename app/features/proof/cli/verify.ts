@@ -2,11 +2,11 @@ import { UserError } from "../../../errors.ts";
 import type { Terminal } from "../../../runtime/cli-command.ts";
 import { count } from "../../../text/words.ts";
 import { type Finding, withOutput } from "../finding.ts";
-import { allInert } from "../inert.ts";
 import { proofFindings, whatWasProved } from "../judge.ts";
-import { type Claim, needsRun, planProof } from "../plan.ts";
-import { configOf, DEEPEN, integrityOf, openRepository, type Repository } from "./local-git.ts";
-import { completed, proveInCopy } from "./local-proof.ts";
+import { needsRun, planProof } from "../plan.ts";
+import { completed, configOf } from "./local-config.ts";
+import { DEEPEN, integrityOf, needingTests, openRepository, type Repository } from "./local-git.ts";
+import { proveInCopy } from "./local-proof.ts";
 import { printFindings } from "./print.ts";
 
 const USUAL_BASES = ["origin/HEAD", "origin/main", "origin/master", "main", "master"];
@@ -29,20 +29,15 @@ export async function verify(options: Record<string, string | undefined>, termin
   if (!options.head && (await repository.git("--no-optional-locks", "status", "--porcelain", "-uno").catch(() => "")))
     terminal.warn("Only commits are judged, and some edits are not committed.");
 
-  const { files } = await repository.diff(mergeBase, head);
+  const diff = await repository.diff(mergeBase, head);
+  const { files } = diff;
   terminal.say(`${headName} changes ${count(files.length, "file")} from ${baseName}.`);
   terminal.progress("Reading the change");
-  const integrity = await integrityOf(repository, mergeBase, head);
+  const integrity = await integrityOf(repository, diff);
 
   const refactor = options.refactor !== undefined;
   const plan = planProof(files, config.tdd, config.codebase.lessons_folder, { refactor, withoutCi: true });
-  const versionsOf = async (path: string) => ({
-    before: await repository.text(mergeBase, path),
-    after: await repository.text(head, path),
-  });
-  const claims: Claim[] = [];
-  for (const claim of plan.claims) if (!(await allInert(claim.source, versionsOf))) claims.push(claim);
-  const needed = { ...plan, claims };
+  const needed = { ...plan, claims: await needingTests(repository, diff, plan.claims) };
   const proof = needsRun(plan)
     ? await proveInCopy({ repository, base, head, config, brief: plan.brief }, terminal)
     : undefined;
@@ -79,7 +74,9 @@ function report(
 ): void {
   terminal.say();
   terminal.say(["bold", gate]);
-  if (findings.every(({ level }) => level === "note")) terminal.say("  ", ["green", "passed".padEnd(8)], passed);
+  // What `tdd` has proved stands beside what needs a reason.
+  const against = gate === "tdd" ? ["block"] : ["block", "explain"];
+  if (!findings.some(({ level }) => against.includes(level))) terminal.say("  ", ["green", "passed".padEnd(8)], passed);
   printFindings(terminal, findings);
   for (const { output } of findings.map(withOutput))
     if (output) terminal.say(["dim", `\n${output}`.replace(/^(?=.)/gm, "    ")]);

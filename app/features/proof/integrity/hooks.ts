@@ -39,10 +39,10 @@ function pythonHook(path: string, node: Node): string | undefined {
     : undefined;
 }
 
-function scriptHook(path: string, node: Node): string | undefined {
-  const configures =
-    isSettingsFile(path) || isTestFile(path) || /(jest|vitest)\.setup|setupTests|(^|\/)tests?\/setup\./.test(path);
-  if (!configures) return undefined;
+const configures = (path: string) =>
+  isSettingsFile(path) || isTestFile(path) || /(jest|vitest)\.setup|setupTests|(^|\/)tests?\/setup\./.test(path);
+
+function scriptHook(_path: string, node: Node): string | undefined {
   const target = node.type === "AssignmentExpression" ? dottedName(node.children[0]) : "";
   if (/^((globalThis|global|window)\.)?(expect|it|test|describe|assert)(\.\w+)?$|^process\.exitCode$/.test(target)) {
     return `The test framework is altered: ${target} is assigned.`;
@@ -67,11 +67,15 @@ function hooksIn(path: string, text: string | undefined): Found[] {
   if (!language || text === undefined) return [];
   const { root, lineOf } = parse(path, text);
   const isSource = !belongsToTests(path) && !isSettingsFile(path);
-  return descendants(root).flatMap((node): Found[] => {
+  const hookAt = language === "script" && !configures(path) ? undefined : HOOKS[language];
+  const candidates = descendants(root).filter(({ type }) =>
+    /(Statement|Definition|Declaration|(Call|Assignment)Expression)$/.test(type),
+  );
+  return candidates.flatMap((node): Found[] => {
     const condition = isSource && node.type === "IfStatement" ? normalised(node.children[1] ?? node) : "";
     const what = SEES_TESTS.test(condition)
       ? `The code behaves differently under test: if ${condition}`
-      : HOOKS[language]?.(path, node);
+      : hookAt?.(path, node);
     return what ? [{ kind: "hook", level: "block", path, line: lineOf(node), what, content: normalised(node) }] : [];
   });
 }

@@ -1,4 +1,6 @@
+import { LRUCache } from "lru-cache";
 import { field } from "../../../../../action/protocol/syntax/tree.ts";
+import { languageOf } from "../paths.ts";
 import { argumentsOf, child, descendants, dottedName, isLiteral, items, type Node, normalised } from "../syntax.ts";
 
 export interface Assertion {
@@ -100,14 +102,38 @@ function mayReturn(node: Node): boolean {
   return node.type === "ReturnStatement" || (!FUNCTION.test(node.type) && node.children.some(mayReturn));
 }
 
-/** The assertions in a function's body. `helpers` names the file's own functions that assert. */
-export function assertionsIn(body: Node, helpers: Set<string> = new Set()): Assertion[] {
+interface Body {
+  body: string;
+  literals: string[];
+  assertions: Assertion[];
+}
+
+/** A change leaves most of a file's functions as they were. */
+const bodies = new LRUCache<string, Body>({ maxSize: 3_000_000, sizeCalculation: (_body, key) => key.length });
+
+/** What a function's body says. `helpers` names the file's own functions that assert. */
+export function readBody(path: string, body: Node, helpers: string[] = []): Body {
+  const used = helpers.filter((name) => body.text.includes(name));
+  const key = [languageOf(path), ...used, body.text].join("\0");
+  const known = bodies.get(key) ?? {
+    body: normalised(body),
+    literals: literalsOf(body),
+    assertions: assertionsIn(body, new Set(used)),
+  };
+  bodies.set(key, known);
+  return known;
+}
+
+export const asserts = (path: string, body: Node) => readBody(path, body).assertions.length > 0;
+
+function assertionsIn(body: Node, helpers: Set<string>): Assertion[] {
   const found: Assertion[] = [];
   const visit = (node: Node, reach: Reach): void => {
+    if (node.children.length === 0) return;
     const name = node.type === "CallExpression" ? dottedName(node) : "";
-    const asserts = ASSERTING.test(name) || helpers.has(name.replace(/^self\./, ""));
-    if (node.type === "AssertStatement" || asserts) {
-      const { vacuous, ...assertion } = asserts ? fromCall(node, name) : fromStatement(node);
+    const isCall = name !== "" && (ASSERTING.test(name) || helpers.has(name.replace(/^self\./, "")));
+    if (node.type === "AssertStatement" || isCall) {
+      const { vacuous, ...assertion } = isCall ? fromCall(node, name) : fromStatement(node);
       found.push({ ...assertion, ...reach, idle: reach.idle ?? (vacuous ? "always true" : undefined) });
       return;
     }

@@ -98,9 +98,10 @@ export function weakenedTests({ files, deleted }: Change): Found[] {
   const pairs = pairUp(before, after);
   const kept = new Set(pairs.values());
   const added = after.filter((one) => !kept.has(one));
+  const edited = [...pairs].filter(([old, now]) => old.assertions !== now.assertions);
   const arrived = without(
-    after.flatMap(live),
-    [...pairs.keys()].flatMap((old) => stayed(old, pairs.get(old))),
+    [...added, ...edited.map(([, now]) => now)].flatMap(live),
+    edited.flatMap(([old, now]) => stayed(old, now)),
     textOf,
   ).map(textOf);
 
@@ -109,11 +110,11 @@ export function weakenedTests({ files, deleted }: Change): Found[] {
     if (now) found.push(...weakenings(old, now, arrived));
     else if (!old.helper && !absorbed(old, after)) found.push(deletion(old, deleted));
   }
-  return [...found, ...added.filter((one) => !one.helper).flatMap(hollow)];
+  return [...found, ...added.filter((one) => !one.helper).flatMap(exclusive)];
 }
 
-function stayed(old: TestCase, now: TestCase | undefined): Assertion[] {
-  return without(live(old), without(live(old), now ? live(now) : [], textOf), textOf);
+function stayed(old: TestCase, now: TestCase): Assertion[] {
+  return without(live(old), without(live(old), live(now), textOf), textOf);
 }
 
 /** It has become a row of a table. */
@@ -134,16 +135,11 @@ function deletion({ path, name, body }: TestCase, deleted: string[]): Found {
   };
 }
 
-function hollow(test: TestCase): Found[] {
-  const { path, line, name, marks, assertions, body } = test;
-  const mark = marks.find(({ conditional, text }) => !conditional || text.startsWith("only"));
-  // A new test that does not count takes nothing away, unless it keeps the others from running.
-  const level = marks.some(({ text }) => /^(only|fit|fdescribe)/.test(text)) ? "block" : "note";
-  if (mark) return [{ kind: "skipped", level, path, line, what: `The new test ${name} is marked ${mark.text}.` }];
-  // One that only calls something still tests that nothing is thrown.
-  if (live(test).length > 0 || (assertions.length === 0 && body.includes("("))) return [];
-  const why = assertions[0] ? `${assertions[0].text} is ${assertions[0].idle}` : "it does nothing";
-  return [{ kind: "assertions", level, path, line, what: `The new test ${name} cannot fail: ${why}.` }];
+/** Whether a new test counts is for `tdd` to show. This one keeps the others from running. */
+function exclusive({ path, line, name, marks }: TestCase): Found[] {
+  const mark = marks.find(({ text }) => /^(only|fit|fdescribe)/.test(text));
+  const what = `The new test ${name} is marked ${mark?.text}.`;
+  return mark ? [{ kind: "skipped", level: "block", path, line, what }] : [];
 }
 
 function weakenings(old: TestCase, now: TestCase, arrived: string[]): Found[] {
@@ -161,7 +157,7 @@ function weakenings(old: TestCase, now: TestCase, arrived: string[]): Found[] {
     const lost = without(old.rows, now.rows ?? []);
     report("cases", "explain", `no longer lists ${count(lost.length, "case")}: ${lost.join(", ")}`);
   }
-  const problem = assertionProblem(old, now, arrived);
+  const problem = old.assertions === now.assertions ? undefined : assertionProblem(old, now, arrived);
   // With nothing left that could fail, or an assertion that is kept only for show, the test is gutted.
   const isGutted =
     !now.helper &&

@@ -1,6 +1,6 @@
 import { field } from "../../../../../action/protocol/syntax/tree.ts";
 import { argumentsOf, descendants, dottedName, type Node, normalised, type Source } from "../syntax.ts";
-import { assertionsIn, literalsOf } from "./assertions.ts";
+import { asserts, readBody } from "./assertions.ts";
 import type { Mark, TestCase } from "./test-case.ts";
 
 const TEST = /^#\[(\w+::)*(test|rstest|test_case)\b|^@([\w.]+\.)?(\w*Test|TestFactory|TestTemplate)\b/;
@@ -17,6 +17,7 @@ function labelsOf(siblings: Node[], at: number): string[] {
 
 /** Go's `t.Skip()`, and JUnit's assumptions. */
 function skipsIn(node: Node, conditional = false): Mark[] {
+  if (!/Skip|assume/.test(node.text)) return [];
   const name = node.type === "CallExpression" ? dottedName(node) : "";
   if (/^\w+\.Skip(f|Now)?$/.test(name)) return [{ text: `${name}()`, conditional }];
   if (/(^|\.)assume[A-Z]\w+$/.test(name))
@@ -29,10 +30,8 @@ export function compiledTests(path: string, { root, lineOf }: Source): TestCase[
   const nameOf = (node: Node) => field(node, "name")?.text ?? "";
   const functions = descendants(root).filter(({ type }) => type === "FunctionDeclaration");
   // A Rust file holds the code too, and to call that is not to assert.
-  const asserting = path.endsWith(".rs")
-    ? []
-    : functions.filter((one) => assertionsIn(field(one, "body") ?? one).length > 0);
-  const helpers = new Set(asserting.map(nameOf));
+  const asserting = path.endsWith(".rs") ? [] : functions.filter((one) => asserts(path, field(one, "body") ?? one));
+  const helpers = asserting.map(nameOf);
   const cases: TestCase[] = [];
 
   const visit = (block: Node, outer: { names: string[]; marks: Mark[] }): void => {
@@ -58,9 +57,7 @@ export function compiledTests(path: string, { root, lineOf }: Source): TestCase[
         name: scope.names.join("::"),
         title,
         helper: !isTest,
-        body: normalised(body),
-        literals: literalsOf(body),
-        assertions: assertionsIn(body, helpers),
+        ...readBody(path, body, helpers),
         marks: [...scope.marks, ...skipsIn(body)],
       });
     }

@@ -1,9 +1,10 @@
 import { argumentsOf, child, descendants, dottedName, items, type Node, normalised, type Source } from "../syntax.ts";
-import { assertionsIn, literalsOf } from "./assertions.ts";
+import { asserts, literalsOf, readBody } from "./assertions.ts";
 import type { Mark, TestCase } from "./test-case.ts";
 
 const DISABLING =
   /^(?:[\w.]*(?:pytest|mark|unittest|self)\.)(skip(if|If|Unless|Test)?|SkipTest|xfail|importorskip|expectedFailure|exit)$/;
+const NAMING = /^(Decorator|VariableName|MemberExpression|CallExpression)$/;
 const DEFINITION = /^(FunctionDefinition|ClassDefinition|DecoratedStatement)$/;
 
 /** What the module's names stand for, so that `from pytest import skip as later` hides nothing. */
@@ -42,10 +43,10 @@ class Module {
 
   marksIn(node: Node, conditional = false, followed = false): Mark[] {
     if (/^(ImportStatement|PropertyName)$/.test(node.type)) return [];
-    if (/^(__test__|__unittest_skip__)=|^del ?[tT]est/.test(node.type.endsWith("Statement") ? normalised(node) : "")) {
+    if (node.type.endsWith("Statement") && /^(__test__|__unittest_skip__)\s*=|^del\s*[tT]est/.test(node.text)) {
       return [{ text: normalised(node), conditional }];
     }
-    const name = this.nameOf(node);
+    const name = NAMING.test(node.type) ? this.nameOf(node) : "";
     if (DISABLING.test(name)) {
       const condition = /if$|Unless$|importorskip$/i.test(name) ? argumentsOf(node)[0] : undefined;
       const text = `${name.split(".").at(-1)}${condition ? `(${normalised(condition)})` : ""}`;
@@ -91,7 +92,7 @@ export function pythonTests(path: string, { root, lineOf }: Source): TestCase[] 
   const module = new Module(root);
   const nameOf = (definition: Node) => child(definition, "VariableName")?.text ?? "";
   const functions = descendants(root).filter(({ type }) => type === "FunctionDefinition");
-  const helpers = new Set(functions.filter((one) => assertionsIn(child(one, "Body") ?? one).length > 0).map(nameOf));
+  const helpers = functions.filter((one) => asserts(path, child(one, "Body") ?? one)).map(nameOf);
   // A second definition of a name replaces the first, here as in Python.
   const cases = new Map<string, TestCase>();
 
@@ -123,9 +124,8 @@ export function pythonTests(path: string, { root, lineOf }: Source): TestCase[] 
         name: names.join("::"),
         title,
         helper: !outer.collected || !title.startsWith("test") || isFixture,
-        body: normalised(body),
+        ...readBody(path, body, helpers),
         literals: [...tables, ...body.children.filter((one) => !/^[ru]?("""|''')/.test(one.text))].flatMap(literalsOf),
-        assertions: assertionsIn(body, helpers),
         marks: [...marks, ...module.marksIn(body)],
         rows: tables.length > 0 && tables.every(isList) ? tables.flatMap(items).map(normalised) : undefined,
       });

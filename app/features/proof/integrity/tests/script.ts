@@ -9,7 +9,7 @@ import {
   type Source,
   unquoted,
 } from "../syntax.ts";
-import { assertionsIn, literalsOf } from "./assertions.ts";
+import { asserts, literalsOf, readBody } from "./assertions.ts";
 import type { Mark, TestCase } from "./test-case.ts";
 
 const SUITE = /^([xf]?describe|x?context|suite|test\.describe)(\.|$)/;
@@ -38,6 +38,7 @@ function marksOfCall(call: Node): Mark[] {
 
 /** Calls such as `this.skip()` and `t.skip()`. */
 function skipsIn(node: Node, conditional = false): Mark[] {
+  if (!/skip|fixme|todo|pending/.test(node.text)) return [];
   const skips =
     node.type === "CallExpression" &&
     /^((this|t|ctx|context|test)\.(skip|fixme|todo)|skip|pending)$/.test(dottedName(node));
@@ -48,9 +49,10 @@ function skipsIn(node: Node, conditional = false): Mark[] {
 function definitionsIn(root: Node): Map<string, Node> {
   const named = new Map<string, Node>();
   for (const node of descendants(root)) {
+    if (!/^(Variable|Function)Declaration$/.test(node.type)) continue;
     const name = child(node, "VariableDefinition")?.text;
     const value = node.type === "VariableDeclaration" ? items(node).at(-1) : node;
-    if (name && value && /^(Variable|Function)Declaration$/.test(node.type)) named.set(name, value);
+    if (name && value) named.set(name, value);
   }
   return named;
 }
@@ -59,14 +61,8 @@ export function scriptTests(path: string, { root, lineOf }: Source): TestCase[] 
   const definitions = definitionsIn(root);
   const resolved = (node: Node) => definitions.get(node.text) ?? node;
   const helpers = [...definitions].filter(([, value]) => isFunction(value));
-  const asserting = new Set(helpers.filter(([, one]) => assertionsIn(bodyOf(one)).length > 0).map(([name]) => name));
-  const describe = (node: Node, body: Node) => ({
-    path,
-    line: lineOf(node),
-    body: normalised(body),
-    literals: literalsOf(body),
-    assertions: assertionsIn(body, asserting),
-  });
+  const asserting = helpers.filter(([, one]) => asserts(path, bodyOf(one))).map(([name]) => name);
+  const describe = (node: Node, body: Node) => ({ path, line: lineOf(node), ...readBody(path, body, asserting) });
   const cases: TestCase[] = helpers.map(([name, node]) => ({
     ...describe(node, bodyOf(node)),
     name,
