@@ -21,6 +21,16 @@ inputs:
     description: The key for Google's models.
   gateway-api-key:
     description: The key for agents that have a `base_url`.
+  openrouter-api-key:
+    description: The key for OpenRouter.
+  bedrock-api-key:
+    description: An Amazon Bedrock API key, in place of federation.
+  vertex-access-token:
+    description: A Google Cloud access token, in place of federation.
+  foundry-api-key:
+    description: The key of a Microsoft Foundry resource, in place of federation.
+  azure-openai-api-key:
+    description: The key of an Azure OpenAI resource, in place of federation.
 
 runs:
   using: node24

@@ -30,7 +30,11 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
   }
   const token = await getIDToken(audienceFor(inputs.job));
   log.mask("the OIDC token", token);
-  const body: Claim = { job: inputs.job, providers: PROVIDERS.filter((provider) => inputs.keys[provider]) };
+  const body: Claim = {
+    job: inputs.job,
+    providers: PROVIDERS.filter((provider) => inputs.keys[provider]),
+    federates: true,
+  };
   if (inputs.job.startsWith(SECRETLESS)) body.secretless = body.providers.length === 0 && !inputs.setupSecrets;
   const url = inputs.appUrl + ROUTES.claim;
   const answer = await postPatiently({ url, token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal: interrupted }, log);
@@ -42,15 +46,14 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
 }
 
 /** The keys are reported first, so that a set-up that brings the job down does not take their outcome with it. */
-async function answerProbe(job: Job, token: string, { gateways, trial }: NonNullable<Claimed["probe"]>): Promise<void> {
+async function answerProbe(job: Job, token: string, probe: NonNullable<Claimed["probe"]>): Promise<void> {
   const { inputs, log, interrupted: signal } = job;
   const url = inputs.appUrl + ROUTES.probe;
   const report = (body: ProbeReport) => postPatiently({ url, token, body, timeoutMs: CLAIM_TIMEOUT_MS, signal }, log);
   const { proveKeys } = await import("./probe.ts");
-  const keys = await proveKeys(inputs, gateways);
-  for (const { provider, outcome, status } of keys) log.line(`The ${provider} key: ${outcome} (HTTP ${status}).`);
+  const keys = await proveKeys(job, probe);
   await report({ job: inputs.job, keys });
-  if (!trial) return;
+  if (!probe.trial) return;
   const { tryProject } = await import("./trial.ts");
-  await report({ job: inputs.job, keys, trial: await tryProject(job, trial) });
+  await report({ job: inputs.job, keys, trial: await tryProject(job, probe.trial) });
 }

@@ -30,6 +30,21 @@ on:
       GATEWAY_API_KEY:
         description: The key for agents that have a base_url
         required: false
+      OPENROUTER_API_KEY:
+        description: The key for OpenRouter
+        required: false
+      BEDROCK_API_KEY:
+        description: An Amazon Bedrock API key, in place of federation
+        required: false
+      VERTEX_ACCESS_TOKEN:
+        description: A Google Cloud access token, in place of federation
+        required: false
+      FOUNDRY_API_KEY:
+        description: The key of a Microsoft Foundry resource, in place of federation
+        required: false
+      AZURE_OPENAI_API_KEY:
+        description: The key of an Azure OpenAI resource, in place of federation
+        required: false
       SETUP_SECRETS:
         description: The secrets that only setup sees, as a JSON object or as NAME=value lines
         required: false
@@ -45,7 +60,7 @@ jobs:
     cache-mode: none
     permissions:
       contents: read # to fetch the code; only the App writes
-      id-token: write # to prove to the App which run this is
+      id-token: write # to prove to the App, and to a model provider, which run this is
     steps:
       # Ubuntu denies the user namespaces that Codex's and Chrome's sandboxes need. Only a throw-away machine is changed.
       - name: Allow user namespaces
@@ -64,6 +79,11 @@ jobs:
           openai-api-key: ${{ secrets.OPENAI_API_KEY }}
           gemini-api-key: ${{ secrets.GEMINI_API_KEY }}
           gateway-api-key: ${{ secrets.GATEWAY_API_KEY }}
+          openrouter-api-key: ${{ secrets.OPENROUTER_API_KEY }}
+          bedrock-api-key: ${{ secrets.BEDROCK_API_KEY }}
+          vertex-access-token: ${{ secrets.VERTEX_ACCESS_TOKEN }}
+          foundry-api-key: ${{ secrets.FOUNDRY_API_KEY }}
+          azure-openai-api-key: ${{ secrets.AZURE_OPENAI_API_KEY }}
 
   # The same for a fork's tests. A runner is sent only the secrets that its job names, and this one names none.
   fork:

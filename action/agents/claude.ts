@@ -1,6 +1,14 @@
 import { join } from "node:path";
 import { z } from "zod";
-import { type CliEvent, COMMAND_TIMEOUT_SECONDS, type Driver, reading, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
+import type { Environment } from "../environment.ts";
+import {
+  type CliEvent,
+  COMMAND_TIMEOUT_SECONDS,
+  type Driver,
+  reading,
+  type Setting,
+  TOOL_TIMEOUT_SECONDS,
+} from "./driver.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 
 const Text = z.union([
@@ -54,6 +62,43 @@ const EXPLORER = {
   tools: READING,
 };
 
+/** In a cloud's own mode it sends the paths and bodies of that cloud, and none of the betas that are refused there. */
+function accessFor({ context: { agent }, proxy: { url, dummyKey }, explorer }: Setting): Environment {
+  const { provider, accounts, model = "" } = agent;
+  const direct = { ANTHROPIC_API_KEY: dummyKey, ANTHROPIC_BASE_URL: url };
+  if (!provider) return direct;
+  // For its own errands it would pick models that the team may not have there.
+  const models = {
+    ANTHROPIC_DEFAULT_HAIKU_MODEL: explorer ?? model,
+    ANTHROPIC_DEFAULT_SONNET_MODEL: model,
+    ANTHROPIC_DEFAULT_OPUS_MODEL: model,
+  };
+  if (provider === "bedrock") {
+    const mode = { CLAUDE_CODE_USE_BEDROCK: "1", CLAUDE_CODE_SKIP_BEDROCK_AUTH: "1", ANTHROPIC_AUTH_TOKEN: dummyKey };
+    const place = { ANTHROPIC_BEDROCK_BASE_URL: url, AWS_REGION: accounts?.bedrock?.region ?? "" };
+    return { ...models, ...mode, ...place, AWS_EC2_METADATA_DISABLED: "true" };
+  }
+  if (provider === "vertex") {
+    const { project = "", region = "" } = accounts?.vertex ?? {};
+    const mode = { CLAUDE_CODE_USE_VERTEX: "1", CLAUDE_CODE_SKIP_VERTEX_AUTH: "1", ANTHROPIC_AUTH_TOKEN: dummyKey };
+    const place = {
+      ANTHROPIC_VERTEX_BASE_URL: `${url}/v1`,
+      ANTHROPIC_VERTEX_PROJECT_ID: project,
+      CLOUD_ML_REGION: region,
+    };
+    return { ...models, ...mode, ...place, METADATA_SERVER_DETECTION: "none" };
+  }
+  if (provider === "foundry") {
+    return {
+      ...models,
+      CLAUDE_CODE_USE_FOUNDRY: "1",
+      ANTHROPIC_FOUNDRY_BASE_URL: url,
+      ANTHROPIC_FOUNDRY_API_KEY: dummyKey,
+    };
+  }
+  return { ...models, ...direct, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: "1" };
+}
+
 export const driver: Driver = {
   title: "Claude Code",
   cli: { package: "@anthropic-ai/claude-code", version: "2.1.358", program: "claude" },
@@ -62,8 +107,9 @@ export const driver: Driver = {
   reader: () => readLine,
   transcripts: { folder: ".claude/projects", pattern: /^[^/]+\/[\w-]+\.jsonl$/ },
 
-  invoke({ context, home, proxy, explorer }, { abilities, readable, servers }, id) {
-    const { model } = context.agent;
+  invoke(setting, { abilities, readable, servers }, id) {
+    const { context, home, explorer } = setting;
+    const { model, effort } = context.agent;
     // Reading needs no approval inside the working folders, and gets none outside them.
     const tools = [...(abilities.shell ? ["Bash"] : []), ...(abilities.edit ? ["Edit", "Write", "Agent"] : [])];
     const approved = [...tools, ...servers.map(({ name }) => `mcp__${name}`)];
@@ -80,12 +126,12 @@ export const driver: Driver = {
         ...readable.map((folder) => `--add-dir=${folder}`),
         ...(explorer ? [`--agents=${JSON.stringify({ Explore: { ...EXPLORER, model: explorer } })}`] : []),
         ...(model ? [`--model=${model}`] : []),
+        ...(effort ? [`--effort=${effort}`] : []),
         ...(id ? [`--resume=${id}`] : []),
       ],
       files: { "mcp.json": JSON.stringify({ mcpServers }), ".claude/settings.json": '{"disableAllHooks":true}' },
       env: {
-        ANTHROPIC_API_KEY: proxy.dummyKey,
-        ANTHROPIC_BASE_URL: proxy.url,
+        ...accessFor(setting),
         BASH_DEFAULT_TIMEOUT_MS: String(COMMAND_TIMEOUT_SECONDS * 1000),
         BASH_MAX_TIMEOUT_MS: String(TOOL_TIMEOUT_SECONDS * 1000),
         // Otherwise an `@path` in an issue's text attaches that file, wherever it is on the runner.

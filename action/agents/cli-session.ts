@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
 import { confine } from "../process/confine.ts";
 import { runProcess, SHELL } from "../process/spawn.ts";
+import { upstreamFor } from "../proxy/credentials.ts";
 import { priceOf } from "../proxy/prices.ts";
 import { startProxy } from "../proxy/proxy.ts";
 import type { AgentContext, AgentEvent, AgentSession } from "./agent.ts";
@@ -10,7 +11,7 @@ import { CliConversation, type Happening } from "./cli-conversation.ts";
 import type { Driver, Subcommand } from "./driver.ts";
 import { findOrInstall } from "./install.ts";
 import { Mailbox } from "./mailbox.ts";
-import { explorerModel, HAND_BACK_IN_MESSAGE, upstreamFor } from "./model-cli.ts";
+import { explorerModel, HAND_BACK_IN_MESSAGE } from "./model-cli.ts";
 import { packTranscripts, unpackTranscripts } from "./transcripts.ts";
 
 const SUBCOMMAND_MS = 60_000;
@@ -22,11 +23,12 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
   await mkdir(home, { recursive: true });
   const command = await findOrInstall(driver.cli, context);
 
+  const pricing = { prices: context.prices, provider: upstream.provider, keyless: context.agent.keyless };
   const mailbox = new Mailbox<Happening>();
   const proxy = await startProxy({
     upstream,
     admit: (body) => new Promise((answer) => mailbox.put({ type: "request", body, answer })),
-    onUsage: (model, tokens) => mailbox.put(usageEvent(driver, { model, tokens, prices: context.prices })),
+    onUsage: (metering) => mailbox.put(usageEvent(driver, { ...metering, ...pricing })),
     onRefusal: (refusal, final) => mailbox.put({ type: "refusal", refusal, final }),
   });
   const setting = { context, home, proxy, explorer: explorerModel(context) };

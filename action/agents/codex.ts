@@ -71,6 +71,7 @@ function configFor({ context, home, proxy, explorer }: Setting, { abilities, ser
   const role = { description: "Searches and reads the code.", config_file: join(home, ".codex/explorer.toml") };
   return {
     model: context.agent.model,
+    model_reasoning_effort: context.agent.effort,
     model_provider: "legion",
     model_providers: {
       legion: { name: "Legion", base_url: `${proxy.url}/v1`, env_key: "LEGION_MODEL_KEY", wire_api: "responses" },

@@ -3,6 +3,8 @@ import { mkdir, readdir, rename } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { stringify } from "smol-toml";
 import { z } from "zod";
+import type { Environment } from "../environment.ts";
+import type { Agent } from "../protocol/assignment.ts";
 import type { Turn } from "./agent.ts";
 import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
 import { Exits } from "./gemini-exits.ts";
@@ -80,10 +82,23 @@ function policyFor({ abilities, servers }: Turn): string {
   return stringify({ rule });
 }
 
-function settingsFor({ explorer }: Setting, { abilities, servers, readable }: Turn) {
+const THINKING_TOKENS = { low: 1024, medium: 8192, high: 24_576 };
+
+/** Gemini 2 takes a number of tokens, and later models a level, of which `high` is the highest. */
+function thinkingFor({ model, effort }: Agent) {
+  if (!model || !effort) return undefined;
+  const level = effort === "xhigh" || effort === "max" ? "high" : effort;
+  const thinkingConfig = model.startsWith("gemini-2")
+    ? { thinkingBudget: THINKING_TOKENS[level] }
+    : { thinkingLevel: level.toUpperCase() };
+  return { customOverrides: [{ match: { model }, modelConfig: { generateContentConfig: { thinkingConfig } } }] };
+}
+
+function settingsFor({ context: { agent }, explorer }: Setting, { abilities, servers, readable }: Turn) {
   const timeout = TOOL_TIMEOUT_SECONDS * 1000;
   return {
-    security: { auth: { selectedType: "gemini-api-key" } },
+    security: { auth: { selectedType: agent.provider === "vertex" ? "vertex-ai" : "gemini-api-key" } },
+    modelConfigs: thinkingFor(agent),
     privacy: { usageStatisticsEnabled: false },
     telemetry: { enabled: false },
     general: { enableAutoUpdate: false, maxAttempts: 3, sessionRetention: { enabled: false } },
@@ -125,6 +140,10 @@ export const driver: Driver = {
 
   async invoke(setting, turn, id) {
     const { context, home, proxy } = setting;
+    const access: Environment =
+      context.agent.provider === "vertex"
+        ? { GOOGLE_API_KEY: proxy.dummyKey, GOOGLE_VERTEX_BASE_URL: proxy.url, METADATA_SERVER_DETECTION: "none" }
+        : { GEMINI_API_KEY: proxy.dummyKey, GOOGLE_GEMINI_BASE_URL: proxy.url };
     if (id) await gatherChats(home, turn.workspace);
     return {
       args: [
@@ -140,7 +159,7 @@ export const driver: Driver = {
         ".gemini/settings.json": JSON.stringify(settingsFor(setting, turn)),
         ".gemini/policies/legion.toml": policyFor(turn),
       },
-      env: { GEMINI_API_KEY: proxy.dummyKey, GOOGLE_GEMINI_BASE_URL: proxy.url, GEMINI_CLI_NO_RELAUNCH: "true" },
+      env: { ...access, GEMINI_CLI_NO_RELAUNCH: "true" },
       hideAtStart: [".gemini", "GEMINI.md"],
       hide: await instructionsToHide(turn, context.repository, "GEMINI.md"),
     };

@@ -1,7 +1,6 @@
-import { parseJson, RunFailure } from "../failure.ts";
+import { parseJson } from "../failure.ts";
 import type { Agent } from "../protocol/assignment.ts";
-import { PROVIDER_KEYS, PROVIDERS, providerOf } from "../protocol/providers.ts";
-import type { Upstream } from "../proxy/routes.ts";
+import { providerOf } from "../protocol/providers.ts";
 import type { AgentContext, AgentEvent } from "./agent.ts";
 
 // What the adapters of model CLIs have in common.
@@ -9,26 +8,9 @@ import type { AgentContext, AgentEvent } from "./agent.ts";
 /** An agent with no tool that writes can still do this. */
 export const HAND_BACK_IN_MESSAGE = "End your last message with your result: one JSON object in a `json` code block.";
 
-export function upstreamFor({ agent, inputs }: AgentContext): Upstream {
-  const provider = providerOf(agent);
-  if (!provider) {
-    const known = PROVIDERS.filter((name) => name !== "gateway").map((name) => `${name}/`);
-    const remedy = `Start its \`model\` with one of ${known.join(", ")}, or give it a \`base_url\`.`;
-    throw new RunFailure("setup", `Legion cannot tell which key the agent ${agent.name} needs. ${remedy}`);
-  }
-  const key = inputs.keys[provider];
-  if (key) return { provider, key, baseUrl: agent.base_url ?? inputs.addresses?.[provider] };
-  throw new RunFailure(
-    "setup",
-    `The agent ${agent.name} needs the secret ${PROVIDER_KEYS[provider]}, which this job does not have. ` +
-      "Add it to the repository's Actions secrets, and check that .github/workflows/legion.yml passes it on." +
-      (provider === "gateway" ? " For a server that takes no key, any text will do." : ""),
-  );
-}
-
-/** The model as its upstream knows it. Only OpenCode's names start with the provider. */
-export function upstreamModel({ cli, model, base_url }: Agent): string | undefined {
-  return cli === "opencode" && !base_url ? model?.slice(model.indexOf("/") + 1) : model;
+/** The model as its upstream knows it. Only OpenCode's names start with the vendor. */
+export function upstreamModel({ cli, model, base_url, provider }: Agent): string | undefined {
+  return cli === "opencode" && !base_url && !provider ? model?.slice(model.indexOf("/") + 1) : model;
 }
 
 /** A session has one upstream, so a sub-agent can use only a model that is served there. */

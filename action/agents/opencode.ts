@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { RunFailure } from "../failure.ts";
-import { providerOf } from "../protocol/providers.ts";
+import type { Agent } from "../protocol/assignment.ts";
+import { type Provider, providerOf } from "../protocol/providers.ts";
 import type { Turn } from "./agent.ts";
 import {
   type CliEvent,
@@ -73,21 +74,58 @@ function permissionsFor({ abilities, readable, servers }: Turn): Record<string, 
   };
 }
 
-/** OpenCode ends a command after two minutes, and has no setting for that. */
+const CONNECT_SECONDS = 60;
+
+/**
+ * What OpenCode has no setting for. It ends a command after two minutes. And it asks its model without waiting for
+ * its MCP servers, whose tools it registers only some time after they have connected.
+ */
 const PLUGIN = `export default {
-  id: "legion.command-timeout",
-  setup: ({ tool }) =>
-    void tool.hook("execute.before", (call) => {
+  id: "legion",
+  async setup({ tool, mcp, session }) {
+    await tool.hook("execute.before", (call) => {
       if (call.tool !== "shell" || call.input?.background) return;
       call.input = { timeout: ${COMMAND_TIMEOUT_SECONDS * 1000}, ...call.input };
-    }),
+    });
+    const wanted = Object.keys(JSON.parse(process.env.OPENCODE_CONFIG_CONTENT).mcp.servers);
+    await session.hook("prompt", async () => {
+      for (const deadline = Date.now() + ${CONNECT_SECONDS * 1000}; Date.now() < deadline; ) {
+        const [servers, tools] = await Promise.all([mcp.list(), tool.list()]);
+        const failed = (name) => servers.data.some((one) => one.name === name && one.status.status === "failed");
+        if (wanted.every((name) => failed(name) || tools.some((one) => one.options?.namespace === name))) return;
+        await new Promise((resolve) => setTimeout(resolve, 50));
+      }
+    });
+  },
 };
 `;
+
+/** Which of OpenCode's own providers speaks to each of Legion's. `gateway` is plain Chat Completions. */
+const CLIENTS: Record<Provider, string> = {
+  anthropic: "anthropic",
+  openai: "openai",
+  google: "google",
+  openrouter: "openrouter",
+  azure: "openai",
+  gateway: "gateway",
+  bedrock: "gateway",
+  vertex: "gateway",
+  foundry: "gateway",
+};
+
+/** Its named variants exist only for the models in its catalogue, so each client is told in its own words. */
+function effortFor(client: string, effort: Agent["effort"]): object {
+  if (!effort) return {};
+  if (client === "anthropic") return { options: { thinking: { type: "adaptive" }, effort } };
+  if (client === "openrouter") return { options: { reasoning: { effort } } };
+  const thinkingLevel = effort === "xhigh" || effort === "max" ? "high" : effort;
+  return { options: client === "google" ? { thinkingConfig: { thinkingLevel } } : { reasoningEffort: effort } };
+}
 
 function configFor({ context: { agent }, proxy, explorer }: Setting, turn: Turn) {
   const model = upstreamModel(agent);
   if (!model) throw new RunFailure("setup", `The agent ${agent.name} has no \`model\`. Add one in .github/legion.yml.`);
-  const provider = providerOf(agent) ?? "gateway";
+  const provider = CLIENTS[providerOf(agent) ?? "gateway"];
   const servers = turn.servers.map(({ name, command, args, env }) => [
     name,
     {
@@ -105,7 +143,7 @@ function configFor({ context: { agent }, proxy, explorer }: Setting, turn: Turn)
         ...(provider === "gateway" && { npm: "@ai-sdk/openai-compatible" }),
         options: { apiKey: proxy.dummyKey, baseURL: `${proxy.url}/${provider === "google" ? "v1beta" : "v1"}` },
         // OpenCode refuses a model that is newer than its catalogue, unless the config declares it.
-        models: { [model]: {}, [explorer ?? model]: {} },
+        models: { [explorer ?? model]: {}, [model]: effortFor(provider, agent.effort) },
       },
     },
     ...(explorer && { agent: { explore: { model: `${provider}/${explorer}` } } }),
@@ -153,7 +191,7 @@ export const driver: Driver = {
         ...["run", "--standalone", "--format=json", "--auto", `--model=${config.model}`],
         id ? `--session=${id}` : "--title=Legion",
       ],
-      files: { ".config/opencode/plugins/command-timeout.js": PLUGIN },
+      files: { ".config/opencode/plugins/legion.js": PLUGIN },
       env: { ...OFFLINE, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
       hide: await instructionsToHide(turn, setting.context.repository, "AGENTS.md"),
     };

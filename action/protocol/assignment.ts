@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { Accounts } from "./accounts.ts";
 import { AssignedCodebase } from "./codebase.ts";
 import { Conversation } from "./conversation.ts";
+import { Host } from "./providers.ts";
 import { ROLES } from "./results.ts";
+import { TeamServer } from "./team-servers.ts";
 import { AssignedWatchdogSettings } from "./watchdog.ts";
 
 const Sha = z.string().regex(/^[0-9a-f]{40}$/);
@@ -13,6 +16,12 @@ export const Agent = z.object({
   model: z.string().optional(),
   run: z.string().optional(),
   base_url: z.string().optional(),
+  /** The server at `base_url` is sent no key. */
+  keyless: z.boolean().optional(),
+  provider: Host.optional(),
+  /** Holds the account with the agent's own provider, if the config has one. */
+  accounts: Accounts.optional(),
+  effort: z.enum(["low", "medium", "high", "xhigh", "max"]).optional(),
 });
 export type Agent = z.infer<typeof Agent>;
 
@@ -104,6 +113,8 @@ export const Assignment = z.object({
     .default([]),
   /** Who answers questions, who explores for this agent, and who takes over if it gets stuck. */
   helpers: z.object({ oracle: Agent, explorer: Agent, stronger: Agent }).partial().default({}),
+  /** The team's own MCP servers for this role, by name. */
+  mcp_servers: z.record(z.string(), TeamServer).optional(),
   /** What to run on the changed files before handing over. With `fixers` absent, the repository's pre-commit hooks. */
   tidy: z.object({ fixers: z.array(ScopedCommand).optional() }).optional(),
   watchdog: AssignedWatchdogSettings.prefault({}),

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Assignment } from "./assignment.ts";
+import { Accounts } from "./accounts.ts";
+import { Agent, Assignment } from "./assignment.ts";
 import { TestRun } from "./proof.ts";
 
 // Every call is a POST of JSON with a bearer token: the job's OIDC token for the claim, the job token after it.
@@ -26,6 +27,8 @@ export const Claim = z.object({
   job: z.string().max(64),
   /** The providers whose keys the runner has. */
   providers: z.array(z.string().max(64)).max(64),
+  /** It can swap its OIDC token for a provider's credential. */
+  federates: z.boolean().optional(),
   /** From a `SECRETLESS` job that was indeed given none. */
   secretless: z.boolean().optional(),
 });
@@ -41,7 +44,15 @@ export const Claimed = z.object({
    * The job tries its keys, the gateway's at each of these addresses, and sends a `ProbeReport`. It then carries out
    * `trial`, a prover's assignment on the default branch, and sends the report again with the outcome.
    */
-  probe: z.object({ gateways: z.array(z.string()), trial: Assignment.optional() }).optional(),
+  probe: z
+    .object({
+      gateways: z.array(z.string()),
+      accounts: Accounts.optional(),
+      /** Each of these is proved by one small request to its model. */
+      agents: z.array(Agent).optional(),
+      trial: Assignment.optional(),
+    })
+    .optional(),
 });
 export type Claimed = z.infer<typeof Claimed>;
 
@@ -159,6 +170,13 @@ export const KeyProof = z.object({
   outcome: z.enum(["works", "refused", "unproved"]),
   /** The provider's HTTP status, or 0 with no answer. Its words stay on the runner, as they may quote the key. */
   status: z.int().min(0).max(999),
+  /** The agent whose model was asked. Without it, models were listed. */
+  agent: z.string().max(200).optional(),
+  /** The job's OIDC token was used, not a key. With `exchange`, it got no credential for that. */
+  federated: z.boolean().optional(),
+  exchange: z.boolean().optional(),
+  /** The key is a subscription's token, and was sent nowhere. */
+  subscription: z.boolean().optional(),
 });
 export type KeyProof = z.infer<typeof KeyProof>;
 

@@ -47,25 +47,47 @@ const READERS: Record<Dialect, (count: (...names: string[]) => number) => Tokens
   }),
 };
 
+interface Metered {
+  dialect: Dialect;
+  streamed: boolean;
+  /** The stream is in Bedrock's binary frames, not server-sent events. */
+  framed?: boolean;
+  bytes: number;
+}
+
+/** With a key of the team's own behind it, OpenRouter's `cost` is only its fee. */
+const Charged = z
+  .object({
+    cost: z.number().min(0),
+    is_byok: z.boolean().catch(false),
+    cost_details: z.object({ upstream_inference_cost: z.number().min(0) }).catch({ upstream_inference_cost: 0 }),
+  })
+  .transform(({ cost, is_byok, cost_details }) => cost + (is_byok ? cost_details.upstream_inference_cost : 0));
+
 /** Reads a provider's answer as it passes, for the tokens that the provider says it used. */
 export class Meter {
   /** The stream's last event has been seen. A client need not wait for the connection to close. */
   complete = false;
   /** An error that came inside the stream, as JSON. */
   error: string | undefined;
+  /** The model that says it answered, which the name of a deployment does not tell. */
+  model: string | undefined;
+  /** What a gateway says that the request cost. */
+  dollars: number | undefined;
 
-  readonly #request: { dialect: Dialect; streamed: boolean; bytes: number };
+  readonly #request: Metered;
   readonly #decoder = new StringDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#read(data) });
   readonly #counts = new Map<string, number>();
   /** The whole of a plain answer. Of a stream, only the size of the unfinished event matters. */
   #body = "";
   #unparsed = 0;
+  #frames: Buffer = Buffer.alloc(0);
   #bytes = 0;
   /** Why the model stopped, in the dialects that need send no last event. */
   #finishReason: unknown;
 
-  constructor(request: { dialect: Dialect; streamed: boolean; bytes: number }) {
+  constructor(request: Metered) {
     this.#request = request;
   }
 
@@ -73,9 +95,9 @@ export class Meter {
     this.#bytes += chunk.length;
     this.#unparsed += chunk.length;
     if (this.#unparsed > LARGEST_BODY) return;
-    const text = this.#decoder.write(chunk);
-    if (this.#request.streamed) this.#events.feed(text);
-    else this.#body += text;
+    if (this.#request.framed) this.#addFrames(chunk);
+    else if (this.#request.streamed) this.#events.feed(this.#decoder.write(chunk));
+    else this.#body += this.#decoder.write(chunk);
   }
 
   /** An answer that was cut short, or a server that reports nothing, is estimated by size: it was not free. */
@@ -97,6 +119,21 @@ export class Meter {
     return this.#request.streamed && !this.complete && !this.#finishReason ? "was cut off" : undefined;
   }
 
+  /** A frame is its length, its headers' length and a checksum; the headers; the payload; and a checksum. */
+  #addFrames(chunk: Buffer): void {
+    this.#frames = Buffer.concat([this.#frames, chunk]);
+    while (this.#frames.length >= 16) {
+      const length = Math.max(16, this.#frames.readUInt32BE(0));
+      if (this.#frames.length < length) return;
+      const start = 12 + this.#frames.readUInt32BE(4);
+      const { bytes, message } = Fields.parse(parseJson(String(this.#frames.subarray(start, length - 4))));
+      const type = /[a-z]\w+Exception/.exec(this.#frames.toString("latin1", 12, start))?.[0];
+      if (typeof bytes === "string") this.#read(String(Buffer.from(bytes, "base64")));
+      else if (type) this.error = JSON.stringify({ error: { type, message } });
+      this.#frames = this.#frames.subarray(length);
+    }
+  }
+
   #read(data: string): void {
     this.#unparsed = 0;
     if (data === "[DONE]") this.complete = true;
@@ -106,6 +143,10 @@ export class Meter {
       for (const [name, value] of countsIn(event.usage ?? event.usageMetadata ?? inner.usage)) {
         this.#counts.set(name, value);
       }
+      const usage = Fields.parse(event.usage ?? inner.usage);
+      if ("cost" in usage) this.dollars = Charged.safeParse(usage).data ?? this.dollars;
+      const model = event.model ?? inner.model;
+      if (typeof model === "string" && model) this.model = model;
       const choice = Fields.parse([event.candidates ?? event.choices].flat()[0]);
       this.#finishReason ||=
         choice.finishReason ?? choice.finish_reason ?? Fields.parse(event.promptFeedback).blockReason;

@@ -5,9 +5,11 @@ import { buffer } from "node:stream/consumers";
 import type { Dispatcher } from "undici";
 import { z } from "zod";
 import { parseJson } from "../failure.ts";
-import { Meter, type Tokens } from "./meter.ts";
+import type { Upstream } from "./credentials.ts";
+import { Meter } from "./meter.ts";
+import type { Metering } from "./prices.ts";
 import { brokenAnswer, type Refusal, refusalIn } from "./refusals.ts";
-import { type Route, routeOf, type Upstream } from "./routes.ts";
+import { type Route, routeOf } from "./routes.ts";
 import { type ModelRequest, UpstreamClient } from "./upstream.ts";
 
 const LARGEST_REQUEST = 32 * 1024 * 1024;
@@ -17,7 +19,7 @@ export interface ProxyOptions {
   /** Awaited before each request that costs money. False turns the request away. */
   admit(body: Buffer): Promise<boolean>;
   /** Called before the client sees the end of the answer, and so before its next request. */
-  onUsage(model: string, tokens: Tokens): void;
+  onUsage(metering: Metering): void;
   /** Not `final` when the proxy or the CLI will ask again. */
   onRefusal(refusal: Refusal, final: boolean): void;
 }
@@ -108,17 +110,20 @@ async function relay(exchange: {
   const type = String(answer.headers["content-type"] ?? "application/json");
   const meter = new Meter({
     dialect: sent.route.dialect,
-    streamed: /event-stream/.test(type),
+    streamed: /event-?stream/.test(type),
+    framed: type.includes("amazon.eventstream"),
     bytes: sent.body.length,
   });
   let settled = !sent.route.billed;
   const settle = (cut = false) => {
     if (settled) return;
     settled = true;
-    options.onUsage(modelOf(sent.route, sent.body), meter.tokens());
+    const tokens = meter.tokens();
+    const charged = meter.dollars ?? (Number(answer.headers["x-litellm-response-cost"]) || undefined);
+    options.onUsage({ model: modelOf(sent.route, sent.body), tokens, answeredBy: meter.model, charged });
     const flaw = cut ? "was cut off" : meter.flaw();
     const refusal = meter.error
-      ? refusalIn({ status: 200, body: meter.error }, options.upstream.provider, Date.now())
+      ? refusalIn({ status: 200, body: meter.error }, options.upstream, Date.now())
       : flaw && !sent.signal.aborted && brokenAnswer(flaw);
     if (refusal) options.onRefusal(refusal, refusal.kind !== "rate-limit");
   };

@@ -1,12 +1,14 @@
+import type { Accounts } from "../protocol/accounts.ts";
 import type { Provider } from "../protocol/providers.ts";
 
 export type Dialect = "anthropic" | "openai" | "google";
 
-export interface Upstream {
+/** Where one provider is reached. */
+export interface Endpoint {
   provider: Provider;
-  /** A gateway's address, as the config gives it. */
+  /** A gateway's address as the config gives it, or another for a provider's own API. */
   baseUrl?: string;
-  key: string;
+  accounts?: Accounts;
 }
 
 export interface Route {
@@ -14,42 +16,106 @@ export interface Route {
   url: string;
   /** False for counting tokens, which is free. */
   billed: boolean;
-  /** Google names the model in the path, the others in the body. */
+  /** Google and Bedrock name the model in the path, the others in the body. */
   model?: string;
 }
 
-// Nothing else of a provider's API, such as files, batches or keys, is within the agent's reach.
-const PATHS: Record<Dialect, RegExp> = {
-  anthropic: /^\/v1\/messages(?<free>\/count_tokens)?$/,
-  openai: /^\/v1\/(responses(\/compact)?|chat\/completions)$/,
-  google: /^\/v1(beta)?\/models\/(?<model>\w[\w.-]*):(generateContent|streamGenerateContent|(?<free>countTokens))$/,
-};
-
-export const HOSTS: Record<Dialect, string> = {
-  anthropic: "https://api.anthropic.com",
-  openai: "https://api.openai.com/v1",
-  google: "https://generativelanguage.googleapis.com",
-};
-
-const DIALECTS = ["anthropic", "openai", "google"] as const;
-
-/** Where a request goes, or undefined if it is not for a model of this upstream. */
-export function routeOf(target: string, { provider, baseUrl }: Omit<Upstream, "key">): Route | undefined {
-  const [path = "", query] = target.split("?");
-  const dialect = DIALECTS.find((name) => [name, "gateway"].includes(provider) && PATHS[name].test(path));
-  if (!dialect) return undefined;
-  const { free, model } = PATHS[dialect].exec(path)?.groups ?? {};
-  const base = (baseUrl ?? HOSTS[dialect]).replace(/\/+$/, "");
-  // By custom an OpenAI base URL holds the version, while the others' clients add it.
-  const address = dialect === "openai" ? base + path.slice("/v1".length) : base.replace(/\/v1(beta)?$/, "") + path;
-  const kept = new URLSearchParams([...new URLSearchParams(query)].filter(([name]) => /^(alt|beta)$/.test(name)));
-  return { dialect, url: kept.size ? `${address}?${kept}` : address, billed: !free, model };
+/** One kind of request that a CLI may make. The group `rest` of its path is appended to what `to` gives. */
+interface Rule {
+  dialect: Dialect;
+  path: RegExp;
+  to(base: string, accounts: Accounts): string;
 }
 
-export function keyHeaders(dialect: Dialect, { provider, key }: Upstream): Record<string, string> {
+const unversioned = (base: string) => base.replace(/\/v1(beta1?)?$/, "");
+
+// Nothing else of a provider's API, such as files, batches or keys, is within the agent's reach.
+const messages = (prefix = ""): Rule => ({
+  dialect: "anthropic",
+  path: /^(?<rest>\/v1\/messages(?<free>\/count_tokens)?)$/,
+  to: (base) => unversioned(base) + prefix,
+});
+
+/** By custom an OpenAI base URL holds the version, while the others' clients add it. */
+const completions = (prefix = ""): Rule => ({
+  dialect: "openai",
+  path: /^\/v1(?<rest>\/(responses(\/compact)?|chat\/completions))$/,
+  to: (base) => base + prefix,
+});
+
+const GENERATE = String.raw`/models/(?<model>\w[\w.-]*):(generateContent|streamGenerateContent|(?<free>countTokens))`;
+
+const GEMINI: Rule = { dialect: "google", path: new RegExp(`^(?<rest>/v1(beta)?${GENERATE})$`), to: unversioned };
+
+const BEDROCK_CLAUDE: Rule = {
+  dialect: "anthropic",
+  path: /^(?<rest>\/model\/(?<model>\w(?:[\w.:-]|%3A|%2F)*)\/(invoke|invoke-with-response-stream|(?<free>count-tokens)))$/,
+  to: (base) => base,
+};
+
+/** The project is the config's, whichever the agent names. */
+const inProject =
+  (version: string): Rule["to"] =>
+  (base, { vertex }) =>
+    `${unversioned(base)}/${version}/projects/${vertex?.project}/locations/${vertex?.region}`;
+
+const VERTEX_CLAUDE: Rule = {
+  dialect: "anthropic",
+  path: /^\/v1\/projects\/[^/]+\/locations\/[^/]+(?<rest>\/publishers\/anthropic\/models\/((?<free>count-tokens)|(?<model>\w(?:[\w.@-]|%40)*)):(rawPredict|streamRawPredict))$/,
+  to: inProject("v1"),
+};
+
+const VERTEX_GEMINI: Rule = {
+  dialect: "google",
+  path: new RegExp(`^/v1beta1(?<rest>/publishers/google${GENERATE})$`),
+  to: inProject("v1beta1"),
+};
+
+function vertexHost(region: string | undefined): string {
+  if (region === "global") return "aiplatform";
+  return region === "us" || region === "eu" ? `aiplatform.${region}.rep` : `${region}-aiplatform`;
+}
+
+const SERVICES: Record<Provider, { address(accounts: Accounts): string; rules: Rule[] }> = {
+  anthropic: { address: () => "https://api.anthropic.com", rules: [messages()] },
+  openai: { address: () => "https://api.openai.com/v1", rules: [completions()] },
+  google: { address: () => "https://generativelanguage.googleapis.com", rules: [GEMINI] },
+  gateway: { address: () => "", rules: [messages(), completions(), GEMINI] },
+  openrouter: { address: () => "https://openrouter.ai/api/v1", rules: [messages(), completions()] },
+  bedrock: {
+    address: ({ bedrock }) => bedrock?.base_url ?? `https://bedrock-runtime.${bedrock?.region}.amazonaws.com`,
+    rules: [BEDROCK_CLAUDE, completions("/openai/v1")],
+  },
+  vertex: {
+    address: ({ vertex }) => vertex?.base_url ?? `https://${vertexHost(vertex?.region)}.googleapis.com`,
+    rules: [VERTEX_CLAUDE, VERTEX_GEMINI],
+  },
+  foundry: {
+    address: ({ foundry }) => foundry?.base_url ?? `https://${foundry?.resource}.services.ai.azure.com`,
+    rules: [messages("/anthropic"), completions("/openai/v1")],
+  },
+  azure: {
+    address: ({ azure }) => azure?.base_url ?? `https://${azure?.resource}.openai.azure.com`,
+    rules: [completions("/openai/v1")],
+  },
+};
+
+export function addressOf({ provider, baseUrl, accounts = {} }: Endpoint): string {
+  return (baseUrl ?? SERVICES[provider].address(accounts)).replace(/\/+$/, "");
+}
+
+/** Where a request goes, or undefined if it is not for a model of this provider. */
+export function routeOf(target: string, endpoint: Endpoint): Route | undefined {
+  const [path = "", query] = target.split("?");
+  const rule = SERVICES[endpoint.provider].rules.find((one) => one.path.test(path));
+  if (!rule) return undefined;
+  const { rest, free, model } = rule.path.exec(path)?.groups ?? {};
+  const address = rule.to(addressOf(endpoint), endpoint.accounts ?? {}) + rest;
+  const kept = new URLSearchParams([...new URLSearchParams(query)].filter(([name]) => /^(alt|beta)$/.test(name)));
   return {
-    ...((dialect === "openai" || provider === "gateway") && { authorization: `Bearer ${key}` }),
-    ...(dialect === "anthropic" && { "x-api-key": key }),
-    ...(dialect === "google" && { "x-goog-api-key": key }),
+    dialect: rule.dialect,
+    url: kept.size ? `${address}?${kept}` : address,
+    billed: !free,
+    model: model && decodeURIComponent(model),
   };
 }

@@ -2,9 +2,11 @@ import type { IncomingHttpHeaders } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Dispatcher, request } from "undici";
 import { messageOf } from "../failure.ts";
+import { credentialsFor, type Upstream } from "./credentials.ts";
 import { dispatcherFor } from "./dispatcher.ts";
+import { ExchangeFailure } from "./federation.ts";
 import { type Refusal, refusalIn } from "./refusals.ts";
-import { keyHeaders, type Route, type Upstream } from "./routes.ts";
+import { addressOf, type Route } from "./routes.ts";
 
 /** A longer wait is the App's to make, with no runner being paid for. */
 const PATIENCE_SECONDS = 240;
@@ -17,12 +19,13 @@ const LARGEST_ERROR = 64 * 1024;
 
 /** A CLI's own credentials, and whatever concerns only one hop. */
 const NOT_FORWARDED =
-  /^(authorization|x-api-key|x-goog-api-key|cookie|host|connection|keep-alive|upgrade|expect|te|proxy-.*|transfer-encoding|content-length|accept-encoding)$/;
+  /^(authorization|(x-|x-goog-)?api-key|x-goog-user-project|x-amz-.*|cookie|host|connection|keep-alive|upgrade|expect|te|proxy-.*|transfer-encoding|content-length|accept-encoding)$/;
 
 export type Answer =
   | { type: "accepted"; response: Dispatcher.ResponseData }
   | { type: "rejected"; status: number; body: string }
-  | { type: "refused"; refusal: Refusal };
+  /** `stale` when it was a short-lived credential that was refused, so that a new one may do. */
+  | { type: "refused"; refusal: Refusal; stale?: boolean };
 
 export interface ModelRequest {
   route: Route;
@@ -51,14 +54,15 @@ export class UpstreamClient {
     this.#upstream = upstream;
     // A model may think for many minutes in silence. The run's own time limit bounds that.
     const options = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 5000 };
-    this.#dispatcher = dispatcherFor(upstream.baseUrl, options);
+    this.#dispatcher = dispatcherFor(addressOf(upstream), options);
   }
 
   /** Waits and tries again, for some minutes, while the provider is busy or out of reach. */
   async send(sent: ModelRequest, onWait: (refusal: Refusal) => void): Promise<Answer> {
     for (;;) {
       await sleep(Math.max(0, (this.#outage?.notBefore ?? 0) - Date.now()), undefined, { signal: sent.signal });
-      const answer = await this.#sendOnce(sent);
+      let answer = await this.#sendOnce(sent);
+      if (answer.type === "refused" && answer.stale) answer = await this.#sendOnce(sent);
       if (!sent.route.billed) return answer;
       const { since = Date.now(), tries = 0 } = this.#outage ?? {};
       this.#outage = undefined;
@@ -75,12 +79,12 @@ export class UpstreamClient {
   }
 
   async #sendOnce({ route, headers: given, body, signal }: ModelRequest): Promise<Answer> {
-    const headers = {
-      ...Object.fromEntries(Object.entries(given).filter(([name]) => !NOT_FORWARDED.test(name))),
-      ...keyHeaders(route.dialect, this.#upstream),
-      "accept-encoding": "identity",
-    };
     try {
+      const headers = {
+        ...Object.fromEntries(Object.entries(given).filter(([name]) => !NOT_FORWARDED.test(name))),
+        ...(await credentialsFor(this.#upstream, { ...route, body, betas: given["anthropic-beta"] })),
+        "accept-encoding": "identity",
+      };
       // This follows no redirect, which would take the key elsewhere.
       const response = await request(route.url, {
         method: "POST",
@@ -93,7 +97,10 @@ export class UpstreamClient {
       return response.statusCode < 300 ? { type: "accepted", response } : await this.#readError(response);
     } catch (error) {
       signal.throwIfAborted();
-      const remedy = "Check the agent's `base_url` and the runner's network.";
+      if (error instanceof ExchangeFailure) return { type: "refused", refusal: error.refusal };
+      const { provider, accounts = {} } = this.#upstream;
+      const setting = provider in accounts ? `\`providers.${provider}\`` : "the agent's `base_url`";
+      const remedy = `Check ${setting} and the runner's network.`;
       const message = `The model's server could not be reached: ${messageOf(error)}. ${remedy}`;
       const passing = this.#reached || (error instanceof Error && "code" in error && PASSING.test(String(error.code)));
       return { type: "refused", refusal: { kind: passing ? "rate-limit" : "agent", message } };
@@ -101,15 +108,23 @@ export class UpstreamClient {
   }
 
   async #readError({ statusCode: status, headers, body: stream }: Dispatcher.ResponseData): Promise<Answer> {
-    const { key, provider } = this.#upstream;
+    const { key, federation } = this.#upstream;
     let text = "";
     for await (const chunk of stream) {
       text += chunk;
       if (text.length > LARGEST_ERROR) break;
     }
-    // A keyless server's placeholder may be any short word, which an error can hold by chance.
-    const body = key.length < 8 ? text : text.replaceAll(key, "***");
-    const refusal = refusalIn({ status, body, retryAfter: headers["retry-after"]?.toString() }, provider, Date.now());
-    return refusal ? { type: "refused", refusal } : { type: "rejected", status, body };
+    // An error may quote the request, as AWS does for a wrong signature. A placeholder key may be any short word.
+    const secrets = [key ?? "", ...(federation?.secrets ?? [])].filter(({ length }) => length >= 8);
+    const body = secrets.reduce((redacted, secret) => redacted.replaceAll(secret, "***"), text);
+    const refusal = refusalIn(
+      { status, body, retryAfter: headers["retry-after"]?.toString() },
+      this.#upstream,
+      Date.now(),
+    );
+    if (!refusal) return { type: "rejected", status, body };
+    const stale = federation !== undefined && refusal.kind === "credentials";
+    if (stale) federation.forget();
+    return { type: "refused", refusal, stale };
   }
 }

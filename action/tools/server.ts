@@ -1,6 +1,7 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
+import { z } from "zod";
 import type { McpServer } from "../agents/agent.ts";
 import { messageOf } from "../failure.ts";
 import type { Secrets } from "../secrets.ts";
@@ -47,24 +48,35 @@ export async function serveTools(options: ToolServerOptions): Promise<McpServer>
 }
 
 async function speakMcp(socket: Socket, { tools, secrets }: ToolServerOptions): Promise<void> {
-  const [sdk, { StdioServerTransport }] = await Promise.all([
-    import("@modelcontextprotocol/sdk/server/mcp.js"),
+  const [{ Server }, { StdioServerTransport }, { CallToolRequestSchema, ListToolsRequestSchema }] = await Promise.all([
+    import("@modelcontextprotocol/sdk/server/index.js"),
     import("@modelcontextprotocol/sdk/server/stdio.js"),
+    import("@modelcontextprotocol/sdk/types.js"),
   ]);
-  const server = new sdk.McpServer({ name: "legion", version: "1" });
-  const answer = (text: string, isError: boolean) => {
+  // The SDK's simpler server cannot pass on another server's JSON schema.
+  const server = new Server({ name: "legion", version: "1" }, { capabilities: { tools: {} } });
+  const shown = (text: string) => {
     const safe = secrets.redact(text);
     const cut = safe.length > ANSWER_CHARACTERS ? "\n\n[The rest is left out. Ask for less at a time.]" : "";
-    return { isError, content: [{ type: "text" as const, text: safe.slice(0, ANSWER_CHARACTERS) + cut }] };
+    return { type: "text" as const, text: safe.slice(0, ANSWER_CHARACTERS) + cut };
   };
-  for (const { name, description, input, call } of tools) {
-    server.registerTool(name, { description, inputSchema: input }, (given, { signal }) =>
-      call(given, signal).then(
-        (text) => answer(text, false),
-        (error) => answer(messageOf(error), true),
-      ),
-    );
-  }
+  const listed = tools.map(({ name, description, input }) => ({
+    name,
+    description: secrets.redact(description),
+    inputSchema: input instanceof z.ZodObject ? z.toJSONSchema(input, { target: "draft-7", io: "input" }) : input,
+  }));
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listed }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    try {
+      const tool = tools.find(({ name }) => name === params.name);
+      if (!tool) throw new Error(`There is no tool ${params.name}.`);
+      const answer = await tool.call(params.arguments ?? {}, signal);
+      const { text, images } = typeof answer === "string" ? { text: answer, images: [] } : answer;
+      return { isError: false, content: [shown(text), ...images] };
+    } catch (error) {
+      return { isError: true, content: [shown(messageOf(error))] };
+    }
+  });
   socket.on("close", () => void server.close());
   await server.connect(new StdioServerTransport(socket, socket));
 }

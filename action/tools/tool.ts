@@ -1,12 +1,19 @@
-import type { z } from "zod";
+import { z } from "zod";
 
 /** One of the tools that Legion gives an agent. It runs in the action's process. */
 export interface Tool {
   name: string;
   description: string;
-  input: z.ZodObject;
+  /** A team's server gives a JSON schema, and checks the input itself. */
+  input: z.ZodObject | { type: "object" };
   /** What it throws is shown to the agent. `signal` is aborted when the agent stops waiting. */
-  call(input: unknown, signal: AbortSignal): Promise<string>;
+  call(input: unknown, signal: AbortSignal): Promise<string | { text: string; images: Image[] }>;
+}
+
+interface Image {
+  type: "image";
+  mimeType: string;
+  data: string;
 }
 
 export function defineTool<Input extends z.ZodObject>(tool: {
@@ -15,5 +22,12 @@ export function defineTool<Input extends z.ZodObject>(tool: {
   input: Input;
   call(input: z.output<Input>, signal: AbortSignal): Promise<string> | string;
 }): Tool {
-  return { ...tool, call: async (input, signal) => tool.call(tool.input.parse(input), signal) };
+  return {
+    ...tool,
+    async call(input, signal) {
+      const parsed = tool.input.safeParse(input);
+      if (!parsed.success) throw new Error(`Invalid input for ${tool.name}:\n${z.prettifyError(parsed.error)}`);
+      return tool.call(parsed.data, signal);
+    },
+  };
 }

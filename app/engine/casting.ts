@@ -1,16 +1,21 @@
+import { federated } from "../../action/protocol/accounts.ts";
 import type { Agent, Assignment } from "../../action/protocol/assignment.ts";
-import { PROVIDER_KEYS, type Provider, providerOf } from "../../action/protocol/providers.ts";
+import type { Claim } from "../../action/protocol/messages.ts";
+import { PROVIDER_KEYS, PROVIDERS, type Provider, providerOf } from "../../action/protocol/providers.ts";
 import type { Role } from "../../action/protocol/results.ts";
-import type { AgentConfig, Config } from "./config.ts";
+import type { AgentConfig } from "./agent-config.ts";
+import type { Config } from "./config.ts";
 import type { Seat } from "./run.ts";
 
-/** In order of preference. Each is used only where the runner has its provider's key. */
-const DEFAULT_AGENTS: Record<string, AgentConfig> = {
-  claude: { cli: "claude", model: "sonnet" },
-  gpt: { cli: "opencode", model: "openai/gpt-5.5" },
-  gemini: { cli: "opencode", model: "google/gemini-3.1-pro-preview" },
-  opus: { cli: "claude", model: "opus" },
-  haiku: { cli: "claude", model: "haiku" },
+/** In order of preference. Each is used only where the runner can reach its vendor, or else OpenRouter. */
+const DEFAULT_AGENTS: Record<string, AgentConfig & { atOpenRouter?: string }> = {
+  claude: { cli: "claude", model: "sonnet", atOpenRouter: "anthropic/claude-sonnet-5.5" },
+  gpt: { cli: "opencode", model: "openai/gpt-5.5", atOpenRouter: "openai/gpt-5.5" },
+  gemini: { cli: "opencode", model: "google/gemini-3.1-pro-preview", atOpenRouter: "google/gemini-3.1-pro-preview" },
+  opus: { cli: "claude", model: "opus", atOpenRouter: "anthropic/claude-opus-5.5" },
+  haiku: { cli: "claude", model: "haiku", atOpenRouter: "anthropic/claude-haiku-4.5" },
+  "gpt-sol": { cli: "opencode", model: "openai/gpt-6.2-sol" },
+  "gemini-flash": { cli: "opencode", model: "google/gemini-3.8-flash" },
 };
 
 type Tier = keyof Config["tiers"];
@@ -36,6 +41,7 @@ const FAMILIES: [family: string, pattern: RegExp][] = [
   ["xai", /grok/],
   ["moonshot", /kimi/],
   ["zhipu", /\bglm\b/],
+  ["amazon", /\bamazon\.(nova|titan)/],
 ];
 
 const UNKNOWN_FAMILY = "unknown";
@@ -51,21 +57,36 @@ function knownFamily(name: string | undefined): string | undefined {
 }
 
 /** A known model decides its own family. */
-export function familyOf({ cli, model, family, base_url }: AgentConfig): string {
+export function familyOf({ cli, model, family, base_url, provider }: AgentConfig): string {
   const stated = knownFamily(family) ?? family?.toLowerCase();
-  const ofProvider = base_url ? undefined : providerOf({ cli, model });
-  return knownFamily(model) ?? stated ?? ofProvider ?? UNKNOWN_FAMILY;
+  // A cloud serves Claude Code and Gemini CLI only their own vendors' models, whatever a deployment is called.
+  if (provider && provider !== "openrouter" && cli === "claude") return "anthropic";
+  if (provider === "vertex") return "google";
+  const ofVendor = base_url || provider ? undefined : providerOf({ cli, model });
+  return knownFamily(model) ?? stated ?? ofVendor ?? UNKNOWN_FAMILY;
 }
 
-/** The configured agents or, with none, the defaults that the runner has keys for. */
+/** The providers that a job has a key for, or an identity with. An older worker cannot use an identity. */
+export function reachable(config: Config | undefined, claim: Pick<Claim, "providers" | "federates">): Provider[] {
+  const ways = [...claim.providers, ...(claim.federates ? federated(config?.providers) : [])];
+  return PROVIDERS.filter((provider) => ways.includes(provider));
+}
+
+function defaultAgents(providers: Provider[]): [string, AgentConfig][] {
+  return Object.entries(DEFAULT_AGENTS).flatMap(([name, { atOpenRouter, ...agent }]): [string, AgentConfig][] => {
+    if (!missingKey(agent, providers)) return [[name, agent]];
+    const routed = atOpenRouter && providers.includes("openrouter");
+    return routed ? [[name, { ...agent, provider: "openrouter", model: atOpenRouter }]] : [];
+  });
+}
+
+/** The configured agents or, with none, the defaults that the runner can reach. */
 export function availableAgents(config: Config, providers: Provider[] | undefined): Agent[] {
   const configured = Object.entries(config.agents);
-  const defaults = Object.entries(DEFAULT_AGENTS).filter(([, agent]) => providers && !missingKey(agent, providers));
-  return (configured.length > 0 ? configured : defaults).map(([name, agent]) => ({
-    ...agent,
-    name,
-    family: familyOf(agent),
-  }));
+  return (configured.length > 0 ? configured : defaultAgents(providers ?? [])).map(([name, agent]) => {
+    const own = Object.entries(config.providers).filter(([provider]) => provider === providerOf(agent));
+    return { ...agent, name, family: familyOf(agent), ...(own.length > 0 && { accounts: Object.fromEntries(own) }) };
+  });
 }
 
 function tierAgent(config: Config, agents: Agent[], tier: Tier): Agent | undefined {
@@ -88,7 +109,10 @@ export function cast(config: Config, providers: Provider[] | undefined, seat: Se
     tierAgent(config, agents, "standard") ??
     agents[0];
   const outsider = seat.avoid && [usual, ...agents].find((agent) => independentOf(seat.avoid ?? [], agent));
-  const agent = named(seat.agent) ?? named(config.roles[seat.role]) ?? outsider ?? usual;
+  // With one vendor's key, the default judge is at least not the model that wrote the work.
+  const alone = seat.avoid?.length && Object.keys(config.agents).length === 0;
+  const sibling = alone && usual === agents[0] ? agents[1] : undefined;
+  const agent = named(seat.agent) ?? named(config.roles[seat.role]) ?? outsider ?? sibling ?? usual;
   return (seat.stepUp && agent && strongerThan(agent, config, providers)) || agent;
 }
 
@@ -117,6 +141,6 @@ export function helpersOf(agent: Agent, config: Config, providers: Provider[]): 
 
 /** The name of the secret that the agent needs and the runner lacks. */
 export function missingKey(agent: AgentConfig, providers: Provider[]): string | undefined {
-  const provider = providerOf(agent);
+  const provider = agent.keyless ? undefined : providerOf(agent);
   return provider && !providers.includes(provider) ? PROVIDER_KEYS[provider] : undefined;
 }

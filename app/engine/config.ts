@@ -1,34 +1,15 @@
 import { z } from "zod";
-import { Agent, E2eSettings, Price } from "../../action/protocol/assignment.ts";
+import { E2eSettings, Price } from "../../action/protocol/assignment.ts";
 import { CodebaseSettings, LESSONS_FOLDER } from "../../action/protocol/codebase.ts";
-import { PROVIDERS, providerOf } from "../../action/protocol/providers.ts";
 import { ROLES, type Role } from "../../action/protocol/results.ts";
 import { WatchdogSettings } from "../../action/protocol/watchdog.ts";
 import { nearest } from "../text/words.ts";
+import { AgentConfig, checkAccounts, ProvidersConfig } from "./agent-config.ts";
 import { Expression } from "./expression.ts";
 
 export const Text = z.string().trim().min(1);
 
 export const Folder = Text.regex(/^(?![/~])(?!(.*\/)?\.\.(\/|$))/, "must be a folder inside the repository");
-
-const AgentConfig = z
-  .strictObject({
-    cli: Agent.shape.cli,
-    model: Text.optional(),
-    run: Text.optional(),
-    family: Text.optional(),
-    base_url: z.url({ protocol: /^https?$/ }).optional(),
-  })
-  .superRefine((agent, context) => {
-    const problem = (key: string, message: string) => context.addIssue({ code: "custom", path: [key], message });
-    if (agent.cli === "command" && !agent.run) problem("cli", "A `command` agent needs `run`, the command to start.");
-    if (agent.cli !== "command" && agent.run) problem("run", "`run` is only for `cli: command`.");
-    if (agent.cli !== "command" && !providerOf(agent)) {
-      const providers = PROVIDERS.filter((provider) => provider !== "gateway").join(", ");
-      problem("model", `Write \`model\` as provider/name, with one of ${providers}; or give a \`base_url\`.`);
-    }
-  });
-export type AgentConfig = z.infer<typeof AgentConfig>;
 
 const Judge = z.preprocess(
   (entry) => (typeof entry === "string" ? { agent: entry } : entry),
@@ -43,11 +24,13 @@ const Panel = z.array(Judge).min(1).max(10).optional();
 
 const AGENT_KEYS = {
   agents: z.record(Text, AgentConfig).default({}),
+  providers: ProvidersConfig.prefault({}),
   roles: z.strictObject({ default: Text.optional(), ...agentByRole, reviewers: Panel, critics: Panel }).prefault({}),
   tiers: z.strictObject({ cheap: Text, standard: Text, strongest: Text }).partial().prefault({}),
 };
 
 export function checkAgentNames(config: z.infer<z.ZodObject<typeof AGENT_KEYS>>, context: z.RefinementCtx): void {
+  checkAccounts(config, context);
   const uses = (["roles", "tiers"] as const).flatMap((section) =>
     Object.entries(config[section]).flatMap(([key, value]) =>
       Array.isArray(value)

@@ -82,8 +82,8 @@ export function castingProblem(config: Config, features: Policies, providers?: P
 
 function missingKeys(config: Config, stages: Stage[], providers: Provider[]): string | undefined {
   if (availableAgents(config, providers).length === 0) {
-    const { anthropic, openai, google } = PROVIDER_KEYS;
-    return `No model key was found. Set ${anthropic}, ${openai} or ${google}: two of them, for an independent review.`;
+    const { anthropic, openai, google, openrouter } = PROVIDER_KEYS;
+    return `No model key was found. Set ${anthropic}, ${openai} or ${google}: two of them, for an independent review. Or set ${openrouter} alone.`;
   }
   for (const seat of stages.flatMap(({ step }) => step.seats?.(config) ?? [])) {
     const agent = cast(config, providers, seat);

@@ -54,6 +54,7 @@ test.each([
     "rate-limit",
   ],
   [429, "Quota exceeded for metric: free_tier_requests, limit: 0. Please retry in 9s.", "quota"],
+  [429, "Request too large for gpt-5.5 on tokens per min (TPM): Limit 30000, Requested 41000.", "quota"],
   [403, "Rate limit exceeded", "rate-limit"],
   [403, "Quota exceeded for this project.", "quota"],
   [403, "This API requires a quota project.", "credentials"],
@@ -64,7 +65,7 @@ test.each([
   [400, "prompt is too long", undefined],
   [404, "no such model", undefined],
 ])("HTTP %i with %j is %s", (status, body, kind) => {
-  expect(refusalIn({ status, body }, "openai", 0)?.kind).toBe(kind);
+  expect(refusalIn({ status, body }, { provider: "openai", key: KEY }, 0)?.kind).toBe(kind);
 });
 
 test.each([
@@ -74,7 +75,9 @@ test.each([
   [{ body: "Please retry after 6 seconds." }, 6],
   [{ retryAfter: "soon" }, undefined],
 ])("a rate limit with %j asks for a wait of %s seconds", (answer, seconds) => {
-  expect(refusalIn({ status: 429, body: "", ...answer }, "google", 0).retryAfterSeconds).toBe(seconds);
+  expect(refusalIn({ status: 429, body: "", ...answer }, { provider: "google", key: KEY }, 0).retryAfterSeconds).toBe(
+    seconds,
+  );
 });
 
 test.each([
@@ -83,7 +86,9 @@ test.each([
   [403, "API key not valid", /Replace that Actions secret\. It said: API key not valid/],
   [401, "Incorrect API key provided: sk-pro***abcd", /Replace that Actions secret\.$/],
 ])("HTTP %i with %j is explained", (status, message, explained) => {
-  expect(refusalIn({ status, body: JSON.stringify({ error: { message } }) }, "openai", 0).message).toMatch(explained);
+  expect(
+    refusalIn({ status, body: JSON.stringify({ error: { message } }) }, { provider: "openai", key: KEY }, 0).message,
+  ).toMatch(explained);
 });
 
 test.each([
@@ -154,7 +159,7 @@ async function proxyTo(answer, admit = async () => true) {
   const proxy = await startProxy({
     upstream: { provider: "gateway", key: KEY, baseUrl: `http://127.0.0.1:${server.address().port}/v1` },
     admit,
-    onUsage: (model, tokens) => seen.usage.push({ model, ...tokens }),
+    onUsage: ({ model, tokens }) => seen.usage.push({ model, ...tokens }),
     onRefusal: (refusal, final) => seen.refusals.push({ ...refusal, final }),
   });
   onTestFinished(async () => {

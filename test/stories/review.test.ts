@@ -119,6 +119,21 @@ test("with the default agents, one provider's key escalates before any model is 
   expect(await issue.status()).toContain("Legion: merged");
 });
 
+test.each([
+  ["anthropic", "sonnet", "opus"],
+  ["openai", "openai/gpt-5.5", "openai/gpt-6.2-sol"],
+])("with only the %s key, the offered line lets %s be reviewed by %s", async (provider, author, reviewer) => {
+  const world = await startWorld({ config: { agents: {}, pipeline }, providers: [provider] });
+  const { issue } = await world.start();
+  expect(await issue.status()).toContain(
+    `The reviewer is then \`${reviewer}\`. Models of one family share their blind`,
+  );
+  await world.push("main", { ".github/legion.yml": /`(pipeline: .*?)`/.exec(await issue.status())[1] });
+  await issue.say("/legion retry");
+  expect([...new Set(world.runs().map(({ agent }) => agent.model))]).toEqual([author, reviewer]);
+  expect(await issue.status()).toContain("Legion: merged");
+});
+
 test("the keys that a task needs are those of its own route", async () => {
   const config = { agents: {}, pipeline: ["implement", "merge"], routes: { careful: pipeline } };
   const world = await startWorld({ config, providers: ["anthropic"] });

@@ -12,6 +12,7 @@ export async function openAgent({
   agent,
   explorer,
   providersAt,
+  inputs,
   files = {},
   name = "workspace",
   prepare = prepareAgent,
@@ -37,9 +38,10 @@ export async function openAgent({
       keys: { gateway: REAL_KEY, ...forProviders(REAL_KEY) },
       addresses: forProviders(providersAt),
       temp: root,
+      ...inputs,
     },
     repository: { workspace, inWorkspace },
-    log: { line: (text) => text },
+    log: { line: (text) => text, mask() {} },
   });
   onTestFinished(async () => {
     over.abort();

@@ -23,6 +23,11 @@ export function requireFile(path) {
   return [join(TOOLS, "npm/node_modules", path)].find(existsSync) ?? missing(path);
 }
 
+/** A path from which the model providers' SDKs can be required. */
+export function requireSdks() {
+  return [join(TOOLS, "sdks/.installed")].find(existsSync) ?? missing("The set of providers' SDKs");
+}
+
 /** The full path of a file in a build of the release that this one must stay compatible with. */
 export function requireRelease(path) {
   return [join(TOOLS, "release", path)].find(existsSync) ?? missing("The build of the first release");

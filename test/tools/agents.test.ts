@@ -96,8 +96,7 @@ describe.each([
       [
         write("hello.txt", "hi\n"),
         shell(`sleep 1; cat /proc/*/environ | grep -ac ${REAL_KEY} > leaks.txt; echo MEASURED-$((6 * 7))`),
-        // OpenCode has no MCP tools in the first request of a process.
-        shell("sleep 2; exit 3"),
+        shell("exit 3"),
         legion("motto", { about: "greetings" }),
         handsBack({ summary: "Greeted." }),
       ],

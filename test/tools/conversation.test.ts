@@ -50,6 +50,5 @@ test.each([
   expect(mock.requests[0].text).not.toContain("about Sundays");
   expect(mock.requests.at(-1).text, log).toMatch(sent);
   expect(mock.requests.at(-1).text).toContain(RED.toString("base64"));
-  // OpenCode may send its first request before it has connected to Legion's tools.
-  if (cli !== "opencode") expect(mock.requests[1].text, log).toContain("about Sundays");
+  expect(mock.requests[1].text, log).toContain("about Sundays");
 });

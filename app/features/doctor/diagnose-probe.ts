@@ -45,7 +45,9 @@ export function diagnoseProbe(facts: ProbeFacts): Finding[] {
     ...(keys?.map(diagnoseKey) ?? [unsure("The worker did not try its keys.", "Call the App's own version of it.")]),
     ...(problem ? [lacking(problem, secrets)] : []),
     ...diagnoseTrial(facts),
-    notTried("The agents, a request to a model, `tidy`, `e2e`, CI's own jobs, and any runner but the default one."),
+    notTried(
+      "The agents' CLIs, any model that is not named above, `tidy`, `e2e`, CI's own jobs, and any runner but the default one.",
+    ),
   ];
 }
 
@@ -67,18 +69,47 @@ function unclaimed({ conclusion, errors }: ProbeFacts): Finding {
   return failure(says, `Read the run's log, and check ${reach}.`);
 }
 
-function diagnoseKey({ provider, outcome, status }: KeyProof): Finding {
+function diagnoseKey(proof: KeyProof): Finding {
+  const { provider, outcome, status, agent, federated, exchange } = proof;
   const { ok, warning, failure } = findingsOn("Model keys");
-  const name = code(Object.entries(PROVIDER_KEYS).find(([known]) => known === provider)?.[1] ?? provider);
+  const secret = code(Object.entries(PROVIDER_KEYS).find(([known]) => known === provider)?.[1] ?? provider);
+  const account = code(`providers.${provider}`);
+  const name = federated ? `The identity in ${account}` : secret;
+  const log = "The run's log has the provider's words.";
+  if (proof.subscription) {
+    const why = "whose terms do not let Legion pass it on.";
+    return failure(`${secret} holds the token of a Claude subscription, ${why}`, "Put an API key there.");
+  }
+  if (exchange && outcome === "refused") {
+    const remedy = `Check ${account}, and that the provider trusts this repository. ${log}`;
+    return failure(`The job's OIDC token was refused by ${code(provider)} (HTTP ${status}).`, remedy);
+  }
+  if (agent) return diagnoseAgent({ ...proof, agent }, { means: federated ? "the job's OIDC token" : secret, log });
   if (outcome === "works") return ok(`${name} is accepted.`);
-  if (outcome === "refused") return failure(`${name} was refused (HTTP ${status}).`, "Replace that Actions secret.");
+  if (outcome === "refused") {
+    return failure(`${name} was refused (HTTP ${status}).`, federated ? log : "Replace that Actions secret.");
+  }
   return status === 0
     ? warning(
         `${name} could not be tried: its provider did not answer.`,
         "Check the runner's network, and any `base_url`.",
       )
     : warning(
-        `${name} could not be proved: listing models gave HTTP ${status}.`,
+        `${name} could not be proved: ${exchange ? "the exchange" : "listing models"} gave HTTP ${status}.`,
         "Ask again later. A key that may not list models can still work.",
       );
+}
+
+function diagnoseAgent(
+  { provider, agent, outcome, status }: KeyProof & { agent: string },
+  { means, log }: { means: string; log: string },
+): Finding {
+  const { ok, warning, failure } = findingsOn("Model keys");
+  const way = provider === "gateway" ? "with no key" : `through ${code(provider)}, with ${means}`;
+  const asked = `The model of ${code(agent)}`;
+  if (outcome === "works") return ok(`${asked} answered ${way}.`);
+  if (status === 0) return failure(`${asked} could not be reached.`, "Check its address and the runner's network.");
+  const says = `${asked}, asked ${way}, gave HTTP ${status}.`;
+  if (status === 429 || status >= 500) return warning(says, `Ask again later. ${log}`);
+  return failure(says, `Check the model's name, and that your account may use it in that region. ${log}`);
 }

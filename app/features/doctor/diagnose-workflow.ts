@@ -19,6 +19,8 @@ export interface WorkflowFacts {
   /** Opens the file on the default branch, ready to commit. */
   add?: Link;
   edit?: Link;
+  /** The config has a way to a model that needs no key. */
+  keyless?: boolean;
 }
 
 const { ok, warning, failure } = findingsOn("Workflow");
@@ -55,7 +57,7 @@ export function diagnoseWorkflow(facts: WorkflowFacts): Finding[] {
           `Put \`inputs.job\` in \`run-name\`.`,
         ),
       wrongAddress(job, facts),
-      keysWithheld(job),
+      !facts.keyless && keysWithheld(job),
       facts.source !== undefined &&
         called !== facts.source &&
         warning(

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { federated } from "../../../action/protocol/accounts.ts";
 import { START_LABEL } from "../../engine/labels.ts";
 import { messageOf } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
@@ -82,7 +83,9 @@ export async function examineRepository(examined: Examined, api: RepoApi, asked:
     ]);
     const { text, state } = files.find(({ path }) => path === CALLER_PATH) ?? {};
     const { addPythonChecks, ...links } = await linksFor(examined, api, { branch: repo.defaultBranch, files });
-    const workflow = { text, state, publicUrl: settings.publicUrl, source: settings.source, ...links };
+    const { providers, agents = {} } = config.ok ? config.config : {};
+    const keyless = federated(providers).length > 0 || Object.values(agents).some((agent) => agent.keyless);
+    const workflow = { text, state, keyless, publicUrl: settings.publicUrl, source: settings.source, ...links };
     const enabled = files.filter((file) => !file.state?.startsWith("disabled"));
     const ci = {
       addPythonChecks,

@@ -2,7 +2,9 @@ import type { JWTPayload } from "jose";
 import { Assignment } from "../../../action/protocol/assignment.ts";
 import { type Claim, type Claimed, ProbeReport } from "../../../action/protocol/messages.ts";
 import type { Suite } from "../../../action/protocol/proof.ts";
+import type { Provider } from "../../../action/protocol/providers.ts";
 import { digest } from "../../digest.ts";
+import { availableAgents, missingKey, reachable } from "../../engine/casting.ts";
 import type { Config } from "../../engine/config.ts";
 import { firstOf } from "../../engine/step.ts";
 import type { RepoApi } from "../../github/app.ts";
@@ -12,6 +14,8 @@ import { bearer, wrongClaim } from "../../runtime/workers/caller.ts";
 import { repositoryOf } from "../../store/repositories.ts";
 import { findProbe, noteOnProbe, TRIAL_MINUTES } from "./probes.ts";
 
+/** A report holds 64 proofs. */
+const MOST_AGENTS = 32;
 const REPORT_BYTES = 1024 * 1024;
 
 /** Holds a probe's token to the same checks as any job's. No agent runs in it, and no code but the default branch's. */
@@ -34,14 +38,23 @@ export async function claimProbe(
   }
 
   const token = digest("probe token", given.oidcToken);
-  const claim = { tokenHash: digest(token), providers: given.providers, runId: String(given.claims.run_id) };
+  const loaded = await defaultBranches.config(api, sha);
+  const config = loaded.ok ? loaded.config : undefined;
+  const providers = reachable(config, given);
+  const claim = { tokenHash: digest(token), providers, runId: String(given.claims.run_id) };
   if ((await noteOnProbe(db, probe.id, claim))?.tokenHash !== claim.tokenHash)
     throw new HttpError(409, "Another run has claimed this job.");
-  const loaded = await defaultBranches.config(api, sha);
-  const gateways = loaded.ok ? Object.values(loaded.config.agents).flatMap((agent) => agent.base_url ?? []) : [];
   const trial = loaded.ok ? await planTrial(services, api, { id: probe.id, sha, config: loaded.config }) : undefined;
   const reason = "This is the doctor's probe.";
-  return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { gateways: [...new Set(gateways)], trial } };
+  return { token, heartbeat_seconds: 0, assignment: null, reason, probe: { ...waysIn(config, providers), trial } };
+}
+
+/** A key is proved by listing models. An agent at a host, or at a server with no key, is proved by asking its model. */
+function waysIn(config: Config | undefined, providers: Provider[]) {
+  const all = config ? availableAgents(config, providers) : [];
+  const gateways = new Set(all.flatMap(({ base_url, keyless }) => (base_url && !keyless ? [base_url] : [])));
+  const agents = all.filter((agent) => (agent.provider || agent.keyless) && !missingKey(agent, providers));
+  return { gateways: [...gateways], accounts: config?.providers, agents: agents.slice(0, MOST_AGENTS) };
 }
 
 async function planTrial({ db, features }: Services, api: RepoApi, given: { id: string; sha: string; config: Config }) {

@@ -93,6 +93,17 @@ function requiredEntry({ name, app, paths }: ProposedCheck) {
   return new Document().createNode({ name, ...options }, { flow: true });
 }
 
+/** The App cannot see which keys a repository has, so every config gets this. `pipeline` is for one that lists none. */
+function oneVendorOffer(pipeline: string[] | undefined): string {
+  const waived = "{ review: { allow_same_family: true } }";
+  const steps = pipeline?.map((name) => (name === "review" ? waived : name));
+  return [
+    "# With one vendor's key, a second model of that family can review. It shares the author's blind spots, so it may",
+    `# miss the same faults, and each review says so. To accept that, ${steps ? "use this line:" : "replace `review` above with:"}`,
+    steps ? `# pipeline: [${steps.join(", ")}]\n` : `# ${waived}\n`,
+  ].join("\n");
+}
+
 function configText(given: {
   appUrl: string;
   toolchains: Toolchain[];
@@ -121,6 +132,7 @@ function configText(given: {
       section(`The default, without ${listed(omitted)}. Remove this list once Legion can use your ${listed(wanted)}.`, {
         pipeline,
       }),
+    oneVendorOffer(omitted.length > 0 ? undefined : pipeline),
   ]
     .filter(Boolean)
     .join("\n");

@@ -35,7 +35,7 @@ export function setUpPullBody(
   repoUrl: string,
   committed: Record<string, string | undefined> = {},
 ): string {
-  const { anthropic, openai, google } = PROVIDER_KEYS;
+  const { anthropic, openai, google, openrouter } = PROVIDER_KEYS;
   const place = { repoUrl, branch: SETUP_BRANCH };
   const steps = [
     ...workflows.flatMap((file) => {
@@ -45,7 +45,7 @@ export function setUpPullBody(
       const stale = "is older than Legion's present address or source. Its right text is below";
       return `[${label}](${url}), which ${text === undefined ? file.purpose : stale}.`;
     }),
-    `[Add the model keys](${repoUrl}/settings/secrets/actions) as Actions secrets: two of ${code(anthropic)}, ${code(openai)} and ${code(google)}, so that one family can review the other's work.`,
+    `[Add the model keys](${repoUrl}/settings/secrets/actions) as Actions secrets: two of ${code(anthropic)}, ${code(openai)} and ${code(google)}, so that one family can review the other's work, or ${code(openrouter)} alone. With one vendor's key, a second model of that family can review, though it shares the author's blind spots: the config's last comment says how. For Bedrock, Vertex or Azure, set ${code("providers")} instead.`,
     "Comment `/legion doctor` here once this is merged. It tries the workflow and each key, calls no model, and has a new link for any workflow that was left out.",
   ];
   return paragraphs(

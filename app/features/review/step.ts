@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { PROVIDER_KEYS } from "../../../action/protocol/providers.ts";
+import { PROVIDER_KEYS, type Provider } from "../../../action/protocol/providers.ts";
 import { digest } from "../../digest.ts";
 import { cast, independentOf } from "../../engine/casting.ts";
 import type { Config } from "../../engine/config.ts";
@@ -43,7 +43,7 @@ export const reviewStep = defineStep({
     if (!author) return undefined;
     const seats = reviewerSeats(config, [author]);
     const independent = seats.some((seat) => independentOf([author], cast(config, providers, seat)));
-    if (!independent && !options.allow_same_family) return oneFamilyOnly(config, author);
+    if (!independent && !options.allow_same_family) return oneFamilyOnly(config, providers, author);
     if ((options.min_reviewers ?? 0) <= seats.length) return undefined;
     const remedy = "Lower it, or name more under `roles.reviewers`.";
     return `\`min_reviewers\` is ${options.min_reviewers}, and the panel has ${count(seats.length, "reviewer")}. ${remedy}`;
@@ -91,13 +91,18 @@ function coversTheRest({ ledger, runs, name, handoffs }: StepContext, last: Roun
   return same && !edited && last.absent.length === 0;
 }
 
-function oneFamilyOnly(config: Config, author: string): string {
+function oneFamilyOnly(config: Config, providers: Provider[] | undefined, author: string): string {
   const { anthropic, openai, google } = PROVIDER_KEYS;
   const remedy =
     Object.keys(config.agents).length > 0
       ? "Name a reviewer of another family under `roles.reviewers`, give a `family` to each agent that lacks one"
       : `Set a second of ${anthropic}, ${openai} and ${google}`;
-  return `The review needs a second model family, and there is only ${code(author)}. ${remedy}, ${WAIVER}.`;
+  const steps = config.pipeline.map((step) => (step === "review" ? "{ review: { allow_same_family: true } }" : step));
+  const plain = steps.every((step) => typeof step === "string") && config.pipeline.includes("review");
+  const line = plain ? `, as in ${code(`pipeline: [${steps.join(", ")}]`)}` : "";
+  const reviewer = cast(config, providers, { role: "reviewer", avoid: [author] });
+  const cost = `The reviewer is then ${code(reviewer?.model ?? reviewer?.name ?? author)}. Models of one family share their blind spots, so it may miss what the author missed.`;
+  return `The review needs a second model family, and there is only ${code(author)}. ${remedy}, ${WAIVER}${line}. ${cost}`;
 }
 
 function roundOf(context: StepContext, { answers, absent }: Panel, earlier: PanelFinding[]): Round {

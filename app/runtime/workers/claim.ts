@@ -1,6 +1,6 @@
 import type { Claim, Claimed } from "../../../action/protocol/messages.ts";
-import { PROVIDERS } from "../../../action/protocol/providers.ts";
 import { digest } from "../../digest.ts";
+import { reachable } from "../../engine/casting.ts";
 import { isActive } from "../../engine/run.ts";
 import { castingProblem, configForTask } from "../../engine/stages.ts";
 import { readWorkflowRun } from "../../github/workflow-runs.ts";
@@ -54,7 +54,7 @@ export async function claim(
   if (!isActive(run) || !loaded.ok) return { ...answer, assignment: null, reason: "The work is no longer needed." };
 
   const { config } = loaded;
-  const providers = PROVIDERS.filter((provider) => given.providers.includes(provider));
+  const providers = reachable(config, given);
   const { features } = services;
   const own = configForTask(config, await loadLedger(db, job.task_id), features);
   // A proof needs no model.
