@@ -158,7 +158,7 @@ test("Legion's source is its own remote at a commit that is there, and is never 
 test("the manual lists the permissions that the manifest asks for", () => {
   const page = readFileSync("docs/installing.md", "utf8");
   const rows = Array.from(
-    page.matchAll(/^\| ([\w ]+?) +\| (read|write) +\|.*\|(.*)\|$/gm),
+    page.matchAll(/^\| ([\w ]+?) +\| (read|write) +\|(.*)\|$/gm),
     ([, title, access, events]) => ({
       title,
       access,
