@@ -4,7 +4,8 @@ import { approver, countRequests } from "./simulation/traffic.js";
 const reviewers = ["general", "security"].map((focus) => ({ agent: "critic", focus }));
 
 export default async function bench({ report, folder }) {
-  const simulation = await startSimulation({ dir: folder, config: { roles: { reviewers } }, sweepSeconds: 120 });
+  const given = { config: { roles: { reviewers } }, script: { waits: true }, sweepSeconds: 120 };
+  const simulation = await startSimulation({ dir: folder, ...given });
   try {
     await simulation.settle();
     const requests = countRequests(simulation);
@@ -18,7 +19,7 @@ export default async function bench({ report, folder }) {
     for (const [route, count] of routes.sort((a, b) => b[1] - a[1]).slice(0, 8))
       console.log(`         ${count} × ${route}`);
     report({ name: "Requests for one clean issue, without 304s", value: counted, atMost: 150 });
-    report({ name: "Writes among them", value: writes, atMost: 50 });
+    report({ name: "Writes among them", value: writes, atMost: 30 });
     report({ name: "With the 304s, which GitHub's limit does not count", value: counted + unchanged });
   } finally {
     await simulation.stop();

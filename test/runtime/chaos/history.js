@@ -40,7 +40,7 @@ export function recordHistory({ github, repository }) {
     "pull_request opened"({ pull_request: { number, head, body } }) {
       if (head.ref.startsWith("legion/train-")) {
         trains.set(number, head.sha);
-        return { kind: "train", sha: head.sha };
+        return { kind: "train", sha: head.sha, clashes: clashes(head.sha) };
       }
       issueOf.set(number, Number(/#(\d+)/.exec(body)?.[1]));
       return {
