@@ -28,6 +28,7 @@ const FACETS = {
   rules: () => RULES,
   diff: () => [],
   queue: () => ({ members: [] }),
+  heldBy: () => undefined,
   mergeBase: () => "",
   arrivals: () => undefined,
   convention: () => ({ recentTitles: [] }),

@@ -118,7 +118,12 @@ test("/legion revert undoes all of a rebased merge and keeps what came after, wi
   expect(await world.pulls()).toHaveLength(1);
 
   const reviews = world.runs("reviewer").length;
+  await pull.say("/legion pause repo", { as: "admin" });
   await pull.say("/legion revert It doubles the bill");
+  expect((await pull.fromLegion()).at(-1)).toContain("once it is resumed");
+  expect(await world.pulls()).toHaveLength(1);
+  await pull.say("/legion resume repo", { as: "admin" });
+  await world.wait(6);
   await issue.say("/legion revert");
   expect((await issue.fromLegion()).at(-1)).toContain("It has one already");
   const revert = await world.newest();

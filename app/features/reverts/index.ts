@@ -45,6 +45,11 @@ async function holdingReverts(db: Db, repoId: number) {
   return holding;
 }
 
+/** A switch on the task itself ended with it. */
+async function isPaused(db: Db, task: Task): Promise<boolean> {
+  return (await switchesFor(db, { ...task, id: 0, root_id: null, parent_id: null })).length > 0;
+}
+
 const revert: Command = {
   name: "revert",
   options: ["why"],
@@ -60,7 +65,7 @@ const revert: Command = {
     const fact = { kind: "revertWanted", thread: origin.onPull ? "pull" : "issue", ...asked } as const;
     await record(db, { taskId: task.id, key: `revert:${comment.id}`, fact, now: clock.now() });
     await wake([task.id]);
-    return undefined;
+    return (await isPaused(db, task)) ? "Legion is paused here, and opens the revert once it is resumed." : undefined;
   },
 };
 
@@ -95,7 +100,8 @@ async function followMerge(visit: Visit): Promise<number | undefined> {
   const watch = openWatch(ledger);
   const wanted = entries(ledger, "revertWanted").find((one) => !recorded(ledger, answerKey(one)));
   if (!watch && !wanted) return undefined;
-  if ((await switchesFor(db, task)).length > 0) return PAUSED_LOOK_MS;
+  if (await isPaused(db, task))
+    return wanted || visit.clock.now() - (task.ended_at ?? 0) < DAY ? PAUSED_LOOK_MS : undefined;
   const base = task.view.base ?? (await defaultBranches.name(api));
   if (!wanted) return watch && lookAtBase(visit, { watch, ledger, base });
   await answerRequest(visit, { wanted, ledger, base });

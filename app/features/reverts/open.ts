@@ -1,6 +1,6 @@
 import { type Entry, entries } from "../../engine/ledger.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import { isRefusal } from "../../github/errors.ts";
+import { isRefusal, unless } from "../../github/errors.ts";
 import { findPull, readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
 import { recordFact, threadOf, type Visit } from "../../runtime/visit/context.ts";
@@ -36,7 +36,8 @@ export async function answerRequest(visit: Visit, request: Request): Promise<voi
   });
   const body =
     "problem" in opened ? notOpenedComment({ ...said, ...opened }) : openedComment({ ...said, revert: opened });
-  await replyOnce(threadOf(visit, wanted.thread), `reply:${wanted.key}:${pull.number}`, body);
+  // A locked conversation must not keep the request open.
+  await unless([403, 404], replyOnce(threadOf(visit, wanted.thread), `reply:${wanted.key}:${pull.number}`, body));
   await recordFact(visit, answerKey(wanted), {
     kind: "revertOpened",
     pull: "number" in opened ? opened.number : undefined,
