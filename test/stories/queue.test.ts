@@ -88,6 +88,39 @@ test("a train that loses a member lands nothing, and the next one lands past an 
   expect(await receiptOf(two)).toContain("It landed past 1 unrelated commit");
 });
 
+test("a train forms around a member that cannot be read, goes on after a failed write, and waits for its own", async () => {
+  const { world, tasks } = await startTasks({ titles: ["first", "one", "unread", "two"] });
+  const [, one, unread, two] = tasks;
+  const blind = async ({ pull }) => {
+    const head = await pull.head();
+    const fault = { when: "before", answer: { status: 502 } };
+    const mend = world.github.intercept(({ url }) => (url.includes(`${head}/check-runs`) ? fault : undefined));
+    await pull.say("/legion why");
+    return mend;
+  };
+  const [alone, together] = [world.hold(), world.hold()];
+  await world.push("main", { "a.md": "A\n" });
+  world.script.check = ({ signal }) => alone.wait(signal);
+  for (const { pull } of tasks) await pull.say("/legion approve");
+  await blind(unread);
+  const added = [];
+  world.github.intercept(({ url, body }) =>
+    url.endsWith("/merges") && added.push(body.head) === 2 ? { when: "after", answer: "drop" } : undefined,
+  );
+  world.script.check = ({ signal }) => together.wait(signal);
+  alone.release();
+  await world.settle();
+  expect(added).toEqual([await one.pull.head(), await two.pull.head(), await two.pull.head()]);
+
+  const mend = await blind(two);
+  together.release();
+  await world.settle();
+  expect(await one.issue.status()).toContain(`has passed, and waits for #${two.pull.number}`);
+  mend();
+  for (const minutes of [1, 1]) await world.wait(minutes);
+  expect(await mergeOf(two)).toMatchObject({ base: "train", train: { pulls: [one.pull.number, two.pull.number] } });
+});
+
 const upToDate = {
   type: "required_status_checks",
   parameters: { required_status_checks: [{ context: "pytest" }], strict_required_status_checks_policy: true },

@@ -1,3 +1,5 @@
+import { MINUTE } from "../../clock.ts";
+import type { Repository } from "../../engine/snapshot.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { isRefusal, statusOf, unless } from "../../github/errors.ts";
@@ -10,9 +12,12 @@ import { loadQueue, moveToFront } from "../../store/merge-queue.ts";
 import { inertLine } from "../../text/inert.ts";
 import { changeState, loadState } from "./queue-state.ts";
 import { cutShort, trainText } from "./train-wording.ts";
-import type { Departed, QueueState, Train } from "./types.ts";
+import type { Built, Departed, QueueState, Train } from "./types.ts";
 
 // A train's branch is named in the store before it exists, so all of this can be done again after a crash.
+
+/** For this long, what reaches the base while a train is built is treated like what does while it is tested. */
+const RESUME_MS = 15 * MINUTE;
 
 /** A task can come to the front during a visit that read the base before the last merge. */
 async function baseHasMoved(visit: Visit, { snapshot: { repo } }: Basis): Promise<boolean> {
@@ -27,11 +32,11 @@ export const buildTrain: Handler<"buildTrain"> = {
   async send(visit, _effect, basis) {
     const { train } = await loadState(visit.db, visit.task);
     if (!train || "pull" in train || (await baseHasMoved(visit, basis))) return undefined;
-    const { base, sha } = basis.snapshot.repo;
+    const { repo } = basis.snapshot;
     try {
-      const built = await assemble(visit.api, { ...train, base: sha }, base);
+      const built = await assemble(visit, train, repo);
       if (!built) return remove(visit, train, { next: { suspects: [visit.task.id] } });
-      const departed = { ...built, pull: await openPull(visit.api, built, base), at: visit.uptime.now() };
+      const departed = { ...built, pull: await openPull(visit.api, built, repo.base), at: visit.uptime.now() };
       const ids = departed.cars.map(({ task }) => task);
       await changeState(visit, async (_state, trx) => {
         await moveToFront(trx, visit.task, ids);
@@ -58,35 +63,43 @@ function unlessConflict(error: unknown): undefined {
 }
 
 /** Leaves out what conflicts or could not merge. Undefined if that leaves fewer than two, or not the first. */
-async function assemble(api: RepoApi, train: Train, base: string): Promise<Omit<Departed, "pull" | "at"> | undefined> {
+async function assemble(
+  visit: Visit,
+  train: Train,
+  repo: Repository,
+): Promise<Omit<Departed, "pull" | "at"> | undefined> {
+  const { api, uptime } = visit;
   const { git, repos } = api.octokit.rest;
   const ref = `heads/${train.branch}`;
-  if (await branchTip(api, train.branch)) await git.updateRef({ ...api.repo, ref, sha: train.base, force: true });
-  else await git.createRef({ ...api.repo, ref: `refs/${ref}`, sha: train.base });
+  const begun = train.built;
+  const goesOn = begun && (begun.base === repo.sha || uptime.now() - begun.since < RESUME_MS);
+  let built: Built = goesOn ? begun : { base: repo.sha, since: uptime.now(), tried: 0, cars: [], tree: "" };
+  const end = () => built.cars.at(-1)?.sha ?? built.base;
+  const tip = await branchTip(api, train.branch);
+  if (!tip) await git.createRef({ ...api.repo, ref: `refs/${ref}`, sha: end() });
+  else if (tip !== end()) await git.updateRef({ ...api.repo, ref, sha: end(), force: true });
 
-  const cars: Departed["cars"] = [];
-  let tree = "";
-  for (const car of train.cars) {
+  for (const car of train.cars.slice(built.tried)) {
     const pull = await readPull(api, car.number);
-    const fits = pull.state === "open" && pull.head === car.head && pull.base === base && !pull.draft && !pull.blocked;
+    const fits =
+      pull.state === "open" && pull.head === car.head && pull.base === repo.base && !pull.draft && !pull.blocked;
     // CI that starts on every push is to run for the last commit alone.
     const request = { base: train.branch, head: car.head, commit_message: `Add pull request ${car.number} [skip ci]` };
     const merged = fits ? await repos.merge({ ...api.repo, ...request }).catch(unlessConflict) : undefined;
-    if (merged?.status !== 201) {
-      if (cars.length === 0) return undefined;
-      continue;
-    }
-    if (merged.data.parents[0]?.sha !== (cars.at(-1)?.sha ?? train.base))
-      throw new Error(`Someone else moved ${train.branch} while it was being built.`);
-    cars.push({ ...car, sha: merged.data.sha });
-    tree = merged.data.commit.tree.sha;
+    if (merged?.status === 201) {
+      const { sha, parents, commit } = merged.data;
+      if (parents[0]?.sha !== end()) throw new Error(`Someone else moved ${train.branch} while it was being built.`);
+      built = { ...built, cars: [...built.cars, { ...car, sha }], tree: commit.tree.sha };
+    } else if (built.cars.length === 0) return undefined;
+    built = { ...built, tried: built.tried + 1 };
+    await changeState(visit, () => ({ train: { ...train, built } }));
   }
-  const last = cars.at(-1);
-  if (!last || cars.length < 2) return undefined;
+  const { base, cars, tree } = built;
+  if (cars.length < 2) return undefined;
   const message = `chore: test merge train ${train.branch}`;
-  const { sha } = (await git.createCommit({ ...api.repo, message, tree, parents: [last.sha] })).data;
+  const { sha } = (await git.createCommit({ ...api.repo, message, tree, parents: [end()] })).data;
   await git.updateRef({ ...api.repo, ref, sha, force: false });
-  return { ...train, cars, sha };
+  return { ...train, built: undefined, base, cars, sha };
 }
 
 async function openPull(api: RepoApi, { branch, cars, draft }: Train, base: string) {

@@ -1,5 +1,6 @@
 import { HOUR, MINUTE } from "../../clock.ts";
 import { digest } from "../../digest.ts";
+import { hasWaited } from "../../engine/bounds.ts";
 import { pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { doing, type Verdict } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
@@ -18,6 +19,8 @@ import type { Departed, QueueState, Train } from "./types.ts";
 /** Trains that keep failing most likely fail for being trains, as with a check on the pull request's text. */
 const MOST_FAILURES = 8;
 const OFF_MS = 24 * HOUR;
+const MEMBER_MINUTES = 5;
+const NOT_READY = "One of its pull requests is no longer ready.";
 
 /** For the task in front. Undefined if no train is to leave, and the pull request is to be tested alone. */
 export function startTrain(context: StepContext): Verdict | undefined {
@@ -58,14 +61,31 @@ function advise(context: StepContext, { why, remedy }: { why: string; remedy: st
 export function driveTrain(context: StepContext, train: Train): Verdict | undefined {
   const { members } = context.see("queue");
   const at = train.cars.findIndex(({ head, task }) => head === pullOf(context).head && task === members[0]?.task);
-  // What passed is the whole train, so it starts to land only if all of it can.
-  const isWhole = train.cars.slice(at).every((car, place) => {
-    const member = members[place];
-    return member?.task === car.task && member.head === car.head && (member.ready || at > 0);
+  // Its members move to the front of the queue only as it leaves.
+  const isWhole = train.cars.slice(at).every(({ task, head }, place) => {
+    const member = "pull" in train ? members[place] : members.find((one) => one.task === task);
+    return member?.task === task && member.head === head;
   });
-  if (at < 0 || !isWhole) return drop(train, { why: "One of its pull requests is no longer ready." });
+  if (at < 0 || !isWhole) return drop(train, { why: NOT_READY });
   if (!("pull" in train)) return doing("Forming a merge train.", [{ kind: "buildTrain", key: "build-train" }]);
-  return awaitChecks(context, train) ?? land(context, train, at);
+  return (
+    awaitChecks(context, train) ?? (at === 0 ? awaitMembers(context, train) : undefined) ?? land(context, train, at)
+  );
+}
+
+/**
+ * What passed is the whole train, so it starts to land only if all of it can. A member that has kept its place and is
+ * not ready waits for something brief, such as a failed read, which is no reason to lose the run.
+ */
+function awaitMembers(context: StepContext, train: Departed): Verdict | undefined {
+  const { members } = context.see("queue");
+  const late = train.cars.filter((_car, place) => !members[place]?.ready);
+  if (late.length === 0) return undefined;
+  const key = `members:${train.branch}`;
+  if (hasWaited(context, { key, minutes: MEMBER_MINUTES })) return drop(train, { why: NOT_READY });
+  const deadline = { key, minutes: 30, remedy: `See ${train.pull.url}.` };
+  const reason = `The merge train ${trainLink(train.pull)} has passed, and waits for ${pullList(late)}.`;
+  return { kind: "wait", reason, deadline, againInMs: MINUTE / 2 };
 }
 
 function awaitChecks(context: StepContext, train: Departed): Verdict | undefined {

@@ -25,6 +25,15 @@ export interface Car {
   head: string;
 }
 
+export interface Built {
+  base: string;
+  since: number;
+  /** How many of the planned cars have been tried, those that are in, and the tree after the last. */
+  tried: number;
+  cars: Departed["cars"];
+  tree: string;
+}
+
 interface Planned {
   branch: string;
   /** The base's tip that it starts from. */
@@ -33,6 +42,8 @@ interface Planned {
   draft: boolean;
   /** The numbers of those that have merged. */
   landed?: number[];
+  /** How far building it has come, so that a failed request does not start a long train again. */
+  built?: Built;
 }
 
 export interface Departed extends Planned {
