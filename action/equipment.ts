@@ -56,6 +56,10 @@ const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ eq
   { wanted: ({ conversation }) => conversation !== undefined, load: () => import("./conversation/equip.ts") },
   { wanted: ({ earlier }) => earlier.length > 0, load: () => import("./tools/handoffs.ts") },
   {
+    wanted: (assignment) => assignment.mcp_servers !== undefined && callsTools(assignment),
+    load: () => import("./tools/team-servers.ts"),
+  },
+  {
     wanted: ({ role, skills, brief }) =>
       role === "tester" || (role !== "prover" && [...skills, brief.skill].includes("testing-e2e")),
     load: () => import("./e2e/equip.ts"),

@@ -8,6 +8,7 @@ import { graph } from "./features/graph/index.ts";
 import { implement } from "./features/implement/index.ts";
 import { landing } from "./features/landing/index.ts";
 import { lessons } from "./features/lessons/index.ts";
+import { mcpServers } from "./features/mcp-servers/index.ts";
 import { onboarding } from "./features/onboarding/index.ts";
 import { plan } from "./features/plan/index.ts";
 import { proof } from "./features/proof/index.ts";
@@ -47,6 +48,7 @@ export const FEATURES: readonly Feature[] = [
   restore,
   workflowEdits,
   lessons,
+  mcpServers,
   graph,
   routes,
   reopening,

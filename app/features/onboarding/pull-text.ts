@@ -46,7 +46,7 @@ export function setUpPullBody(
       return `[${label}](${url}), which ${text === undefined ? file.purpose : stale}.`;
     }),
     `[Add the model keys](${repoUrl}/settings/secrets/actions) as Actions secrets: two of ${code(anthropic)}, ${code(openai)} and ${code(google)}, so that one family can review the other's work, or ${code(openrouter)} alone. With one vendor's key, a second model of that family can review, though it shares the author's blind spots: the config's last comment says how. For Bedrock, Vertex or Azure, set ${code("providers")} instead.`,
-    "Comment `/legion doctor` here once this is merged. It tries the workflow and each key, calls no model, and has a new link for any workflow that was left out.",
+    "Comment `/legion doctor` here once this is merged. It tries the workflow and each key, starts no agent, and has a new link for any workflow that was left out.",
   ];
   return paragraphs(
     "This sets Legion up for the repository. After that, give an issue the label `legion`, and it comes back as a checked and reviewed pull request for you to approve.",

@@ -149,7 +149,7 @@ function probe(standing: Standing): Step {
     return { name, state: "done", says: [well, ...troubles(probe ?? [])], actions: [start] };
   }
   const purpose =
-    "A probe run then tries the workflow, each key, the config's `setup` and the tests. It calls no model.";
+    "A probe run then tries the workflow, each key, the config's `setup` and the tests. It starts no agent.";
   return {
     name,
     state: "todo",
