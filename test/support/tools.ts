@@ -5,6 +5,7 @@ const TOOLS = process.env.LEGION_TOOLS ?? join(import.meta.dirname, "../../.tool
 const FOLDERS = [
   join(TOOLS, "npm/node_modules/.bin"),
   join(TOOLS, "conda/bin"),
+  join(TOOLS, "compose/bin"),
   join(TOOLS, "postgres/bin"),
   ...(process.env.PATH ?? "").split(delimiter),
 ];
