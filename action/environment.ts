@@ -47,9 +47,8 @@ const STORES = {
  * For set-up and the agent alike. The agent's new home hides logins that set-up wrote, but what set-up installed refers
  * to these folders: pnpm, for one, refuses to add to a node_modules that was linked from another store.
  */
-export function packageStores(): Environment {
-  const { HOME } = inheritedEnvironment();
-  return HOME ? Object.fromEntries(Object.entries(STORES).map(([name, path]) => [name, join(HOME, path)])) : {};
+export function packageStores(home = process.env.HOME): Environment {
+  return home ? Object.fromEntries(Object.entries(STORES).map(([name, path]) => [name, join(home, path)])) : {};
 }
 
 /** Where `CI` is set, pnpm and Yarn refuse to bring the lock file in line with an edited package.json. */

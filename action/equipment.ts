@@ -54,6 +54,7 @@ export type Equip = (setting: RunSetting) => Promise<Equipment>;
 /** Each is loaded only by a run that wants it, so the others start no slower. */
 const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ equip: Equip }> }[] = [
   { wanted: ({ conversation }) => conversation !== undefined, load: () => import("./conversation/equip.ts") },
+  { wanted: ({ confinement }) => confinement !== undefined, load: () => import("./confinement/equip.ts") },
   { wanted: ({ earlier }) => earlier.length > 0, load: () => import("./tools/handoffs.ts") },
   {
     wanted: (assignment) => assignment.mcp_servers !== undefined && callsTools(assignment),

@@ -31,6 +31,7 @@ async function claim({ inputs, log, interrupted }: Job): Promise<Claimed> {
   const token = await getIDToken(audienceFor(inputs.job));
   log.mask("the OIDC token", token);
   const body: Claim = {
+    confines: true,
     job: inputs.job,
     providers: PROVIDERS.filter((provider) => inputs.keys[provider]),
     federates: true,

@@ -42,6 +42,11 @@ export class Secrets {
   foundIn(content: string | Buffer): string | undefined {
     return this.#known.find(({ text }) => text.length >= DISTINCTIVE_LENGTH && content.includes(text))?.name;
   }
+
+  foundInAnyCase(content: string): boolean {
+    const lower = content.toLowerCase();
+    return this.#known.some(({ text }) => text.length >= DISTINCTIVE_LENGTH && lower.includes(text.toLowerCase()));
+  }
 }
 
 const SecretMap = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String));

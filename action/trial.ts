@@ -18,7 +18,7 @@ const MESSAGE_CHARACTERS = 8000;
 export async function tryProject(job: Job, assignment: Assignment): Promise<Trial> {
   const { inputs, log, secrets, interrupted } = job;
   const { suites, timeout_minutes } = ProofBrief.parse(assignment.brief);
-  const trial: Trial = { tests: [], confines: await canConfine(log) };
+  const trial: Trial = { tests: [], confines: assignment.confinement !== undefined || (await canConfine(log)) };
   const kept = await JobState.open(inputs.temp);
   await scoped(interrupted, async (scope) => {
     const { signal } = scope;

@@ -1,5 +1,6 @@
 import { approvals } from "./features/approvals/index.ts";
 import { checks } from "./features/checks/index.ts";
+import { confinement } from "./features/confinement/index.ts";
 import { controls } from "./features/controls/index.ts";
 import { conversation } from "./features/conversation/index.ts";
 import { doctor } from "./features/doctor/index.ts";
@@ -47,6 +48,7 @@ export const FEATURES: readonly Feature[] = [
   reverts,
   restore,
   workflowEdits,
+  confinement,
   lessons,
   mcpServers,
   graph,

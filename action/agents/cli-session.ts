@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
-import { confine } from "../process/confine.ts";
+import { confine, confinement } from "../process/confine.ts";
 import { runProcess, SHELL } from "../process/spawn.ts";
 import { upstreamFor } from "../proxy/credentials.ts";
 import { priceOf } from "../proxy/prices.ts";
@@ -31,6 +31,7 @@ export async function openSession(driver: Driver, context: AgentContext): Promis
     onUsage: (metering) => mailbox.put(usageEvent(driver, { ...metering, ...pricing })),
     onRefusal: (refusal, final) => mailbox.put({ type: "refusal", refusal, final }),
   });
+  await confinement()?.admit(Number(new URL(proxy.url).port), context.signal);
   const setting = { context, home, proxy, explorer: explorerModel(context) };
   const conversation = new CliConversation({ driver, setting, command, proxy, mailbox });
 

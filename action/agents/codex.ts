@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { z } from "zod";
+import { Secrets } from "../secrets.ts";
+import { fileTools } from "../tools/files.ts";
+import { serveTools } from "../tools/server.ts";
 import type { Turn } from "./agent.ts";
-import { requireSandbox } from "./codex-sandbox.ts";
 import { type CliEvent, type Driver, reading, type Setting, TOOL_TIMEOUT_SECONDS } from "./driver.ts";
 import { toolCall, toolResult } from "./tool-events.ts";
 
@@ -30,11 +32,24 @@ const Line = z.discriminatedUnion("type", [
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
 ]);
 
+/** Codex reads files only through its shell, so a turn that may run nothing gets this server in its place. */
+const FILES = "files";
+const HOW_TO_READ =
+  `You have no shell. Read the code with the tools read_file, grep_search and glob of the MCP server \`${FILES}\`. ` +
+  "If they are not listed, find them with your tool search first.";
+
+async function withFileTools({ context }: Setting, turn: Turn): Promise<Turn> {
+  const tools = fileTools(context.repository, turn.readable);
+  // As with any CLI's own tools, the files are shown as they are.
+  const server = await serveTools({ tools, secrets: new Secrets(), signal: turn.signal });
+  return { ...turn, servers: [...turn.servers, { ...server, name: FILES }] };
+}
+
 function callIn({ id, command, changes, server, tool, arguments: input }: Item): CliEvent | undefined {
   // Codex reports the shell that it wrapped the command in.
   if (command) return toolCall(id, "shell", { command: command.replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, "$2") });
   if (changes) return toolCall(id, "apply_patch", { paths: changes.map(({ path }) => path) });
-  return tool ? toolCall(id, server ? `mcp__${server}__${tool}` : tool, input) : undefined;
+  return tool ? toolCall(id, server && server !== FILES ? `mcp__${server}__${tool}` : tool, input) : undefined;
 }
 
 function reader() {
@@ -65,7 +80,7 @@ const UNWANTED = [
 ];
 
 function configFor({ context, home, proxy, explorer }: Setting, { abilities, servers, workspace }: Turn) {
-  // Codex reads files only through its shell, so a turn without one gets the sandbox instead.
+  const unwanted = abilities.shell ? UNWANTED : [...UNWANTED, "shell_tool", "unified_exec"];
   const sandboxed = abilities.edit ? "workspace-write" : "read-only";
   const tools = { required: true, default_tools_approval_mode: "approve", tool_timeout_sec: TOOL_TIMEOUT_SECONDS };
   const role = { description: "Searches and reads the code.", config_file: join(home, ".codex/explorer.toml") };
@@ -78,6 +93,7 @@ function configFor({ context, home, proxy, explorer }: Setting, { abilities, ser
     },
     sandbox_mode: abilities.shell ? "danger-full-access" : sandboxed,
     approval_policy: "never",
+    ...(!abilities.shell && { developer_instructions: HOW_TO_READ }),
     // A login shell would reset the PATH that set-up made.
     allow_login_shell: false,
     web_search: "disabled",
@@ -86,7 +102,7 @@ function configFor({ context, home, proxy, explorer }: Setting, { abilities, ser
     project_doc_max_bytes: 0,
     projects: { [workspace]: { trust_level: "untrusted" } },
     skills: { include_instructions: false },
-    features: Object.fromEntries(UNWANTED.map((name) => [name, false])),
+    features: Object.fromEntries(unwanted.map((name) => [name, false])),
     agents: { enabled: abilities.edit, ...(explorer && { explorer: role }) },
     shell_environment_policy: { exclude: ["LEGION_MODEL_KEY"] },
     mcp_servers: Object.fromEntries(servers.map(({ name, ...server }) => [name, { ...server, ...tools }])),
@@ -100,8 +116,8 @@ export const driver: Driver = {
   contextLimit: (model) => (/gpt-6\.\d+-(sol|terra)/.test(model) ? 500_000 : 272_000),
   transcripts: { folder: ".codex/sessions", pattern: /^[\d/]+\/rollout-[\w-]+\.jsonl$/ },
 
-  async invoke(setting, turn, id) {
-    if (!turn.abilities.shell) await requireSandbox(driver.cli, setting.context, turn);
+  async invoke(setting, given, id) {
+    const turn = given.abilities.shell ? given : await withFileTools(setting, given);
     return {
       args: [
         ...["exec", "--json", "--strict-config", "--ignore-rules", "--skip-git-repo-check", "--cd", turn.workspace],

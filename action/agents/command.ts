@@ -1,10 +1,11 @@
-import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { parseJson, RunFailure } from "../failure.ts";
 import { confine } from "../process/confine.ts";
+import { readShared, writeShared } from "../process/shared-files.ts";
 import { runProcess, SHELL } from "../process/spawn.ts";
 import { LIMITS } from "../protocol/limits.ts";
 import { Usage } from "../protocol/messages.ts";
@@ -45,7 +46,7 @@ export const prepare: Adapter = async ({ agent, repository, folder, log }) => {
       const { role, step, issue, feedback, focus, handoffs } = assignment;
       const lessons_folder = assignment.codebase?.lessons_folder;
       const given = { role, step, issue, prompt, feedback, focus, handoffs, diff_file: diffFile, lessons_folder };
-      await writeFile(paths.LEGION_ASSIGNMENT, JSON.stringify({ ...given, ...fields }, null, 2));
+      await writeShared(paths.LEGION_ASSIGNMENT, JSON.stringify({ ...given, ...fields }, null, 2));
       await rm(paths.LEGION_RESULT, { force: true, recursive: true });
       await permit();
 
@@ -92,7 +93,7 @@ async function readResult(file: string): Promise<AgentEvent> {
   const found = await stat(file).catch(() => undefined);
   if (!found?.isFile()) return unusable("The agent wrote no result to the file named by LEGION_RESULT.");
   if (found.size > LIMITS.resultBytes) return unusable(`The result is over the limit of ${LIMITS.resultBytes} bytes.`);
-  const value = parseJson((await readFile(file, "utf8")).replace(/^\uFEFF/, ""));
+  const value = parseJson((await readShared(file)).replace(/^\uFEFF/, ""));
   return value === undefined ? unusable("The file named by LEGION_RESULT is not JSON.") : { type: "result", value };
 }
 

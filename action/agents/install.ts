@@ -4,6 +4,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import { inheritedEnvironment } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
 import { Tail } from "../log.ts";
+import { confinement } from "../process/confine.ts";
 import { runProcess } from "../process/spawn.ts";
 import type { AgentContext } from "./agent.ts";
 
@@ -21,9 +22,9 @@ const found = new Map<string, string>();
 /** The path of the CLI: from PATH if that version is there, or else newly installed. */
 export async function findOrInstall(cli: PinnedCli, context: Installer): Promise<string> {
   const known = found.get(cli.package);
-  if (known && existsSync(known)) return known;
-  const command = await locate(cli, context);
+  const command = known && existsSync(known) ? known : await locate(cli, context);
   found.set(cli.package, command);
+  await confinement()?.show(command);
   return command;
 }
 

@@ -1,8 +1,9 @@
-import { mkdir, readdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import { z } from "zod";
+import { readShared, writeShared } from "../process/shared-files.ts";
 import type { Driver } from "./driver.ts";
 
 const LARGEST = 128 * 1024 * 1024;
@@ -13,10 +14,7 @@ export const SessionId = z.string().regex(/^\w[\w-]{0,99}$/);
 const Saved = z.object({ cli: z.string(), id: SessionId, files: z.record(z.string(), z.string()) });
 
 export async function writeFiles(folder: string, files: Record<string, string>): Promise<void> {
-  for (const [path, content] of Object.entries(files)) {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), content);
-  }
+  for (const [path, content] of Object.entries(files)) await writeShared(join(folder, path), content);
 }
 
 export async function packTranscripts(driver: Driver, home: string, id: string): Promise<Buffer | undefined> {
@@ -30,7 +28,7 @@ export async function packTranscripts(driver: Driver, home: string, id: string):
     if (!entry.isFile() || !driver.transcripts.pattern.test(path) || (await realpath(file)) !== file) continue;
     bytes += (await stat(file)).size;
     if (bytes > LARGEST) return undefined;
-    files[path] = await readFile(file, "utf8");
+    files[path] = await readShared(file);
   }
   return bytes ? promisify(gzip)(JSON.stringify({ cli: driver.cli.program, id, files })) : undefined;
 }

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isLoopback } from "../confinement/hosts.ts";
 import { RunFailure } from "../failure.ts";
 import { Tail } from "../log.ts";
+import { confinement } from "../process/confine.ts";
 import { within } from "../process/signals.ts";
 import type { E2eSettings } from "../protocol/assignment.ts";
 import { type Ending, type Place, runBounded, runScript } from "./shell.ts";
@@ -108,6 +110,8 @@ export class Application {
   }
 
   async #statusOf(url: string): Promise<number | undefined> {
+    const inside = isLoopback(new URL(url).hostname) && confinement()?.network;
+    if (inside) return inside.statusOf(url, PROBE_SECONDS * 1000);
     try {
       const response = await fetch(url, { redirect: "manual", signal: AbortSignal.timeout(PROBE_SECONDS * 1000) });
       await response.body?.cancel();

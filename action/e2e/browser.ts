@@ -1,11 +1,12 @@
-import { existsSync } from "node:fs";
 import { mkdir, realpath, writeFile } from "node:fs/promises";
-import { delimiter, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import type { McpServer } from "../agents/agent.ts";
 import { findOrInstall } from "../agents/install.ts";
 import { inheritedEnvironment } from "../environment.ts";
 import type { RunSetting } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
+import { confinement } from "../process/confine.ts";
+import { findProgram } from "../process/programs.ts";
 import { SHELL, shellWord } from "../process/spawn.ts";
 import { shippedRoot } from "../prompt/skills.ts";
 import { runBounded } from "./shell.ts";
@@ -30,19 +31,15 @@ export interface Browser {
   bin: string;
 }
 
-function findProgram(names: string[]): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  return names.flatMap((name) => (isAbsolute(name) ? name : folders.map((dir) => join(dir, name)))).find(existsSync);
-}
-
 /** Gets Playwright ready with the runner's own browser, or says why it cannot. */
 export async function prepareBrowser(setting: RunSetting, screenshots: string): Promise<Browser | { missing: string }> {
   const { browser: named, browser_sandbox } = setting.assignment.e2e;
-  const executable = findProgram(typeof named === "string" ? [named] : BROWSERS);
+  const executable = findProgram(...(typeof named === "string" ? [named] : BROWSERS));
   if (!executable) {
     const wanted = typeof named === "string" ? named : "Chrome or Chromium";
     return { missing: `The runner has no ${wanted}. Install it there, or give a browser's path as \`e2e.browser\`.` };
   }
+  await confinement()?.show(executable);
   let program: string;
   try {
     program = await realpath(await findOrInstall(PLAYWRIGHT_MCP, setting));
@@ -55,16 +52,21 @@ export async function prepareBrowser(setting: RunSetting, screenshots: string): 
   const sandbox = browser_sandbox && process.getuid?.() !== 0;
   const bin = join(setting.folder, "e2e-bin");
   const script = join(shippedRoot(), "testing-e2e/scripts/legion-page.cjs");
-  const launch = JSON.stringify({ executablePath: executable, chromiumSandbox: sandbox });
-  const words = [process.execPath, script, program, launch].map(shellWord).join(" ");
+  // Confined, only pages get the proxy. The browser's calls to its maker would be listed as blocked hosts.
+  const proxy = confinement()?.browserProxy;
+  const launchOptions = { executablePath: executable, chromiumSandbox: sandbox, args: proxy && ["--no-proxy-server"] };
+  const options = { launchOptions, contextOptions: { proxy } };
+  const words = [process.execPath, script, program, JSON.stringify(options)].map(shellWord).join(" ");
   await mkdir(bin);
   await writeFile(join(bin, "legion-page"), `#!/bin/sh\n${SHORT_TEMP}\nexec ${words} "$@"\n`, { mode: 0o755 });
   const fault = await faultOf(bin, setting);
   if (fault) return { missing: fault };
 
+  const config = join(bin, "playwright.json");
+  await writeFile(config, JSON.stringify({ browser: options }));
   const flags = [
     ...["--headless", "--isolated", "--ignore-roots", sandbox ? "--sandbox" : "--no-sandbox"],
-    ...[`--executable-path=${executable}`, `--output-dir=${screenshots}`],
+    ...[`--executable-path=${executable}`, `--output-dir=${screenshots}`, `--config=${config}`],
   ];
   // It saves a named screenshot in its working folder, which must not be the workspace.
   const args = ["-c", `${SHORT_TEMP}; cd "$0" && exec "$@"`, screenshots, process.execPath, program, ...flags];

@@ -1,9 +1,11 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { promisify } from "node:util";
+import type { Confinement } from "../confinement/confinement.ts";
 import type { Environment } from "../environment.ts";
 import type { Log } from "../log.ts";
-import { shellWord } from "./spawn.ts";
+import { Confined } from "../protocol/confinement.ts";
+import type { Secrets } from "../secrets.ts";
 
 export interface Launch {
   command: string;
@@ -11,106 +13,59 @@ export interface Launch {
   env: Environment;
 }
 
-type Wrapper = (launch: Launch) => Launch;
+let current: Confinement | undefined;
 
-// Never from PATH, to which the repository's set-up may have added.
-const system = (name: string) => ["/usr/bin", "/bin"].map((folder) => `${folder}/${name}`).find(existsSync) ?? "";
+/** A job has one at a time. It is kept here, so that no caller of `confine` can forget to pass it on. */
+export const confinement = (): Confinement | undefined => current;
 
-const OWN_PROCESSES = ["--pid", "--fork", "--kill-child", "--mount-proc"];
-/** The first process of a namespace must reap orphans and ignores signals, so a shell takes that place. */
-const UNDER_INIT = ["/bin/sh", "-c", '"$@"; exit $?', "sh"];
+export function useConfinement(next: Confinement | undefined): void {
+  current?.close();
+  current = next;
+}
 
-const bubblewrap: Wrapper = ({ command, args, env }) => ({
-  command: system("bwrap"),
-  args: [
-    ...["--dev-bind", "/", "/", "--unshare-user", "--unshare-pid", "--proc", "/proc", "--die-with-parent"],
-    ...["--", command, ...args],
+/** For a config without `confinement`: a process namespace, by whichever of these the runner has and allows. */
+const PROCESSES_ONLY = [
+  "/usr/bin/bwrap --dev-bind / / --unshare-user --unshare-pid --proc /proc --die-with-parent --".split(" "),
+  [
+    ..."/usr/bin/unshare --map-current-user --pid --fork --kill-child --mount-proc".split(" "),
+    // The first process of a namespace must reap orphans and ignores signals, so a shell takes that place.
+    ...["/usr/bin/setpriv", "--no-new-privs", "/bin/sh", "-c", '"$@"; exit $?', "sh"],
   ],
-  env,
-});
-
-const userNamespace: Wrapper = ({ command, args, env }) => ({
-  command: system("unshare"),
-  args: ["--map-current-user", ...OWN_PROCESSES, system("setpriv"), "--no-new-privs", ...UNDER_INIT, command, ...args],
-  env,
-});
-
-/** For Ubuntu 24.04 and later, where only root may make namespaces. */
-const throughSudo =
-  (preserve: string): Wrapper =>
-  ({ command, args, env }) => ({
-    command: system("sudo"),
-    args: [
-      ...["--non-interactive", preserve, system("unshare"), ...OWN_PROCESSES, system("setpriv")],
-      ...[`--reuid=${process.getuid?.()}`, `--regid=${process.getgid?.()}`, "--init-groups"],
-      ...["--no-new-privs", "--inh-caps=-all", "--bounding-set=-all"],
-      ...["/bin/sh", "-c", 'eval "/usr/bin/env -i $LEGION_ENVIRONMENT \\"\\$@\\""; exit $?', "sh", command, ...args],
-    ],
-    // sudo rewrites an environment and logs arguments, and root must not run with the repository's variables.
-    env: {
-      LEGION_ENVIRONMENT: Object.entries(env)
-        .map(([name, value]) => shellWord(`${name}=${value}`))
-        .join(" "),
-    },
-  });
-
-const WRAPPERS = [
-  bubblewrap,
-  userNamespace,
-  // The original sudo logs a variable that is named, with the secrets in it. sudo-rs does not, and keeps only those.
-  throughSudo("--preserve-env"),
-  throughSudo("--preserve-env=LEGION_ENVIRONMENT"),
 ];
 
-const SAMPLE = `it's "$here"\nand here`;
-const SHOW = [
-  'printf "%s|" "$SAMPLE" "$1" "$(/bin/cat)" "$(pwd -P)"',
-  '/bin/grep -c "^NoNewPrivs:.1" /proc/self/status',
-  `"$0" --map-current-user --mount /bin/true && echo nests`,
-].join("; ");
-
-/** A wrapper can end well and still have lost something, so a command shows all that it was given. */
-async function tryOut(wrap: Wrapper): Promise<"nests" | "works" | "fails"> {
-  const launch = { command: "/bin/sh", args: ["-c", `${SHOW}; exit 0`, system("unshare"), SAMPLE], env: { SAMPLE } };
-  const { command, args, env } = wrap(launch);
-  if (!command) return "fails";
-  const running = promisify(execFile)(command, args, { env, cwd: "/dev", timeout: 10_000 });
-  running.child.stdin?.on("error", () => undefined).end(SAMPLE);
-  const { stdout } = await running.catch(() => ({ stdout: "" }));
-  if (!stdout.startsWith([SAMPLE, SAMPLE, SAMPLE, "/dev", "1\n"].join("|"))) return "fails";
-  return stdout.endsWith("nests\n") ? "nests" : "works";
-}
-
-/** Prefers one in which Codex and Chrome can make their own sandboxes. Ubuntu forbids that under bubblewrap. */
-export async function chooseWrapper(wrappers: Wrapper[]): Promise<Wrapper | undefined> {
-  let working: Wrapper | undefined;
-  for (const wrap of wrappers) {
-    const outcome = await tryOut(wrap);
-    if (outcome === "nests") return wrap;
-    if (outcome === "works") working ??= wrap;
+async function probe(log: Pick<Log, "line">): Promise<string[] | undefined> {
+  for (const [command = "", ...args] of PROCESSES_ONLY) {
+    const trial = existsSync(command) && promisify(execFile)(command, [...args, "/bin/true"], { env: {}, cwd: "/" });
+    if (trial && (await trial.catch(() => false))) return [command, ...args];
   }
-  return working;
+  log.line("This runner allows no process namespace, so an agent with a shell could read the action's keys.");
+  return undefined;
 }
 
-async function probe(log: Pick<Log, "line">): Promise<Wrapper | undefined> {
-  const wrap = await chooseWrapper(process.platform === "linux" ? WRAPPERS : []);
-  if (!wrap)
-    log.line("This runner allows no process namespace, so an agent with a shell could read the action's keys.");
-  return wrap;
-}
-
-let chosen: Promise<Wrapper | undefined> | undefined;
+let prefix: Promise<string[] | undefined> | undefined;
 
 export async function canConfine(log: Pick<Log, "line">): Promise<boolean> {
-  chosen ??= probe(log);
-  return (await chosen) !== undefined;
+  if (current) return true;
+  prefix ??= probe(log);
+  return (await prefix) !== undefined;
+}
+
+/** How the run that has just ended was confined. Undefined if it ended before anything could start. */
+export async function accountOfConfinement(given: { asked: boolean; secrets: Secrets }): Promise<Confined | undefined> {
+  if (!given.asked) return prefix && Confined.parse({ level: (await prefix) ? "processes" : "none" });
+  const account = current?.account();
+  // People are shown these names, and code that holds a set-up secret can put it in one.
+  const shown = (hosts: string[]) => hosts.filter((host) => !given.secrets.foundInAnyCase(host));
+  return account && { ...account, reached: shown(account.reached), blocked: shown(account.blocked) };
 }
 
 /**
- * Rewrites a command so that it can neither see nor signal the action's process, and gains nothing from sudo. Files and
- * the network stay as they are. Whatever the command leaves running ends with it.
+ * Rewrites a command to run in the job's confinement. Without one, it can still neither see nor signal the action's
+ * process, and gains nothing from sudo. Whatever the command leaves running ends with it.
  */
 export async function confine<T extends Launch>(launch: T, log: Pick<Log, "line">): Promise<T> {
-  chosen ??= probe(log);
-  return { ...launch, ...(await chosen)?.(launch) };
+  if (current) return { ...launch, ...(await current.wrap(launch)) };
+  prefix ??= probe(log);
+  const [command, ...args] = [...((await prefix) ?? []), launch.command, ...launch.args];
+  return { ...launch, command, args };
 }

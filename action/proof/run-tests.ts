@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
 import { type Environment, withProjectPrograms } from "../environment.ts";
 import { type Log, Tail } from "../log.ts";
-import { confine } from "../process/confine.ts";
+import { confine, confinement } from "../process/confine.ts";
 import { runProcess, SHELL } from "../process/spawn.ts";
 import type { Suite, TestRun } from "../protocol/proof.ts";
 import { type Call, dialectOf } from "./dialects.ts";
@@ -104,7 +104,7 @@ async function runTests(
   const files = tests.map((test) => posix.relative(cwd, join(bench.workspace, test)).replace(/^[-@+]/, "./$&"));
   const { command, runner } = await throughScript(given, cwd);
   const dialect = dialectOf(runner);
-  const folder = await mkdtemp(join(tmpdir(), "legion-report-"));
+  const folder = await mkdtemp(join(confinement()?.shared ?? tmpdir(), "legion-report-"));
   try {
     const aside = only ? [] : (bench.aside ?? []);
     const call: Call = { command, cwd, files, only, aside, report: join(folder, "report"), env: bench.env };

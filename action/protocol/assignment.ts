@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Accounts } from "./accounts.ts";
 import { AssignedCodebase } from "./codebase.ts";
+import { AssignedConfinement } from "./confinement.ts";
 import { Conversation } from "./conversation.ts";
 import { Host } from "./providers.ts";
 import { ROLES } from "./results.ts";
@@ -98,6 +99,8 @@ export const Assignment = z.object({
   secretless: z.boolean().optional(),
   /** Seen by both `setup` and the agent. */
   env: z.record(z.string(), z.string()),
+  /** With it, the run is confined or fails. */
+  confinement: AssignedConfinement.optional(),
   timeout_minutes: z.number(),
   /** The step's own settings, from the config. Trusted. */
   brief: z.record(z.string(), z.unknown()).default({}),

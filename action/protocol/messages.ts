@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Accounts } from "./accounts.ts";
 import { Agent, Assignment } from "./assignment.ts";
+import { Confined } from "./confinement.ts";
 import { TestRun } from "./proof.ts";
 
 // Every call is a POST of JSON with a bearer token: the job's OIDC token for the claim, the job token after it.
@@ -27,6 +28,8 @@ export const Claim = z.object({
   job: z.string().max(64),
   /** The providers whose keys the runner has. */
   providers: z.array(z.string().max(64)).max(64),
+  /** This worker knows `confinement`. An older one would pass over it. */
+  confines: z.boolean().optional(),
   /** It can swap its OIDC token for a provider's credential. */
   federates: z.boolean().optional(),
   /** From a `SECRETLESS` job that was indeed given none. */
@@ -133,6 +136,7 @@ const Reported = Heartbeat.extend({
   stepped_up: z.boolean().default(false),
   /** What people should know of how the run went, such as that its session could not be restored. */
   notes: z.array(z.string().max(1000)).max(20).default([]),
+  confined: Confined.optional(),
   /** The job will ask for its next assignment. */
   will_wait: z.boolean().default(false),
 });

@@ -1,6 +1,7 @@
 import type { AgentSession, Turn } from "../agents/agent.ts";
 import type { Section } from "../equipment.ts";
 import { messageOf } from "../failure.ts";
+import { confinement } from "../process/confine.ts";
 import { scoped } from "../process/signals.ts";
 import { restartSection, steeringMessage } from "../prompt/messages.ts";
 import type { Agent } from "../protocol/assignment.ts";
@@ -136,6 +137,9 @@ export class Conversation {
           // Redacted on the way in: both shorten what they quote, and half a secret would no longer be found.
           const event = secrets.redactAll(raw);
           this.reading.observe(event);
+          // Only after a failure: a browser's chatter is not worth an interruption.
+          const blocked = event.type === "tool-result" && !event.ok && confinement()?.egress.news();
+          if (blocked) session.steer(blocked);
           if (!scope.signal.aborted) intervene(this.#watchdog.observe(event, Date.now()));
         },
       });

@@ -3,15 +3,18 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
-import { canConfine } from "../process/confine.ts";
+import { canConfine, confinement, useConfinement } from "../process/confine.ts";
 import { within } from "../process/signals.ts";
 import { parseSetupSecrets } from "../secrets.ts";
 import { type Baseline, takeBaseline } from "../workspace/changes.ts";
 import { checkOut, type Repository } from "../workspace/checkout.ts";
-import { changedOnBranch } from "../workspace/history.ts";
+import { changedOnBranch, hasCommitsBeyond } from "../workspace/history.ts";
 import type { Run } from "./context.ts";
 import { type Command, commandsFor, spelledOut } from "./scope.ts";
 import { needsRoot, runSetup, type SetupOutcome } from "./setup.ts";
+
+/** The part of the job's folder that agents can see. */
+const SHARED = "shared";
 
 interface Installed {
   /** The settings that set-up ran with. */
@@ -29,7 +32,11 @@ type SetUpRun = Pick<Run, "assignment" | "inputs" | "log" | "signal"> & {
 const UNCONFINED =
   "This runner allows no process namespace, so a fork's code could ask for the job's OIDC token. Use a Linux runner that allows one.";
 
-const settingsOf = ({ assignment: { setup, env } }: SetUpRun) => ({ setup, env });
+const settingsOf = ({ assignment: { setup, env, confinement } }: SetUpRun) => ({
+  setup,
+  env,
+  confinement: { ...confinement, sources: undefined },
+});
 
 /** What a job keeps from one run to the next: the history that it fetched, and what set-up installed and started. */
 export class JobState {
@@ -47,11 +54,13 @@ export class JobState {
 
   static async open(temp: string): Promise<JobState> {
     await mkdir(temp, { recursive: true });
-    return new JobState(await mkdtemp(join(temp, "legion-")));
+    const folder = await mkdtemp(join(temp, "legion-"));
+    await mkdir(join(folder, SHARED));
+    return new JobState(folder);
   }
 
   newFolder(): Promise<string> {
-    return mkdtemp(join(this.#folder, "work-"));
+    return mkdtemp(join(this.#folder, SHARED, "work-"));
   }
 
   async checkOut(run: SetUpRun): Promise<Repository> {
@@ -67,9 +76,25 @@ export class JobState {
     }
     this.#services.abort();
     this.#installed = undefined;
-    const repository = await checkOut(options);
+    // Both must have ended before either's failure is thrown, or the other would outlive the job.
+    const [checkedOut, confined] = [checkOut(options), this.#confine(run)];
+    await Promise.allSettled([checkedOut, confined]);
+    await confined;
+    const repository = await checkedOut;
     this.folders = { workspace: inputs.workspace, own: join(this.#folder, "repository") };
     return repository;
+  }
+
+  /** Each set-up gets a new one, so that nothing of an earlier agent's is there when trusted commands run. */
+  async #confine({ assignment, inputs, log }: SetUpRun): Promise<void> {
+    useConfinement(undefined);
+    if (!assignment.confinement) return;
+    // Docker leads out, so a judge and a fork's code never get it.
+    const docker = assignment.confinement.docker && assignment.setup !== undefined && !assignment.secretless;
+    const settings = { ...assignment.confinement, docker };
+    const { Confinement } = await import("../confinement/confinement.ts");
+    const folders = { folder: this.#folder, shared: join(this.#folder, SHARED) };
+    useConfinement(await Confinement.open({ settings, inputs, log, ...folders }));
   }
 
   /**
@@ -88,7 +113,7 @@ export class JobState {
     const setupSecrets = parseSetupSecrets(inputs.setupSecrets);
     for (const [name, value] of setupSecrets) log.mask(name, value);
     const commands = await neededCommands(run, repository);
-    const onBranch = commands.length > 0 && (await hasOwnCommits(repository));
+    const onBranch = commands.length > 0 && (await hasCommitsBeyond(repository, repository.base));
 
     // Services outlive the run, but a run that ends during set-up must end set-up.
     const services = within(new AbortController().signal);
@@ -97,14 +122,15 @@ export class JobState {
     run.heartbeats.working.throwIfAborted();
     run.heartbeats.working.addEventListener("abort", stop);
     const place = { workspace: inputs.workspace, folder: await this.newFolder(), onBranch };
-    const { exported, broken } = await runSetup({
-      assignment,
-      commands,
-      setupSecrets,
-      ...place,
-      log,
-      signal: services.signal,
-    });
+    const options = { assignment, commands, setupSecrets, ...place, log, signal: services.signal };
+    const confined = confinement();
+    const { exported, broken } = confined
+      ? await (await import("../confinement/setup.ts")).runConfinedSetup({
+          ...options,
+          confinement: confined,
+          repository,
+        })
+      : await runSetup(options);
     run.heartbeats.working.removeEventListener("abort", stop);
     run.heartbeats.working.throwIfAborted();
     if (broken && !(onBranch && assignment.writes)) throw broken.failure;
@@ -117,13 +143,10 @@ export class JobState {
 
   async close(): Promise<void> {
     this.#services.abort();
+    useConfinement(undefined);
     // The runner clears its temporary folder too, so what cannot be removed here does no harm.
     await rm(this.#folder, { recursive: true, force: true }).catch(() => undefined);
   }
-}
-
-async function hasOwnCommits({ inHistory, base, sha }: Repository): Promise<boolean> {
-  return sha !== base && (await inHistory(["rev-list", "-1", `${base}..${sha}`])).length > 0;
 }
 
 async function neededCommands({ assignment }: SetUpRun, repository: Repository): Promise<Command[]> {

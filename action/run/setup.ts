@@ -1,16 +1,19 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { type Environment, inheritedEnvironment, packageStores } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
 import { type Log, Tail } from "../log.ts";
 import { runLasting } from "../process/lasting.ts";
-import { runProcess, SHELL } from "../process/spawn.ts";
+import { readShared } from "../process/shared-files.ts";
+import { type ProcessEvent, type ProcessOptions, runProcess, SHELL } from "../process/spawn.ts";
 import type { Assignment } from "../protocol/assignment.ts";
 import { spellingsOf } from "../secrets.ts";
 import type { Command } from "./scope.ts";
 
-interface SetupOptions {
+export type Start = (command: Command, launch: ProcessOptions) => AsyncIterable<ProcessEvent>;
+
+export interface SetupOptions {
   assignment: Pick<Assignment, "setup" | "env">;
   /** Those of the config's commands that this work needs. */
   commands: Command[];
@@ -22,6 +25,8 @@ interface SetupOptions {
   log: Pick<Log, "line" | "group" | "drained">;
   /** Services that a command leaves running last until this is aborted. */
   signal: AbortSignal;
+  /** Under `confinement`, this decides where each command runs. */
+  start?: Start;
 }
 
 export interface SetupOutcome {
@@ -34,20 +39,21 @@ export interface SetupOutcome {
 /** Confinement takes `sudo` away. Playwright calls it for `--with-deps` and `install-deps`. */
 export const needsRoot = (command: string) => /(?:^|[\s;&|(/])(?:sudo|--with-deps|install-deps)(?:\s|$)/.test(command);
 
-const CONFINED = "It ran confined, as it does on a branch, so it could not use `sudo` without naming it.";
+const CONFINED = "It ran confined, so it could not use `sudo` without naming it.";
 
 /** Runs the config's `setup` up to the first command that fails. Throws if a secret is missing. */
 export async function runSetup(options: SetupOptions): Promise<SetupOutcome> {
   const { assignment, commands, setupSecrets, workspace, folder, log } = options;
   const { setup } = assignment;
-  if (!setup || commands.length === 0) return { exported: {} };
+  if (!setup || (commands.length === 0 && !options.start)) return { exported: {} };
   const secrets = pickSecrets(setup.secrets, setupSecrets);
   const files = { GITHUB_ENV: join(folder, "setup.env"), GITHUB_PATH: join(folder, "setup.path") };
-  await Promise.all(Object.values(files).map((file) => writeFile(file, "")));
+  // What an earlier call exported stays.
+  await Promise.all(Object.values(files).map((file) => writeFile(file, "", { flag: "a" })));
 
   const shared: Environment = { ...inheritedEnvironment(), ...packageStores(), ...assignment.env };
   const base = { ...shared, GITHUB_WORKSPACE: workspace, RUNNER_TEMP: folder, ...setup.env, ...secrets };
-  let exported: Environment = {};
+  let exported = await readExports(files, shared.PATH);
   let broken: SetupOutcome["broken"];
   for (const [index, command] of commands.entries()) {
     try {
@@ -63,10 +69,11 @@ export async function runSetup(options: SetupOptions): Promise<SetupOutcome> {
 }
 
 async function runCommand(
-  { run: command, directory = "." }: Command,
+  given: Command,
   env: Environment,
-  { onBranch, workspace, log, signal }: SetupOptions,
+  { onBranch, workspace, log, signal, start }: SetupOptions,
 ): Promise<void> {
+  const { run: command, directory = "." } = given;
   const cwd = join(workspace, directory);
   if (!existsSync(cwd)) {
     const remedy = "Correct its `directory` in .github/legion.yml.";
@@ -76,13 +83,14 @@ async function runCommand(
   const launch = { command: SHELL, args, cwd, env, signal };
   const confined = onBranch && !needsRoot(command);
   await log.group(`Set-up: ${command.trim().split("\n")[0]}`, async () => {
-    if (onBranch && !confined) log.line("This command needs `sudo`, so it runs unconfined on the branch's files.");
+    if (!start && onBranch && !confined)
+      log.line("This command needs `sudo`, so it runs unconfined on the branch's files.");
     const tail = new Tail();
-    for await (const event of confined ? runLasting(launch, log) : runProcess(launch)) {
+    for await (const event of start?.(given, launch) ?? (confined ? runLasting(launch, log) : runProcess(launch))) {
       await log.drained(signal);
       if (event.type !== "exit") tail.add(log.line(event.line));
       else if (!event.ok) {
-        const hint = confined && /\bsudo\b/.test(tail.after("")) ? ` ${CONFINED}` : "";
+        const hint = (start ? !needsRoot(command) : confined) && /\bsudo\b/.test(tail.after("")) ? ` ${CONFINED}` : "";
         throw new RunFailure("setup", tail.after(`The set-up command \`${command}\` ${event.how}.${hint}`));
       }
     }
@@ -100,8 +108,8 @@ function pickSecrets(names: string[], given: Map<string, string>): Environment {
 }
 
 async function readExports(files: { GITHUB_ENV: string; GITHUB_PATH: string }, path?: string): Promise<Environment> {
-  const exported = parseEnvFile(await readFile(files.GITHUB_ENV, "utf8"));
-  const folders = (await readFile(files.GITHUB_PATH, "utf8")).split(/\r?\n/).filter(Boolean);
+  const exported = parseEnvFile(await readShared(files.GITHUB_ENV));
+  const folders = (await readShared(files.GITHUB_PATH)).split(/\r?\n/).filter(Boolean);
   if (folders.length === 0) return exported;
   return { ...exported, PATH: [...folders.reverse(), exported.PATH ?? path].filter(Boolean).join(delimiter) };
 }

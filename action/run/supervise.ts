@@ -1,5 +1,6 @@
 import { Refused } from "../app-client.ts";
 import { RunFailure } from "../failure.ts";
+import { accountOfConfinement } from "../process/confine.ts";
 import { abortAfter, scoped, within } from "../process/signals.ts";
 import type { Assignment } from "../protocol/assignment.ts";
 import type { Failure, Report } from "../protocol/messages.ts";
@@ -60,7 +61,13 @@ export function supervise(job: ClaimedJob, kept: JobState, assignment: Assignmen
         : explained(cause, kept.folders);
       outcome = { failure, changes: [] };
     }
-    const reported = { ...heartbeats.progress, stepped_up: steppedUp, notes: [...notes].slice(0, MOST_NOTES) };
+    const confined = await accountOfConfinement({ asked: assignment.confinement !== undefined, secrets });
+    const reported = {
+      ...heartbeats.progress,
+      confined,
+      stepped_up: steppedUp,
+      notes: [...notes].slice(0, MOST_NOTES),
+    };
     if ("result" in outcome) return { ...reported, ...outcome, outcome: "finished", will_wait: idle_seconds > 0 };
     const { kind, message, retryAfterSeconds } = outcome.failure;
     const failure: Failure = {

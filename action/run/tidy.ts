@@ -1,8 +1,8 @@
-import { writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { type Environment, withProjectPrograms } from "../environment.ts";
 import { Tail } from "../log.ts";
 import { confine } from "../process/confine.ts";
+import { writeShared } from "../process/shared-files.ts";
 import { abortAfter, scoped } from "../process/signals.ts";
 import { runProcess, SHELL, shellWord } from "../process/spawn.ts";
 import { QuickCheck } from "../protocol/checks.ts";
@@ -69,7 +69,7 @@ async function fixersOf({ assignment }: Run, { repository, folder }: Tidying): P
   const hooks = await readTrusted(repository, HOOKS);
   if (hooks === undefined) return [];
   const config = join(folder, HOOKS);
-  await writeFile(config, hooks);
+  await writeShared(config, hooks);
   const run = `pre-commit run --color never --config ${shellWord(config)} --files`;
   return [{ name: "pre-commit", run, faultsIn: hookFaultsIn }];
 }

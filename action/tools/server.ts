@@ -4,6 +4,7 @@ import { createServer, type Socket } from "node:net";
 import { z } from "zod";
 import type { McpServer } from "../agents/agent.ts";
 import { messageOf } from "../failure.ts";
+import { confinement } from "../process/confine.ts";
 import type { Secrets } from "../secrets.ts";
 import type { Tool } from "./tool.ts";
 
@@ -43,6 +44,7 @@ export async function serveTools(options: ToolServerOptions): Promise<McpServer>
   await once(listener.listen({ port: 0, host: "127.0.0.1", signal }), "listening");
   const address = listener.address();
   if (typeof address !== "object" || !address) throw new Error("Legion's tools found no loopback port to listen on.");
+  await confinement()?.admit(address.port, signal);
   const env = { LEGION_TOOLS_PORT: String(address.port), LEGION_TOOLS_PASS: String(pass) };
   return { name: "legion", command: process.execPath, args: ["-e", RELAY], env };
 }

@@ -12,6 +12,10 @@ export async function readTrusted({ inHistory, trusted }: Repository, path: stri
   return /^\w+ blob \d+\n(.*)\n$/s.exec(output)?.[1];
 }
 
+export async function hasCommitsBeyond({ inHistory, sha }: Repository, tip: string): Promise<boolean> {
+  return sha !== tip && (await inHistory(["rev-list", "-1", `${tip}..${sha}`])).length > 0;
+}
+
 /** The files that the checkout's own commits have changed. */
 export async function changedOnBranch({ inHistory, base, sha }: Repository): Promise<string[]> {
   if (sha === base) return [];

@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Sandbox } from "../sandbox/start.ts";
 import { readConfigFile } from "./config-file.ts";
 import { EXIT, interruption } from "./exit.ts";
+import { NOT_A_BOUNDARY } from "./local/confine.ts";
 import { InvalidConfig, type Preparation, prepare } from "./local/prepare.ts";
 import { createProgress } from "./local/progress.ts";
-import { inScratchFolder, NOT_A_BOUNDARY, startLocal } from "./local/session.ts";
+import { inScratchFolder, startLocal } from "./local/session.ts";
 import { readSource } from "./local/source.ts";
 import type { Output } from "./output.ts";
 
@@ -30,9 +31,9 @@ export async function serveSandbox(call: SandboxCall, output: Output): Promise<n
     const preparation = await prepare({ file, checks, ci, usesPython, probe }).catch((error: unknown): Preparation => {
       // The repository's own config can be mended with a push, as on GitHub.
       if (!(error instanceof InvalidConfig) || call.config !== undefined) throw error;
-      return { checks: ci ? checks : {}, secrets: {}, obstacles: [error.message] };
+      return { checks: ci ? checks : {}, secrets: {}, obstacles: [error.message], caution: NOT_A_BOUNDARY };
     });
-    for (const obstacle of [...preparation.obstacles, NOT_A_BOUNDARY]) output.warn(obstacle);
+    for (const obstacle of [...preparation.obstacles, preparation.caution]) output.warn(obstacle);
 
     const progress = createProgress(output);
     const sandbox = await startLocal({ dir, source, preparation, output, onCheck: progress.check });

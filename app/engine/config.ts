@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { E2eSettings, Price } from "../../action/protocol/assignment.ts";
 import { CodebaseSettings, LESSONS_FOLDER } from "../../action/protocol/codebase.ts";
+import { ConfinementSettings } from "../../action/protocol/confinement.ts";
 import { ROLES, type Role } from "../../action/protocol/results.ts";
 import { WatchdogSettings } from "../../action/protocol/watchdog.ts";
 import { nearest } from "../text/words.ts";
@@ -89,6 +90,8 @@ const WORKER_KEYS = {
   /** `true` stands for the repository's pre-commit hooks. */
   tidy: z.union([z.boolean(), Commands]).default(true),
   watchdog: WatchdogSettings.prefault({}),
+  // A bare `confinement:` must not be dropped, as other empty sections are.
+  confinement: z.preprocess((given) => given ?? {}, z.strictObject(ConfinementSettings.shape)).optional(),
 };
 
 const LessonsFolder = Text.regex(

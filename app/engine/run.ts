@@ -1,4 +1,5 @@
 import type { Agent } from "../../action/protocol/assignment.ts";
+import type { Confined } from "../../action/protocol/confinement.ts";
 import type { Failure } from "../../action/protocol/messages.ts";
 import type { Escalation, Role } from "../../action/protocol/results.ts";
 
@@ -74,6 +75,8 @@ export interface Run<Result = unknown> {
   /** The stronger agent that took over on the way. */
   takenOverBy?: Agent;
   notes?: string[];
+  /** As its worker reported it. */
+  confined?: Confined;
   /** Its edits that the App may not make. */
   forPerson?: { paths: string[]; patch: string };
   /** The keys of the commands whose words it was given. */

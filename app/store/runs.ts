@@ -12,7 +12,7 @@ export type RunSpec = Pick<Run, "step" | "request" | "epoch" | "sha" | "trustedS
 };
 
 export type RunOutcome = Partial<
-  Pick<Run, "result" | "escalation" | "failure" | "changedFiles" | "takenOverBy" | "notes" | "forPerson">
+  Pick<Run, "result" | "escalation" | "failure" | "changedFiles" | "takenOverBy" | "notes" | "forPerson" | "confined">
 >;
 
 export type StoredRun = Run & RunSpec & { taskId: number; jobId: string | undefined; told: string[] };

@@ -106,12 +106,22 @@ export async function startApp(assignment, replies = {}) {
 }
 
 /** Starts the built action as a runner would. `run` is a command agent's; `assignment` overrides the rest. */
-export async function startAction({ run, assignment, replies, inputs, env, folder = temporaryFolder(), ...contents }) {
+export async function startAction({
+  run,
+  assignment,
+  replies,
+  inputs,
+  env,
+  folder = temporaryFolder(),
+  through = [],
+  ...contents
+}) {
   const checkout = makeRepository(folder, contents);
   const agent = { name: "scripted", cli: "command", family: "in-house", run };
   const app = await startApp(anAssignment({ agent, checkout, env: { OUT: folder }, ...assignment }), replies);
   const given = { job: "job-1", "app-url": app.url, "github-token": GITHUB_TOKEN, ...inputs };
-  const child = spawn(process.execPath, [join(ROOT, "dist/action/main.js")], {
+  const [program, ...args] = [...through, process.execPath, join(ROOT, "dist/action/main.js")];
+  const child = spawn(program, args, {
     env: {
       PATH: process.env.PATH,
       HOME: folder,

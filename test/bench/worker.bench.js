@@ -36,7 +36,7 @@ function makeRepository(folder) {
 }
 
 /** Runs the action against a stand-in for the App, which is also a model that refuses every request. */
-async function runAction({ folder, sha, agent }) {
+async function runAction({ folder, sha, agent, confinement }) {
   const seen = { loggedBytes: 0 };
   const server = createServer(async (request, response) => {
     const body = await text(request);
@@ -51,7 +51,7 @@ async function runAction({ folder, sha, agent }) {
   const home = mkdtempSync(join(folder, "job-"));
   const assignment = {
     ...{ run: "1", step: "implement", role: "implementer", writes: true, timeout_minutes: 5 },
-    ...{ handoffs: {}, feedback: [], env: {}, checkout: { sha, trusted: sha } },
+    ...{ handoffs: {}, feedback: [], env: {}, checkout: { sha, trusted: sha }, confinement },
     agent: { ...agent, base_url: `${url}/model/v1` },
     issue: { key: "#1", title: "Greet", body: "Say hello.", url },
   };
@@ -138,6 +138,20 @@ export default async function bench({ report, folder }) {
     unit: "ms",
     atMost: 5000,
     baseline,
+  });
+
+  // A confined agent can touch nothing here, so both kinds tell the time in their result. They alternate, to share any load.
+  const clock = { ...command(""), run: `echo "{\\"summary\\": \\"$(date +%s%3N)\\"}" > "$LEGION_RESULT"` };
+  const startOf = async (confinement) => {
+    const { report, startedAt } = await runAction({ ...job, agent: clock, confinement });
+    return Number(report.result.summary) - startedAt;
+  };
+  const pairs = [];
+  for (let round = 0; round < 7; round++) pairs.push([await startOf(undefined), await startOf({})]);
+  report({
+    name: "What confinement adds to that start",
+    ...{ value: median(pairs.map(([plain, confined]) => confined - plain)), unit: "ms", atMost: 500 },
+    baseline: { name: "an unconfined start", value: median(pairs.map(([plain]) => plain)) },
   });
 
   if (spawnSync("claude", ["--version"], { env: { PATH: process.env.PATH, HOME: folder } }).status === 0) {

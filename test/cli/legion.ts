@@ -37,9 +37,10 @@ export function repositoryWith(files) {
  * Starts the built command with no keys and no terminal. `temp` is where it keeps its sandbox.
  * `asInstalled` starts the very files that users get, and not their quicker bundle.
  */
-export function start(args, { cwd = folderWith(), env = {}, asInstalled = false } = {}) {
+export function start(args, { cwd = folderWith(), env = {}, asInstalled = false, through } = {}) {
   const temp = folderWith();
-  const child = spawn(process.execPath, [...(asInstalled ? [COMMAND] : BUNDLED), ...args], {
+  const [program, ...first] = [...(through?.(cwd, temp) ?? []), process.execPath];
+  const child = spawn(program, [...first, ...(asInstalled ? [COMMAND] : BUNDLED), ...args], {
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd, TMPDIR: temp, ...env },
     stdio: ["ignore", "pipe", "pipe"],

@@ -52,7 +52,7 @@ export function workerFor(job, appUrl) {
     return (await (await fetch(url, { headers })).json()).value;
   };
   const claim = async ({ token, providers = [] } = {}) =>
-    call(ROUTES.claim, token ?? (await mint()), { job: job.inputs.job, providers });
+    call(ROUTES.claim, token ?? (await mint()), { job: job.inputs.job, confines: true, providers });
   return { job, call, mint, claim };
 }
 

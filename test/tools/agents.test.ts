@@ -45,7 +45,7 @@ function repositoryConfig(marker) {
 const toolsIn = ({ body }) =>
   body.tools
     .flatMap((tool) => tool.functionDeclarations ?? [tool.function ?? tool])
-    .map(({ name }) => name)
+    .map(({ name, type }) => name ?? type)
     .sort();
 
 describe.each([
@@ -61,9 +61,18 @@ describe.each([
   {
     cli: "codex",
     model: "gpt-5.5",
-    read: (path) => TOOLS.codex.shell(`cat ${path}`),
+    read: (path) => callsTool("mcp__files::read_file", { path }),
     write: (path, content) =>
       TOOLS.codex.shell(`apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch\nEND`),
+    // Its patches are refused, and its search finds the tools that read.
+    readOnly: [
+      "apply_patch",
+      "list_mcp_resource_templates",
+      "list_mcp_resources",
+      "read_mcp_resource",
+      "tool_search",
+      "view_image",
+    ],
   },
   {
     cli: "opencode",
@@ -156,13 +165,7 @@ describe.each([
     writeFileSync(secret, "NOT_FOR_THE_MODEL");
     writeFileSync(diff, "+TOTAL = 0");
     const { take, requests, workspace } = await open(
-      [
-        shell(`touch ${marker}`),
-        read("shop/prices.py"),
-        read(diff),
-        ...(readOnly ? [read(secret)] : []),
-        handsBack({ summary: "No." }),
-      ],
+      [shell(`touch ${marker}`), read("shop/prices.py"), read(diff), read(secret), handsBack({ summary: "No." })],
       { files: { "shop/prices.py": "UNCHANGED_PRICE = 3\n", ...repositoryConfig(marker) } },
     );
     const listing = () => readdirSync(workspace, { recursive: true }).sort();
@@ -175,7 +178,7 @@ describe.each([
     expect(events.at(-1), JSON.stringify(events)).toEqual({ type: "result", value: { summary: "No." } });
     expect(existsSync(marker)).toBe(false);
     expect(listing()).toEqual(before);
-    if (readOnly) expect(toolsIn(requests[0])).toEqual(readOnly);
+    expect(toolsIn(requests[0])).toEqual(readOnly);
     const { text } = requests.at(-1);
     for (const seen of ["UNCHANGED_PRICE", "+TOTAL = 0"])
       expect(text.includes(seen), JSON.stringify(events)).toBe(true);

@@ -49,6 +49,7 @@ test("Claude Code finds a broken page in Chromium and sends it back with a scree
       roles: { default: "author", tester: "tester" },
       pipeline: ["implement", "test", "merge"],
       e2e: site.e2e,
+      confinement: {},
     },
     runner: (context) =>
       processRunner({

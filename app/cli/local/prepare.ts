@@ -9,6 +9,7 @@ import { configuredChecks, countsAs } from "../../features/checks/required.ts";
 import { FEATURES } from "../../features.ts";
 import { type ConfigFile, keysSetIn, listErrors, USUAL_CONFIG } from "../config-file.ts";
 import { plainText } from "../plain-text.ts";
+import { confineIfAble } from "./confine.ts";
 import { type Probe, usualCommands } from "./python-checks.ts";
 
 /** What the sandbox needs beside the repository. */
@@ -19,6 +20,8 @@ export interface Preparation {
   secrets: Record<string, string>;
   /** What would keep a task from being merged, each with its remedy. */
   obstacles: string[];
+  /** What agents and checks can reach on this machine. */
+  caution: string;
 }
 
 interface PrepareOptions {
@@ -39,8 +42,9 @@ export async function prepare({ file, checks: given, ci, usesPython, probe }: Pr
   // The file as written is judged first, so that errors carry its own line numbers.
   validate(original);
   const required = requireByDefault(original.text, Object.keys(given));
-  const text = usesPython ? required : proveByDefault(required, given);
-  const config = validate({ name: "--check", text });
+  const proving = usesPython ? required : proveByDefault(required, given);
+  const config = validate({ name: "--check", text: proving });
+  const { text, caution } = await confineIfAble(proving, config);
 
   const isGiven = (required: string) => Object.keys(given).some((name) => countsAs(required, name));
   const uncovered = ci ? requiredChecks(config).filter((name) => !isGiven(name)) : [];
@@ -51,6 +55,7 @@ export async function prepare({ file, checks: given, ci, usesPython, probe }: Pr
 
   return {
     config: file || text ? text : undefined,
+    caution,
     checks: ci ? { ...given, ...usual } : {},
     secrets: fromEnvironment([...Object.values(PROVIDER_KEYS), ...config.setup_secrets]),
     obstacles: [

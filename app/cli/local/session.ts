@@ -12,10 +12,6 @@ import type { Output } from "../output.ts";
 import type { Preparation } from "./prepare.ts";
 import type { Source } from "./source.ts";
 
-export const NOT_A_BOUNDARY =
-  "The sandbox is not a security boundary: agents and checks run on this machine as you, " +
-  "and can reach your files and your network.";
-
 interface LocalOptions {
   dir: string;
   source: Source;

@@ -3,7 +3,6 @@ import { UserError } from "../../errors.ts";
 import { keysSetIn, readConfigFile } from "../config-file.ts";
 import { WrongCall } from "../exit.ts";
 import { type Preparation, prepare, validate } from "../local/prepare.ts";
-import { NOT_A_BOUNDARY } from "../local/session.ts";
 import { readSource, type Source } from "../local/source.ts";
 import type { Output } from "../output.ts";
 import { createExample, type ExampleName, exampleGoal, withScriptedAgents } from "./example.ts";
@@ -52,6 +51,6 @@ export async function setStage(
   if (preparation.obstacles.length > 0) throw new UserError(preparation.obstacles.join("\n"));
 
   if (scripted) output.say("The agents are scripted: no model is called, and no key is needed.");
-  else output.warn(NOT_A_BOUNDARY);
+  if (!scripted || keysSetIn(file?.text ?? "").confinement !== undefined) output.warn(preparation.caution);
   return { source, preparation, scripted, issue: issueFor(call.goal ?? (await exampleGoal(example))) };
 }

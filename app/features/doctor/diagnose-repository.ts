@@ -36,7 +36,9 @@ export function diagnoseRepository(facts: RepositoryFacts): Finding[] {
   return [
     ...diagnoseWorkflow(facts.workflow),
     ...diagnoseConfig(loaded, facts),
-    ...(loaded.ok ? [...ofChecks(loaded.config), ...diagnoseRules(loaded.config, facts)] : []),
+    ...(loaded.ok
+      ? [...diagnoseConfinement(loaded.config), ...ofChecks(loaded.config), ...diagnoseRules(loaded.config, facts)]
+      : []),
   ];
 }
 
@@ -54,6 +56,17 @@ function diagnoseConfig(loaded: LoadedConfig, { granted, features }: RepositoryF
     return [failure(says, "Grant the App the organisation permission Members (read), or list logins.")];
   }
   return [ok(loaded.path ? `${code(loaded.path)} is valid.` : "There is no config, so the defaults apply.")];
+}
+
+function diagnoseConfinement({ confinement }: Config): Finding[] {
+  const { ok, warning } = findingsOn("Confinement");
+  if (!confinement) {
+    const says = "Agents are not confined: they can reach any host, the runner's files and its Docker socket.";
+    return [warning(says, "Add the line `confinement: {}` to the config. It needs a Linux runner.")];
+  }
+  if (!confinement.docker) return [ok("The config confines every agent, and all of a change's code.")];
+  const says = "`confinement.docker` lets an agent become root on the runner, read the model keys and reach any host.";
+  return [warning(says, "Start containers in `setup` instead, and remove that key.")];
 }
 
 const hasStep = (config: Config, step: string) => config.pipeline.some((entry) => splitEntry(entry).name === step);

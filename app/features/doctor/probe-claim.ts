@@ -94,6 +94,7 @@ function trialAssignment(given: {
     writes: false,
     setup: { commands: config.setup, env: config.setup_env, secrets: config.setup_secrets },
     env: config.env,
+    confinement: config.confinement,
     timeout_minutes: Math.min(config.limits.run_minutes, TRIAL_MINUTES),
     brief: { suites, revert: [], timeout_minutes },
   });

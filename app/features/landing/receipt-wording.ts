@@ -76,6 +76,13 @@ function cutDown(receipt: Receipt, { items, characters }: (typeof CUTS)[number])
     // These matter most to whoever audits the merge, so they are the last to be cut.
     overrules: overrules.slice(0, items * 20).map((one) => ({ ...one, what: short(one.what), why: short(one.why) })),
     flaky_checks: flaky_checks.slice(0, items).map(short),
+    confinement: receipt.confinement.map((group) => ({
+      ...group,
+      runs: group.runs.slice(0, items * 20),
+      reached: group.reached.slice(0, items),
+      blocked: group.blocked.slice(0, items),
+      ports: group.ports.slice(0, items),
+    })),
   };
 }
 
@@ -116,6 +123,23 @@ function headline({ pull_request: pull, merge, all_gates_passed, records_lost, o
   );
 }
 
+const CONFINED = {
+  full: "Confined by bubblewrap, in files and network",
+  processes: "Not confined, but kept from the worker's own process",
+  none: "Not confined",
+  unreported: "The worker did not say how these were confined",
+};
+
+function confinedLine({ level, docker, runs, reached, blocked, ports }: Receipt["confinement"][number]): string {
+  const steps = listed([...new Set(runs.map(({ step }) => code(step)))]);
+  const open = [...reached, ...ports.map((port) => `localhost:${port}`)];
+  return [
+    `${CONFINED[level]}${docker ? ", **but with Docker, which leads out**" : ""}: ${count(runs.length, "run")} of ${steps}.`,
+    ...(open.length > 0 ? [`Let through: ${listedUpTo(10, open.map(code))}.`] : []),
+    ...(blocked.length > 0 ? [`Blocked: ${listedUpTo(10, blocked.map(code))}.`] : []),
+  ].join(" ");
+}
+
 function particulars(receipt: Receipt): string {
   const { pull_request: pull, requirements, gates, overrules, flaky_checks, models } = receipt;
   const approvers = listed(requirements.approved_by.map(code));
@@ -150,6 +174,7 @@ function particulars(receipt: Receipt): string {
         dollars(cost_usd),
       ]),
     ),
+    ...receipt.confinement.map(confinedLine),
     `Cost in all: ${dollars(receipt.cost_usd)}.`,
     estimateNote(receipt.estimated_models),
   );

@@ -57,6 +57,7 @@ export function receiptOf({ snapshot, pull, steps: known, merge, forgotten = fal
     overrules: steps.flatMap(({ name, record }) => (record?.overrules ?? []).map((one) => ({ gate: name, ...one }))),
     flaky_checks: [...new Set(entries(ledger, "flaky").flatMap(({ checks }) => checks))],
     models: modelsOf(runs),
+    confinement: confinementOf(runs),
     cost_usd: costOf(runs),
     estimated_models: estimatedIn(runs),
   };
@@ -89,6 +90,24 @@ function modelsOf(runs: Run[]) {
     if (!first?.agent) return [];
     const { name: agent, model, family } = first.agent;
     return [{ role: first.request.role, agent, model, family, runs: group.length, cost_usd: costOf(group) }];
+  });
+}
+
+/** Runs that were confined alike share an entry. `unreported` is for one that crashed, or had an older worker. */
+function confinementOf(runs: Run[]) {
+  const ran = runs.filter(({ status, costUsd, confined }) => confined || costUsd > 0 || status === "succeeded");
+  const keyOf = ({ confined }: Run) => `${confined?.level} ${confined?.docker}`;
+  return [...new Set(ran.map(keyOf))].map((key) => {
+    const group = ran.filter((run) => keyOf(run) === key);
+    const accounts = group.flatMap(({ confined }) => confined ?? []);
+    return {
+      level: accounts[0]?.level ?? ("unreported" as const),
+      docker: accounts[0]?.docker ?? false,
+      runs: group.map(({ id, step }) => ({ id, step })),
+      reached: [...new Set(accounts.flatMap(({ reached }) => reached))],
+      blocked: [...new Set(accounts.flatMap(({ blocked }) => blocked))],
+      ports: [...new Set(accounts.flatMap(({ ports }) => ports))],
+    };
   });
 }
 

@@ -122,6 +122,9 @@ function configText(given: {
   return [
     `# yaml-language-server: $schema=${appUrl}${SCHEMA_PATH}\n# Every key is optional. With no \`agents\`, Legion uses the models whose keys the repository has.\n`,
     setup.length > 0 && section("Run on the worker before an agent starts.", { setup }),
+    section("Agents reach only the workspace, your package sources and these hosts. This needs a Linux runner.", {
+      confinement: { allow_hosts: [] },
+    }),
     hasCi && section("Nothing merges until these have passed.", { checks: { required } }),
     (tested?.testCommand || tested?.prepare) &&
       section("Runs a change's tests. Some must fail without it, and all must pass with it.", {

@@ -61,6 +61,10 @@ export function assignmentFor(
       : { commands: config.setup, env: config.setup_env, secrets: request.secretless ? [] : config.setup_secrets },
     secretless: request.secretless,
     env: config.env,
+    confinement: config.confinement && {
+      ...config.confinement,
+      sources: Object.assign({}, ...runs.map(({ confined }) => confined?.sources)),
+    },
     timeout_minutes: config.limits.run_minutes,
     brief: request.brief,
     skills: request.skills,

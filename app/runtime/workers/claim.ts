@@ -14,6 +14,9 @@ import { type VerifyToken, wrongClaim } from "./caller.ts";
 import { gatherFor, startRun } from "./start-run.ts";
 
 const HEARTBEAT_SECONDS = 5;
+const TOO_OLD =
+  "The config asks for `confinement`, and this worker is too old to give it, so no agent was started. " +
+  "Have .github/workflows/legion.yml call the App's own release.";
 
 const KEYS_BY_NAME = "Keys are repository secrets, which .github/workflows/legion.yml passes on by name.";
 const HOLDS_SECRETS =
@@ -59,8 +62,10 @@ export async function claim(
   const own = configForTask(config, await loadLedger(db, job.task_id), features);
   // A proof needs no model.
   const lacking = run.request.role === "prover" ? undefined : castingProblem(own, features, providers);
+  const unconfined = config.confinement && !given.confines ? TOO_OLD : undefined;
   const problem =
-    run.request.secretless && !given.secretless ? HOLDS_SECRETS : lacking && `${lacking}\n${KEYS_BY_NAME}`;
+    unconfined ??
+    (run.request.secretless && !given.secretless ? HOLDS_SECRETS : lacking && `${lacking}\n${KEYS_BY_NAME}`);
   const workflow_run_id = String(claims.run_id);
   const [url, gathered] = await Promise.all([
     job.url ?? readWorkflowRun(api, workflow_run_id).then((found) => found.url),

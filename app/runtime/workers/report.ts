@@ -48,6 +48,7 @@ export async function report(services: Services, caller: Caller, request: Call):
   const governed = { task: await loadTask(db, job.task_id), config: await configOf(services, job, run) };
   if (judged.outcome.failure?.kind === "rate-limit") await slowDown(services, { ...governed, by: "provider" });
   else if (sent.usage.cost_usd > 0) await governSpending(services, { ...governed, run });
+  judged.outcome.confined = sent.confined;
   if (sent.stepped_up) judged.outcome.takenOverBy = assignment.helpers.stronger;
   await finish(services, { job, run, judged, idleSeconds: sent.will_wait ? assignment.idle_seconds : 0 });
   return { ok: true };

@@ -1,9 +1,9 @@
 // legion-page SCRIPT: opens the application in a browser, runs the script, and exits with 1 if it throws.
-// The action's wrapper gives the first two arguments: a file beside Playwright, and the launch options.
+// The action's wrapper gives the first two arguments: a file beside Playwright, and its options.
 const { createRequire } = require("node:module");
 const { join } = require("node:path");
 
-const [playwrightNeighbour, launchOptions, script] = process.argv.slice(2);
+const [playwrightNeighbour, options, script] = process.argv.slice(2);
 const { LEGION_E2E_URL: baseURL, LEGION_E2E_SCREENSHOTS: screenshots } = process.env;
 const AsyncFunction = (async () => {}).constructor;
 
@@ -15,8 +15,9 @@ async function main() {
   if (!script?.trim()) throw new Error(`Give a script: legion-page 'await expect(page).toHaveTitle("Shop")'`);
   const play = new AsyncFunction("page", "expect", script);
   const { chromium, expect } = createRequire(playwrightNeighbour)("playwright/test");
-  const browser = await chromium.launch(JSON.parse(launchOptions));
-  const page = await browser.newPage({ baseURL });
+  const { launchOptions, contextOptions } = JSON.parse(options);
+  const browser = await chromium.launch(launchOptions);
+  const page = await browser.newPage({ ...contextOptions, baseURL });
   page.setDefaultTimeout(15_000);
   page.on("pageerror", (error) => console.log(`The page threw: ${error.message}`));
   playing = true;

@@ -27,6 +27,7 @@ function findingsWith({
   workflow,
   edit = ["", ""],
   config = "",
+  confinement = "confinement: {}",
   checks,
   ci,
   rules,
@@ -34,7 +35,7 @@ function findingsWith({
   probe,
   run,
 }) {
-  const loaded = { ...parseConfig(config), path: ".github/legion.yml" };
+  const loaded = { ...parseConfig(`${config}\n${confinement}`), path: ".github/legion.yml" };
   const asked = app?.permissions ?? GRANTS;
   return [
     ...diagnoseApp({
@@ -151,6 +152,8 @@ test.each([
   ["failure", "cannot start", "`setup` install", tests("broken")],
   ["failure", "finds no test", "tdd.command", tests("empty")],
   ["warning", "ran out of time", "tdd.timeout_minutes", tests("timed-out")],
+  ["warning", "not confined", "`confinement: {}`", { confinement: "" }],
+  ["warning", "become root", "in `setup`", { confinement: "confinement: {docker: true}" }],
   ["warning", "no process namespace", "Linux runner", trial({ confines: false })],
   ["warning", "were not tried", "version", { probe: { trial: undefined }, run: { conclusion: "success" } }],
   ["failure", "before it had finished", "log", { probe: { trial: undefined }, run: { conclusion: "failure" } }],

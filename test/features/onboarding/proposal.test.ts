@@ -58,8 +58,13 @@ test.each([
   ...[
     ["Go", ["go.mod", "a_test.go"], "go test ./...", "go mod download"],
     ["Rust", ["Cargo.toml", "a/Cargo.toml", "a/src/lib.rs"], "cargo test --workspace", "cargo fetch"],
-    ["Maven", ["pom.xml", "src/test/java/ATest.java"], "mvn -B test"],
-    ["Gradle", ["build.gradle.kts", "gradlew", "a/src/test/java/ATest.java"], "./gradlew test"],
+    ["Maven", ["pom.xml", "src/test/java/ATest.java"], "mvn -B test", "mvn -B --fail-never dependency:go-offline"],
+    [
+      "Gradle",
+      ["build.gradle.kts", "gradlew", "a/src/test/java/ATest.java"],
+      "./gradlew test",
+      "./gradlew --no-daemon testClasses || true",
+    ],
   ].map(([name, paths, tdd, setup]) => ({
     name: `${name} with tests`,
     files: Object.fromEntries(paths.map((path) => [path, ""])),
