@@ -68,7 +68,8 @@ const EQUIPMENT: { wanted(assignment: Assignment): boolean; load(): Promise<{ eq
   {
     wanted: (assignment) =>
       assignment.codebase !== undefined &&
-      (callsTools(assignment) || ["planner", "critic", "implementer", "reviewer", "retro"].includes(assignment.role)),
+      (callsTools(assignment) ||
+        ["architect", "planner", "critic", "implementer", "reviewer", "retro"].includes(assignment.role)),
     load: () => import("./codebase/worker/equip.ts"),
   },
 ];

@@ -7,7 +7,7 @@ import { apiOf, dependantsOf, dependenciesOf, filesAt, type Reached, testsFor, u
 import { count, shorten, some } from "./text.ts";
 
 export const DEFAULT_LIMIT = 30;
-const ANSWER_CHARACTERS = 8000;
+export const ANSWER_CHARACTERS = 8000;
 const MEMBERS_SHOWN = 20;
 
 export interface Question {
@@ -36,20 +36,29 @@ function query<T>(
   return (index, question) => {
     const { files, unknown } = filesAt(index, question.files ?? []);
     const all = unknown.length > 0 && files.length === 0 ? [] : find(index, { ...question, files });
-    const results = all.slice(0, question.limit ?? DEFAULT_LIMIT);
-    const lines = caveats(index, files, unknown);
-    let room = ANSWER_CHARACTERS - lines.join("\n").length - 100;
-    let shown = 0;
-    for (const line of results.map((result) => shorten(describe(result), ANSWER_CHARACTERS / 4))) {
-      room -= line.length + 1;
-      if (room < 0) break;
-      lines.push(line);
-      shown++;
-    }
-    if (all.length === 0) lines.push("Nothing found.");
-    if (shown < all.length) lines.push(`… and ${all.length - shown} more, ranked lower.`);
-    return { results, total: all.length, unknown, text: lines.join("\n") };
+    return answerOf(all, describe, { unknown, remarks: caveats(index, files, unknown), limit: question.limit });
   };
+}
+
+/** `remarks` come before the results. */
+export function answerOf<T>(
+  all: T[],
+  describe: (result: T) => string,
+  { unknown = [], remarks = [], limit = DEFAULT_LIMIT }: { unknown?: string[]; remarks?: string[]; limit?: number },
+): Answer {
+  const results = all.slice(0, limit);
+  const lines = [...remarks];
+  let room = ANSWER_CHARACTERS - lines.join("\n").length - 100;
+  let shown = 0;
+  for (const line of results.map((result) => shorten(describe(result), ANSWER_CHARACTERS / 4))) {
+    room -= line.length + 1;
+    if (room < 0) break;
+    lines.push(line);
+    shown++;
+  }
+  if (all.length === 0) lines.push("Nothing found.");
+  if (shown < all.length) lines.push(`… and ${all.length - shown} more, ranked lower.`);
+  return { results, total: all.length, unknown, text: lines.join("\n") };
 }
 
 /** An empty answer must not pass for "nothing depends on it" when the index could not know. */

@@ -18,30 +18,43 @@ export interface BuildOptions {
   previous?: CodebaseIndex | Promise<CodebaseIndex | undefined>;
   /** By default, the git on PATH with the repository that `root` is in. */
   git?: Git;
+  /** The languages to parse, by default all. */
+  languages?: string[];
 }
 
 /** Indexes the working tree as it is. A file that cannot be understood costs a warning, never the index. */
 export async function buildIndex(options: BuildOptions): Promise<{ index: CodebaseIndex; parsed: number }> {
   const root = realpathSync(options.root);
-  const { git = gitIn(root) } = options;
+  const { git = gitIn(root), languages } = options;
   const [{ files, problems }, head, previous] = await Promise.all([
     listFiles(root, git),
     readHead(git),
     options.previous,
   ]);
   const history = readHistory(git, head, previous?.history);
-  return assemble({ files, problems, previous, history, contentOf: (path) => read(`${root}/${path}`) });
+  return assemble({
+    files,
+    problems,
+    previous,
+    history,
+    languages,
+    contentOf: (path) => readRegular(`${root}/${path}`),
+  });
 }
 
 interface Parts extends Listing {
   previous: CodebaseIndex | undefined;
   history: Promise<History>;
+  languages?: string[];
   /** The content, or why there is none. */
   contentOf(path: string): Buffer | string | Promise<Buffer | string>;
 }
 
-export const isSource = (path: string): boolean =>
-  languageOf(path) !== undefined || LANGUAGES.some(({ settings }) => settings?.test(path));
+export const isSource = (path: string, languages?: string[]): boolean =>
+  LANGUAGES.some(
+    ({ name, extensions, settings }) =>
+      (extensions.test(path) || settings?.test(path)) && (languages?.includes(name) ?? true),
+  );
 
 export async function assemble(parts: Parts): Promise<{ index: CodebaseIndex; parsed: number }> {
   const { files, problems, previous, contentOf } = parts;
@@ -53,7 +66,7 @@ export async function assemble(parts: Parts): Promise<{ index: CodebaseIndex; pa
   const sources = new Map<string, Source>();
   let parsed = 0;
   for (const path of paths) {
-    if (!isSource(path)) continue;
+    if (!isSource(path, parts.languages)) continue;
     const extension = extensionOf(path);
     let source = known.get(`${extension}${files.get(path)}`);
     if (!source) {
@@ -86,7 +99,7 @@ const blobId = (content: Buffer): string =>
   createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 
 /** The content, or why there is none. Synchronous, which is several times faster for many small files. */
-function read(file: string): Buffer | string {
+export function readRegular(file: string): Buffer | string {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

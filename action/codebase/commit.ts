@@ -1,23 +1,22 @@
 import { type Blob, readBlobs } from "../workspace/history.ts";
 import { assemble, isSource, LARGEST_FILE_BYTES, TOO_LARGE } from "./build.ts";
+import type { Git } from "./git.ts";
 import { readHistory } from "./history.ts";
 import { INSTALLED, type Listing, SUBMODULE } from "./listing.ts";
 import type { CodebaseIndex } from "./model.ts";
 
 /** How much content one git process hands over, which bounds the memory that a large repository takes. */
-const BATCH_BYTES = 16 * 1024 * 1024;
-
-type GitWithInput = (args: string[], stdin?: string) => Promise<Buffer>;
+export const BATCH_BYTES = 16 * 1024 * 1024;
 
 /** A commit's regular files. It is read from git's objects, so nothing in a working tree has a say. */
 export interface Commit {
-  git: GitWithInput;
+  git: Git;
   sha: string;
   files: Map<string, Blob>;
   problems: Listing["problems"];
 }
 
-export async function listCommit(git: GitWithInput, sha: string): Promise<Commit> {
+export async function listCommit(git: Git, sha: string): Promise<Commit> {
   const commit: Commit = { git, sha, files: new Map(), problems: [] };
   const listing = String(await git(["ls-tree", "-r", "-z", "--long", sha]));
   for (const [, mode = "", id = "", size, path = ""] of listing.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)\0/g)) {
@@ -28,8 +27,8 @@ export async function listCommit(git: GitWithInput, sha: string): Promise<Commit
 }
 
 /** The index that a clean checkout of the commit would have. The clone must not be shallow. */
-export function indexCommit({ git, sha, files, problems }: Commit, previous?: CodebaseIndex) {
-  const sources = [...files.keys()].filter(isSource).sort();
+export function indexCommit({ git, sha, files, problems }: Commit, previous?: CodebaseIndex, languages?: string[]) {
+  const sources = [...files.keys()].filter((path) => isSource(path, languages)).sort();
   const known = new Set(Array.from(previous?.sources.values() ?? [], ({ id }) => id));
   let batch = new Map<string, Buffer>();
 
@@ -56,6 +55,7 @@ export function indexCommit({ git, sha, files, problems }: Commit, previous?: Co
     problems: [...problems],
     history: readHistory(git, { head: sha, shallow: false }, previous?.history),
     previous,
+    languages,
     contentOf,
   });
 }

@@ -18,6 +18,8 @@ export function isTest(index: CodebaseIndex, path: string): boolean {
 export const coverageOf = once((index: CodebaseIndex) => {
   const coverage = new Map<string, Map<string, number>>();
   const tests = index.paths.filter((path) => isTest(index, path));
+  for (const [path, { language, facts }] of linked(index).modules)
+    if (language.keepsTestsInside && facts.hasTests) coverage.set(path, new Map([[path, 1]]));
   if (tests.length === 0) return coverage;
   for (const [path, test] of namesakes(index, tests)) entry(coverage, path, () => new Map()).set(test, 1);
 

@@ -1,4 +1,6 @@
+import type { ImpactReport } from "../protocol/codebase.ts";
 import { type Companion, companionsOf, type Hotspot, hotspotsOf } from "./churn.ts";
+import { unique } from "./collections.ts";
 import { isTest } from "./coverage.ts";
 import type { CodebaseIndex } from "./model.ts";
 import { type CoveringTest, dependantsOf, filesAt, type Reached, testsFor } from "./queries.ts";
@@ -6,7 +8,7 @@ import { count, shorten, some } from "./text.ts";
 
 const REACH_DEPTH = 3;
 const LISTED = 25;
-const MOST_FINDINGS = { dependant: 8, test: 4, companion: 3, hotspot: 3 };
+const MOST_FINDINGS = { caller: 10, signature: 8, contract: 8, dependant: 8, test: 4, companion: 3, hotspot: 3 };
 const HOT = { rank: 10, commits: 5 };
 const FAITHFUL = { share: 0.6, commits: 3 };
 
@@ -26,40 +28,76 @@ export interface Impact {
   findings: ImpactFinding[];
 }
 
-/** What changing these files reaches, and what the list overlooks. To judge a deletion, use the index from before it. */
-export function impactOf(index: CodebaseIndex, listed: string[]): Impact {
-  const { files } = filesAt(index, listed);
-  const given = new Set(files);
-  const dependants = dependantsOf(index, files, REACH_DEPTH).filter(({ path }) => !isTest(index, path));
-  const tests = testsFor(index, files).filter(({ path }) => !given.has(path));
-  const hotspots = hotspotsOf(index)
-    .slice(0, HOT.rank)
-    .filter(({ path, commits }) => given.has(path) && commits >= HOT.commits);
-
-  const direct = [
-    ...bounded(dependants.filter(({ depth }) => depth === 1).map(overlookedDependant)),
-    ...bounded(tests.filter(({ depth }) => depth === 1).map(overlookedTest)),
-  ];
-  const companions = companionsOf(index, files).filter(
-    ({ path, share, commits }) =>
-      share >= FAITHFUL.share && commits >= FAITHFUL.commits && !direct.some((finding) => finding.path === path),
-  );
+/** The code and the tests that lie within a few imports of these files, nearest first. */
+export function reachOf(index: CodebaseIndex, files: string[]): Pick<Impact, "dependants" | "tests"> {
   return {
-    dependants: dependants.slice(0, LISTED),
-    tests: tests.slice(0, LISTED),
-    findings: [...direct, ...bounded(companions.map(overlookedCompanion)), ...bounded(hotspots.map(touchedHotspot))],
+    dependants: dependantsOf(index, files, REACH_DEPTH).filter(({ path }) => !isTest(index, path)),
+    tests: testsFor(index, files).filter(({ path }) => !files.includes(path)),
   };
 }
 
-/** The first few of one kind. The last of them says what was left out. */
-function bounded(findings: ImpactFinding[]): ImpactFinding[] {
-  const kept = findings.filter(({ kind }, position) => position < MOST_FINDINGS[kind]);
-  const rest = findings.slice(kept.length).map(({ path }) => path);
-  return kept.map((finding, position) => ({
-    ...finding,
-    title: shorten(finding.title, 200),
-    body: finding.body + (rest.length > 0 && position === kept.length - 1 ? ` Likewise: ${some(rest, 5)}.` : ""),
-  }));
+/** What usually changes with these files, and which of them are hot. */
+export function historyFindings(index: CodebaseIndex, files: string[], said: ImpactFinding[] = []): ImpactFinding[] {
+  const hotspots = hotspotsOf(index)
+    .slice(0, HOT.rank)
+    .filter(({ path, commits }) => files.includes(path) && commits >= HOT.commits);
+  const companions = companionsOf(index, files).filter(
+    ({ path, share, commits }) =>
+      share >= FAITHFUL.share && commits >= FAITHFUL.commits && !said.some((finding) => finding.path === path),
+  );
+  return bounded([...companions.map(overlookedCompanion), ...hotspots.map(touchedHotspot)]);
+}
+
+/** All that a change to these files could overlook, whatever it changes in them. */
+export function impactOf(index: CodebaseIndex, listed: string[]): Impact {
+  const { files } = filesAt(index, listed);
+  const { dependants, tests } = reachOf(index, files);
+  const direct = bounded([
+    ...dependants.filter(({ depth }) => depth === 1).map(overlookedDependant),
+    ...tests.filter(({ depth }) => depth === 1).map(overlookedTest),
+  ]);
+  return {
+    dependants: dependants.slice(0, LISTED),
+    tests: tests.slice(0, LISTED),
+    findings: [...direct, ...historyFindings(index, files, direct)],
+  };
+}
+
+/** For a plan or a change of which only the files are known. Importing one of them is no reason for a warning. */
+export function impactOfFiles(index: CodebaseIndex, listed: string[]): ImpactReport {
+  const { files } = filesAt(index, listed);
+  const { dependants, tests } = reachOf(index, files);
+  const paths = (all: { path: string }[]) => all.slice(0, LISTED).map(({ path }) => path);
+  return { dependants: paths(dependants), tests: paths(tests), findings: historyFindings(index, files) };
+}
+
+export const describeImpact = ({ dependants, tests, findings, symbols = [] }: ImpactReport): string =>
+  [
+    ...findings.map(({ severity, title, body }) => `- ${severity}: ${title}. ${body}`),
+    `Dependants, nearest first: ${dependants.join(", ") || "none found"}`,
+    `Other tests that cover it: ${tests.join(", ") || "none found"}`,
+    ...symbols.map(
+      ({ name, path, change, callers, tests }) =>
+        `${name} in ${path} (${change})\n    Used at: ${callers || "none found"}\n    Tests: ${tests || "none found"}`,
+    ),
+  ].join("\n");
+
+/** `brief` stands for a finding for which there is no room. Without it, its path does. */
+export type Draft = ImpactFinding & { brief?: string };
+
+/** The first few of each kind. The last of them says what was left out. */
+export function bounded(drafts: Draft[]): ImpactFinding[] {
+  return unique(drafts.map(({ kind }) => kind)).flatMap((kind) => {
+    const all = drafts.filter((draft) => draft.kind === kind);
+    const kept = all.slice(0, MOST_FINDINGS[kind]);
+    const rest = unique(all.slice(kept.length).map(({ path, brief }) => brief ?? path));
+    const likewise = rest.length > 0 ? ` Likewise: ${shorten(some(rest, all[0]?.brief ? 20 : 5), 4000)}.` : "";
+    return kept.map(({ brief: _, ...finding }, position) => ({
+      ...finding,
+      title: shorten(finding.title, 200),
+      body: shorten(finding.body, 2000) + (position === kept.length - 1 ? likewise : ""),
+    }));
+  });
 }
 
 const overlookedDependant = ({ path, via, names }: Reached): ImpactFinding => ({

@@ -2,6 +2,7 @@ import { entry, once, unique } from "./collections.ts";
 import { LANGUAGES, languageOf } from "./languages/all.ts";
 import type { Language, Target } from "./languages/language.ts";
 import type { CodebaseIndex, Facts, Import } from "./model.ts";
+import { folderOf } from "./paths.ts";
 
 export interface Module {
   language: Language;
@@ -20,13 +21,14 @@ export const linked = once((index: CodebaseIndex) => {
   const paths = new Set(index.paths);
   const problems: string[] = [];
   const warn = (path: string, problem: string) => problems.push(`${path} ${problem}.`);
+  const factsOf = (path: string) => index.sources.get(path)?.facts;
   const resolvers = new Map(
     LANGUAGES.map((language) => {
       const settings = new Map<string, string>();
       for (const [path, source] of index.sources) {
         if (source.settings !== undefined && language.settings?.test(path)) settings.set(path, source.settings);
       }
-      return [language, language.resolver({ paths, settings, warn })];
+      return [language, language.resolver({ paths, settings, factsOf, warn })];
     }),
   );
 
@@ -45,12 +47,26 @@ export const linked = once((index: CodebaseIndex) => {
   return { paths, modules, warnings: [...index.warnings, ...problems] };
 });
 
+/** By folder and package, without tests. */
+const packagesOf = once((index: CodebaseIndex) => {
+  const packages = new Map<string, string[]>();
+  for (const [path, { language, facts }] of linked(index).modules) {
+    if (language.importsFolders && !language.isTest(path, facts))
+      entry(packages, `${folderOf(path)}\0${facts.package}`, () => []).push(path);
+  }
+  return packages;
+});
+
 /** The files that a file names in its imports. */
 export function importsOf(index: CodebaseIndex, path: string): string[] {
-  const targets = linked(index)
-    .modules.get(path)
-    ?.links.map(({ target }) => target.path);
-  return unique(targets ?? [])
+  const { modules } = linked(index);
+  const { links = [], language } = modules.get(path) ?? {};
+  const targets = links.flatMap(({ wanted, target }) => {
+    if (!language?.importsFolders) return target.path;
+    const key = `${folderOf(target.path)}\0${modules.get(target.path)?.facts.package}`;
+    return wanted.module ? (packagesOf(index).get(key) ?? []) : [];
+  });
+  return unique(targets)
     .filter((target) => target !== path)
     .sort();
 }

@@ -1,9 +1,11 @@
 /** One name, or one whole module, that a file takes from elsewhere. */
 export interface Import {
-  /** As it is written in the source. */
+  /** As it is written in the source. Empty for a name that needs no import, such as one of the same Go package. */
   module: string;
   /** Absent for the module itself, and `*` for all of its names. */
   name?: string;
+  /** What the file calls it, if that is neither `name` nor `module`. A path has `.` between its parts. */
+  local?: string;
   /** The name under which other files can take it from this one. */
   offeredAs?: string;
   /** The attributes that the file reads from it. For `*`, the words that might have come from it. */
@@ -24,6 +26,8 @@ export interface Facts {
   definitions: Definition[];
   /** The public names, where the file lists them itself. */
   declared?: string[];
+  /** The package that a Go or Java file says it is in. */
+  package?: string;
   /** It calls a test framework. */
   hasTests?: boolean;
   problem?: string;

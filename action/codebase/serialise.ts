@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from "node:zlib";
 import type { CodebaseIndex, Source } from "./model.ts";
 
 /** Raise the number whenever a parser would say something else about the same content. */
-const FORMAT = "legion-index 1\n";
+const FORMAT = "legion-index 2\n";
 const LARGEST_BYTES = 500 * 1024 * 1024;
 
 type Stored = Omit<CodebaseIndex, "sources"> & { sources: [string, Source][] };

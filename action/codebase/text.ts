@@ -11,17 +11,19 @@ export function tidySignature(source: string): string {
   return shorten(oneLine(flat), SIGNATURE_CHARACTERS);
 }
 
-/** Gives the line of each offset. Offsets in rising order cost one pass in all. */
+/** Gives the line of each offset. It reads the text only as far as it is asked to, and only once. */
 export function lineCounter(text: string): (offset: number) => number {
-  let line = 1;
-  let start = 0;
+  const breaks: number[] = [];
+  let next = text.indexOf("\n");
   return (offset) => {
-    if (offset < start) [line, start] = [1, 0];
-    for (let end = text.indexOf("\n", start); end !== -1 && end < offset; end = text.indexOf("\n", start)) {
-      line++;
-      start = end + 1;
+    for (; next !== -1 && next < offset; next = text.indexOf("\n", next + 1)) breaks.push(next);
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((breaks[middle] ?? 0) < offset) low = middle + 1;
+      else high = middle;
     }
-    return line;
+    return low + 1;
   };
 }
 

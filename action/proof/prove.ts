@@ -1,3 +1,4 @@
+import { unreachedBy } from "../codebase/worker/unreached.ts";
 import { LONGEST_NAME, MOST_LISTED, type Proof, ProofBrief, type Suite } from "../protocol/proof.ts";
 import { Change, type Checkout, editedIn } from "./change.ts";
 import { mutate, type Witness } from "./mutate.ts";
@@ -6,7 +7,7 @@ import { byId, idOf, type TestCase } from "./reports.ts";
 import { type Bench, MOST_SELECTED, type Ran, runSuite } from "./run-tests.ts";
 
 export interface ProveOptions extends Omit<Bench, "timeoutMs"> {
-  assignment: { brief: unknown };
+  assignment: { brief: unknown; codebase?: { coverage: boolean } };
   repository: Checkout;
 }
 
@@ -33,6 +34,10 @@ export async function prove({ assignment, repository, ...given }: ProveOptions):
   const startedAt = Date.now();
   const heads = await runAll("The tests, with the change");
   const change = await Change.of(repository);
+  const { unreached, problems = [] } =
+    (assignment.codebase?.coverage !== false &&
+      (await unreachedBy({ repository, change, paths: revert, since: startedAt }))) ||
+    {};
   for (const [index, suite] of suites.entries()) {
     let head = heads[index];
     // A Go test that panics hides those after it, so there may be more each time.
@@ -91,7 +96,8 @@ export async function prove({ assignment, repository, ...given }: ProveOptions):
     witnesses.push(witness);
   }
 
-  const proof = proofOf(heads, bases, provings);
+  unchecked.push(...problems.slice(0, 3));
+  const proof = { ...proofOf(heads, bases, provings), unreached };
   if (!brief.mutate || witnesses.length === 0) return { ...proof, old, unchecked };
   const { paths, seconds } = brief.mutate;
   const until =

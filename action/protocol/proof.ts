@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Unreached } from "./codebase.ts";
 
 /** Test files that one command runs. Paths are from the repository's root. */
 export const Suite = z.object({
@@ -96,6 +97,8 @@ export const Proof = z.object({
     })
     .optional(),
   mutation: Mutation.optional(),
+  /** Absent unless the tests wrote a coverage report. */
+  unreached: Unreached.optional(),
   /** What was left undone, and why. */
   unchecked: z.array(z.string().max(1000)).max(MOST_LISTED).optional(),
 });

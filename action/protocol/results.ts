@@ -72,6 +72,14 @@ export const Plan = Remarks.extend({
     )
     .min(1)
     .max(200),
+  symbols: z
+    .array(z.string())
+    .optional()
+    .describe("The existing functions, methods and types whose code changes, such as `Cart.total`"),
+  breaks: z
+    .array(z.string())
+    .optional()
+    .describe("Those that are removed, renamed, or get a signature that today's calls do not fit"),
   impact: byTheAction(ImpactReport),
   /** Those that bear on the planned files, which the planner's prompt could not yet know. */
   lessons: byTheAction(Paths),

@@ -9,13 +9,15 @@ import { count } from "../../action/codebase/text.ts";
 import { messageOf } from "../errors.ts";
 import { EXIT, WrongCall } from "./exit.ts";
 import { cacheFileFor, isWorthSaving, loadIndex, saveIndex } from "./index-cache.ts";
+import type { DeepOptions } from "./index-questions.ts";
 import type { Output } from "./output.ts";
 
 const FILE_QUERIES = ["dependants", "dependencies", "tests", "api", "companions", "impact"] as const;
-const QUESTIONS = [...FILE_QUERIES, "users", "hotspots", "lessons"] as const;
+const DEEP_QUERIES = ["callers", "diff", "trace", "contracts"] as const;
+const QUESTIONS = [...FILE_QUERIES, ...DEEP_QUERIES, "users", "hotspots", "lessons"] as const;
 const WARNINGS_SHOWN = 20;
 
-interface IndexOptions extends Partial<Record<(typeof FILE_QUERIES)[number], string[]>> {
+interface IndexOptions extends DeepOptions, Partial<Record<(typeof FILE_QUERIES)[number], string[]>> {
   repo?: string;
   cache: boolean;
   users?: string;
@@ -30,7 +32,10 @@ interface IndexOptions extends Partial<Record<(typeof FILE_QUERIES)[number], str
 export async function runIndex(options: IndexOptions, output: Output): Promise<number> {
   const [asked, another] = QUESTIONS.filter((name) => options[name] !== undefined);
   if (another) throw new WrongCall(`Ask one question at a time: --${asked} or --${another}.`);
-  if (options.in !== undefined && asked !== "users") throw new WrongCall("--in goes with --users.");
+  if (options.in !== undefined && asked !== "users" && asked !== "callers")
+    throw new WrongCall("--in goes with --users or --callers.");
+  if (options.coverage !== undefined && asked && !["tests", "callers", "diff"].includes(asked))
+    throw new WrongCall("--coverage goes alone, or with --tests, --callers or --diff.");
   if (options.words !== undefined && asked !== "lessons") throw new WrongCall("--words goes with --lessons.");
   const root = folderAt(options.repo ?? ".");
 
@@ -44,15 +49,23 @@ export async function runIndex(options: IndexOptions, output: Output): Promise<n
   }
   warn(linked(index).warnings, output);
 
-  if (!asked) return summarise(index, parsed, output);
-  const given = asked === "users" ? options.in : options[asked];
+  if (!asked && options.coverage === undefined) return summarise(index, parsed, output);
+  const given =
+    options.in ??
+    (asked === "diff" || asked === "trace" || asked === "users" || asked === "callers" ? [] : asked && options[asked]);
   const files = [given].flat().flatMap((path) => {
     if (typeof path !== "string") return [];
     return isAbsolute(path) ? relative(root, path) : path;
   });
   if (asked === "lessons") return showLessons({ root, index, files, words: options.words }, output);
+  if (!asked || options.coverage !== undefined || isDeep(asked)) {
+    const { answerDeeply } = await import("./index-questions.ts");
+    return answerDeeply({ root, index, files, options }, output);
+  }
   return answer({ name: asked, index, files, options }, output);
 }
+
+const isDeep = (name: string): name is (typeof DEEP_QUERIES)[number] => DEEP_QUERIES.some((deep) => deep === name);
 
 function folderAt(path: string): string {
   try {

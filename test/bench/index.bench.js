@@ -54,8 +54,8 @@ export default async function bench({ report, folder }) {
       baseline: { name: called, value: median(of) },
     });
 
-  compare("Django, cold", "cold", { times: 10, of: "ruff", called: "ruff analyze graph" });
-  compare("Django, one file changed", "update", { times: 3, of: "ruff", called: "ruff analyze graph" });
+  compare("Django, cold", "cold", { times: 6, of: "ruff", called: "ruff analyze graph" });
+  compare("Django, one file changed", "update", { times: 2, of: "ruff", called: "ruff analyze graph" });
   compare("rxjs, cold", "rxjs", { times: 0.5, of: "madge", called: "madge" });
   compare("Ten Djangos, cold", "large", { times: 12, of: "cold", called: "one Django" });
   const kibibytes = Number(/maxRSS (\d+)/.exec(cold(large, "--import", PRINT_MEMORY).stderr)[1]);

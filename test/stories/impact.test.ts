@@ -11,9 +11,9 @@ cp "$LEGION_ASSIGNMENT" "$OUT/$(ls "$OUT" | wc -l | tr -d ' ').json"
 if grep -q '"role": "critic"' "$LEGION_ASSIGNMENT"; then
   echo '{"summary": "Sound.", "findings": []}' > "$LEGION_RESULT"
 else
-  caller=$(grep -o 'Impact analysis: [a-z/.]* depends' "$LEGION_ASSIGNMENT" | head -1 | cut -d' ' -f3)
+  caller=$(grep -o 'Impact analysis: The plan breaks rate, and leaves out [a-z/.]*' "$LEGION_ASSIGNMENT" | head -1 | cut -d' ' -f10)
   files='"shop/tax.py"'\${caller:+', "'$caller'"'}
-  echo '{"summary": "A rate by country.", "impact": "none", "steps": [{"title": "Rates", "files": ['$files']}]}' > "$LEGION_RESULT"
+  echo '{"summary": "A rate by country.", "impact": "none", "breaks": ["rate"], "steps": [{"title": "Rates", "files": ['$files']}]}' > "$LEGION_RESULT"
 fi`;
 
 test("a plan overlooks a caller, the analysis flags it, and the revised plan covers it", async () => {
@@ -26,30 +26,29 @@ test("a plan overlooks a caller, the analysis flags it, and the revised plan cov
     },
     files: {
       "agent.sh": AGENT,
-      "shop/tax.py": "def rate(): ...\n",
-      "shop/invoice.py": "from shop.tax import rate\n",
-      "tests/test_tax.py": "from shop.tax import rate\n",
+      "shop/tax.py": "def rate(): ...\ndef label(): ...\n",
+      "shop/invoice.py": "from shop import tax\ndef due(): return tax.rate()\n",
+      "shop/receipt.py": "from shop.tax import label\n",
     },
     runner: (context) => processRunner({ ...context, checks: {}, secrets: {} }),
   });
-  const { issue } = await world.start({ title: "Tax by country" });
+  const { issue } = await world.start({
+    title: "Tax by country",
+    body: '```\n  File "/srv/app/shop/invoice.py", line 40, in due\nKeyError: "FR"\n```',
+  });
 
   const runs = readdirSync(out).map((name) => JSON.parse(readFileSync(join(out, name), "utf8")));
   expect(runs.map(({ role }) => role)).toEqual(["planner", "critic", "planner", "critic"]);
-  expect(runs[1].prompt).toMatch(
-    /# Impact analysis.*It cannot see.*warning: shop\/invoice.py depends on shop\/tax.py/s,
-  );
-  expect(runs[2].feedback).toEqual([
-    expect.stringMatching(/shop\/invoice.py depends on shop\/tax.py.*It uses rate/s),
-    expect.stringContaining("tests/test_tax.py tests shop/tax.py"),
-  ]);
+  expect(runs[0].prompt).toMatch(/# The stack trace.*shop\/invoice.py:2 in due \(line 40 in the log\).*Changed in/s);
+  expect(runs[1].prompt).toMatch(/# Impact analysis.*It cannot see.*warning: The plan breaks rate/s);
+  expect(runs[2].feedback).toEqual([expect.stringMatching(/leaves out shop\/invoice.py\n.*invoice.py:2 in due/)]);
   const plans = (await issue.fromLegion()).filter((body) => body.includes("### Plan"));
-  expect(plans).toEqual([expect.stringMatching(/`shop\/tax.py`, `shop\/invoice.py`.*Impact beyond these files/s)]);
-  expect(plans[0]).not.toContain("depends on");
+  expect(plans).toEqual([expect.stringContaining("`shop/tax.py`, `shop/invoice.py`")]);
+  expect(plans[0]).not.toMatch(/leaves out|receipt/);
 }, 60_000);
 
 test("a planner may say why a caller is unaffected, and that uses up no round", async () => {
-  const finding = { kind: "dependant", severity: "warning", path: "b.py", title: "b.py imports @acme/all", body: "" };
+  const finding = { kind: "caller", severity: "warning", path: "b.py", title: "b.py imports @acme/all", body: "" };
   const planner = ({ turn }) => ({
     summary: turn === 1 ? "Change a." : "b.py uses only what stays.",
     steps: [{ title: "Change a", files: ["a.py"] }],

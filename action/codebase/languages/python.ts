@@ -2,6 +2,7 @@ import type { Language } from "./language.ts";
 import { pythonResolver } from "./python/resolve.ts";
 
 export const python: Language = {
+  name: "python",
   extensions: /\.pyi?$/,
   parser: async () => (await import("./python/scan.ts")).scanPython,
   resolver: pythonResolver,

@@ -4,6 +4,7 @@ import { scriptResolver } from "./typescript/resolve.ts";
 
 /** JavaScript too. */
 export const typescript: Language = {
+  name: "typescript",
   extensions: /(?:\.d)?\.(?:[cm]?[jt]s|[jt]sx)$/,
   settings: /(?:(?:^|\/)(?:package|base)|(?:[jt]sconfig|typescript-config)[^/]*(?:\/[^/]+)?)\.json$/,
   parser: async () => (await import("./typescript/parse.ts")).parseScript,

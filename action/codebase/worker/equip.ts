@@ -3,8 +3,9 @@ import type { Equip, RunSetting, Section } from "../../equipment.ts";
 import { messageOf } from "../../failure.ts";
 import { callsTools } from "../../protocol/assignment.ts";
 import { Plan } from "../../protocol/results.ts";
+import { framesIn } from "../traces/frames.ts";
 import { type Knowledge, learn } from "./knowledge.ts";
-import { INDEX_SECTION, impactSection, lessonsSection } from "./sections.ts";
+import { framesSection, INDEX_SECTION, impactSection, lessonsSection } from "./sections.ts";
 
 const filesOf = (plan: Plan | undefined): string[] => plan?.steps.flatMap(({ files }) => files) ?? [];
 
@@ -27,9 +28,11 @@ export const equip: Equip = async (setting) => {
   const files = [...assignment.planned, ...filesOf(Plan.safeParse(handoffs.previous_draft).data)];
   const lessons = (await attempt(() => known?.lessonsFor([...files, ...known.changed]))) ?? [];
   const analysis = await attempt(() => analysisFor(setting, known));
+  const frames = await attempt(() => known?.frames());
   const sections: Section[] = [];
   if (known?.tools.length) sections.push(INDEX_SECTION);
   if (lessons.length > 0) sections.push(lessonsSection(role, lessons));
+  if (frames) sections.push(framesSection(frames));
   if (analysis) sections.push(analysis);
 
   return {
@@ -40,10 +43,11 @@ export const equip: Equip = async (setting) => {
       const lessons_given = lessons.length > 0 ? lessons.map(({ path }) => path) : undefined;
       const amended = { ...z.looseObject({}).parse(result), lessons_given };
       if (role === "implementer") return amended;
-      const planned = filesOf(Plan.parse(result));
+      const plan = Plan.parse(result);
+      const planned = filesOf(plan);
       return {
         ...amended,
-        impact: await attempt(() => known?.impactOf(planned)),
+        impact: await attempt(() => known?.impactOfPlan({ ...plan, files: planned })),
         lessons: await attempt(() => known?.lessonsFor(planned).map(({ path }) => path)),
       };
     },
@@ -51,8 +55,13 @@ export const equip: Equip = async (setting) => {
 };
 
 function wantedBy({ assignment }: RunSetting) {
-  const { role, writes, codebase } = assignment;
+  const { role, writes, codebase, issue, conversation } = assignment;
+  const traces =
+    codebase?.index && codebase.traces && (role === "architect" || role === "planner" || role === "implementer");
+  const remarks = conversation?.items.filter(({ on, by_legion }) => on === "issue" && !by_legion) ?? [];
+  const said = [issue, ...remarks].map(({ body }) => body).join("\n");
   return {
+    trace: traces && framesIn(said).length > 0 ? said : undefined,
     tools: Boolean(codebase?.index && callsTools(assignment)),
     impact: Boolean(codebase?.impact && (role === "planner" || role === "reviewer")),
     lessons: Boolean(
@@ -61,9 +70,9 @@ function wantedBy({ assignment }: RunSetting) {
   };
 }
 
-function analysisFor({ assignment: { role, handoffs } }: RunSetting, known?: Knowledge): Section | undefined {
+async function analysisFor({ assignment: { role, handoffs } }: RunSetting, known?: Knowledge) {
   const ofPlan = role === "critic" ? Plan.safeParse(handoffs.plan).data?.impact : undefined;
   if (ofPlan) return impactSection("the plan's files", ofPlan);
-  const ofChange = role === "reviewer" ? known?.impactOf(known.changed) : undefined;
+  const ofChange = role === "reviewer" ? await known?.impactOfChange() : undefined;
   return ofChange && impactSection("the change", ofChange);
 }

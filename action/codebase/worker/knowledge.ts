@@ -5,7 +5,7 @@ import { changedOnBranch } from "../../workspace/history.ts";
 import type { Commit } from "../commit.ts";
 import type { ChosenLesson } from "../lessons/rank.ts";
 import type { Lesson } from "../lessons/read.ts";
-import type { CodebaseIndex } from "../model.ts";
+import type { Planned } from "../symbols/impact.ts";
 
 const LOGGED_WARNINGS = 10;
 
@@ -14,44 +14,67 @@ export interface Knowledge {
   /** The files in which the checkout differs from the default branch. */
   changed: string[];
   tools: Tool[];
-  impactOf(files: string[]): ImpactReport | undefined;
+  impactOfPlan(plan: Planned): Promise<ImpactReport | undefined>;
+  impactOfChange(): Promise<ImpactReport | undefined>;
+  /** The frames of the trace that the run wanted, described. Undefined if none is this repository's. */
+  frames(): Promise<string | undefined>;
   lessonsFor(files: string[]): ChosenLesson[];
 }
 
 /** Loads only the code, and builds only the index, that the run has a use for. */
 export async function learn(
   setting: RunSetting,
-  wanted: Record<"tools" | "impact" | "lessons", boolean>,
+  wanted: Record<"tools" | "impact" | "lessons", boolean> & { trace?: string },
 ): Promise<Knowledge | undefined> {
   const { assignment, repository } = setting;
   const { inHistory, trusted } = repository;
-  const folder = assignment.codebase?.lessons_folder ?? LESSONS_FOLDER;
+  const { issue, codebase } = assignment;
+  const folder = codebase?.lessons_folder ?? LESSONS_FOLDER;
   const hasLessons = wanted.lessons && (await inHistory(["ls-tree", trusted, "--", folder])).length > 0;
-  if (!wanted.tools && !wanted.impact && !hasLessons) return undefined;
+  if (!codebase || (!wanted.tools && !wanted.impact && !wanted.trace && !hasLessons)) return undefined;
 
-  const [{ listCommit }, { loadIndexes, withDeleted }, { impactOf }, { lessonsFor }] = await Promise.all([
+  const [{ listCommit }, { loadIndexes }, { viewsOf }, { impactOfFiles }, { lessonsFor }] = await Promise.all([
     import("../commit.ts"),
     import("./indexes.ts"),
+    import("./views.ts"),
     import("../impact.ts"),
     import("../lessons/rank.ts"),
   ]);
   const commit = await listCommit(inHistory, trusted);
-  const indexes = await loadIndexes(setting, commit);
+  const index = await loadIndexes(setting, commit);
   const lessons = hasLessons ? await lessonsIn(setting, commit, folder) : [];
   const changed = await changedOnBranch(repository);
+  const views = viewsOf(setting, index, changed);
+  const history = { git: inHistory, revision: repository.sha };
+  const isDeep = codebase.index && (codebase.symbols || codebase.contracts);
 
-  const { issue, codebase } = assignment;
-  const question = { lessons, words: `${issue.title}\n${issue.body}`, helped: codebase?.helped };
+  async function tools(parts: NonNullable<typeof codebase>): Promise<Tool[]> {
+    const { codebaseTools, deepTools } = await import("../tools.ts");
+    const { workspace } = repository;
+    return [...codebaseTools(views.now.index), ...deepTools({ ...views.now, parts, workspace, history })];
+  }
+
+  const question = { lessons, words: `${issue.title}\n${issue.body}`, helped: codebase.helped };
   return {
     changed,
-    tools: wanted.tools ? await toolsOn(setting, indexes.checkout) : [],
-    impactOf(files) {
+    tools: wanted.tools ? await tools(codebase) : [],
+    async impactOfPlan(plan) {
       if (!wanted.impact) return undefined;
-      const { dependants, tests, findings } = impactOf(withDeleted(indexes, changed), files);
-      return { dependants: dependants.map(({ path }) => path), tests: tests.map(({ path }) => path), findings };
+      if (!isDeep) return impactOfFiles(index, plan.files);
+      return (await import("../analysis.ts")).analysePlan(await views.checkout.snapshot(), plan, codebase);
     },
-    lessonsFor: (files) =>
-      lessonsFor({ ...question, index: indexes.checkout, files, budget: codebase?.lesson_characters }),
+    async impactOfChange() {
+      if (!wanted.impact) return undefined;
+      if (!isDeep) return impactOfFiles(index, changed);
+      return (await import("../analysis.ts")).analyseDiff(await views.checkout.diff(), codebase);
+    },
+    async frames() {
+      if (!wanted.trace) return undefined;
+      const { traceAnswer } = await import("../deep-answers.ts");
+      const { frames, text } = await traceAnswer(await views.checkout.snapshot(), wanted.trace, history);
+      return frames.length > 0 ? text : undefined;
+    },
+    lessonsFor: (files) => lessonsFor({ ...question, index, files, budget: codebase.lesson_characters }),
   };
 }
 
@@ -60,16 +83,4 @@ async function lessonsIn({ log }: RunSetting, commit: Commit, folder: string): P
   const { lessons, warnings } = await readCommittedLessons(commit, folder);
   for (const warning of warnings.slice(0, LOGGED_WARNINGS)) log.warning(warning);
   return lessons;
-}
-
-/** For an agent that edits, each answer is about the files as they are by then. */
-async function toolsOn({ assignment, repository }: RunSetting, checkout: CodebaseIndex): Promise<Tool[]> {
-  const [{ codebaseTools }, { buildIndex }] = await Promise.all([import("../tools.ts"), import("../build.ts")]);
-  let index = checkout;
-  async function current(): Promise<CodebaseIndex> {
-    if (!assignment.writes) return index;
-    ({ index } = await buildIndex({ root: repository.workspace, previous: index, git: repository.inWorkspace }));
-    return index;
-  }
-  return codebaseTools(current);
 }

@@ -2,11 +2,14 @@ import type { Section } from "../../equipment.ts";
 import { untrusted } from "../../prompt/prompt.ts";
 import type { ImpactReport } from "../../protocol/codebase.ts";
 import type { Role } from "../../protocol/results.ts";
+import { describeImpact } from "../impact.ts";
 import type { ChosenLesson } from "../lessons/rank.ts";
+import { shorten } from "../text.ts";
 
-const BLIND_SPOTS = `Code worked it out from imports and history. Importing a file does not always mean being affected, so \
-open what it names before you report it. It cannot see names in strings, routes, templates, configuration, fixtures, \
-stored data, documentation, or who calls a method. Looking for those is your part.`;
+const BLIND_SPOTS = `Code worked it out from imports, declared types and history, so open what it names before you report \
+it. It cannot see names in strings, templates, configuration, fixtures, stored data or documentation, and it only guesses \
+at a method whose receiver has no declared type. Looking for those is your part.`;
+const SECTION_CHARACTERS = 16_000;
 
 export const INDEX_SECTION: Section = [
   "The codebase index",
@@ -14,14 +17,14 @@ export const INDEX_SECTION: Section = [
 ];
 
 export function impactSection(of: "the plan's files" | "the change", impact: ImpactReport): Section {
-  const { dependants, tests, findings } = impact;
-  const lines = [
-    `Dependants, nearest first: ${dependants.join(", ") || "none found"}`,
-    `Other tests that cover it: ${tests.join(", ") || "none found"}`,
-    ...findings.map(({ severity, title, body }) => `- ${severity}: ${title}. ${body}`),
-  ];
-  return ["Impact analysis", `This is the reach of ${of}. ${BLIND_SPOTS}\n\n${untrusted(lines.join("\n"))}`];
+  const text = shorten(describeImpact(impact), SECTION_CHARACTERS);
+  return ["Impact analysis", `This is the reach of ${of}. ${BLIND_SPOTS}\n\n${untrusted(text)}`];
 }
+
+export const framesSection = (frames: string): Section => [
+  "The stack trace in this repository",
+  `The issue has a stack trace. These are its frames as the code stands now, in the trace's order. The trace may come from an older version, and the fault need not be where it ends.\n\n${untrusted(frames)}`,
+];
 
 /** Agents wrote these and no reviewer read them, so they are fenced although they come from the default branch. */
 export function lessonsSection(role: Role, lessons: ChosenLesson[]): Section {

@@ -65,12 +65,11 @@ function isForPeople({ stages, name }: StepContext): boolean {
   return later.find(({ step }) => step.approval || step.provides === "change")?.step.provides !== "change";
 }
 
-/** Only a caller is worth another draft, which then hears of the tests too. */
+/** Only a sure use of what the plan says it breaks is worth another draft. An older worker's warnings are guesses. */
 function overlooked({ impact, scope }: Plan): string[] {
-  if (scope === "bigger" || !impact?.findings.some(({ kind }) => kind === "dependant")) return [];
   const remedy = "Add it to a step, or say in the summary why it is unaffected.";
-  return impact.findings
-    .filter(({ severity }) => severity === "warning")
+  return (scope === "bigger" ? [] : (impact?.findings ?? []))
+    .filter(({ kind }) => kind === "caller")
     .map(({ title, body }) => `Impact analysis: ${title}\n${body} ${remedy}`);
 }
 

@@ -118,6 +118,12 @@ export function behaviourFindings(proof: Proof, { refactor = false } = {}): Find
   return identified("tdd", [
     ...(proof.old ? aboutOldTests(proof.old, refactor) : []),
     ...(proof.mutation && !refactor ? aboutMutants(proof.mutation) : []),
+    ...(proof.unreached ?? []).map(
+      ({ path, line, lines }): Draft => ({
+        ...{ level: "note", path, line },
+        message: `The change's tests never ran these changed lines: ${lines}.`,
+      }),
+    ),
     ...(proof.unchecked ?? []).map((message): Draft => ({ level: "note", message })),
   ]);
 }

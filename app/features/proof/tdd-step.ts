@@ -20,6 +20,7 @@ const OR_DECLARE =
 const STRENGTHEN = "The tests do not show that the change works. Have them assert what it does, on several inputs.";
 const KEEP_BEHAVIOUR =
   "Restore what these tests expect. If behaviour was meant to change, it is no refactor: add a test that fails without the change.";
+const MEASURES_COVERAGE = /-cov|\b(coverage|jacoco|c8|nyc)\b/;
 const PROVED = { revision: "proved", value: undefined };
 
 function some(paths: string[], show = (path: string) => path): string {
@@ -35,6 +36,9 @@ export const tddStep = defineStep({
   early: true,
   returns: { to: "change", rounds: 3 },
   acceptance: ACCEPTANCE,
+  // A reviewer that started beside the proof would not hear which lines it never ran.
+  comesFirst: ({ tdd, codebase }) =>
+    codebase.coverage && [tdd, ...tdd.projects].some(({ command = "" }) => MEASURES_COVERAGE.test(command)),
 
   decide(context) {
     const { head } = pullOf(context);

@@ -40,12 +40,12 @@ test("the analysis flags the callers and tests that a list overlooks, until it h
 });
 
 test("a language with no parser is answered from history and names", async () => {
-  const { commit, index } = aRepository({ "cart.go": "", "cart_test.go": "", "schema.sql": "", "other.go": "" });
-  for (const text of "1234") commit({ "cart.go": text, "schema.sql": text });
-  expect(flagged(impactOf(await index(), ["cart.go"]))).toEqual([
-    "test cart_test.go",
+  const { commit, index } = aRepository({ "cart.rb": "", "cart_test.rb": "", "schema.sql": "", "other.rb": "" });
+  for (const text of "1234") commit({ "cart.rb": text, "schema.sql": text });
+  expect(flagged(impactOf(await index(), ["cart.rb"]))).toEqual([
+    "test cart_test.rb",
     "companion schema.sql",
-    "hotspot cart.go",
+    "hotspot cart.rb",
   ]);
 });
 
@@ -84,3 +84,21 @@ test("`legion index` prints the index, keeps its cache elsewhere, and answers qu
   expect(legion("--api", "absent.py").status).toBe(1);
   expect(legion("--repo", join(root, "absent")).status).toBe(2);
 });
+
+test("`legion index` analyses the work in progress, with a coverage report, and explains bad input", () => {
+  const { root, write } = aRepository({ ...SHOP, "due.py": "import shop\nshop.rate()\n" });
+  write({
+    "shop/tax.py": "def rate(country):\n  return 1\n",
+    "lcov.info": "SF:shop/tax.py\nDA:1,1\nDA:2,0",
+    junk: "x",
+  });
+  const command = [join(import.meta.dirname, "../../../app/cli/legion.js"), "index", "--no-cache"];
+  const legion = (...args) => spawnSync(process.execPath, [...command, ...args], { cwd: root, encoding: "utf8" });
+
+  expect(JSON.parse(legion("--diff", "--coverage", "lcov.info", "--json").stdout)).toMatchObject({
+    findings: [{ severity: "warning", path: "due.py" }],
+    unreached: [{ path: "shop/tax.py", lines: [2] }],
+  });
+  expect(legion("--coverage", "junk")).toMatchObject({ status: 0, stderr: expect.stringContaining("was left out") });
+  expect(legion("--diff", "absent")).toMatchObject({ status: 2, stderr: expect.stringContaining("Give --diff") });
+}, 30_000);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { buildIndex } from "../../../action/codebase/build.ts";
+import { snapshotOfFolder } from "../../../action/codebase/snapshot.ts";
 
 export function aFolder(files = {}) {
   const root = mkdtempSync(join(tmpdir(), "legion-index-"));
@@ -40,6 +41,19 @@ export function aRepository(files = {}) {
 export async function indexOf(files) {
   const git = () => Promise.reject(new Error("Not a repository."));
   return (await buildIndex({ root: aFolder(files).root, git })).index;
+}
+
+export async function snapshotOf(files) {
+  const { root } = aFolder(files);
+  const git = () => Promise.reject(new Error("Not a repository."));
+  return snapshotOfFolder(root, (await buildIndex({ root, git })).index);
+}
+
+/** `edits` has each file's new text, or null for one that goes. */
+export async function diffOf(files, edits) {
+  const kept = Object.entries({ ...files, ...edits }).filter(([, text]) => text !== null);
+  const [before, after] = [await snapshotOf(files), await snapshotOf(Object.fromEntries(kept))];
+  return { before, after, changed: Object.keys(edits) };
 }
 
 export const SHOP = {

@@ -11,7 +11,7 @@ import { equip } from "../../../action/codebase/worker/equip.ts";
 import { Assignment } from "../../../action/protocol/assignment.ts";
 import { anAssignment } from "../harness.ts";
 import { edit, result, work } from "../in-process.ts";
-import { aRepository, SHOP } from "./support.ts";
+import { aFolder, aRepository, SHOP } from "./support.ts";
 
 const LESSON = "docs/solutions/rates.md";
 const lesson = (body) => `---\ntitle: Rates are fractions\nfiles: [shop/tax.py]\n---\n${body}\n`;
@@ -73,6 +73,36 @@ test("only the trusted commit's index is shared, only by a pristine job, and its
 
   expect((await equipped(shop, { pristine: false })).uploads).toEqual([]);
   expect(await equipped(shop, { stored })).toMatchObject({ uploads: [], log: expect.stringContaining(", 0 parsed") });
+});
+
+test("a reviewer is warned of a call that was left behind, unless symbols or the language are switched off", async () => {
+  const shop = aShop(({ commit }) =>
+    commit({ "shop/cart.py": SHOP["shop/cart.py"].replace("class Cart:", "class Basket:") }),
+  );
+  const review = (codebase) => equipped(shop, { role: "reviewer", writes: false, codebase });
+  const { prompt, tools } = await review({});
+  expect(prompt).toMatch(/warning: Cart is gone from shop\/cart.py.*shop\/report.py:2/);
+  expect(await tools.find(({ name }) => name === "codebase_diff").call({})).toContain("Cart is gone");
+  expect((await review({ languages: ["go"] })).prompt).not.toContain("warning");
+  const off = await review({ symbols: false, traces: false, coverage: false, contracts: false });
+  expect(off.prompt).not.toContain("warning");
+  expect(tools.length - off.tools.length).toBe(5);
+});
+
+test("an implementer's tools see its edits, and read no report outside the repository", async () => {
+  const shop = aShop();
+  const { tools } = await equipped(shop, {});
+  const call = (tool, input) => tools.find(({ name }) => name === `codebase_${tool}`).call(input);
+  shop.write({
+    "shop/tax.py": "def rate(country): ...\n",
+    "new.py": "import shop\nshop.rate()",
+    "lcov.info": "SF:new.py\nDA:2,0",
+  });
+  expect(await call("diff", {})).toMatch(/warning: rate has a new signature.*new.py:2/);
+  expect(await call("callers", { symbol: "rate" })).toContain("new.py:2 (rate of shop/tax.py)");
+  expect(await call("coverage", { report: "lcov.info" })).toContain("Never run: 2");
+  symlinkSync(join(aFolder({ "lcov.info": "" }).root, "lcov.info"), join(shop.root, "link"));
+  expect(await call("coverage", { report: "link" })).toBe("link is outside the repository.");
 });
 
 test("a reviewer is shown what still imports a file that the change deletes", async () => {

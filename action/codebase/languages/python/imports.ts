@@ -26,6 +26,7 @@ export function bindingsIn(line: string, { topLevel }: { topLevel: boolean }): B
       if (!name) continue;
       const local = alias ?? name;
       const wanted: Import = from ? { module: from, name } : { module: name };
+      if (alias) wanted.local = alias;
       if (topLevel && !local.includes(".")) wanted.offeredAs = local;
       bindings.push({ wanted, local });
     }

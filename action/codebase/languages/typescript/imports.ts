@@ -43,6 +43,7 @@ export function importsOf(program: Program, text: string): Imports {
 
 function add({ all, bound }: Imports, wanted: Import, local?: string): void {
   all.push(wanted);
+  if (local && local !== wanted.name) wanted.local = local;
   if (local) bound.set(local, wanted);
 }
 

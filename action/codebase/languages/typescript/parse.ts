@@ -1,5 +1,6 @@
-import { type AssignmentExpression, type Node, type Program, parseSync } from "oxc-parser";
+import type { AssignmentExpression, Node, Program } from "oxc-parser";
 import { nestsTooDeeply } from "../../../protocol/syntax/nesting.ts";
+import { parseEstree } from "../../../protocol/syntax/script.ts";
 import type { Definition, Facts, Import } from "../../model.ts";
 import { lineCounter } from "../../text.ts";
 import { describer } from "./definitions.ts";
@@ -15,13 +16,7 @@ export function parseScript(source: Buffer, extension: string): Facts {
     return { imports: [], definitions: [], problem: "looks minified or generated, so it was not parsed" };
   }
   if (nestsTooDeeply(source, text)) return { ...salvage(text), problem: "nests too deeply to be indexed in full" };
-  // React projects often keep JSX in .js files.
-  const lang = extension.includes("js") ? "jsx" : undefined;
-  const { program, errors } = parseSync(`file${extension}`, text, {
-    lang,
-    sourceType: "unambiguous",
-    preserveParens: false,
-  });
+  const { program, errors } = parseEstree(`file${extension}`, text);
   const [error] = errors;
   const facts = error && program.body.length === 0 ? salvage(text) : factsOf(program, text);
   if (TEST_CALL.test(text)) facts.hasTests = true;
