@@ -34,7 +34,7 @@ export async function applyRetention(db: Db, { now, days }: { now: number; days:
     .deleteFrom("ledger")
     .where("task_id", "in", longEnded)
     .where("key", "not like", "start:%")
-    .where("key", "not in", ["mandate", "reverted"])
+    .where("key", "not in", ["mandate", "reverted", "undoes"])
     .execute();
   // The monthly limit looks back 30 days, and an open graph's budget covers its ended children.
   const settled = longEnded.where((task) => task.or([task("root_id", "is", null), task("root_id", "in", longEnded)]));

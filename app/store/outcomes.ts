@@ -36,7 +36,7 @@ export function wasCorrected(ledger: Entry[]): boolean {
 function catchesOf({ view }: Task, ledger: Entry[], features: Policies): string {
   const gates = features
     .flatMap(({ steps = [] }) => steps)
-    .filter((step) => step.returns && !step.approval && !step.last);
+    .filter((step) => step.returns?.to === "change" && step.returns.rounds > 0);
   const passed = view.steps?.filter(({ name, kind }) => kind === "pass" && gates.some((gate) => gate.name === name));
   const senders = entries(ledger, "return").map(senderOf);
   const names = [...new Set([...(passed ?? []).map(({ name }) => name), ...senders])].sort();

@@ -8,21 +8,24 @@ import { localPath, readForm } from "./auth/forms.ts";
 import { signInRoutes } from "./auth/routes.ts";
 import { type Viewer, Viewers } from "./auth/viewers.ts";
 import { flipSwitch } from "./controls.ts";
+import { readCostliest } from "./data/costs.ts";
 import { readDays } from "./data/days.ts";
 import { readDetail } from "./data/detail.ts";
-import { type Repos, readSwitches, readTask, readTasks } from "./data/tasks.ts";
+import { readOverview } from "./data/overview.ts";
+import { readResults } from "./data/results.ts";
+import { findTasks } from "./data/search.ts";
+import { type Repos, readSwitches, readTask } from "./data/tasks.ts";
 import { serveEvidence } from "./evidence.ts";
 import type { Html } from "./html.ts";
 import { liveRoute, versionFor } from "./live.ts";
 import { controlsPage } from "./pages/controls.ts";
 import { homePage } from "./pages/home.ts";
 import { type Frame, problemPage, signInPage } from "./pages/layout.ts";
-import { PERIODS, spendPage } from "./pages/spend.ts";
+import { RESULT_PERIODS, resultsPage } from "./pages/results.ts";
+import { searchIn, searchPage } from "./pages/search.ts";
+import { MOST_ROWS, SPEND_PERIODS, spendPage } from "./pages/spend.ts";
 import { taskPage } from "./pages/task.ts";
 import { notFound, page, queryOf, redirect } from "./respond.ts";
-
-const RECENT_TASKS = 10;
-const HOME_DAYS = 14;
 
 export function dashboardRoutes(services: Services, stopping: AbortSignal): Record<string, Route> {
   const { db, clock, appUrl } = services;
@@ -56,17 +59,9 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
   const pages: Record<string, Route> = {
     ...signInRoutes(services, viewers),
 
-    "GET /": view(async (frame) => {
-      const { repos, now } = frame;
-      return homePage(frame, {
-        open: await readTasks(db, repos, (tasks) => tasks.where("state", "=", "open").orderBy("id")),
-        ended: await readTasks(db, repos, (tasks) => {
-          const newest = tasks.select("id").where("state", "!=", "open").orderBy("ended_at", "desc");
-          return tasks.where("id", "in", newest.limit(RECENT_TASKS)).orderBy("ended_at", "desc");
-        }),
-        days: await readDays(db, repos, { now, count: HOME_DAYS }),
-      });
-    }),
+    "GET /": view(async (frame) => homePage(frame, await readOverview(db, frame.repos, frame.now))),
+
+    "GET /tasks": view(async (frame) => searchPage(frame, await findTasks(db, frame.repos, searchIn(frame.query)))),
 
     "GET /tasks/:id": view(async (frame, request) => {
       const task = await readTask(db, frame.viewer.repos, request.req.param("id") ?? "");
@@ -74,12 +69,21 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
       return taskPage(frame, await readDetail(services, frame.viewer.repos, task));
     }),
 
+    "GET /results": view(async (frame) => {
+      const days = periodOf(frame, RESULT_PERIODS);
+      return resultsPage(frame, { days, results: await readResults(db, frame.repos, frame.now - days * DAY) });
+    }),
+
     "GET /spend": view(async (frame) => {
-      const { repos, now, query } = frame;
-      const count = PERIODS.find((days) => String(days) === query.get("days")) ?? 30;
-      const days = await readDays(db, repos, { now, count });
-      const since = days[0]?.start ?? now - count * DAY;
-      return spendPage(frame, { days, costs: await costReport(db, { repoIds: [...repos.keys()], since }) });
+      const { repos, now } = frame;
+      const days = await readDays(db, repos, { now, count: periodOf(frame, SPEND_PERIODS) });
+      const since = days[0]?.start ?? now;
+      return spendPage(frame, {
+        days,
+        costs: await costReport(db, { repoIds: [...repos.keys()], since }),
+        tasks: await readCostliest(db, repos, { since, most: MOST_ROWS }),
+        retentionDays: services.settings.retentionDays,
+      });
     }),
 
     "GET /controls": view(async (frame) => controlsPage(frame)),
@@ -102,6 +106,10 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
     "GET /live": liveRoute(services, { viewers, stopping }),
     ...Object.fromEntries(Object.entries(pages).map(([name, route]) => [name, withProblemPages(services, route)])),
   };
+}
+
+function periodOf({ query }: Frame, periods: number[]): number {
+  return periods.find((days) => String(days) === query.get("days")) ?? 30;
 }
 
 /** `?repo=` narrows a page to one of the person's repositories. */

@@ -16,8 +16,11 @@ const STREAMS_EACH = 10;
 
 /** Changes when anything that this person may see does, and each minute for the "ago"s. Other repositories leave no trace in it. */
 export async function versionFor({ db, clock }: Services, { repos }: Viewer): Promise<string> {
+  // Ended tasks are many and seldom change, so only their number is read, which an index has.
   const tasks = await tasksIn(db, repos)
-    .select(({ fn }) => [fn.countAll().as("all"), fn.sum("fence").as("visits"), fn.count("lease_until").as("held")])
+    .where("state", "=", "open")
+    .select(({ fn }) => [fn.countAll().as("open"), fn.sum("fence").as("visits"), fn.count("lease_until").as("held")])
+    .select(tasksIn(db, repos).select(db.fn.countAll().as("all")).as("all"))
     .execute();
   const runs = await db
     .selectFrom("runs")

@@ -1,5 +1,7 @@
+import { LRUCache } from "lru-cache";
 import type { Nodes } from "mdast";
 import { parseMarkdown } from "../text/markdown.ts";
+import { clip } from "../text/shorten.ts";
 import { type Content, type Html, html, link } from "./html.ts";
 
 /** Builds the page's own elements from the syntax tree. HTML in the source is shown as text, and no image loads. */
@@ -8,11 +10,26 @@ export function markdown(source: string): Html {
   return html`<div class="prose">${tree ? render(tree) : html`<p>${source}</p>`}</div>`;
 }
 
-/** The first paragraph, with no block around it. */
-export function firstLine(source: string): Html {
-  const line = source.trimStart().split("\n", 1).join();
-  const [first] = parseMarkdown(line)?.children ?? [];
-  return html`${first?.type === "paragraph" || first?.type === "heading" ? first.children.map(render) : line}`;
+/** The first line, whole, with no block around it. */
+export const firstLine = (source: string): Html => gistOf(source.trimStart().split("\n", 1).join());
+
+const LONGEST_GIST = 600;
+
+/** An overview shows the same reasons again and again, and parsing is most of what a row costs. */
+const gists = new LRUCache<string, Html>({ max: 5000, memoMethod: (source) => gistOf(source) });
+
+/** For a row in a list: the first paragraph with no block around it, and the start of a list or a log that follows. */
+export const gist = (source: string): Html => gists.memo(clip(source.trimStart(), LONGEST_GIST));
+
+function gistOf(source: string): Html {
+  const [first, next] = parseMarkdown(source)?.children ?? [];
+  if (first?.type !== "paragraph" && first?.type !== "heading") return html`${source.split("\n", 1)}`;
+  const inline = (node: Nodes | undefined) => node && "children" in node && node.children.map(render);
+  const more =
+    next?.type === "list"
+      ? html` ${inline(next.children[0]?.children[0])}${next.children.length > 1 && " …"}`
+      : next?.type === "code" && html` <samp>${clip(next.value.replace(/\s+/g, " "), 200)}</samp>`;
+  return html`${inline(first)}${more}`;
 }
 
 function render(node: Nodes): Content {

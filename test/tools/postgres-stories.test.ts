@@ -14,3 +14,7 @@ afterAll(async () => {
 describe.each(["whole-way", "claims", "queue", "events"])("%s, on PostgreSQL", async (stories) => {
   await import(`../stories/${stories}.test.ts`);
 });
+
+describe("the dashboard, on PostgreSQL", async () => {
+  await import("../web/truth.test.ts");
+});

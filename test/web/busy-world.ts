@@ -15,9 +15,9 @@ const pipeline = [
 const part = (id, title, depends_on = []) => ({ id, title, spec: `${title}.`, depends_on, files: [`${id}.py`] });
 const ACCOUNTS = [
   part("users", "Store customers"),
-  part("mail", "Send e-mail from the shop"),
-  part("login", "Sign in by e-mail link", ["users", "mail"]),
+  part("mail", "Send e-mail from the shop", ["users"]),
   part("orders", "List a customer's orders", ["users"]),
+  part("again", "Order the same again", ["users", "orders"]),
 ];
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const slug = ({ title }) => title.toLowerCase().replace(/\W+/g, "_");
@@ -41,7 +41,7 @@ export async function busyWorld() {
       usage: spend(0.14, 0.5),
     }),
     async implementer({ issue, turn, worker }) {
-      if (issue.title.startsWith("Send e-mail")) await hold.wait(worker.job.signal);
+      if (/^(Send e-mail|List a)/.test(issue.title)) await hold.wait(worker.job.signal);
       if (issue.title.startsWith("Charge")) {
         const blocker = "The payment provider's test key is not among the repository's secrets.";
         return { escalation: { blocker, options: ["Add the key", "Use a recorded reply"] }, usage: spend(0.4, 1) };
@@ -49,7 +49,8 @@ export async function busyWorld() {
       const summary = turn > 1 ? "Rounds once, on the total." : "Wrote a failing test, then made it pass.";
       return { summary, files: { [`${slug(issue)}.py`]: `VERSION = ${turn}\n` }, usage: spend(0.93, 1.5) };
     },
-    async tester({ run, worker, token, handoffs }) {
+    async tester({ issue, run, worker, token, handoffs }) {
+      if (issue.title.startsWith("Search")) await hold.wait(worker.job.signal);
       const page = Buffer.from("<script>document.title = 'ran'</script>").toString("base64");
       for (const [name, base64] of Object.entries({ "cart.png": PIXEL, "cart.html": page }))
         await worker.call(ROUTES.upload, token, { run, kind: "evidence", name, base64 });
@@ -73,7 +74,14 @@ export async function busyWorld() {
       };
     },
   };
-  const world = await startWorld({ config: { pipeline }, agents });
+  const check = async ({ name, sha, read, signal }) => {
+    const has = (start) => world.git("ls-tree", "--name-only", sha).includes(start);
+    if (has("search")) await hold.wait(signal);
+    if (!has("keep") || read("keep_the_cart_between_visits.py") !== "VERSION = 1\n") return true;
+    return { conclusion: "failure", log: `${name}: FAILED test_cart.py::test_kept - the cart is empty after a reload` };
+  };
+  const config = { pipeline, checks: { required: ["pytest"], rerun_failed: false } };
+  const world = await startWorld({ config, agents, check, checkNames: ["pytest"] });
   const hold = world.hold();
   const approved = async (title) => {
     const { issue } = await world.start({ title });
@@ -86,7 +94,9 @@ export async function busyWorld() {
     ["Keep the cart between visits", 0],
     ["Apply discount codes at checkout", 1],
   ]) {
-    await (await approved(title)).say("/legion approve");
+    const pull = await approved(title);
+    world.clock.advance(12 * 60_000);
+    await pull.say("/legion approve");
     await world.wait(daysAfter * 24 * 60);
   }
   await approved("Charge cards at checkout");
@@ -94,5 +104,10 @@ export async function busyWorld() {
   await approved("Customer accounts");
   await approved("Search by product name");
   const tasks = await world.sandbox.app.tasks();
-  return { ...world, pull, pathOf: (title) => `/tasks/${tasks.find((task) => task.title.startsWith(title)).id}` };
+  return {
+    ...world,
+    pull,
+    approved,
+    pathOf: (title) => `/tasks/${tasks.find((task) => task.title.startsWith(title)).id}`,
+  };
 }

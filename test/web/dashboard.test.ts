@@ -18,7 +18,16 @@ test("a repository's work is shown to those who can read it, for as long as they
   const { github, sandbox } = world;
   const { pull } = await world.start({ title: `Secret plans ${MARKUP}` });
   const evidence = `/evidence/${world.runs()[0].run}/page.html`;
-  const paths = ["/", "/tasks/1", "/spend", "/controls", evidence, `/?repo=${sandbox.repository.id}`];
+  const paths = [
+    "/tasks?q=plans",
+    "/results",
+    "/",
+    "/tasks/1",
+    "/spend",
+    "/controls",
+    evidence,
+    `/?repo=${sandbox.repository.id}`,
+  ];
   const seesNothing = async (person, statuses) => {
     const answers = await Promise.all(paths.map((path) => person.open(path)));
     expect(answers.map(({ status }) => status)).toEqual(statuses);
@@ -28,7 +37,7 @@ test("a repository's work is shown to those who can read it, for as long as they
   const writer = await signedIn(world, "writer");
   expect((await writer.open("/")).text).toMatch(/Needs you <span class="count">1.*Secret plans.*Approve the merge/s);
   expect((await writer.open("/spend")).text).toContain("$1.25");
-  for (const path of ["/", "/tasks/1"]) {
+  for (const path of ["/", "/tasks", "/tasks/1"]) {
     const { text, headers } = await writer.open(path);
     expect(text).toContain("&lt;img src=x onerror=&quot;");
     expect(text).not.toMatch(/<img src=x|<script>/);
@@ -45,7 +54,7 @@ test("a repository's work is shown to those who can read it, for as long as they
   for (const path of ["/tasks/2", "/tasks/x", "/tasks/%", "/evidence/%", evidence.replace("page.html", "session")])
     expect((await writer.open(path)).status).toBe(404);
 
-  await seesNothing(visitor(world), Array(6).fill(401));
+  await seesNothing(visitor(world), Array(8).fill(401));
   expect((await visitor(world).open("/live")).status).toBe(401);
 
   // This one can read another repository of the same installation.
@@ -60,7 +69,7 @@ test("a repository's work is shown to those who can read it, for as long as they
   github.addUser({ login: "neighbour", permission: "write" });
   const neighbour = await signedIn(world, "neighbour");
   undo();
-  const withoutAccess = [200, 404, 200, 200, 404, 200];
+  const withoutAccess = [200, 200, 200, 404, 200, 200, 404, 200];
   expect((await neighbour.open("/controls")).text).toContain("else/where");
   await seesNothing(neighbour, withoutAccess);
   for (const scope of ["task:1", `repo:${sandbox.repository.id}`])
@@ -99,7 +108,7 @@ test("a repository's work is shown to those who can read it, for as long as they
   for (let heard = await hear(); heard !== undefined; heard = await hear()) last = heard;
   expect(last).toMatch(/signed-out$/);
   await world.wait(8 * 60);
-  await seesNothing(writer, Array(6).fill(401));
+  await seesNothing(writer, Array(8).fill(401));
 });
 
 test("the controls need write access now, and a request from the dashboard itself", async () => {

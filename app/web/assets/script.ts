@@ -35,14 +35,17 @@ addEventListener("DOMContentLoaded", () => {
     const scrolled = new Map(all(".scroll").map((box) => [box.ariaLabel, box.scrollLeft]));
     const parts = [...fresh.children];
     const sources = parts.map((part) => part.outerHTML);
-    if (parts.length !== shown.length) main.replaceChildren(...parts);
-    else parts.forEach((part, index) => sources[index] === shown[index] || main.children[index].replaceWith(part));
+    // A part that is the same stays in place, with whatever is being typed in it.
+    const old = [...main.children];
+    const kept = parts.map((part, index) => old[shown.indexOf(sources[index])] ?? part);
+    for (const part of old) if (!kept.includes(part)) part.remove();
+    kept.forEach((part, index) => main.children[index] === part || main.insertBefore(part, main.children[index] ?? null));
     shown = sources;
     main.dataset.version = fresh.dataset.version;
     for (const details of all("details")) details.open = opened.includes(details.id);
     for (const box of all(".scroll")) box.scrollLeft = scrolled.get(box.ariaLabel) ?? 0;
     if (focused && !focused.isConnected) {
-      all("a, button, select, summary, [tabindex]").find((one) => nameOf(one) === nameOf(focused))?.focus({ preventScroll: true });
+      all("a, button, input, select, summary, [tabindex]").find((one) => nameOf(one) === nameOf(focused))?.focus({ preventScroll: true });
     }
   }
 

@@ -38,14 +38,17 @@ summary { cursor: pointer }
 nav { display: flex; gap: .2rem }
 nav a { padding: .4rem .75rem; border-radius: 7px; color: var(--muted); font-weight: 500; text-decoration: none; white-space: nowrap }
 nav a:hover, nav a:not([aria-current=false]) { background: var(--well); color: var(--ink) }
-.periods { margin: -.6rem 0 .8rem }
+.filters { margin-block: -.6rem }
+.paging { display: grid; grid-template-columns: 1fr auto 1fr; align-items: center; justify-items: start }
+.paging > :last-child { justify-self: end }
+.paging a { color: var(--ink) }
 #live { margin-left: auto; font-size: .85rem; color: var(--muted) }
 #live:not(:empty)::before, .legend span::before { content: ""; display: inline-block; width: 8px; height: 8px; margin-right: 6px; border-radius: 50%; background: var(--tone) }
 .login { font-weight: 500 }
 main { display: grid; gap: 1.6rem; padding-block: 1.6rem 4rem }
 main:focus-visible { outline: none }
 main.alone { max-width: min(27rem, 92vw); margin-top: 18vh; padding: 2rem; gap: 1rem; justify-items: start }
-.notices { display: grid; gap: .5rem }
+.notices, .stack { display: grid; gap: .6rem }
 .notices:empty, .facts:empty { display: none }
 .notice { padding: .7rem 1rem; border: 1px solid var(--tone); border-radius: 10px; background: var(--wash) }
 .notice a { color: inherit }
@@ -69,11 +72,16 @@ section > .heading > a { font-size: .9rem }
 .facts { display: flex; flex-wrap: wrap; gap: 0 .45rem; font-size: .85rem }
 .facts > span:not(:last-child)::after { content: "·"; margin-left: .45rem }
 .facts a { color: inherit }
-.reason, .said { font-size: .92rem }
+.reason, .said, .remedy, .members, .method, .rows summary { font-size: .92rem }
+.brief { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 4; overflow: hidden }
+samp { font: inherit; color: var(--ink) }
+.members { padding: .3rem 0 0 1.2rem; line-height: 1.9 }
 .said { white-space: pre-line }
 .prose > * + * { margin-top: .4rem }
 .prose ul, .prose ol, blockquote { padding-left: 1.3rem }
 
+search input { width: 14rem; padding: .42rem .7rem; border: 1px solid var(--muted); border-radius: 7px; background: var(--card); color: inherit; font: inherit }
+::placeholder { color: var(--muted) }
 button, .button, select { display: inline-block; padding: .42rem .85rem; border: 1px solid var(--line); border-radius: 7px; background: var(--card); color: inherit; font: inherit; font-weight: 500; text-decoration: none; white-space: nowrap; cursor: pointer; flex: none; max-width: 100% }
 button:hover, .button:hover { border-color: var(--muted) }
 .quiet { padding-inline: .55rem; border-color: transparent; color: var(--muted) }
@@ -96,7 +104,7 @@ form[action="/controls"] { position: relative; margin-left: auto }
 .marked > li { align-items: start; gap: .7rem; padding-block: .65rem }
 .marked .prose, .marked li p:not(.facts), .timeline li { font-size: .92rem }
 h1 + p, .row:has(> h1) + p { margin-top: .3rem }
-.marked summary { font-size: .92rem }
+.finding, .marked .prose + .said, .finding + .facts, .said + .facts { margin-top: .3rem }
 .marked pre { margin-top: .5rem }
 .mark { flex: none; width: 22px; height: 22px; border-radius: 50%; background: var(--wash); color: var(--tone); font-size: 13px; font-weight: 700; line-height: 22px; text-align: center }
 .mark.ahead { border: 1px dashed var(--muted); background: none }
@@ -111,10 +119,19 @@ h1 + p, .row:has(> h1) + p { margin-top: .3rem }
 .cards { grid-template-columns: repeat(auto-fill, minmax(210px, 1fr)) }
 .cards > .card { padding: .7rem; border-radius: 8px }
 .cards .title { line-height: 1.3 }
-.cards .reason { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; overflow: hidden; font-size: .85rem; line-height: 1.4 }
+.beside { color: var(--accent); font-size: .85rem }
+.cards .reason { -webkit-line-clamp: 3; font-size: .85rem; line-height: 1.4 }
 .cards .facts { font-size: .8rem }
 .progress { display: flex; gap: 2px }
 .progress i { flex: 1; height: 5px; border-radius: 3px; background: var(--tone, var(--line)) }
+
+.queue { display: grid; gap: .7rem }
+.queue p { font-size: .92rem }
+.train { padding: .6rem .7rem .7rem; border: 1px solid var(--tone); border-radius: 10px; background: var(--wash) }
+.cars { display: flex; flex-wrap: wrap; gap: .4rem; margin-top: .4rem; padding: 0; list-style: none; counter-reset: car }
+.cars li { padding: .35rem .7rem; border: 1px solid var(--line); border-radius: 7px; background: var(--card); font-size: .9rem }
+.cars li::before { counter-increment: car; content: counter(car) ". "; color: var(--muted) }
+.cars [aria-current=true] { border-color: var(--accent); box-shadow: 0 0 0 1px var(--accent) }
 
 .timeline li { position: relative; padding: 0 0 .9rem 1.4rem }
 .timeline li::before { content: ""; position: absolute; left: 0; top: 6px; z-index: 1; width: 10px; height: 10px; border-radius: 50%; background: var(--tone) }
@@ -123,9 +140,17 @@ h1 + p, .row:has(> h1) + p { margin-top: .3rem }
 .timeline .prose, .timeline li > p { color: var(--muted) }
 dl.card { display: grid; grid-template-columns: max-content 1fr; gap: .35rem 1.4rem }
 .figures { display: grid; grid-template-columns: repeat(auto-fit, minmax(150px, 1fr)); gap: 1rem }
-.figures > div { display: grid; align-content: space-between }
+.figures > div { display: grid; grid-row: span 3; grid-template-rows: subgrid; gap: 0 }
 .figures dt { font-size: .85rem }
 .figures dd { font-size: 1.55rem; font-weight: 650; letter-spacing: -.02em }
+.figures .note { color: var(--muted); font-size: .82rem; font-weight: 400; letter-spacing: 0 }
+.tally { flex: none; color: var(--muted); font-size: .82rem; text-align: right }
+.tally b { display: block; color: var(--ink); font-size: 1.1rem }
+.split svg { display: block; margin-bottom: .6rem; border-radius: 7px }
+.split td { white-space: nowrap }
+.split caption { padding: .4rem .4rem 0; text-align: left }
+.method { padding-left: 2rem; color: var(--muted) }
+.method li + li { margin-top: .3rem }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
 th, td { padding: .35rem .4rem; text-align: right; overflow-wrap: normal }
 tr > :first-child, .prose td { text-align: left }
@@ -136,11 +161,11 @@ th[scope=col]::first-letter { text-transform: uppercase }
 caption { caption-side: bottom; font-size: .82rem }
 
 svg text { fill: var(--ink); font-size: 12.5px }
-.chart rect, .share rect, marker path { fill: var(--tone) }
+.chart rect, .share rect, .split rect, marker path { fill: var(--tone) }
 .chart line { stroke: var(--line) }
 .chart text { fill: var(--muted); font-size: 11px }
 .chart summary, .legend { color: var(--muted); font-size: .85rem }
-.legend { display: flex; gap: .9rem }
+p.legend { display: flex; gap: .9rem }
 .legend b { color: var(--ink) }
 .graph { display: block; margin: auto }
 .pipeline svg { max-width: 100% }
@@ -164,11 +189,14 @@ svg text { fill: var(--ink); font-size: 12.5px }
 @media (max-width: 560px) {
   .top > div, main { padding-inline: 12px }
   .top nav { order: 1; width: 100% }
-  .top nav a { flex: 1; text-align: center }
+  .top nav a { flex: auto; padding-inline: .2rem; text-align: center; font-size: .92rem }
+  .filters a { padding-inline: .6rem }
+  .heading > .row:has(search), search { width: 100% }
+  search input { flex: 1 }
   .login, .share { display: none }
-  .figures > :first-child { grid-column: 1 / -1 }
+  .figures > :last-child:nth-child(odd) { grid-column: 1 / -1 }
   .flagged { flex-wrap: wrap }
   li.flagged > div, .standing > div { flex-basis: 100% !important }
-  button, .button, select, nav a { padding-block: .6rem }
+  button, .button, search input, select, nav a { padding-block: .6rem }
 }
 `;

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { DAY } from "../../clock.ts";
 import type { Db } from "../../store/schema.ts";
-import { idsOf, type Repos, tasksIn } from "./tasks.ts";
+import { hasFact, idsOf, type Repos, tasksIn } from "./tasks.ts";
 
 export interface Day {
   /** Midnight, UTC. */
@@ -13,7 +13,7 @@ export interface Day {
 
 const dayOf = (column: string) => sql<number>`${sql.ref(column)} - ${sql.ref(column)} % ${sql.lit(DAY)}`.as("day");
 
-/** The last `count` days, today last. Only a task with a pull request counts as merged, so a parent is not one more. */
+/** The last `count` days, today last. Only a task with a pull request counts as merged, so a parent is not one more, and nor is a revert. */
 export async function readDays(db: Db, repos: Repos, { now, count }: { now: number; count: number }): Promise<Day[]> {
   const first = now - (now % DAY) - (count - 1) * DAY;
   const spend = await db
@@ -27,7 +27,11 @@ export async function readDays(db: Db, repos: Repos, { now, count }: { now: numb
     .select([dayOf("ended_at"), db.fn.countAll().as("value")])
     .where("ended_at", ">=", first)
     .groupBy("day");
-  const merged = await ended.where("state", "=", "merged").where("pull_number", "is not", null).execute();
+  const merged = await ended
+    .where("state", "=", "merged")
+    .where("pull_number", "is not", null)
+    .where(({ not }) => not(hasFact("undoes")))
+    .execute();
   const stopped = await ended.where("state", "=", "cancelled").execute();
   return Array.from({ length: count }, (_, index) => {
     const start = first + index * DAY;

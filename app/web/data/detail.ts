@@ -4,6 +4,9 @@ import type { Services } from "../../runtime/services.ts";
 import { blobKey } from "../../store/blobs.ts";
 import { loadJournal, loadLedger } from "../../store/ledger.ts";
 import { loadRuns, type StoredRun } from "../../store/runs.ts";
+import { switchesFor } from "../../store/switches.ts";
+import { readCosts } from "./costs.ts";
+import { readQueues } from "./overview.ts";
 import { type Repos, readTask, readTasks, type ShownTask } from "./tasks.ts";
 
 export interface ShownRun extends StoredRun {
@@ -36,13 +39,28 @@ export async function readDetail(services: Services, repos: Repos, task: ShownTa
       ? await readGraph(services, repos, { task: parent, ledger: await loadLedger(db, parent.id) })
       : own;
 
+  const journal = await loadJournal(db, task.id);
+  const times = await db.selectFrom("ledger").select(["key", "at"]).where("task_id", "=", task.id).execute();
+  const queued =
+    task.queue_rank === null
+      ? []
+      : await readTasks(db, repos, (tasks) =>
+          tasks.where("repo_id", "=", task.repo_id).where("queue_rank", "is not", null),
+        );
   return {
     task,
     ledger,
     parent,
     graph,
     runs: await readRuns(services, task.id),
-    journal: await loadJournal(db, task.id),
+    journal,
+    isGoal: own.length > 0,
+    ownSwitch: (await switchesFor(db, task)).find(({ scope }) => scope === `task:${task.id}`),
+    /** Every end is journalled, so this is retention's doing. */
+    expired: task.state !== "open" && journal.length === 0,
+    recordedAt: new Map(times.map(({ key, at }) => [key, at])),
+    costs: await readCosts(db, [task]),
+    queue: (await readQueues(db, queued)).find(({ front }) => front.view.base === task.view.base),
   };
 }
 

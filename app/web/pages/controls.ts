@@ -1,4 +1,4 @@
-import type { Switch } from "../../store/switches.ts";
+import { isOperators, type Switch } from "../../store/switches.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { type Frame, layout, section } from "./layout.ts";
 import { ago, badge, facts, type Status } from "./words.ts";
@@ -7,20 +7,26 @@ interface Target {
   scope: string;
   name: string;
   current: Switch | undefined;
+  /** A wider switch holds it already, so a pause would add nothing. */
+  heldAbove?: boolean;
 }
 
+const mayResume = ({ isOperator }: Frame["viewer"], current: Switch | undefined) => isOperator || !isOperators(current);
+
 /** Killing loses work, so it takes a second press. */
-export function switchButtons({ viewer, path }: Frame, { scope, name, current }: Target): Html {
+export function switchButtons({ viewer, path }: Frame, { scope, name, current, heldAbove }: Target): Html {
   const button = (state: string, label: string, style = "") =>
     html`<button name="state" value="${state}" class="${style}" aria-label="${label} ${name}">${label}</button>`;
   const kill = html`<details id="kill-${scope}" class="confirm"><summary class="button danger" aria-label="Kill… ${name}">Kill…</summary>
     <div class="card"><p>This cancels the running workers of ${name}, and what they have not handed in is lost.</p>
     ${button("killed", "Yes, kill", "danger solid")}</div></details>`;
+  const loosen = mayResume(viewer, current) && button("on", "Resume", "primary");
   return html`<form class="row" method="post" action="/controls">
     <input type="hidden" name="token" value="${viewer.formToken}">
     <input type="hidden" name="scope" value="${scope}">
     <input type="hidden" name="next" value="${path}">
-    ${current ? button("on", "Resume", "primary") : button("paused", "Pause")}${current?.state !== "killed" && kill}</form>`;
+    ${current && html`<input type="hidden" name="seen" value="${current.state}">`}
+    ${current ? loosen : !heldAbove && button("paused", "Pause")}${current?.state !== "killed" && kill}</form>`;
 }
 
 function stateOf(current: Switch | undefined): Status {
@@ -35,7 +41,7 @@ export function controlsPage(frame: Frame): Html {
     const note = current
       ? html`Set by ${current.set_by}, ${ago(current.at, now)}`
       : switches.has("all") && "Held with all of Legion";
-    return html`<li><div><p class="row"><strong>${name}</strong>${badge(stateOf(current ?? switches.get("all")))}</p>${facts(note)}</div>
+    return html`<li><div><p class="row"><strong>${name}</strong>${badge(stateOf(current ?? switches.get("all")))}</p>${facts(note, !mayResume(viewer, current) && "Only Legion's operator can resume")}</div>
       ${refusal ? html`<span class="muted">${refusal}</span>` : switchButtons(frame, { scope, name, current })}</li>`;
   };
   const repos = [...viewer.repos.values()].map(({ id, fullName, canWrite }) =>

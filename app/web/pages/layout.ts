@@ -21,7 +21,13 @@ export interface Frame {
   now: number;
 }
 
-const TABS = Object.entries({ Tasks: "/", Spend: "/spend", Controls: "/controls" });
+const TABS = Object.entries({
+  Overview: "/",
+  Tasks: "/tasks",
+  Results: "/results",
+  Spend: "/spend",
+  Controls: "/controls",
+});
 
 const BRAND = html`<a class="brand" href="/"><img src="${ASSETS.icon.path}" alt="" width="24" height="24">Legion</a>`;
 
@@ -91,13 +97,36 @@ export function scroller(label: string, body: Content): Html {
   return html`<div class="card scroll" role="group" tabindex="0" aria-label="${label}">${body}</div>`;
 }
 
+/** What a form that changes one part of the query carries along. */
+export function keptFields(query: URLSearchParams, names: string[]): Content {
+  return names.map((name) => query.get(name) && html`<input type="hidden" name="${name}" value="${query.get(name)}">`);
+}
+
+export function periodChooser(
+  { query }: Frame,
+  { path, periods, days }: { path: string; periods: number[]; days: number },
+): Html {
+  const links = periods.map((period) => {
+    const chosen = new URLSearchParams({ ...Object.fromEntries(query), days: String(period) }).toString();
+    return html`<a href="${path}?${chosen}" aria-current="${String(period === days)}">${period} days</a>`;
+  });
+  return html`<nav class="filters" aria-label="Period">${links}</nav>`;
+}
+
+export function figures(all: [term: string, value: string, note?: Content][]): Html {
+  return html`<dl class="figures">${all.map(
+    ([term, value, note]) =>
+      html`<div class="card"><dt>${term}</dt><dd>${value}</dd>${note && html`<dd class="note">${note}</dd>`}</div>`,
+  )}</dl>`;
+}
+
 export function repoChooser({ viewer, repos, query }: Frame): Content {
   if (viewer.repos.size < 2) return html`<span class="muted">${[...viewer.repos.values()][0]?.fullName}</span>`;
   const options = [...viewer.repos.values()].map(
     ({ id, fullName }) =>
       html`<option value="${id}" ${repos.size === 1 && repos.has(id) && "selected"}>${fullName}</option>`,
   );
-  return html`<form class="row">${query.has("days") && html`<input type="hidden" name="days" value="${query.get("days")}">`}
+  return html`<form class="row">${keptFields(query, ["days", "q", "state"])}
     <select name="repo" aria-label="Repository"><option value="">All repositories</option>${options}</select>
     <button>Show</button></form>`;
 }

@@ -3,9 +3,10 @@ import { clip } from "../../text/shorten.ts";
 import type { Detail } from "../data/detail.ts";
 import { type Html, html } from "../html.ts";
 import { arrow } from "./graphs.ts";
-import { MARKS, stepsOf } from "./words.ts";
+import type { ShownStep } from "./steps.ts";
+import { MARKS } from "./words.ts";
 
-type Steps = ReturnType<typeof stepsOf>;
+type Steps = ShownStep[];
 
 interface Way {
   from: number;
@@ -14,8 +15,7 @@ interface Way {
 }
 
 /** The steps in a line, with an arc for each way that the work went back. The style sheet shows the size that fits. */
-export function pipelinePicture({ task, ledger }: Detail): Html {
-  const steps = stepsOf(task);
+export function pipelinePicture({ ledger }: Detail, steps: Steps): Html {
   const ways = waysBack(steps, entries(ledger, "return"));
   const spoken = [
     ...steps.map(({ name, status }) => `${name}: ${status.label}.`),
@@ -58,15 +58,23 @@ function draw(steps: Steps, ways: Way[], size: "wide" | "narrow"): Html {
     return current && html`<text x="${Math.min(Math.max(x, half), width - half)}" y="${y + 35}">${shown}</text>`;
   };
   const nodes = steps.map((step, index) => {
-    const { name, kind, status, current } = step;
+    const { name, reached, status, current } = step;
     const x = xOf(index);
-    const reached = Boolean(kind) || current;
     const clear = narrow ? 14 : 18;
     return html`${index > 0 && html`<line class="${reached && "reached"}" x1="${x - gap + clear}" x2="${x - clear}" y1="${y}" y2="${y}"/>`}
       <g class="step ${reached ? status.tone : "ahead"} ${current && "current"}"><title>${name}: ${status.label}</title>
       <circle cx="${x}" cy="${y}" r="13"/><text class="sign" x="${x}" y="${y + 5}">${reached && MARKS[status.tone]}</text>${label(step, x)}</g>`;
   });
-  const below = !narrow ? 54 : steps.some(({ current }) => current) ? 42 : 20;
+  const named = !narrow ? 54 : steps.some(({ current }) => current) ? 42 : 20;
+  const together = steps.some(({ beside }) => beside)
+    ? steps.flatMap(({ beside, current }, index) => (beside || current ? xOf(index) : []))
+    : [];
+  const [left = 0, right = 0] = [together[0], together.at(-1)];
+  const bracket =
+    together.length > 1 &&
+    html`<g class="return busy"><path d="M${left} ${y + named + 8}H${right}${together.map((x) => `M${x} ${y + named + 8}v-7`)}"/>
+      <text x="${(left + right) / 2}" y="${y + named + 24}" text-anchor="middle">side by side</text></g>`;
+  const below = named + (bracket ? 30 : 0);
   return html`<svg class="graph ${size}" width="${width}" viewBox="0 0 ${width} ${y + below}">
-    <defs class="warn">${arrow(`back-${size}`)}</defs>${arcs}${nodes}</svg>`;
+    <defs class="warn">${arrow(`back-${size}`)}</defs>${arcs}${nodes}${bracket}</svg>`;
 }

@@ -1,26 +1,30 @@
+import { z } from "zod";
 import { entries } from "../../engine/ledger.ts";
+import type { Standing } from "../../store/tasks.ts";
 import { count, estimatedIn, estimateNote, listed } from "../../text/words.ts";
 import type { Detail } from "../data/detail.ts";
 import { type Content, type Html, html, link } from "../html.ts";
-import { firstLine, markdown } from "../markdown.ts";
+import { gist, markdown } from "../markdown.ts";
 import { switchButtons } from "./controls.ts";
 import { taskGraph } from "./graphs.ts";
-import { answerLink } from "./home.ts";
+import { rounds, timeline } from "./history.ts";
 import { type Frame, layout, scroller, section } from "./layout.ts";
+import { mergeQueue } from "./lists.ts";
 import { pipelinePicture } from "./pipeline.ts";
+import { answerLink, placeToAct } from "./requests.ts";
 import { evidenceList, runList } from "./runs.ts";
-import { ago, badge, duration, facts, mark, money, statusOf, stepsOf, verdictOf } from "./words.ts";
-
-const LATEST_LINES = 20;
+import { type ShownStep, stepsInDetail } from "./steps.ts";
+import { ago, badge, duration, facts, mark, money, statusOf, workStatus } from "./words.ts";
 
 export function taskPage(frame: Frame, detail: Detail): Html {
-  const { task, graph, runs } = detail;
-  // No gate is judged while a switch holds the task, and they would all read as not reached.
-  const hasSteps = Boolean(task.view.steps?.length) && !task.held;
+  const { task, graph, runs, queue, expired } = detail;
+  const steps = stepsInDetail(detail);
   const evidence = evidenceList(runs);
+  const returns = rounds(detail);
   const left = [
     receipt(detail),
-    hasSteps && section("gates", { title: "Gates" }, gates(detail)),
+    steps.length > 0 && section("gates", { title: "Gates" }, gates(steps)),
+    returns && section("rounds", { title: "What was found in earlier rounds" }, returns),
     runs.length > 0 && section("runs", { title: "Runs" }, runList(runs, frame.now)),
   ];
   const right = [
@@ -30,57 +34,77 @@ export function taskPage(frame: Frame, detail: Detail): Html {
   const parts = [
     heading(frame, detail),
     standing(detail),
-    hasSteps && section("pipeline", { title: "Pipeline" }, pipelinePicture(detail)),
+    expired &&
+      html`<p class="notice idle">This task ended long ago. Its runs, evidence and history have been deleted.</p>`,
+    steps.length > 0 && section("pipeline", { title: "Pipeline" }, pipelinePicture(detail, steps)),
+    queue && section("queue", { title: "Merge queue" }, mergeQueue(queue, task)),
     graph.length > 0 && section("graph", { title: "Task graph" }, scroller("What waits for what", taskGraph(detail))),
     html`<div class="columns"><div>${left}</div><div>${right}</div></div>`,
   ];
   return layout(frame, { title: `${task.key} ${task.title}`, tab: "Tasks", parts });
 }
 
-function heading(frame: Frame, { task, parent }: Detail): Html {
+function heading(frame: Frame, detail: Detail): Html {
+  const { task, parent, ownSwitch, costs, expired } = detail;
   const { issue, pull } = task.view;
-  const scope = `task:${task.id}`;
-  // A switch over the repository or the parent is not this page's to lift.
-  const mayControl = task.state === "open" && task.repo.canWrite && (!task.held || task.held.scope === scope);
+  const usd = costs.get(task.id) ?? 0;
+  // A switch over the repository or the parent is not this page's to lift, but a pause can always be tightened.
+  const mayControl = task.state === "open" && task.repo.canWrite && (ownSwitch || task.held?.state !== "killed");
+  const control = { scope: `task:${task.id}`, name: "this task", current: ownSwitch, heldAbove: Boolean(task.held) };
   const details = facts(
     link(issue?.url, `${task.repo.fullName} ${task.key}`),
     pull && link(pull.url, `Pull request #${pull.number}`),
     parent && html`<a href="/tasks/${parent.id}">Part of ${parent.key}</a>`,
     html`started ${ago(task.created_at, frame.now)}`,
     task.ended_at && `took ${duration(task.ended_at - task.created_at)}`,
-    `${money(task.costUsd)} spent`,
+    (usd > 0 || !expired) && `${money(usd)} spent${detail.isGoal ? ", with its tasks" : ""}`,
   );
   return html`<div class="heading"><div><div class="row"><h1>${task.title}</h1>${badge(statusOf(task))}</div>${details}</div>
-    ${mayControl && switchButtons(frame, { scope, name: "this task", current: task.held })}</div>`;
+    ${mayControl && switchButtons(frame, control)}</div>`;
 }
 
-function standing({ task }: Detail): Content {
-  const { standing, issue, pull } = task.view;
+/** What the issue says. Under a pause, a request that was open is shown too. */
+function standing({ task, ledger }: Detail): Content {
+  const { standing, work } = task;
+  const card = (tone: string, text: Content, button?: Content) =>
+    html`<div class="card standing flagged ${tone}"><div>${text}</div>${button}</div>`;
+  const reverted = Reverted.safeParse(ledger.find(({ key }) => key === "reverted")).data;
+  if (reverted) return card("bad", html`<p>This merge was reverted by ${link(reverted.url, `#${reverted.pull}`)}.</p>`);
   if (!standing || task.state === "merged") return undefined;
+  const place = placeToAct(task);
   // A remedy is written for a comment, where "here" is the issue or the pull request.
-  const onPull = standing.needs === "pull-approval" && pull;
-  const thread = onPull ? { url: pull.url, name: `#${pull.number}` } : { url: issue?.url, name: task.key };
-  return html`<div class="card standing flagged ${statusOf(task).tone}"><div>${markdown(standing.reason)}
-    ${standing.remedy && html`<h2>What you can do on ${link(thread.url, thread.name)}</h2>${markdown(standing.remedy)}`}</div>
-    ${task.repo.canWrite && !task.held && answerLink(task)}</div>`;
+  const explained = (
+    { reason, remedy, elsewhere }: Standing,
+    { url, name } = { url: task.view.issue?.url, name: task.key },
+  ) =>
+    html`${markdown(reason)}${remedy && html`<h2>What you can do${!elsewhere && html` on ${link(url, name)}`}</h2>${markdown(remedy)}`}`;
+  const own =
+    work &&
+    card(task.state === "open" ? workStatus(work).tone : statusOf(task).tone, explained(work, place), answerLink(task));
+  return standing === work
+    ? own
+    : html`<div class="stack">${card("idle", explained(standing))}${work?.needs && own}</div>`;
 }
 
-function gates({ task }: Detail): Html {
-  const rows = stepsOf(task).map(({ name, kind, required, reason, record, status, current }) => {
+/** The feature that records it can be left out, so its type is not imported. */
+const Reverted = z.object({ pull: z.number(), url: z.string() });
+
+function gates(steps: ShownStep[]): Html {
+  const rows = steps.map(({ name, reached, required, reason, record, status, current }) => {
     const evidence = record?.evidence?.map(({ label, url }) => link(url, label)) ?? [];
     const details = facts(
       status.tone !== "good" && status.label,
       required && "required",
       record?.sha && html`<code>${record.sha.slice(0, 7)}</code>`,
     );
-    return html`<li>${kind || current ? mark(status) : html`<span class="mark ahead"></span>`}<div>
+    return html`<li>${reached ? mark(status) : html`<span class="mark ahead"></span>`}<div>
       <div class="heading"><h3>${name}</h3>${details}</div>
-      ${reason && (current ? html`<p>${firstLine(reason)}</p>` : markdown(reason))}${evidence.length > 0 && facts(...evidence)}</div></li>`;
+      ${reason && (current ? html`<p>${gist(reason)}</p>` : markdown(reason))}${evidence.length > 0 && facts(...evidence)}</div></li>`;
   });
   return html`<ol class="card rows marked">${rows}</ol>`;
 }
 
-function receipt({ task, ledger, runs }: Detail): Content {
+function receipt({ task, ledger, runs, costs, expired }: Detail): Content {
   if (task.state !== "merged" || !task.view.pull) return undefined;
   const steps = task.view.steps ?? [];
   const names = (items: string[]) => listed(new Set(items));
@@ -94,14 +118,20 @@ function receipt({ task, ledger, runs }: Detail): Content {
       return html`<p>${name} (${model ?? family}): ${names(roles)}</p>`;
     },
   );
+  const train = entries(ledger, "cleared").findLast(({ head }) => head === task.head_sha)?.train;
   const lines: [string, Content][] = [
     ["Merged", link(task.view.pull.url, `Pull request #${task.view.pull.number}`)],
+    [
+      "Train",
+      train &&
+        html`${link(train.url, `#${train.number}`)}, which tested ${listed(train.pulls.map((pull) => `#${pull}`))} together`,
+    ],
     ["Not passed", names(unpassed)],
     ["Approved by", names(steps.flatMap(({ record }) => record?.approvedBy ?? [])) || "No approval is on record"],
     ["Overruled", overrules.length > 0 ? overrules : "Nothing"],
     ["Flaky checks", names(entries(ledger, "flaky").flatMap(({ checks }) => checks))],
     ["Agents", agents.length > 0 && agents],
-    ["Cost", `${money(task.costUsd)} in ${count(runs.length, "run")}`],
+    ["Cost", !expired && `${money(costs.get(task.id) ?? 0)} in ${count(runs.length, "run")}`],
     ["Prices", estimateNote(estimatedIn(runs), String)],
   ];
   const posted = entries(ledger, "posted").find(({ key }) => key === "receipt");
@@ -110,24 +140,4 @@ function receipt({ task, ledger, runs }: Detail): Content {
     { title: "Receipt", aside: posted && link(posted.url, "The full receipt") },
     html`<dl class="card">${lines.map(([term, value]) => value && html`<dt>${term}</dt><dd>${value}</dd>`)}</dl>`,
   );
-}
-
-function timeline({ task, journal, ledger }: Detail): Html {
-  const line = (given: { tone: string; step: string; at: number; text: Content }) => {
-    const iso = new Date(given.at).toISOString();
-    return html`<li class="${given.tone}"><div class="heading"><h3>${given.step}</h3>
-      <time datetime="${iso}" title="${iso}">+${duration(given.at - task.created_at)}</time></div>${given.text}</li>`;
-  };
-  const by = entries(ledger, "start")[0]?.by;
-  const lines = [
-    line({ tone: "idle", step: "Started", at: task.created_at, text: by && html`<p>By ${by}.</p>` }),
-    ...journal.map(({ step, kind, reason, at }) =>
-      line({ tone: verdictOf(kind).tone, step: step || "Legion", at, text: markdown(reason) }),
-    ),
-  ].toReversed();
-  const earlier = lines.splice(LATEST_LINES);
-  return html`<div class="card"><ol class="timeline" reversed>${lines}</ol>${
-    earlier.length > 0 &&
-    html`<details id="earlier"><summary>${earlier.length} earlier</summary><ol class="timeline" reversed>${earlier}</ol></details>`
-  }</div>`;
 }

@@ -1,4 +1,5 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../clock.ts";
+import type { Standing } from "../../store/tasks.ts";
 import type { ShownTask } from "../data/tasks.ts";
 import { type Content, type Html, html } from "../html.ts";
 
@@ -42,11 +43,14 @@ export function facts(...items: Content[]): Html {
   return html`<p class="facts">${items.filter(Boolean).map((item) => html`<span>${item}</span>`)}</p>`;
 }
 
-export function statusOf({ state, held, view: { standing } }: ShownTask): Status {
+export function statusOf({ state, held, work }: ShownTask): Status {
   if (state === "merged") return { tone: "good", label: "Merged" };
   if (state === "finished") return { tone: "good", label: "Finished" };
   if (state === "cancelled") return { tone: "idle", label: "Stopped" };
-  if (held) return { tone: "idle", label: held.state === "killed" ? "Killed" : "Paused" };
+  return held ? { tone: "idle", label: held.state === "killed" ? "Killed" : "Paused" } : workStatus(work);
+}
+
+export function workStatus(standing: Standing | undefined): Status {
   if (standing?.kind === "escalate") return { tone: "bad", label: "Stuck" };
   if (standing?.needs === "person") return { tone: "warn", label: "Needs a person" };
   if (standing?.needs === "issue-approval") return { tone: "warn", label: "Approve the requirements" };
@@ -65,12 +69,4 @@ const VERDICTS: Record<string, Status> = {
 
 export function verdictOf(kind: string | undefined): Status {
   return VERDICTS[kind ?? ""] ?? { tone: "idle", label: "Not reached" };
-}
-
-/** The step that a task stands at takes the task's own status, which knows whether a person is needed. */
-export function stepsOf(task: ShownTask) {
-  return (task.view.steps ?? []).map((step) => {
-    const current = task.state === "open" && step.name === task.view.standing?.step;
-    return { ...step, current, status: current ? statusOf(task) : verdictOf(step.kind) };
-  });
 }
