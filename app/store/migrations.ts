@@ -191,12 +191,17 @@ async function createOutcomes(db: Kysely<unknown>): Promise<void> {
       after = id;
     }
   }
-  // The dashboard's counts and lists are answered from these, without reading any task's `view`.
-  for (const [name, columns] of Object.entries({
-    tasks_by_ending: ["repo_id", "state", "ended_at", "created_at", "pull_number"],
-    tasks_by_search: ["repo_id", "state", "ended_at", "search"],
-  }))
-    await db.schema.createIndex(name).on("tasks").columns(columns).execute();
+  // The dashboard's counts, lists and sums are answered from these alone. The last two replace shorter ones.
+  const indexes: [name: string, table: string, columns: string[]][] = [
+    ["tasks_by_ending", "tasks", ["repo_id", "state", "ended_at", "created_at", "pull_number"]],
+    ["tasks_by_search", "tasks", ["repo_id", "state", "ended_at", "search"]],
+    ["spend_by_repo_id_at", "spend", ["repo_id", "at", "usd", "minutes"]],
+    ["spend_by_task_id", "spend", ["task_id", "usd"]],
+  ];
+  for (const [name, table, columns] of indexes) {
+    await db.schema.dropIndex(name).ifExists().execute();
+    await db.schema.createIndex(name).on(table).columns(columns).execute();
+  }
 }
 
 async function createLessonUses(db: Pick<Kysely<unknown>, "schema">): Promise<void> {

@@ -1,19 +1,18 @@
 import { DAY } from "../clock.ts";
 import { type Call, HttpError, LOST_BROWSER, type Route } from "../runtime/http.ts";
 import type { Services } from "../runtime/services.ts";
-import { costReport } from "../store/costs.ts";
 import { knownLockout } from "../trackers/linear/workspace.ts";
 import { assetRoutes } from "./assets/routes.ts";
 import { localPath, readForm } from "./auth/forms.ts";
 import { signInRoutes } from "./auth/routes.ts";
 import { type Viewer, Viewers } from "./auth/viewers.ts";
 import { flipSwitch } from "./controls.ts";
-import { readCostliest } from "./data/costs.ts";
 import { readDays } from "./data/days.ts";
 import { readDetail } from "./data/detail.ts";
 import { readOverview } from "./data/overview.ts";
 import { readResults } from "./data/results.ts";
 import { findTasks } from "./data/search.ts";
+import { readSpend } from "./data/spend.ts";
 import { type Repos, readSwitches, readTask } from "./data/tasks.ts";
 import { serveEvidence } from "./evidence.ts";
 import type { Html } from "./html.ts";
@@ -23,7 +22,7 @@ import { homePage } from "./pages/home.ts";
 import { type Frame, problemPage, signInPage } from "./pages/layout.ts";
 import { RESULT_PERIODS, resultsPage } from "./pages/results.ts";
 import { searchIn, searchPage } from "./pages/search.ts";
-import { MOST_ROWS, SPEND_PERIODS, spendPage } from "./pages/spend.ts";
+import { SPEND_PERIODS, spendPage } from "./pages/spend.ts";
 import { taskPage } from "./pages/task.ts";
 import { notFound, page, queryOf, redirect } from "./respond.ts";
 
@@ -77,13 +76,8 @@ export function dashboardRoutes(services: Services, stopping: AbortSignal): Reco
     "GET /spend": view(async (frame) => {
       const { repos, now } = frame;
       const days = await readDays(db, repos, { now, count: periodOf(frame, SPEND_PERIODS) });
-      const since = days[0]?.start ?? now;
-      return spendPage(frame, {
-        days,
-        costs: await costReport(db, { repoIds: [...repos.keys()], since }),
-        tasks: await readCostliest(db, repos, { since, most: MOST_ROWS }),
-        retentionDays: services.settings.retentionDays,
-      });
+      const spend = await readSpend(db, repos, days[0]?.start ?? now);
+      return spendPage(frame, { days, spend, retentionDays: services.settings.retentionDays });
     }),
 
     "GET /controls": view(async (frame) => controlsPage(frame)),

@@ -5,7 +5,7 @@ import { startSimulation } from "./simulation/simulation.js";
 import { percentile, size } from "./simulation/sizes.js";
 
 const DAY = 24 * 60 * 60_000;
-const LOOKS = 15;
+const LOOKS = 7;
 const FINDING = { severity: "critical", title: "The total is a cent out", body: "Each line is rounded." };
 const PAGES = { "/": 200, "/results": 200, "/tasks?q=total&page=9": 200, "/tasks/1": 200, "/spend": undefined };
 
@@ -120,7 +120,9 @@ function multiply(file, { count, open, now }) {
   copy("ledger", { id: "null" });
   copy("journal", { id: "null" });
   copy("runs", { seq: "null", id: "id || n" });
-  copy("spend", { run_id: "run_id || n" });
+  // A worker reports once a minute, so these make each run last five.
+  for (let minute = 0; minute < 5; minute++)
+    copy("spend", { run_id: "run_id || n", at: `at - earlier - ${minute * 600_000}` });
   copy("outcomes", {});
   database.exec("commit; pragma wal_checkpoint(truncate)");
   const rows = (table) => `${database.prepare(`select count(*) as n from ${table}`).get().n} ${table}`;

@@ -75,6 +75,7 @@ section > .heading > a { font-size: .9rem }
 .reason, .said, .remedy, .members, .method, .rows summary { font-size: .92rem }
 .brief { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 4; overflow: hidden }
 samp { font: inherit; color: var(--ink) }
+.rows .facts + details { margin-top: .3rem }
 .members { padding: .3rem 0 0 1.2rem; line-height: 1.9 }
 .said { white-space: pre-line }
 .prose > * + * { margin-top: .4rem }

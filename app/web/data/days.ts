@@ -16,13 +16,6 @@ const dayOf = (column: string) => sql<number>`${sql.ref(column)} - ${sql.ref(col
 /** The last `count` days, today last. Only a task with a pull request counts as merged, so a parent is not one more, and nor is a revert. */
 export async function readDays(db: Db, repos: Repos, { now, count }: { now: number; count: number }): Promise<Day[]> {
   const first = now - (now % DAY) - (count - 1) * DAY;
-  const spend = await db
-    .selectFrom("spend")
-    .select([dayOf("at"), db.fn.sum("usd").as("value")])
-    .where("repo_id", "in", idsOf(repos))
-    .where("at", ">=", first)
-    .groupBy("day")
-    .execute();
   const ended = tasksIn(db, repos)
     .select([dayOf("ended_at"), db.fn.countAll().as("value")])
     .where("ended_at", ">=", first)
@@ -33,9 +26,18 @@ export async function readDays(db: Db, repos: Repos, { now, count }: { now: numb
     .where(({ not }) => not(hasFact("undoes")))
     .execute();
   const stopped = await ended.where("state", "=", "cancelled").execute();
-  return Array.from({ length: count }, (_, index) => {
-    const start = first + index * DAY;
-    const on = (rows: typeof spend) => Number(rows.find(({ day }) => Number(day) === start)?.value ?? 0);
-    return { start, usd: on(spend), merged: on(merged), stopped: on(stopped) };
-  });
+  const days: Day[] = [];
+  for (let start = first; start <= now; start += DAY) {
+    const on = (rows: typeof merged) => Number(rows.find(({ day }) => Number(day) === start)?.value ?? 0);
+    // Spend has a row for each run and minute. A sum for each day spares sorting them all.
+    const spent = await db
+      .selectFrom("spend")
+      .select(db.fn.sum("usd").as("usd"))
+      .where("repo_id", "in", idsOf(repos))
+      .where("at", ">=", start)
+      .where("at", "<", start + DAY)
+      .executeTakeFirstOrThrow();
+    days.push({ start, usd: Number(spent.usd ?? 0), merged: on(merged), stopped: on(stopped) });
+  }
+  return days;
 }
