@@ -6,6 +6,7 @@ import { catchUpOnOutcomes } from "../../app/store/outcomes.ts";
 import { readResults } from "../../app/web/data/results.ts";
 import { findTasks } from "../../app/web/data/search.ts";
 import { resultsPage } from "../../app/web/pages/results.ts";
+import { searchPage } from "../../app/web/pages/search.ts";
 import { baseline } from "../store/places.ts";
 import { startWorld } from "../support/world.ts";
 import { signedIn } from "./visitor.ts";
@@ -221,14 +222,17 @@ test("the release's tasks are found and counted, and what it did not record is s
     if (expiring) await applyRetention(db, { now, days: 30 });
     await catchUpOnOutcomes(db, { features: FEATURES, now });
     const search = { words: "", state: "all", page: 2, size: 1 };
-    expect(await findTasks(db, repos(rows), search)).toMatchObject({ pages: 2, tasks: [{ id: 1 }] });
     expect((await findTasks(db, repos(rows), { ...search, words: "greet #2" })).total).toBe(1);
     const frame = {
       viewer: { repos: repos(rows) },
       repos: repos(rows),
       switches: new Map(),
+      now,
       query: new URLSearchParams(),
     };
+    const paged = async (page) => String(searchPage(frame, await findTasks(db, repos(rows), { ...search, page })));
+    expect(await paged(1)).toMatch(/href="\/tasks\/2".*Page 1 of 2.*href="\/tasks\?page=2">Older/s);
+    expect(await paged(2)).toMatch(/href="\/tasks\/1".*href="\/tasks\?page=1">Newer.*Page 2 of 2/s);
     return words(resultsPage(frame, { days: 90, results: await readResults(db, repos(rows), 0) }));
   };
   expect(await resultsOf(false)).toMatch(

@@ -17,7 +17,9 @@ export function stepsOf(task: ShownTask, given: { atWork: string[]; earlier?(ste
     const beside = !current && !step.kind && given.atWork.includes(step.name);
     const earlier = current || beside || step.kind ? undefined : given.earlier?.(step.name);
     const status = current ? statusOf(task) : beside ? BESIDE : (earlier?.status ?? verdictOf(step.kind));
-    const reason = current ? task.work?.reason : (step.reason ?? earlier?.reason);
+    // Under a switch, only a request to a person is still true.
+    const standing = task.held && !task.work?.needs ? task.standing : task.work;
+    const reason = current ? standing?.reason : (step.reason ?? earlier?.reason);
     return { ...step, current, beside, status, reason, reached: Boolean(current || beside || step.kind || earlier) };
   });
 }
