@@ -44,7 +44,14 @@ function replacementOf(node: Node, parent: Node, language: Language): [string, n
   const { type, text, field, children } = node;
   const python = language === "python";
   if (BRANCH.test(parent.type) && (field === "condition" || field === "test") && !type.startsWith("let_"))
-    return [python ? `not (${text})` : language === "java" ? `(!(${text}))` : `!(${text})`, 0];
+    return [
+      python
+        ? `not (${text})`
+        : language === "java"
+          ? `(!${type === "parenthesized_expression" ? text : `(${text})`})`
+          : `!(${text})`,
+      0,
+    ];
   if (/^(return_statement|ReturnStatement)$/.test(type) && (python || language === "script"))
     return /^return\s*(None|undefined|null|false|False)?;?$/.test(text)
       ? undefined

@@ -13,7 +13,7 @@ const MOST_MUTANTS = 60;
 /** A suite that has shown the change to be needed. */
 export interface Witness {
   suite: Suite;
-  /** Undefined where the command names no tests. */
+  /** The tests that prove the change, and its other new ones. Undefined where the command names no tests. */
   proving?: TestCase[];
   /** The runner can be asked for just those. */
   alone: boolean;

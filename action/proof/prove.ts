@@ -89,8 +89,13 @@ export async function prove({ assignment, repository, ...given }: ProveOptions):
         `\`${head.run.command.slice(0, 200)}\` reports on no test by name, so only its exit status was read.`,
       );
     if (proving ? proving.length === 0 : passed(base)) continue;
+    // A new test that passes on the base too, such as that of a case which must keep working, also kills mutants.
+    const others = head.cases.filter(
+      ({ name, title, status }) => status === "passed" && !names?.has(name) && isEdited(title),
+    );
+    const own = proving && [...byId([...proving, ...others]).values()];
     const { ran, ...witness } = await bench.log.group("The tests, with the change again", () =>
-      confirm(suite, proving, bench),
+      confirm(suite, own, bench),
     );
     if (!passed(ran)) return proofOf(heads.with(index, ran), bases);
     witnesses.push(witness);
