@@ -75,9 +75,9 @@ export function planProof(
       (runner === "ava" && BELOW_TEST_FOLDER.test(path))
     );
   };
-  // Any Rust file may have tests in it.
+  // Any Rust file may have tests in it, and a command that names no runner may start Cargo.
   const holdsTests = (path: string) =>
-    isTest(path) || (path.endsWith(".rs") && runnerOf(path) === "cargo" && !exempt(path));
+    isTest(path) || (path.endsWith(".rs") && (runnerOf(path) ?? "cargo") === "cargo" && !exempt(path));
 
   const suitesOf = (paths: string[]) => {
     const suites = new Map<string, Suite & { project: number }>();

@@ -180,6 +180,10 @@ test.each([
   ["deletes a Rust test", "src/a.rs", rust(RUST), "fn a() {}\n", ["explain"]],
   ["disables a Java test", "ShopTest.java", java(JAVA), java(JAVA, "@Disabled "), ["block"]],
   ["empties a Java test", "ShopTest.java", java(JAVA), java(""), ["block"]],
+  ["catches a Java exception", "ShopTest.java", java(JAVA), java(`try { ${JAVA} } catch (IOException e) {}`), []],
+  ["catches a Java failure", "ShopTest.java", java(JAVA), java(`try { ${JAVA} } catch (Throwable e) {}`), ["block"]],
+  ["takes up mypy's strict", "mypy.ini", "[mypy]\nwarn_unused_ignores = true\n", "[mypy]\nstrict = true\n", []],
+  ["adds a test that is skipped, which tdd judges", "test_a.py", "", `@pytest.mark.skip\n${py(TWICE)}`, []],
   ["changes what Java expects", "ShopTest.java", java(JAVA), java(JAVA.replace("1", "2")), []],
 ])("the level of a change that %s", async (_name, path, before, after, expected) => {
   expect(await levels({ [path]: before }, { [path]: after })).toEqual(expected);

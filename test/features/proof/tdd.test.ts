@@ -30,6 +30,10 @@ test("pytest is given only Python", () => {
   expect(unrunnable).toEqual(["a_test.go"]);
 });
 
+test("a Rust file may hold its own tests, whatever starts Cargo", () => {
+  expect(plan(["src/lib.rs"], { command: "make test" }).claims).toEqual([{ source: ["src/lib.rs"], suites: [0] }]);
+});
+
 test("each project proves its own source, and any may prove what is shared", () => {
   const projects = [
     { paths: ["api"], directory: "api" },

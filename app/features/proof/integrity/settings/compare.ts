@@ -10,6 +10,12 @@ type Tree = Map<string, Map<string, Settings>>;
 /** What makes a test command pass whatever the tests would say. */
 const SWITCHES_OFF = /^gains (--deselect|-k|--co|--collect-only|\|\||exit)$|^is only an echo$/;
 
+/** The options that a tool's `strict` stands for. */
+const IN_STRICT: Record<string, RegExp> = {
+  pytest: /strict/,
+  mypy: /^(disallow_(any_generics|subclassing_any|untyped|incomplete)|check_untyped|strict_equality|warn_(redundant|unused|return_any))/,
+};
+
 const rank = (path: string) => SETTINGS_NAMES.findIndex((name) => name.test(posix.basename(path)));
 
 /** The file that a tool obeys in a folder: the nearest, and of those the one that it prefers. */
@@ -75,11 +81,10 @@ export function loosenedSettings(change: Change): Found[] {
           before: unrelated ? undefined : old.settings.get(key),
           after: now.settings.get(key),
         });
-        // From pytest 9 on, `strict` stands for each of the strict options.
         const implied =
-          tool === "pytest" &&
           /^true$/i.test(String(now.settings.get("strict"))) &&
-          /strict/.test(`${key} ${how?.startsWith("loses") && how}`);
+          IN_STRICT[tool]?.test(`${key} ${how?.startsWith("loses") ? how : ""}`) &&
+          (tool === "pytest" || !now.settings.has(key));
         if (!how || implied || (inherits && key === "select")) continue;
         const file = now.file && touched.includes(now.file) ? now.file : path;
         const note = replaced ? ` ${now.file} takes the place of ${old.file}.` : "";

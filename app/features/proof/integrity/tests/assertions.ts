@@ -82,7 +82,11 @@ function fromCall(node: Node, name: string) {
 function swallows({ children }: Node): boolean {
   const fails = (handler: Node) => /\b(raise|throw|fail|reject|done|assert|expect)\b/.test(normalised(handler));
   return children.some((part, at) => {
-    if (part.type === "CatchClause") return !fails(part);
+    if (part.type === "CatchClause") {
+      // Java names what it catches, and a failed assertion is no `Exception` there.
+      const caught = child(part, "catch_formal_parameter")?.text;
+      return !fails(part) && (!caught || /\b(Throwable|(Assertion(Failed)?)?Error)\b/.test(caught));
+    }
     if (part.type !== "except") return false;
     const body = children.slice(at).find(({ type }) => type === "Body");
     const caught = children[at + 1];
