@@ -98,10 +98,10 @@ test.each([
   expect(Object.keys(changes)).toEqual(["pyproject.toml", "uv.lock"]);
 });
 
-test("the replay bench merges a sound commit, counts a gate's stop apart, and fails a broken one", () => {
-  const version = (value, expected, more = "") => ({
-    "price.js": `exports.price = ${value};${more}\n`,
-    "price.test.js": `require("node:assert").equal(require("./price.js").price, ${expected});${more}\n`,
+test("the replay bench merges a sound commit once it has given its reason, and fails a broken one", () => {
+  const version = (value, expected) => ({
+    "price.js": `exports.price = ${value};\n`,
+    "price.test.js": `require("node:assert").equal(require("./price.js").price, ${expected});\n`,
   });
   const cwd = repositoryWith({
     "package.json": JSON.stringify({ scripts: { test: "node --test" } }),
@@ -109,7 +109,7 @@ test("the replay bench merges a sound commit, counts a gate's stop apart, and fa
     ".github/workflows/ci.yml": "on: pull_request\njobs: {test: {runs-on: any, steps: [{run: npm test}]}}\n",
     ...version(1, 1),
   });
-  const commits = { Raise: version(2, 2), Comment: version(2, 2, " // cents"), Break: version(3, 4) };
+  const commits = { Raise: version(2, 2), Break: version(3, 4) };
   for (const [subject, files] of Object.entries(commits)) {
     git(cwd, `--work-tree=${folderWith(files)}`, "add", ...Object.keys(files));
     git(cwd, "commit", "--message", subject);
@@ -118,6 +118,7 @@ test("the replay bench merges a sound commit, counts a gate's stop apart, and fa
     encoding: "utf8",
   });
   const outcomes = Array.from(stdout.matchAll(/^ {4}(\w+) .* (\w+)$/gm), ([, outcome, subject]) => [subject, outcome]);
-  expect(Object.fromEntries(outcomes), stdout).toEqual({ Raise: "merged", Comment: "gated", Break: "failed" });
+  expect(Object.fromEntries(outcomes), stdout).toEqual({ Raise: "merged", Break: "failed" });
+  expect(stdout).toContain("tdd: A reason is needed");
   expect(status).toBe(1);
 }, 300_000);

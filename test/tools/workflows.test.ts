@@ -33,20 +33,15 @@ describe.each(Object.keys(WORKFLOWS))("%s", (name) => {
   });
 });
 
-test("the caller, the reusable workflow and the action run under act", async () => {
+/** Runs a job as GitHub would for a repository that has secrets, and gives what it sent the App. */
+async function underAct(job, assignment) {
   const folder = temporaryFolder();
-  const { url, calls } = await startApp(
-    anAssignment({
-      agent: { name: "scripted", cli: "command", family: "in-house", run: `echo hi > hello.txt; ${answer()}` },
-      checkout: makeRepository(folder, {}),
-      setup: { commands: ['test "$INDEX" = dummy-index'], env: {}, secrets: ["INDEX"] },
-    }),
-  );
+  const { url, calls } = await startApp(anAssignment({ checkout: makeRepository(folder, {}), ...assignment }));
   const worker = "acme/legion@v1";
   const { code, log } = await runUnderAct({
     caller: callerWorkflow({ appUrl: url, worker }),
     worker,
-    inputs: { job: "job-1", runner: "ubuntu-latest" },
+    inputs: { job, runner: "ubuntu-latest" },
     secrets: { GEMINI_API_KEY: "dummy-gemini-key", SETUP_SECRETS: "INDEX=dummy-index" },
     env: {
       GITHUB_SERVER_URL: `file://${folder}/server`,
@@ -56,6 +51,25 @@ test("the caller, the reusable workflow and the action run under act", async () 
     },
   });
   expect(code, log).toBe(0);
-  expect(calls.claim[0].body).toEqual({ job: "job-1", providers: ["google"] });
-  expect(calls.report[0].body).toMatchObject({ outcome: "finished", changes: [{ path: "hello.txt" }] });
+  return { claims: calls.claim.map(({ body }) => body), report: calls.report[0].body };
+}
+
+test("the caller, the reusable workflow and the action run under act", async () => {
+  const { claims, report } = await underAct("job-1", {
+    agent: { name: "scripted", cli: "command", family: "in-house", run: `echo hi > hello.txt; ${answer()}` },
+    setup: { commands: ['test "$INDEX" = dummy-index'], env: {}, secrets: ["INDEX"] },
+  });
+  expect(claims).toMatchObject([{ job: "job-1", providers: ["google"] }]);
+  expect(report).toMatchObject({ outcome: "finished", changes: [{ path: "hello.txt" }] });
+});
+
+test("a fork's job is passed no secret, and runs no set-up that needs root", async () => {
+  const { claims, report } = await underAct("fork-1", {
+    role: "prover",
+    secretless: true,
+    setup: { commands: ["touch plain", "touch root # sudo "], env: {}, secrets: [] },
+    brief: { suites: [{ command: "test -e plain -a ! -e root", tests: [] }], revert: [], timeout_minutes: 1 },
+  });
+  expect(claims).toMatchObject([{ job: "fork-1", providers: [], secretless: true }]);
+  expect(report).toMatchObject({ outcome: "finished", result: { suites: [{ head: { outcome: "passed" } }] } });
 });
