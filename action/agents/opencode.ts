@@ -141,7 +141,12 @@ function configFor({ context: { agent }, proxy, explorer }: Setting, turn: Turn)
     provider: {
       [provider]: {
         ...(provider === "gateway" && { npm: "@ai-sdk/openai-compatible" }),
-        options: { apiKey: proxy.dummyKey, baseURL: `${proxy.url}/${provider === "google" ? "v1beta" : "v1"}` },
+        options: {
+          apiKey: proxy.dummyKey,
+          baseURL: `${proxy.url}/${provider === "google" ? "v1beta" : "v1"}`,
+          // A local server may read a long prompt for more than the five minutes after which OpenCode would start over.
+          headerTimeout: false,
+        },
         // OpenCode refuses a model that is newer than its catalogue, unless the config declares it.
         models: { [explorer ?? model]: {}, [model]: effortFor(provider, agent.effort) },
       },

@@ -3,6 +3,8 @@ import { z } from "zod";
 const Text = z.string().trim().min(1);
 const Values = z.record(Text, z.union([z.string(), z.number(), z.boolean()]).transform(String));
 
+export const SECRET_NAME = /\$\{(\w+)\}/g;
+
 /** One of the team's own MCP servers. In `url`, `headers` and `env`, `${NAME}` stands for a secret. */
 export const TeamServer = z.object({
   url: z

@@ -15,7 +15,7 @@ import type { Equip, RunSetting, Section } from "../equipment.ts";
 import { messageOf, RunFailure } from "../failure.ts";
 import { SHELL } from "../process/spawn.ts";
 import { untrusted } from "../prompt/prompt.ts";
-import type { TeamServer } from "../protocol/team-servers.ts";
+import { SECRET_NAME, type TeamServer } from "../protocol/team-servers.ts";
 import { dispatcherFor } from "../proxy/dispatcher.ts";
 import { parseSetupSecrets } from "../secrets.ts";
 import type { Tool } from "./tool.ts";
@@ -81,7 +81,7 @@ type Named = TeamServer & { name: string };
 
 function withSecrets(name: string, server: TeamServer, secrets: Map<string, string>): TeamServer {
   const fill = (text: string) =>
-    text.replace(/\$\{(\w+)\}/g, (_, secret) => {
+    text.replace(SECRET_NAME, (_, secret) => {
       const value = secrets.get(secret);
       if (value) return value;
       const remedy = `Add a ${secret}=value line there.`;

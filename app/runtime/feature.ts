@@ -107,6 +107,8 @@ export interface Feature extends Policy {
   onCommand?(services: Services, given: Given & { task: Task }): Promise<string | undefined>;
   /** Takes the claim of a job that belongs to no task. */
   onClaim?(services: Services, claim: Claim & { oidcToken: string; claims: JWTPayload }): Promise<Claimed | undefined>;
+  /** The secrets that its config names, which a local run takes from the environment. */
+  secretsIn?(config: Config): string[];
   /** More for any run's assignment, read when a job takes the run and outside the store's transaction. */
   beforeAssign?(services: Services, given: { api: RepoApi; task: Task; run: StoredRun }): Promise<Partial<Assignment>>;
   /** Takes files out of a worker's change, for a person to commit. `previous` reads a file as it was before. */

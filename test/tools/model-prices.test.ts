@@ -23,7 +23,7 @@ const ROUTES = {
 };
 
 test.for([
-  ...availableAgents({ agents: {} }, PROVIDERS),
+  ...availableAgents({ agents: {}, providers: {} }, PROVIDERS),
   ...[undefined, "fable"].map((model) => ({ cli: "claude", model })),
   { cli: "codex" },
   ...[undefined, "pro", "flash", "flash-lite"].map((model) => ({ cli: "gemini", model })),

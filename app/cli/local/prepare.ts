@@ -51,16 +51,20 @@ export async function prepare({ file, checks: given, ci, usesPython, probe }: Pr
   const usual = await usualCommands(uncovered, probe);
   const unrunnable = uncovered.filter((name) => !Object.hasOwn(usual, name));
   const unset = config.setup_secrets.filter((name) => !process.env[name]);
+  const forFeatures = FEATURES.flatMap((feature) => feature.secretsIn?.(config) ?? []);
   const casting = castingProblem(config, FEATURES, providersWithKeys(process.env));
 
   return {
     config: file || text ? text : undefined,
     caution,
     checks: ci ? { ...given, ...usual } : {},
-    secrets: fromEnvironment([...Object.values(PROVIDER_KEYS), ...config.setup_secrets]),
+    secrets: fromEnvironment([...Object.values(PROVIDER_KEYS), ...config.setup_secrets, ...forFeatures]),
     obstacles: [
       ...(casting ? [plainText(casting), KEYS_HINT] : []),
       ...unset.map((name) => `setup_secrets names ${name}, which is not set. Export it in this shell.`),
+      ...forFeatures.flatMap((name) =>
+        process.env[name] ? [] : `The config names the secret ${name}, which is not set. Export it in this shell.`,
+      ),
       ...unrunnable.map((name) => `Nothing here can run the required check ${name}. Give --check "${name}=COMMAND".`),
     ],
   };

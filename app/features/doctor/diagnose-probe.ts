@@ -46,7 +46,7 @@ export function diagnoseProbe(facts: ProbeFacts): Finding[] {
     ...(problem ? [lacking(problem, secrets)] : []),
     ...diagnoseTrial(facts),
     notTried(
-      "The agents' CLIs, any model that is not named above, `tidy`, `e2e`, CI's own jobs, and any runner but the default one.",
+      "The agents' CLIs, any model that is not named above, MCP servers, `tidy`, `e2e`, CI's own jobs, and any runner but the default one.",
     ),
   ];
 }

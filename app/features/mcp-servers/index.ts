@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { ROLES } from "../../../action/protocol/results.ts";
-import { TeamServer } from "../../../action/protocol/team-servers.ts";
+import { SECRET_NAME, TeamServer } from "../../../action/protocol/team-servers.ts";
 import type { ValuesOf } from "../../engine/config.ts";
 import type { Feature } from "../../runtime/feature.ts";
 
@@ -26,6 +26,11 @@ declare module "../../engine/config.ts" {
 export const mcpServers: Feature = {
   name: "mcp-servers",
   config: KEYS,
+
+  secretsIn({ mcp_servers }) {
+    const values = JSON.stringify(Object.values(mcp_servers).map(({ url, headers, env }) => [url, headers, env]));
+    return [...new Set(Array.from(values.matchAll(SECRET_NAME), ([, name = ""]) => name))];
+  },
 
   async beforeAssign({ defaultBranches }, { api, run }) {
     const loaded = await defaultBranches.config(api, run.trustedSha);

@@ -138,7 +138,7 @@ function repository(standing: Standing): Step {
 function probe(standing: Standing): Step {
   const name = "Model keys and a probe run";
   const { repository, webUrl } = standing;
-  const keys = `Add two of ${listed([PROVIDER_KEYS.anthropic, PROVIDER_KEYS.openai, PROVIDER_KEYS.google].map(code))} as Actions secrets.`;
+  const keys = `Add two of ${listed([PROVIDER_KEYS.anthropic, PROVIDER_KEYS.openai, PROVIDER_KEYS.google].map(code))} as Actions secrets, or ${code(PROVIDER_KEYS.openrouter)} alone. The proposed config says how to do with one vendor's key.`;
   if (!repository || !canProbe(repository.findings)) return later(name, keys);
   const { probe } = repository;
   if (probe === "running")

@@ -3,10 +3,11 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Secrets } from "../../../action/secrets.ts";
 import { serveTools } from "../../../action/tools/server.ts";
 import { equip, toolName } from "../../../action/tools/team-servers.ts";
+import { prepare } from "../../../app/cli/local/prepare.ts";
 import { temporaryFolder } from "../../action/harness.ts";
 import { parseConfig } from "../../support/product.ts";
 import { startWorld } from "../../support/world.ts";
@@ -82,6 +83,20 @@ test.each([
   ["My DB: { run: x, roles: [planner] }", "small letters"],
 ])("the config %s is refused", (server, says) => {
   expect(parseConfig(`mcp_servers:\n  ${server}\n`).errors[0].message).toContain(says);
+});
+
+test("a local run takes the servers' secrets from the environment, and names one that is not there", async () => {
+  vi.stubEnv("DB_PASSWORD", "db-password-0123");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const db = {
+    run: `db ${secret("HOME")}`,
+    env: { A: secret("DB_PASSWORD"), B: secret("ABSENT") },
+    roles: ["planner"],
+  };
+  const file = { name: "legion.yml", text: JSON.stringify({ mcp_servers: { db } }) };
+  const { secrets, obstacles } = await prepare({ file, checks: {}, ci: false });
+  expect([secrets.DB_PASSWORD, secrets.HOME]).toEqual(["db-password-0123", undefined]);
+  expect(obstacles.join()).toContain("the secret ABSENT, which is not set");
 });
 
 test("each role is assigned only its own servers", async () => {
