@@ -14,7 +14,7 @@ const DEFAULT_AGENTS: Record<string, AgentConfig & { atOpenRouter?: string }> = 
   gemini: { cli: "opencode", model: "google/gemini-3.1-pro-preview", atOpenRouter: "google/gemini-3.1-pro-preview" },
   opus: { cli: "claude", model: "opus", atOpenRouter: "anthropic/claude-opus-5.5" },
   haiku: { cli: "claude", model: "haiku", atOpenRouter: "anthropic/claude-haiku-4.5" },
-  "gpt-sol": { cli: "opencode", model: "openai/gpt-6.2-sol" },
+  "gpt-sol": { cli: "opencode", model: "openai/gpt-6.1-sol" },
   "gemini-flash": { cli: "opencode", model: "google/gemini-3.8-flash" },
 };
 

@@ -121,7 +121,7 @@ test("with the default agents, one provider's key escalates before any model is 
 
 test.each([
   ["anthropic", "sonnet", "opus"],
-  ["openai", "openai/gpt-5.5", "openai/gpt-6.2-sol"],
+  ["openai", "openai/gpt-5.5", "openai/gpt-6.1-sol"],
 ])("with only the %s key, the offered line lets %s be reviewed by %s", async (provider, author, reviewer) => {
   const world = await startWorld({ config: { agents: {}, pipeline }, providers: [provider] });
   const { issue } = await world.start();
