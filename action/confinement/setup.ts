@@ -105,11 +105,13 @@ async function rehearse(options: Options): Promise<void> {
   const commits = { sha: repository.trusted, trusted: repository.trusted };
   const repositoryUrl = join(repository.scratch, "repository");
   await checkOut({ repositoryUrl, githubToken: "", commits, links: true, workspace, folder, signal });
+  // What an outside command exports must reach the branch. Other exports would only point at this checkout.
+  const place = commands.some(needsMachine) ? {} : { folder: await mkdtemp(join(options.folder, "rehearsal-")) };
   confinement.workspace = workspace;
   try {
     const start = trusting(options);
     const { broken } = await scoped(signal, (scope) =>
-      runSetup({ ...options, workspace, start, signal: scope.signal }),
+      runSetup({ ...options, ...place, workspace, start, signal: scope.signal }),
     );
     // The branch may be what mends set-up, but it cannot make up for a command that it is not allowed to run.
     if (broken?.unfinished.some(needsMachine)) throw broken.failure;

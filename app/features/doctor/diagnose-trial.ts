@@ -38,7 +38,7 @@ export function diagnoseTrial({ probe: { trial, sample }, conclusion, config }: 
     : [
         findingsOn("Isolation").warning(
           "The runner allows no process namespace, so an agent with a shell could read the model keys.",
-          "Use a Linux runner that allows user namespaces, or `sudo` without a password.",
+          "Use a Linux runner that allows user namespaces. On Ubuntu, set `kernel.apparmor_restrict_unprivileged_userns=0`.",
         ),
       ];
   if (trial.failure !== undefined) {
