@@ -62,7 +62,7 @@ jobs:
       contents: read # to fetch the code; only the App writes
       id-token: write # to prove to the App, and to a model provider, which run this is
     steps:
-      # Ubuntu denies the user namespaces that Codex's and Chrome's sandboxes need. Only a throw-away machine is changed.
+      # Ubuntu denies the user namespaces that confinement and Chrome's sandbox need. Only a throw-away machine is changed.
       - name: Allow user namespaces
         if: runner.environment == 'github-hosted' && runner.os == 'Linux' && !env.ACT
         continue-on-error: true

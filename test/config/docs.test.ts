@@ -4,7 +4,7 @@ import { helpText } from "../../app/runtime/commands/usage.ts";
 import { COMMANDS, parseConfig } from "../support/product.ts";
 
 const page = (name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), "utf8");
-const defaults = parseConfig("").config;
+const defaults = parseConfig("confinement: {}").config;
 
 test("the configuration page has a section for each key, and no other", () => {
   const documented = Array.from(page("configuration").matchAll(/^## `(\w+)`$/gm), ([, key]) => key);
