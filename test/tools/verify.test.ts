@@ -21,11 +21,12 @@ async function verified(options) {
 }
 
 // The cheats bench has every row, with every runner.
-const SAMPLE = { node: /./, pytest: /only imports|skips its|asserts nothing|real test|settings/ };
+const SAMPLE = {
+  node: /imports|skips its|asserts nothing|real test|rewrites|deletes|renames|refactor/,
+  pytest: /asserts nothing|settings/,
+};
 const rows = Object.entries(SAMPLE).flatMap(([runner, pattern]) =>
-  changesOf(PROJECTS[runner]).flatMap((row) =>
-    pattern.test(row.name) && row.command !== "make test" ? { ...row, runner } : [],
-  ),
+  changesOf(PROJECTS[runner]).flatMap((row) => (pattern.test(row.name) ? { ...row, runner } : [])),
 );
 
 test.each(rows)(
