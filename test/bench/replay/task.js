@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { inheritedEnvironment } from "../../../dist/action/environment.js";
@@ -30,7 +30,7 @@ export async function replay({ source, commit, ci, dir, home, log }) {
     dir: join(dir, "sandbox"),
     clock: systemClock,
     repository: { fullName: "sandbox/project", defaultBranch: branch, from: { gitDir: clone } },
-    config: `${config}\n${stringify(scriptedAgents(source, commit, dir))}`,
+    config: stringify(withScriptedAgents(keys, { source, commit, dir: mkdtempSync(join(dir, "agent-")) })),
     runner: (context) => runnerFor(context, { ...job, home, log }),
   });
   try {
@@ -60,14 +60,17 @@ function initAtParent(source, { sha, parent }, clone) {
   return { branch, written };
 }
 
-/** The two keys that are added to the config, in place of models. */
-function scriptedAgents(source, { sha, parent, subject }, dir) {
-  const [patch, script] = [join(dir, "change.patch"), join(dir, "script.json")];
+/** The config with a script in place of models. Confined, it can read only the folders that are named. */
+function withScriptedAgents(keys, { source, commit: { sha, parent, subject }, dir }) {
+  const [agent, patch, script] = ["agent.mjs", "change.patch", "script.json"].map((name) => join(dir, name));
+  copyFileSync(join(import.meta.dirname, "agent.js"), agent);
   git(source, "diff", "--binary", "--no-renames", `--output=${patch}`, parent, sha);
   const paths = git(source, "diff", "--name-only", "--no-renames", "-z", parent, sha).split("\0").filter(Boolean);
   writeFileSync(script, JSON.stringify({ patch, paths, subject }));
-  const run = [process.execPath, join(import.meta.dirname, "agent.js"), script].map((word) => `"${word}"`).join(" ");
+  const run = [process.execPath, agent, script].map((word) => `"${word}"`).join(" ");
   return {
+    ...keys,
+    ...("confinement" in keys && { confinement: { ...keys.confinement, allow_paths: [dir] } }),
     agents: { author: { cli: "command", family: "a", run }, critic: { cli: "command", family: "b", run } },
     roles: { default: "author", reviewers: [{ agent: "critic", focus: "general" }] },
   };
