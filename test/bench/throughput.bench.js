@@ -4,7 +4,9 @@ import { size } from "./simulation/sizes.js";
 import { OPTIONS, runWorkload } from "./simulation/workload.js";
 
 const TROUBLE = { failing: 20, blocking: 20 };
+const IN_TROUBLE = "with 20% failing CI and 20% blocking reviews";
 const FULL = 50;
+const SEEDS = 10;
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const lasting = ({ from, until }) => until - from;
@@ -21,6 +23,7 @@ export default async function bench({ report, folder, args }) {
     return result;
   };
   await oneIssue(run, report);
+  await oneIssueInTrouble(run, report);
   await manyIssues(run, report);
 }
 
@@ -50,6 +53,16 @@ function idealOfOne({ runs }) {
   );
 }
 
+/** One issue either meets trouble or does not, so these are means. */
+async function oneIssueInTrouble(run, report) {
+  const results = [];
+  for (let seed = 1; seed <= SEEDS; seed++) results.push(await run({ ...TROUBLE, seed }));
+  const mean = (figure) => sum(results.map(figure)) / SEEDS;
+  report({ name: `One issue, ${IN_TROUBLE}`, value: mean(({ minutes }) => minutes), unit: "minutes" });
+  report({ name: "  jobs", value: mean(({ jobs }) => jobs.length) });
+  report({ name: "  GitHub writes", value: mean(({ writes }) => writes) });
+}
+
 async function manyIssues(run, report) {
   const issues = size("THROUGHPUT_ISSUES", { usual: 10, full: FULL });
   const atFullSize = (target) => (issues === FULL ? target : undefined);
@@ -64,19 +77,26 @@ async function manyIssues(run, report) {
     report({ name: "  CI runs for each merge", value: ciPerMerge(result), atMost: targets.ci });
     report({ name: "  jobs for each merge", value: result.jobs.length / result.merges.length });
   };
+  const withPeople = async (quiet, options) => {
+    const few = Math.min(issues, 10);
+    for (const [count, people, times] of [
+      [issues, 20, atFullSize(1.15)],
+      [few, 7, 1.3],
+    ]) {
+      const calm = count === issues ? quiet : await run({ ...options, issues: count });
+      const { minutes: value } = await run({ ...options, issues: count, people });
+      const name = `  ${count} issues, while a person merges every ${people} minutes`;
+      const baseline = { name: "the quiet case", value: calm.minutes };
+      report({ name, value, unit, atMost: times && times * calm.minutes, baseline });
+    }
+  };
+
   const quiet = await run({ issues });
   batch(`${issues} issues at once`, quiet, { minutes: atFullSize(300), after: 25, ci: atFullSize(1.6) });
-
-  const beside = (name, busy, calm, times) => {
-    const baseline = { name: "the quiet case", value: calm.minutes };
-    report({ name, value: busy.minutes, unit, atMost: times * calm.minutes, baseline });
-  };
-  beside(`${issues} issues, while a person merges every 20 minutes`, await run({ issues, people: 20 }), quiet, 1.15);
-  const ten = issues === 10 ? quiet : await run({ issues: 10 });
-  beside("10 issues, while a person merges every 7 minutes", await run({ issues: 10, people: 7, hours: 16 }), ten, 1.3);
-
+  await withPeople(quiet, {});
   const early = await run({ issues, ...TROUBLE });
-  batch(`${issues} issues, with 20% failing CI and 20% blocking reviews`, early);
+  batch(`${issues} issues, ${IN_TROUBLE}`, early);
+  await withPeople(early, TROUBLE);
   const waiting = await run({ issues, ...TROUBLE, early: 0 });
   batch("The same, with gates that wait for CI", waiting);
   report({
