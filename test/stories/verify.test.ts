@@ -37,6 +37,16 @@ test("a chosen author's every head gets the required check, others' get it on co
   const [told] = await chosen.fromLegion();
   expect([await checksOf(world, chosen), told]).toEqual([["failure"], expect.stringContaining("is now marked skip")]);
 
+  // A second pull request for the commit, on a base that holds the weakening already, does not clear the first.
+  const { git, pulls } = world.client().rest;
+  await git.createRef({ ...REPO, ref: "refs/heads/stack", sha: await chosen.head() });
+  await chosen.push({ "notes.md": "Notes\n" });
+  await world.settle();
+  const { data: twin } = await pulls.create({ ...REPO, head: "agent", base: "stack", title: "Twin" });
+  await world.settle();
+  expect(await checksOf(world, chosen)).toEqual(["failure", "failure"]);
+  await pulls.update({ ...REPO, pull_number: twin.number, state: "closed" });
+
   // The same finding on the next head is no news, and an acceptance outlives that head.
   await chosen.push({ "shop.py": "A = 1\nB = 2\n" });
   await world.settle();
@@ -46,14 +56,14 @@ test("a chosen author's every head gets the required check, others' get it on co
   await chosen.say("/legion accept w000000000 Whatever it is.");
   expect(await checksOf(world, chosen)).toEqual(["failure"]);
   await chosen.say(`/legion accept ${id} The service is retired.`, { as: "admin" });
-  expect([await checksOf(world, chosen), world.runs().length]).toEqual([["failure", "success"], 2]);
+  expect([await checksOf(world, chosen), world.runs().length]).toEqual([["failure", "success"], 3]);
   expect((await chosen.fromLegion()).at(-1)).toContain("by `admin`: `The service is retired.`");
   await chosen.push({ "shop.py": "A = 1\n" });
   await world.settle();
   await world.sweep();
   expect([await checksOf(world, chosen), world.runs().map(({ role }) => role)]).toEqual([
     ["success"],
-    ["prover", "prover", "prover"],
+    Array(4).fill("prover"),
   ]);
 
   const other = await open(world, "tidy", { "shop.py": "import os\n" }, { as: "admin" });
@@ -97,8 +107,15 @@ test("a fork's tests run only on a writer's command, for that commit, in a job t
   await pull.say("/legion verify");
   expect([(await pull.fromLegion()).at(-1), world.runs()]).toEqual([expect.stringContaining("pushed to after"), []]);
 
-  // A worker.yml from before there was a job for forks passes the secrets to every job.
   await asFork(pull);
+  await pull.review("COMMENT", { body: "/legion verify", commit_id: world.git("rev-parse", "main").trim() });
+  await world.settle();
+  expect([(await pull.fromLegion()).filter((body) => body.includes("pushed to after")).length, world.runs()]).toEqual([
+    2,
+    [],
+  ]);
+
+  // A worker.yml from before there was a job for forks passes the secrets to every job.
   await pull.say("/legion verify");
   expect([(await pull.fromLegion()).at(-1), world.runs()]).toEqual([expect.stringContaining("holds no secret"), []]);
 

@@ -2,7 +2,7 @@ import { splitEntry } from "../../engine/stages.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { toReviewers } from "./explain.ts";
 import { integrityStep } from "./integrity-step.ts";
-import { accept, verifyCommand, verifyPulls } from "./pulls/intake.ts";
+import { accept, readTwins, verifyCommand, verifyPulls } from "./pulls/intake.ts";
 import { verifyPolicy, verifyStep } from "./pulls/step.ts";
 import { PROOF, VERIFY_KEYS } from "./pulls/types.ts";
 import { proofReaders } from "./readers.ts";
@@ -54,7 +54,7 @@ export const proof: Feature = {
       run: async (options, terminal) => (await import("./cli/backtest.ts")).backtest(options, terminal),
     },
   ],
-  readers: proofReaders,
+  readers: (visit, world) => ({ ...proofReaders(visit, world), twins: (sha) => readTwins(visit, sha) }),
   sampleTests: (paths, config) =>
     config.pipeline.some((entry) => splitEntry(entry).name === tddStep.name)
       ? { ...sampleTests(paths, config), timeout_minutes: config.tdd.timeout_minutes }

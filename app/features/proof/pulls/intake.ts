@@ -7,6 +7,7 @@ import { handToTask } from "../../../runtime/commands/receive.ts";
 import type { Command, Feature } from "../../../runtime/feature.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { filedApart, trackerService } from "../../../runtime/trackers.ts";
+import type { Visit } from "../../../runtime/visit/context.ts";
 import { loadLedger } from "../../../store/ledger.ts";
 import { saveRepository } from "../../../store/repositories.ts";
 import { latestTask, startTask } from "../../../store/tasks.ts";
@@ -43,6 +44,26 @@ async function openPull({ octokit, repo }: RepoApi, pull_number: number) {
   return pull?.state === "open" ? pull : undefined;
 }
 
+export async function readTwins(visit: Visit, sha: string) {
+  const { db, api, task } = visit;
+  const others = await db
+    .selectFrom("tasks")
+    .innerJoin("ledger", "ledger.task_id", "tasks.id")
+    .select("issue_ref")
+    .distinct()
+    .where("service", "=", PROOF)
+    .where("repo_id", "=", api.id)
+    .where("issue_ref", "!=", task.issue_ref)
+    .where("fact", "like", `%"sha":"${sha}"%`)
+    .execute();
+  const twins = [];
+  for (const { issue_ref } of others) {
+    const { request, found } = (await lastRequest(visit, api, pullIn(issue_ref))) ?? {};
+    if (found && request?.sha === sha && (await openPull(api, request.pull))) twins.push({ request, found });
+  }
+  return twins;
+}
+
 type OpenPull = NonNullable<Awaited<ReturnType<typeof openPull>>>;
 type Last = Awaited<ReturnType<typeof lastRequest>>;
 
@@ -72,7 +93,9 @@ export const verifyCommand: Command = {
     if (pull.user.login === api.legion)
       return "This is Legion's own pull request, which the gates of its pipeline judge. `/legion why` says how it stands.";
     const request = requestFor(api, pull, await lastRequest(services, api, pull.number));
-    if (request.fork && Date.parse(pull.head.repo?.pushed_at ?? "") > comment.createdAt)
+    // A review may be submitted long after its commit was read.
+    const isUnread = Boolean(comment.reviewedSha) && comment.reviewedSha !== request.sha;
+    if (request.fork && (isUnread || Date.parse(pull.head.repo?.pushed_at ?? "") > comment.createdAt))
       return `The fork was pushed to after you asked, so nothing has run. Read ${shortSha(request.sha)}, and say ${AGAIN} again.`;
     // Phones turn two hyphens into a dash.
     const refactor = /^(--|[–—])?refactor\b/.test(argument.trim());

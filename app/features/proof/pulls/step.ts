@@ -16,7 +16,7 @@ import { paragraphs } from "../../../text/words.ts";
 import { proofFindings, whatWasProved } from "../judge.ts";
 import { needsRun, planProof, withoutInert } from "../plan.ts";
 import { type Found, foundKey, type Request, requestIn, VERIFY_CHECK } from "./types.ts";
-import { AGAIN, FORK_WAITS, reportOn } from "./wording.ts";
+import { AGAIN, blockedElsewhere, FORK_WAITS, type Report, reportOn } from "./wording.ts";
 
 const NAME = "verify";
 
@@ -42,7 +42,7 @@ export const verifyStep = defineStep({
       const fact = { kind: "verified", findings, proved, unrun } as const;
       return doing("Taking note of what the gates found.", [{ kind: "record", key: foundKey(asked), fact }]);
     }
-    const report = reportOn(request, found, context.config.verify.fail_on);
+    const report = reportOnCommit(context, request, found);
     const effects: Effect[] = [{ kind: "check", key: reportKey(key), name: VERIFY_CHECK, sha: request.sha, ...report }];
     // Each push gets its check. People are notified only when they asked, or of something new.
     if (request.askedBy || ![request.told, seriousIn()].includes(seriousIn(found))) {
@@ -52,6 +52,15 @@ export const verifyStep = defineStep({
     return untilDone(context, "Reporting what the gates found.", effects) ?? pass(`${report.title}.`);
   },
 });
+
+/** A check belongs to a commit, so a second pull request with a kinder base must not clear the first. */
+function reportOnCommit({ config, see }: StepContext, request: Request, found: Found): Report {
+  const { fail_on } = config.verify;
+  const report = reportOn(request, found, fail_on);
+  const twins = report.passed ? see("twins", request.sha) : [];
+  const blocked = twins.find((twin) => !reportOn(twin.request, twin.found, fail_on).passed);
+  return blocked ? blockedElsewhere(report, blocked.request.pull) : report;
+}
 
 export const reportKey = (requestKey: string) => `verify-check:${requestKey}`;
 

@@ -57,6 +57,13 @@ declare module "../../../engine/ledger.ts" {
   }
 }
 
+declare module "../../../engine/snapshot.ts" {
+  interface Facets {
+    /** The last verdict on each other open pull request that has the same head. */
+    twins: (sha: string) => { request: Request; found: Found }[];
+  }
+}
+
 declare module "../../../engine/config.ts" {
   interface Config extends ValuesOf<typeof VERIFY_KEYS> {}
 }

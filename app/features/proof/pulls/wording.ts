@@ -17,6 +17,11 @@ export interface Report {
   summary: string;
 }
 
+export function blockedElsewhere({ summary }: Report, pull: number): Report {
+  const why = `#${pull} has the same commit and does not pass, and GitHub shows one check on both. Settle that one, or close it and say ${AGAIN}.`;
+  return { passed: false, title: `Blocked on #${pull}`, summary: paragraphs(why, summary) };
+}
+
 function list(findings: Finding[], { ids }: { ids: boolean }): string {
   const lines = findings.slice(0, MOST_SHOWN).map((one) => {
     const place = one.path ? `${code(placeOf(one))}: ` : "";
