@@ -57,14 +57,19 @@ async function queueUp(world, tasks, check) {
 }
 
 test("a failing train is split: the others land, and of two that fail together only one", async () => {
-  const { world, tasks } = await startTasks({ titles: ["first", "left", "other", "right", "last"] });
+  const { world, tasks } = await startTasks({
+    titles: ["first", "left", "other", "right", "last"],
+    checkNames: ["build", "pytest"],
+    needs: { pytest: ["build"] },
+  });
   const [, left, other, right] = tasks;
+  // What fails is not required itself, and keeps the required job from running.
   await queueUp(world, tasks, ({ sha }) => !world.clash(sha));
 
   expect(world.files("main")).toEqual(["first", "last", "left", "other"]);
   expect(await right.issue.status()).toContain("They cannot both be in");
   const [failed, passed] = (await world.pulls()).slice(tasks.length);
-  expect((await failed.fromLegion()).join()).toContain("`pytest` did not pass");
+  expect((await failed.fromLegion()).join()).toContain("`build` did not pass");
   const train = { number: passed.number, pulls: [left.pull.number, other.pull.number] };
   for (const task of [left, other]) expect(await mergeOf(task)).toMatchObject({ base: "train", train });
   expect(await passed.read()).toMatchObject({ draft: true, state: "closed", merged: false });

@@ -41,10 +41,15 @@ const QUOTED = /["'`][^\s"'`]{1,300}["'`]/g;
 
 export const mayImport = (path: string): boolean => !NO_CODE.test(path);
 
+/** Two new migrations name no file of each other's, and still claim the same place in one history. */
+const migrationsOf = (path: string) => /^(?:.*\/)?(?:migrations?|migrate|alembic)(?=\/)/i.exec(path)?.[0];
+
 /** What the paths alone show. */
 export function sharedPath(ours: string[], theirs: string[]): string | undefined {
   const shared = ours.find((path) => theirs.includes(path));
   if (shared) return `Both change ${code(shared)}.`;
+  const history = ours.map(migrationsOf).find((one) => one && theirs.some((path) => migrationsOf(path) === one));
+  if (history) return `Both change the migrations in ${code(history)}.`;
   const setting = [...theirs, ...ours].find((path) => isSetting(path));
   return setting && `One changes ${code(setting)}, which can bear on any file.`;
 }

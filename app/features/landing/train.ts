@@ -5,7 +5,7 @@ import { pullOf, type StepContext, untilDone } from "../../engine/step.ts";
 import { doing, type Verdict } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
 import { paragraphs } from "../../text/words.ts";
-import { harmlessSkips } from "../checks/not-run.ts";
+import { causesOfSkips, harmlessSkips } from "../checks/not-run.ts";
 import { judgeChecks, mayYetAppear, named, requirementsOf } from "../checks/required.ts";
 import type { Check } from "../checks/types.ts";
 import { judgeArrivals, lostRace } from "./busy-base.ts";
@@ -93,7 +93,7 @@ function awaitChecks(context: StepContext, train: Departed): Verdict | undefined
   const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
   const { required } = requirementsOf({ config, ofBranch, touched: () => see("pathsBetween", train.base, train.sha) });
   const judged = judgeChecks(required, see("checks", train.sha));
-  const red = [...judged.failed, ...judged.cancelled];
+  const red = [...judged.failed, ...judged.cancelled, ...causesOfSkips(context, judged)];
   if (red.length > 0) return split(context, train, red);
 
   // A workflow that leaves out drafts skips here what it ran for the members.

@@ -11,6 +11,8 @@ test.each([
   ["web/cart.ts", 'import {\n  rate,\n} from "../sales-tax";', "sales-tax/index.ts", true],
   ["shop/cart.go", "package shop", "shop/tax.go", true],
   ["shop/cart.py", "import os\n\ntax = 1", "shop/tax.py", false],
+  ["shop/migrations/0005_cart.py", "", "shop/migrations/0005_tax.py", true],
+  ["cart/migrations/0005_total.py", "", "tax/migrations/0005_rate.py", false],
   ["shop/cart.py", "import os", "notes/today.md", false],
 ])("%s holding %j, and %s: related is %s", (path, text, other, related) => {
   const [one, two] = [[{ path, text }], [{ path: other }]];
