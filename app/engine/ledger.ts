@@ -29,6 +29,8 @@ export interface Start {
   /** The command that adopted someone else's pull request. */
   errand?: "review" | "fix" | "verify";
   request?: string;
+  /** Legion began it by itself, so it takes from outsiders only what this earlier task did, which a person began `at`. */
+  follows?: { task: number; at: number };
 }
 
 /** What a ledger can hold, by kind. Each feature adds its own. */

@@ -29,10 +29,11 @@ export const startAgain: Handler<"startAgain"> = {
     const starts = entries(await loadLedger(db, task.id), "start");
     const { goal } = starts.findLast((start) => start.goal) ?? {};
     const { service, issue_ref, repo_id, view } = task;
+    const follows = { task: task.id, at: starts[0]?.follows?.at ?? task.created_at };
     const id = await startTask(db, {
       issue: { service, issue_ref, repo_id },
       trigger: `reverted:${pull}`,
-      fact: { kind: "start", trigger: "command", by: starts[0]?.by ?? api.legion, goal, base: view.base },
+      fact: { kind: "start", trigger: "command", by: starts[0]?.by ?? api.legion, goal, base: view.base, follows },
       facts: { "after-revert": { kind: "afterRevert", ...reverted } },
       now: clock.now(),
     });

@@ -157,8 +157,9 @@ async function startsOf(
 ): Promise<Vouch[]> {
   const status = posts.find(({ id, byLegion }) => byLegion && id === task.view.status?.id);
   const starts: Vouch[] = [];
-  for (const [index, { key }] of entries(ledger, "start").entries()) {
+  for (const [index, { key, follows }] of entries(ledger, "start").entries()) {
     const command = posts.find(({ id }) => key === `start:comment:${id}`);
+    if (follows) memory.starts[key] = follows.at;
     if (!command && exactly && memory.starts[key] === undefined) {
       const label = (await tracker.labelEvents()).find(({ position }) => key === `start:label:${position}`);
       memory.starts[key] = label?.at ?? task.created_at;
