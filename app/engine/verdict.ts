@@ -63,6 +63,8 @@ interface Explained {
   heldBy?: string;
   /** Nothing that is said on the issue or the pull request can mend it. */
   elsewhere?: boolean;
+  /** A person's words stand in the way, so nobody else is to merge on Legion's word either. */
+  objection?: boolean;
 }
 
 /** A wait is for a person, for workers (whose jobs have deadlines), or has a deadline of its own. */

@@ -17,6 +17,8 @@ function oracle({ handoffs: { remarks } }) {
   const sorted = ({ text }) => {
     if (/French/.test(text)) return { kind: "amend" };
     if (/rename/i.test(text)) return { kind: "change" };
+    if (/^Wait/.test(text)) return { kind: "command", command: "pause" };
+    if (/garbled/.test(text)) return { remark: "none of them", kind: "none" };
     if (/ignore/.test(text)) return { kind: "command", command: "dismiss" };
     return /\?/.test(text) ? { kind: "answer", body: "It falls back to a plain hello." } : { kind: "none" };
   };
@@ -127,6 +129,67 @@ test("nothing merges over an unanswered request, even one whose webhook is lost,
   gate.release();
   await world.settle();
   expect(await threadReplies(world, pull)).toEqual([expect.stringContaining("plain hello")]);
+});
+
+test("an approved change does not merge past what was said while it stood closed, or whose webhook was lost", async () => {
+  const world = await worldWith({ pipeline });
+  const { pull } = await world.start();
+  const { pulls, issues } = world.client().rest;
+  const setState = (state) => pulls.update({ ...REPO, pull_number: pull.number, state }).then(world.settle);
+  const unheard = async (act) => {
+    const mend = world.github.filterDeliveries(() => false);
+    await act();
+    mend();
+  };
+  const ways = {
+    "Keep it short.": (words) => unheard(() => pull.say(`/legion steer ${words}`)),
+    "Rename the file.": (body) =>
+      unheard(async () => {
+        const { id } = await pull.say("Renme the file.");
+        world.clock.advance(1500);
+        await issues.updateComment({ ...REPO, comment_id: id, body });
+      }),
+    "Rename the constant.": async (words) => {
+      await setState("closed");
+      await pull.say(words);
+      await setState("open");
+    },
+  };
+  for (const [words, say] of Object.entries(ways)) {
+    await say(words);
+    await pull.say("/legion approve", { as: "admin" });
+    expect(await pull.merged(), words).toBe(false);
+    expect(world.runs("implementer").at(-1).feedback.join()).toContain(words);
+  }
+});
+
+test("words that say to wait, or cannot be read, take a change out of GitHub's queue until someone approves after them", async () => {
+  const required_status_checks = [{ context: "pytest" }];
+  const world = await startWorld({
+    config: { pipeline: ["implement", "merge"], checks: { required: ["pytest"] } },
+    repository: {
+      rules: [{ type: "merge_queue" }, { type: "required_status_checks", parameters: { required_status_checks } }],
+    },
+    ...{ agents: agents(), checkNames: ["pytest"] },
+  });
+  const group = world.hold();
+  world.script.check = ({ event, signal }) => event !== "merge_group" || group.wait(signal);
+  const { issue, pull } = await world.start();
+  await pull.say("This is garbled.");
+  expect(await last(pull)).toMatch(/could not read this.*holds the merge/s);
+  expect(await issue.status()).toContain("may be an objection");
+  await pull.review("APPROVE", { body: "", as: "reader" });
+  await world.settle();
+  expect(await issue.status()).toContain("may be an objection");
+  await pull.say("/legion approve", { as: "admin" });
+  expect(await issue.status()).toContain("In GitHub's merge queue");
+
+  await pull.say("Wait until the migration has run.");
+  group.release();
+  await world.settle();
+  expect([await pull.merged(), await last(pull)]).toEqual([false, expect.stringContaining("holds the merge")]);
+  await pull.say("/legion approve");
+  expect(await pull.merged()).toBe(true);
 });
 
 test("a question needs no task, and `/legion fix` takes the open threads along", async () => {

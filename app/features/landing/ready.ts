@@ -48,7 +48,8 @@ export function readinessAtRest({ pull, ledger, config, stages }: TaskContext, s
   if (!pull || pullAccess(ledger) !== "own") return [];
   const merging = stages.find(({ step }) => step.last)?.name;
   // With a broken config there are no steps, and no gate has passed.
-  const gates = steps.length > 0 ? steps.filter(({ name }) => name !== merging) : [{ name: "config" }];
+  const isGate = ({ name, verdict }: Gate) => name !== merging || verdict?.objection;
+  const gates = steps.length > 0 ? steps.filter(isGate) : [{ name: "config" }];
   const cleared = gates.every(isCleared);
   if (cleared && merging) return [];
   const queued = cleared ? undefined : standingRequest(ledger, pull.head);

@@ -92,6 +92,7 @@ export const tasks: Feature = {
       name: "steer",
       needs: ["text"],
       help: "Passes your words to the worker that is running, or to the next one.",
+      objects: true,
       forStarters: always,
       run: handToTask,
     },

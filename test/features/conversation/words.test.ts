@@ -28,7 +28,7 @@ test.each([
 test.each([
   ["/legion what happens to an empty cart?", true],
   ["/legion why is it slow?", true],
-  ["/legion revert that", true],
+  ["/legion undo that", true],
   ["/legion why", false],
   ["/legion rejcet it is wrong", false],
   ["/legion fix the name", false],
@@ -45,6 +45,7 @@ test.each([
   ["```suggestion\nx = 1\n```", "request"],
   ["Thanks, but rename it", undefined],
   ["👎", undefined],
+  ["🛑", undefined],
   ["Why not use a set?", undefined],
   ["Could you rename it?", undefined],
   ["Please have a look, @mina", undefined],

@@ -1,14 +1,16 @@
 import type { Effect } from "../../../engine/effects.ts";
 import { commands, type Entry, entries, pullAccess, recorded } from "../../../engine/ledger.ts";
 import { type StepContext, type TaskContext, untilDone } from "../../../engine/step.ts";
-import type { Verdict } from "../../../engine/verdict.ts";
+import { type Verdict, waitForPerson } from "../../../engine/verdict.ts";
 import { code } from "../../../text/inert.ts";
 import { listed } from "../../../text/words.ts";
-import { CONVERSATION, type Remark, readingOf, remarkKey, unanswered } from "./types.ts";
+import { CONVERSATION, mayObject, type Remark, readingOf, remarkKey, unanswered } from "./types.ts";
 import { isQuestion, isThanks } from "./words.ts";
 
+const writersOf = (remarks: Remark[]) => listed(new Set(remarks.map(({ by }) => code(by))));
+
 function waitFor(remarks: Remark[], remedy: string): Verdict {
-  const reason = `Answering ${listed(new Set(remarks.map(({ by }) => code(by)))) || "a comment"}.`;
+  const reason = `Answering ${writersOf(remarks) || "a comment"}.`;
   return { kind: "wait", reason, deadline: { key: `remark:${remarks.at(-1)?.id}`, minutes: 120, remedy } };
 }
 
@@ -20,38 +22,48 @@ export function untilAnswered({ task, ledger }: TaskContext): Verdict | undefine
   return isDone ? undefined : waitFor(open, "Check that the repository's Actions runners are taking jobs.");
 }
 
-function approvedAfter({ ledger, see }: StepContext, remark: Remark): boolean {
+/** By `who`, or else by anyone who may direct Legion. */
+function approvedAfter({ ledger, see }: StepContext, remark: Remark, who?: string): boolean {
   const place = ledger.findIndex(({ key }) => key === remarkKey(remark));
-  const heardLater = commands(ledger.slice(place), "approve").filter(({ by }) => by === remark.by);
-  if (heardLater.some((approval) => isLater(approval, remark))) return true;
-  if (remark.place.service !== "github") return false;
+  const heardLater = commands(ledger.slice(place), "approve").filter(({ by }) => by === (who ?? by));
+  if (heardLater.some((one) => (one.service === remark.place.service ? isLater(one, remark) : !who))) return true;
+  if (who && remark.place.service !== "github") return false;
   return see("approvingReviews").some(({ id, by, at }) => {
-    return by === remark.by && (remark.review ? id > remark.review : remark.at !== undefined && at > remark.at);
+    const counts = who ? by === who : see("reviews").some((review) => review.by === by);
+    return counts && (remark.review ? id > remark.review : remark.at !== undefined && at > remark.at);
   });
 }
 
 /** Events can come in any order, so wherever the two are numbered alike, their numbers decide. */
 function isLater({ commentId, service, position, reviewedSha }: Entry<"command">, remark: Remark): boolean {
-  if (commentId === remark.id || service !== remark.place.service) return false;
+  if (commentId === remark.id) return false;
   if (service !== "github") return position > (remark.at ?? 0);
-  if (!remark.review) return position > Number(remark.id);
+  if (!remark.review) return !/^\d+$/.test(remark.id) || position > Number(remark.id);
   return reviewedSha === undefined || Number(/^review-(\d+)$/.exec(commentId)?.[1]) > remark.review;
 }
 
-/**
- * Holds the merge, and the gate before it: others may merge once every gate has passed, and that word is taken back
- * only when a gate stops passing.
- */
+/** Holds the merge, and the gate before it, since a pipeline may end with that and leave the merge to others. */
 export function holdForRemarks(context: StepContext): Verdict | undefined {
   const { ledger, stages, step, name } = context;
   const isLastGate = stages.findLast((stage) => !stage.step.last)?.name === name && step.reads.includes("conversation");
   if (!step.last && !isLastGate) return undefined;
   // A second look has its reply already, and may still amend the requirements.
   const unread = entries(ledger, "remark").filter((remark) => !readingOf(ledger, remark));
-  const open = [...new Set([...unanswered(ledger), ...unread])].filter((remark) => !approvedAfter(context, remark));
-  if (open.length === 0) return undefined;
+  const open = [...new Set([...unanswered(ledger), ...unread])].filter((one) => !approvedAfter(context, one, one.by));
+  const objections = entries(ledger, "remark").filter(
+    (remark) => mayObject(readingOf(ledger, remark)) && !approvedAfter(context, remark),
+  );
+  if (open.length + objections.length === 0) return undefined;
   const own = step.last ? undefined : step.decide(context);
-  return own && own.kind !== "pass" ? own : waitFor(open, "To go on without the answer, its author approves again.");
+  if (own && own.kind !== "pass") return own;
+  const held =
+    open.length > 0
+      ? waitFor(open, "To go on without the answer, its author approves again.")
+      : waitForPerson(
+          `What ${writersOf(objections)} wrote may be an objection, so the merge is held.`,
+          "To let it go ahead, say `/legion approve` on the pull request.",
+        );
+  return { ...held, objection: true };
 }
 
 const EDITING_ROLES = ["architect", "planner", "implementer"];

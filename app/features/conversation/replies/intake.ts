@@ -3,7 +3,7 @@ import { entries, pullAccess, recorded } from "../../../engine/ledger.ts";
 import { listReviewComments, listReviews } from "../../../github/reviews.ts";
 import { githubThread } from "../../../github/threads.ts";
 import { mentions, ownText, parseCommand } from "../../../runtime/commands/parse.ts";
-import { refuse } from "../../../runtime/commands/receive.ts";
+import { commandKey, refuse } from "../../../runtime/commands/receive.ts";
 import { commandNamed, commandsOf } from "../../../runtime/commands/usage.ts";
 import type { Given } from "../../../runtime/feature.ts";
 import { originOf } from "../../../runtime/inbox/act.ts";
@@ -79,7 +79,9 @@ async function remarkFrom(services: Services, { origin, comment }: Heard, words:
   if (!who || !text) return undefined;
   const { id, url, createdAt: at } = comment;
   const { addressed } = words;
-  return { id, by: who.name, mayApprove: who.mayApprove, text, url, at, place: { service, ref, onPull }, addressed };
+  // Anyone with write access can edit a comment, so those words may not be its author's.
+  const mayApprove = who.mayApprove && !comment.edited;
+  return { id, by: who.name, mayApprove, text, url, at, place: { service, ref, onPull }, addressed };
 }
 
 /** A review is taken whole, whichever of its parts is heard of first, so that its remarks make one round. */
@@ -96,7 +98,7 @@ async function remarksInReview(services: Services, heard: Heard, own: boolean): 
   const remarks: Remark[] = [];
   for (const listed of parts.some(({ id }) => id === comment.id) ? parts : [...parts, comment]) {
     const part = listed.id === comment.id ? comment : listed;
-    const words = part.edited ? undefined : await wordsOf(services, part.body);
+    const words = part.edited && part !== comment ? undefined : await wordsOf(services, part.body);
     if (!words || !needsLook(words, { own, task, comment: part })) continue;
     if (review?.state === "APPROVED" && isPleasantry(words.text)) continue;
     const remark = await remarkFrom(services, { ...heard, comment: part }, words);
@@ -174,7 +176,10 @@ export async function ask(services: Services, given: Given): Promise<string | un
 /** A request whose webhook was lost, or is still on its way, must not lose to the merge. */
 export async function hearMissed(visit: Visit): Promise<void> {
   const { api, task, db } = visit;
-  const known = entries(await loadLedger(db, task.id), "remark").map(({ id }) => id);
+  const ledger = await loadLedger(db, task.id);
+  const known = entries(ledger, "remark").map(({ id }) => id);
+  // What was said while the task stood closed was read, but as no concern of Legion's.
+  const wasClosed = entries(ledger, "interrupted").length > 0;
   for (const name of ["issue", "pull"] as const) {
     const thread = threadOf(visit, name);
     const onPull = name === "pull";
@@ -188,10 +193,12 @@ export async function hearMissed(visit: Visit): Promise<void> {
     };
     const inReviews = onPull ? await listReviewTexts(api, task.pull_number ?? 0) : [];
     for (const comment of [...(await thread.comments()), ...inReviews]) {
-      const { id, edited, byLegion, author, createdAt, parentId } = comment;
+      const { id, byLegion, author, createdAt, parentId } = comment;
       // A reply may be part of an agent session, which its tracker looks at.
-      if (edited || byLegion || author?.bot !== false || createdAt < task.created_at - SECOND || parentId) continue;
-      if (known.includes(id) || (await isRead(db, `comment:${service}:${id}`))) continue;
+      if (byLegion || author?.bot !== false || createdAt < task.created_at - SECOND || parentId) continue;
+      if (known.includes(id)) continue;
+      const mayBeUnheard = wasClosed && !recorded(ledger, commandKey(service, comment));
+      if (!mayBeUnheard && (await isRead(db, `comment:${service}:${id}`))) continue;
       await hear(visit, { task, comment, locate: async () => origin });
     }
   }

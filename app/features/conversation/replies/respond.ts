@@ -9,10 +9,20 @@ import { isActive } from "../../../engine/run.ts";
 import { providerStage } from "../../../engine/stages.ts";
 import type { StepState, TaskContext } from "../../../engine/step.ts";
 import { clip, roomFor } from "../../../text/shorten.ts";
+import { paragraphs } from "../../../text/words.ts";
 import { amendmentEffects, requirementsIn, type Standing } from "./amend.ts";
 import { type Look, look, looksOf, plainReading } from "./look.ts";
-import { CONVERSATION, type Reading, type Remark, readingKey, readingOf, replyKey, unanswered } from "./types.ts";
-import { cannotChange, commandText, outcomeText, said, unreadText } from "./wording.ts";
+import {
+  CONVERSATION,
+  mayObject,
+  type Reading,
+  type Remark,
+  readingKey,
+  readingOf,
+  replyKey,
+  unanswered,
+} from "./types.ts";
+import { cannotChange, commandText, MERGE_HELD, outcomeText, said, unreadText } from "./wording.ts";
 
 /** Reads and answers people beside the pipeline, which goes on undisturbed unless they ask for a change. */
 export function respond(task: TaskContext, steps: StepState[] | undefined): Aside | undefined {
@@ -48,7 +58,7 @@ export function respond(task: TaskContext, steps: StepState[] | undefined): Asid
     ),
     // Held until the last has been read, so that remarks made together are one round.
     ...(remarks.every(read) ? sendBack(task, { requests, read, standing }) : []),
-    ...open.flatMap((remark) => reply(remark, answerTo(remark, read(remark)) ?? outcomeOf(task, remark))),
+    ...open.flatMap((remark) => reply(remark, answerTo(task, remark, read(remark)) ?? outcomeOf(task, remark))),
   ];
   const { runs, awaits } = looked;
   return { name: CONVERSATION, runs, awaits, effects: effects.filter(({ key }) => !recorded(ledger, key)) };
@@ -63,10 +73,11 @@ function reply(to: Remark, body: string | undefined): Effect[] {
   return body ? [{ kind: "reply", key: replyKey(to), to, body }] : [];
 }
 
-function answerTo(remark: Remark, reading: Reading | undefined): string | undefined {
+function answerTo({ task, ledger }: TaskContext, remark: Remark, reading: Reading | undefined): string | undefined {
   if (reading?.kind === "answer") return said(reading.body ?? "") || unreadText("The agent's answer was empty.");
-  if (reading?.kind === "command") return commandText(reading.command, remark);
-  return reading?.kind === "unread" ? unreadText(reading.body) : undefined;
+  const held = mayObject(reading) && task.service !== CONVERSATION && pullAccess(ledger) === "own" && MERGE_HELD;
+  if (reading?.kind === "command") return paragraphs(commandText(reading.command, remark), held);
+  return reading?.kind === "unread" ? paragraphs(unreadText(reading.body), held) : undefined;
 }
 
 /** What the implementer's `replies` call it. */

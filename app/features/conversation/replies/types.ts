@@ -79,6 +79,12 @@ export function readingOf(ledger: Entry[], { id }: Remark): Reading | undefined 
   return entries(ledger, "reading").find(({ reading }) => reading.remark === id)?.reading;
 }
 
+/** The remark asks Legion to wait or stop, or for all that Legion knows it does. A reply does not settle that. */
+export function mayObject(reading: Reading | undefined): boolean {
+  if (reading?.kind === "command") return /\b(?:pause|cancel|kill|reject)\b/i.test(reading.command ?? "");
+  return reading?.kind === "unread";
+}
+
 /** Those that are neither answered nor known to need no answer. */
 export function unanswered(ledger: Entry[]): Entry<"remark">[] {
   return entries(ledger, "remark").filter(

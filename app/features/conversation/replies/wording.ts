@@ -37,6 +37,8 @@ export function commandText(command = "", { thread }: Remark): string {
   return `That takes a command, so nothing was done. ${name === "dismiss" && finding ? how.replace("<id>", finding) : how}`;
 }
 
+export const MERGE_HELD = "Legion holds the merge until someone says `/legion approve` after this.";
+
 export function cannotChange({ place }: Remark, answer: string | undefined): string {
   const how = place.onPull
     ? "To have Legion commit to this pull request while it is open, say `/legion fix <what>`."

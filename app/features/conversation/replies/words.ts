@@ -11,12 +11,15 @@ const ASSENT = "lgtm|looks good|to me|approved?|i approve|ship it|merge it|merge
 const THANKS = anyOf(PRAISE);
 const PLEASANTRY = anyOf(`${PRAISE}|${ASSENT}|please`);
 
-const isShort = (text: string) => text.length < 200;
+/** Any other, such as a stop sign, may be an objection. */
+const DOUBTFUL_EMOJI = /(?![👍🙏🎉❤✅✔🚀👌👏🙌💯🔥✨😀😃😄😁😊🙂😍])\p{Extended_Pictographic}|:-1:/u;
 
-export const isThanks = (text: string) => isShort(text) && THANKS.test(text) && !/👎|:-1:/.test(text);
+const isPlain = (text: string) => text.length < 200 && !DOUBTFUL_EMOJI.test(text);
+
+export const isThanks = (text: string) => isPlain(text) && THANKS.test(text);
 
 /** Thanks, assent, or both. */
-export const isPleasantry = (text: string) => isShort(text) && PLEASANTRY.test(text) && !/👎|:-1:/.test(text);
+export const isPleasantry = (text: string) => isPlain(text) && PLEASANTRY.test(text);
 
 /** "Could you rename it?" is a request. */
 export function isQuestion(text: string): boolean {
