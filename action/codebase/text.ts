@@ -11,19 +11,21 @@ export function tidySignature(source: string): string {
   return shorten(oneLine(flat), SIGNATURE_CHARACTERS);
 }
 
-/** Gives the line of each offset. It reads the text only as far as it is asked to, and only once. */
+/** Gives the line of each offset, at a cost of the distance from the one before. */
 export function lineCounter(text: string): (offset: number) => number {
-  const breaks: number[] = [];
-  let next = text.indexOf("\n");
+  let line = 1;
+  let start = 0;
+  let end = text.indexOf("\n");
   return (offset) => {
-    for (; next !== -1 && next < offset; next = text.indexOf("\n", next + 1)) breaks.push(next);
-    let [low, high] = [0, breaks.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((breaks[middle] ?? 0) < offset) low = middle + 1;
-      else high = middle;
+    for (; offset < start; line--) {
+      end = start - 1;
+      start = end === 0 ? 0 : text.lastIndexOf("\n", end - 1) + 1;
     }
-    return low + 1;
+    for (; end !== -1 && end < offset; line++) {
+      start = end + 1;
+      end = text.indexOf("\n", start);
+    }
+    return line;
   };
 }
 
