@@ -1,8 +1,11 @@
+import { once } from "node:events";
 import { statSync } from "node:fs";
+import { createServer } from "node:http";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { systemClock } from "../../app/clock.ts";
 import { readSettings } from "../../app/read-settings.ts";
+import { newLink } from "../../app/web/setup/gate.ts";
 import { savedFile, withSaved } from "../../app/web/setup/saved.ts";
 import { startServer } from "../../app/web/setup/server.ts";
 import { eventually } from "../cli/legion.ts";
@@ -88,9 +91,14 @@ test("from no credentials to a merge, in a repository with no tests and no CI", 
   expect((await post(`${url}/setup/linear`, { token }, headers)).status).toBe(403);
 });
 
-test("an App whose key was lost is taken over with a new one", async () => {
-  const { github, env } = await freshGitHub({ files: { "README.md": "# Shop\n" }, appUrl: () => url });
-  github.deliverTo(`${github.apiUrl}/nowhere`);
+test("an App is taken over from another server, and the page can be locked with steps left", async () => {
+  const { github, env: fresh } = await freshGitHub({ files: { ".github/legion.yml": "{}" }, appUrl: () => url });
+  const env = { ...fresh, LEGION_OPERATORS: "contractor" };
+  const former = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
+  onTestFinished(() => void former.close());
+  await once(former, "listening");
+  github.deliverTo(`http://127.0.0.1:${former.address().port}`);
+  await Promise.all([once(former, "request"), post(`${github.apiUrl}/apps/legion/installations/new`)]);
   const { url, setupUrl, stop } = await startServer({ env, clock: systemClock, log: pino({ level: "silent" }) });
   onTestFinished(stop);
   const headers = { cookie: (await fetch(setupUrl, { redirect: "manual" })).headers.get("set-cookie").split(";")[0] };
@@ -101,8 +109,20 @@ test("an App whose key was lost is taken over with a new one", async () => {
   expect(await (await enter("Legion")).text()).toContain("Give the number");
   expect(await (await enter("7")).text()).toContain("does not accept this App id");
   await enter(String(github.app.id));
-  await post(`${github.apiUrl}/apps/legion/installations/new`);
+  const taken = await read();
+  expect(taken).toContain("no sign that webhooks arrive");
+  expect(taken).toContain(`${url}/auth/callback`);
+  await post(`${url}/setup/webhook`, { token }, headers);
   await eventually(read).toContain("latest webhook arrived");
+
+  // An operator whom the environment names must not outlast that variable.
+  await post(`${url}/setup/address`, { token, source: "acme/legion@v2" }, headers);
+  expect(withSaved(fresh).LEGION_SOURCE).toBe("acme/legion@v2");
+  expect(withSaved(fresh).LEGION_OPERATORS).toBeUndefined();
+
+  const unused = url + newLink(env, systemClock);
+  await post(url + attribute(await read(), /action="([^"]*)"(?:(?!<form).)*>Lock this page/s), { token }, headers);
+  expect([await read(), await (await fetch(unused)).text()]).toEqual(Array(2).fill(expect.stringContaining("locked")));
 });
 
 test("a lost installation is made up for once, and a change to the config is checked", async () => {

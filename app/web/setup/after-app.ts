@@ -14,7 +14,7 @@ import { doubtAbout, REACH_PATH } from "./reach.ts";
 import { type Env, save, savedFile, withSaved } from "./saved.ts";
 import { markOf, nameOf, probeRepository, readStanding } from "./standing.ts";
 import { stepsLeft, stepsOf } from "./steps.ts";
-import { latestDelivery, pointWebhook, sendAgain } from "./webhook.ts";
+import { moveWebhook, pointWebhook, sendAgain } from "./webhook.ts";
 
 interface AfterApp extends Site {
   /** Where this server listens. */
@@ -22,6 +22,8 @@ interface AfterApp extends Site {
   /** Starts the App again on the settings as they are now saved. */
   reload(): void;
 }
+
+const LOCKED = { sessions: [], link: undefined };
 
 /** The checklist, and the forms that change an installation. The running App serves them for as long as it runs. */
 export function routesAfterApp(site: AfterApp): (services: Services) => Record<string, Route> {
@@ -63,9 +65,13 @@ function checklist({ env }: AfterApp, services: Services): Pages {
       await probeRepository(services, form.repo);
       return redirect(checklistPath(form.repo));
     },
+    async "POST /setup/lock"() {
+      noteProgress(env, LOCKED);
+      return redirect("/setup");
+    },
     async "POST /setup/finish"({ form }) {
       if (stepsLeft(stepsOf(await read(form.repo))) > 0) return redirect("/setup?done=nothing");
-      noteProgress(env, { sessions: [], link: undefined, draft: undefined, unfinished: undefined, moved: undefined });
+      noteProgress(env, { ...LOCKED, draft: undefined, unfinished: undefined, moved: undefined });
       return redirect("/setup");
     },
   };
@@ -80,9 +86,7 @@ function address(site: AfterApp, services: Services): Pages {
   const shown = (token: string) => ({ token, local: site.local(), hasApp: true, fixed, values });
 
   async function move(address: string): Promise<void> {
-    const lastDelivery = (await latestDelivery(github))?.toString();
-    await pointWebhook(github, { address, secret: settings.github.webhookSecret });
-    noteProgress(env, { moved: { lastDelivery } });
+    await moveWebhook(env, github, { address, secret: settings.github.webhookSecret });
     // The move is made. Without this delivery, the checklist offers another.
     await sendAgain(github).catch((err) => log.warn({ err }, "Could not have a webhook sent again"));
   }
@@ -99,10 +103,12 @@ function address(site: AfterApp, services: Services): Pages {
       if (!("answers" in taken)) return askAddress({ ...shown(token), ...taken });
       const { answers } = taken;
       if (isNew(answers.publicUrl)) await move(answers.publicUrl);
+      // What the environment sets must end with its variable, above all who is an operator.
+      const own = (name: keyof typeof answers) => (fixed[name] ? undefined : answers[name] || undefined);
       return apply(site, {
-        LEGION_PUBLIC_URL: answers.publicUrl,
-        LEGION_SOURCE: answers.source,
-        LEGION_OPERATORS: answers.operators || undefined,
+        LEGION_PUBLIC_URL: own("publicUrl"),
+        LEGION_SOURCE: own("source"),
+        LEGION_OPERATORS: own("operators"),
       });
     },
   };

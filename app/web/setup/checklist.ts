@@ -54,7 +54,10 @@ export function checklistPage({ standing, token, done, file, hasReplicas }: Chec
   });
   const top =
     left > 0
-      ? control({ label: "Look again", url: checklistPath(repo) }, !next)
+      ? [
+          control({ label: "Look again", url: checklistPath(repo) }, !next),
+          control({ label: "Lock this page", post: "/setup/lock" }),
+        ]
       : control({ label: "Finish and lock this page", post: "/setup/finish" }, true);
   return {
     title: left > 0 ? `${count(left, "step is", "steps are")} left` : "Legion is set up",

@@ -8,7 +8,7 @@ import { html } from "../html.ts";
 import { BACK, type Field, type Filled, fields, form, render } from "./frame.ts";
 import type { Site } from "./gate.ts";
 import { type Env, withoutEmpty } from "./saved.ts";
-import { pointWebhook } from "./webhook.ts";
+import { moveWebhook } from "./webhook.ts";
 
 // The form for an App that exists already, and for a new key or client secret.
 
@@ -73,6 +73,6 @@ export async function readCredentials(
     return refuse({ PRIVATE_KEY: diagnoseCredentials({ status: statusOf(error), message: messageOf(error) }).says });
   }
   if (isNew && settings.publicUrl)
-    await pointWebhook(github, { address: settings.publicUrl, secret: settings.github.webhookSecret });
+    await moveWebhook(env, github, { address: settings.publicUrl, secret: settings.github.webhookSecret });
   return { changes };
 }

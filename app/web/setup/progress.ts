@@ -16,7 +16,7 @@ const Progress = z.object({
   draft: z.object({ answers: Answers, reached: z.boolean(), origin: z.string(), state: z.string() }).optional(),
   /** The App came from this page, and nobody has pressed Finish. */
   unfinished: z.boolean().optional(),
-  /** The address was changed, and this was the last delivery to the old one. */
+  /** The address was changed or the App taken over, and this was the last delivery before that. */
   moved: z.object({ lastDelivery: z.string().optional() }).optional(),
 });
 export type Progress = z.infer<typeof Progress>;

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WEBHOOK_PATH } from "../../features/onboarding/permissions.ts";
 import type { GitHubApp } from "../../github/app.ts";
 import { unless } from "../../github/errors.ts";
+import { noteProgress } from "./progress.ts";
+import type { Env } from "./saved.ts";
 
 const LOOKS = 10;
 const PAUSE_MS = 300;
@@ -13,7 +15,14 @@ export async function pointWebhook(github: GitHubApp, { address, secret }: { add
   await unless([404], (await github.asApp()).request("PATCH /app/hook/config", { data }));
 }
 
-export async function latestDelivery(github: GitHubApp) {
+/** What was delivered before went to another server, so the checklist is told not to count it. */
+export async function moveWebhook(env: Env, github: GitHubApp, to: Parameters<typeof pointWebhook>[1]): Promise<void> {
+  const lastDelivery = (await latestDelivery(github))?.toString();
+  await pointWebhook(github, to);
+  noteProgress(env, { moved: { lastDelivery } });
+}
+
+async function latestDelivery(github: GitHubApp) {
   const { apps } = (await github.asApp()).rest;
   return (await unless([404], apps.listWebhookDeliveries({ per_page: 1 })))?.data[0]?.id;
 }
