@@ -81,7 +81,7 @@ function progress(task: TaskContext): Progress | End {
   if (task.pull && access === "own")
     return standAt(task, { steps, verdict: waitForPerson(passed, `Merge ${task.pull.url} when you wish.`) });
   const delivered = counted.find(({ verdict }) => "delivered" in verdict);
-  const reason = (delivered ?? (task.pull && counted.at(-1)))?.verdict.reason ?? passed;
+  const reason = (delivered ?? (access === "own" ? undefined : counted.at(-1)))?.verdict.reason ?? passed;
   return end(task, { state: delivered ? "merged" : "finished", reason }, steps);
 }
 

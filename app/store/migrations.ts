@@ -174,7 +174,7 @@ async function createOutcomes(db: Kysely<unknown>): Promise<void> {
   const table = db.schema.createTable("outcomes").addColumn("task_id", "bigint", (column) => column.primaryKey());
   await withColumns(table, {
     ...{ repo_id: "bigint", ended_at: "bigint", usd: "double precision?", runner_minutes: "double precision?" },
-    ...{ corrected: "bigint?", catches: "text?" },
+    ...{ errand: "bigint=0", corrected: "bigint?", catches: "text?" },
     ...{ agents_ms: "bigint?", ci_ms: "bigint?", queue_ms: "bigint?", people_ms: "bigint?" },
   }).execute();
 

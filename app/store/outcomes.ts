@@ -1,5 +1,5 @@
 import { HOUR } from "../clock.ts";
-import { type Entry, entries } from "../engine/ledger.ts";
+import { type Entry, entries, pullAccess } from "../engine/ledger.ts";
 import type { Policies } from "../engine/step.ts";
 import { loadLedger } from "./ledger.ts";
 import type { Db } from "./schema.ts";
@@ -14,7 +14,7 @@ export const PERSON = "person";
 export const senderOf = ({ from, byPerson }: Entry<"return">): string => (byPerson ? PERSON : from);
 
 /** A person sent the work back, steered it, answered an escalation in words, or changed the change. */
-export function wasCorrected(ledger: Entry[]): boolean {
+export function wasCorrected(ledger: Entry[], lastHead?: string | null): boolean {
   const own = entries(ledger, "commit");
   // A push that Legion built on at once was never the head that it saw.
   const heads = [
@@ -22,6 +22,8 @@ export function wasCorrected(ledger: Entry[]): boolean {
     ...entries(ledger, "landed")
       .slice(1)
       .map(({ parent }) => parent),
+    // Nor was one that a person pushed and merged while the task was held.
+    ...(lastHead ? [lastHead] : []),
   ];
   const isSameChange = (head: string) =>
     entries(ledger, "content").some(({ sha, change }) => sha === head && change !== head);
@@ -48,15 +50,16 @@ export async function recordOutcome(db: Db, task: Task, features: Policies): Pro
   if (ended_at === null) return;
   // Every end is journalled, so a task with no journal has lost its history to retention.
   const isKept = await db.selectFrom("journal").select("id").where("task_id", "=", id).limit(1).executeTakeFirst();
-  const ledger = isKept && (await loadLedger(db, id));
+  const ledger = await loadLedger(db, id);
   const spent = isKept && (await spentOn(db, [id]));
   const [agents_ms, ci_ms, queue_ms, people_ms] = PHASES.map((phase) =>
     view.time ? Math.round(view.time.spent[phase] ?? 0) : null,
   );
   const row = {
     ...{ task_id: id, repo_id, ended_at, usd: spent?.usd ?? null, runner_minutes: spent?.minutes ?? null },
-    corrected: ledger ? Number(wasCorrected(ledger)) : null,
-    catches: ledger ? catchesOf(task, ledger, features) : null,
+    errand: Number(pullAccess(ledger) !== "own"),
+    corrected: isKept ? Number(wasCorrected(ledger, task.head_sha)) : null,
+    catches: isKept ? catchesOf(task, ledger, features) : null,
     ...{ agents_ms, ci_ms, queue_ms, people_ms },
   };
   await db

@@ -77,6 +77,8 @@ export interface Tables extends LinearTables {
     /** Its own runs, without those of its children. */
     usd: number | null;
     runner_minutes: number | null;
+    /** 1 for work on someone else's pull request, which was never Legion's to merge. */
+    errand: Generated<number>;
     corrected: number | null;
     /** How often each gate that judged it sent it back. */
     catches: string | null;

@@ -8,7 +8,7 @@ import { findTasks } from "../../app/web/data/search.ts";
 import { resultsPage } from "../../app/web/pages/results.ts";
 import { searchPage } from "../../app/web/pages/search.ts";
 import { baseline } from "../store/places.ts";
-import { startWorld } from "../support/world.ts";
+import { REPO, startWorld } from "../support/world.ts";
 import { signedIn } from "./visitor.ts";
 
 /** What a person reads on a page, or in one section of it. */
@@ -185,6 +185,31 @@ test("Results adds up what happened, a task's page keeps its earlier rounds, and
   expect(await read("/results?days=90")).toContain("Reverted 50% 1 of 2 merges");
   expect(await read("/results?days=90")).toMatch(figures);
   expect(await read("/tasks/1")).toMatch(/\$2\.00 spent.*history have been deleted/);
+});
+
+test("a person's own pull request is no stopped task, and a push that Legion never judged is a correction", async () => {
+  const reviewer = ({ worker }) => hold.wait(worker.job.signal);
+  const pipeline = ["implement", "review", "approve-merge", "merge"];
+  const world = await startWorld({ config: { pipeline }, checkNames: [], agents: { reviewer } });
+  const hold = world.hold();
+  const { read } = await reader(world);
+  const { git, pulls } = world.client("admin").rest;
+  const { issue, pull } = await world.start();
+  await issue.say("/legion pause");
+  await pull.push({ "mended.py": "1\n" });
+  await pulls.merge({ ...REPO, pull_number: pull.number });
+
+  await git.createRef({ ...REPO, ref: "refs/heads/mine", sha: world.git("rev-parse", "main").trim() });
+  await world.push("mine", { "mine.py": "1\n" });
+  await pulls.create({ ...REPO, head: "mine", base: "main", title: "Mine" });
+  const mine = (await world.pulls()).at(-1);
+  await mine.say("/legion verify");
+  await mine.say("/legion review");
+  await pulls.update({ ...REPO, pull_number: mine.number, state: "closed" });
+  await world.settle();
+  expect(await read("/tasks")).toMatch(/Mine Stopped .*Mine Finished Blocked by 1 finding/);
+  expect(await read("/results")).toMatch(/Merged 100% 1 of 1 task; 0 stopped .* correction 0% 0 of 1 merge/);
+  expect(await read("/", "trend")).toContain("1 merged 0 stopped");
 });
 
 test("a goal's spend includes its tasks', on the issue and on each page", async () => {

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { DAY } from "../../clock.ts";
 import type { Db } from "../../store/schema.ts";
+import { KIND } from "./results.ts";
 import { hasFact, idsOf, type Repos, tasksIn } from "./tasks.ts";
 
 export interface Day {
@@ -13,7 +14,7 @@ export interface Day {
 
 const dayOf = (column: string) => sql<number>`${sql.ref(column)} - ${sql.ref(column)} % ${sql.lit(DAY)}`.as("day");
 
-/** The last `count` days, today last. Only a task with a pull request counts as merged, so a parent is not one more, and nor is a revert. */
+/** The last `count` days, today last. Tasks count as on Results: a parent is not one more, and nor is a revert. */
 export async function readDays(db: Db, repos: Repos, { now, count }: { now: number; count: number }): Promise<Day[]> {
   const first = now - (now % DAY) - (count - 1) * DAY;
   const ended = tasksIn(db, repos)
@@ -25,7 +26,7 @@ export async function readDays(db: Db, repos: Repos, { now, count }: { now: numb
     .where("pull_number", "is not", null)
     .where(({ not }) => not(hasFact("undoes")))
     .execute();
-  const stopped = await ended.where("state", "=", "cancelled").execute();
+  const stopped = await ended.where("state", "=", "cancelled").where(KIND, "=", "stopped").execute();
   const days: Day[] = [];
   for (let start = first; start <= now; start += DAY) {
     const on = (rows: typeof merged) => Number(rows.find(({ day }) => Number(day) === start)?.value ?? 0);

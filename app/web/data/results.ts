@@ -8,8 +8,12 @@ import { hasFact, type Repos, readByIds, tasksIn } from "./tasks.ts";
 
 export type Results = Awaited<ReturnType<typeof readResults>>;
 
-/** A goal is counted through its tasks, and a revert through what it undid. Both still cost money. */
-const KIND = sql<"merged" | "stopped" | "overhead">`case
+/**
+ * A goal is counted through its tasks, and a revert through what it undid. Both still cost money. Work on someone
+ * else's pull request is not counted at all, and ends as `finished` unless it is stopped.
+ */
+export const KIND = sql<"merged" | "stopped" | "overhead" | "errand">`case
+  when state = 'cancelled' and exists (select 1 from outcomes o where o.task_id = tasks.id and o.errand = 1) then 'errand'
   when tasks.id in (select parent_id from tasks where parent_id is not null) or ${hasFact("undoes")} then 'overhead'
   when state = 'cancelled' then 'stopped'
   when pull_number is null then 'overhead'
@@ -21,7 +25,7 @@ const ONE_IF = (condition: RawBuilder<boolean>) => sql<number>`case when ${condi
 export async function readResults(db: Db, repos: Repos, since: number) {
   const ended = tasksIn(db, repos).where("tasks.ended_at", ">=", since);
   // Tasks differ little in what caught them, so the store hands back few groups.
-  const groups = await ended
+  const all = await ended
     .where("state", "in", ["merged", "cancelled"])
     .leftJoin("outcomes", (join) =>
       join.onRef("task_id", "=", "tasks.id").onRef("outcomes.ended_at", "=", "tasks.ended_at"),
@@ -41,6 +45,7 @@ export async function readResults(db: Db, repos: Repos, since: number) {
     ])
     .groupBy(["kind", "catches"])
     .execute();
+  const groups = all.filter(({ kind }) => kind !== "errand");
   const total = (field: keyof (typeof groups)[number], kind?: string) =>
     groups.reduce((sum, group) => sum + (!kind || group.kind === kind ? Number(group[field] ?? 0) : 0), 0);
   const merged = total("tasks", "merged");

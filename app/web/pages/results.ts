@@ -101,4 +101,4 @@ const METHOD = html`<ul class="card method">
   <li>A correction is a person's sending the work back, steering it or answering an escalation in words, or anyone else's push that alters the change. An approval or a plain retry is none.</li>
   <li>Only reverts that Legion made are known to it. One that was made by hand is not counted.</li>
   <li>The cost of stopped tasks, of planning goals and of reverts is spread over the merges.</li>
-  <li>While gates work side by side, the time goes to the first that is still open.</li></ul>`;
+  <li>While gates work side by side, the time goes to the first that is still open. With <code>stop_at_ready</code>, the wait for someone else's merge counts as queue.</li></ul>`;
