@@ -46,7 +46,7 @@ export function changedSymbols({ before, after, changed }: Diff): SymbolChange[]
       const [old, now] = [olds.get(key) ?? left.get(key) ?? [], news.get(key) ?? []];
       const symbol = now.findLast(({ code }) => !old.some((it) => it.code === code)) ?? now.at(-1) ?? old.at(-1);
       if (!symbol || old.map(({ code }) => code).join() === now.map(({ code }) => code).join()) return [];
-      const named = languageOf(path) === "python" || now.length === 1;
+      const named = languageOf(path) !== "java" || now.length === 1;
       const reshaped =
         symbol.kind === "function" && old.some((it) => !now.some((other) => isSameShape(it, other, named)));
       const change = now.length === 0 ? "removed" : old.length === 0 ? "added" : reshaped ? "signature" : "body";

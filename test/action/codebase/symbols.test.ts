@@ -122,6 +122,7 @@ test.each([
   ["SCRIPT", "cart.ts", "add(n: number)", "add(n: number, m?: number)", "note page.tsx:5"],
   ["SCRIPT", "cart.ts", "add(n: number)", "add(n: number | string)", "note page.tsx:5"],
   ["SCRIPT", "cart.ts", "(n: number) => n", "(n: number, m: number) => n", "warning old.cjs:2"],
+  ["SCRIPT", "cart.ts", "add(n: number) {}", "add(m: number); add(m: unknown) {}", "note page.tsx:5"],
   ["SCRIPT", "cart.ts", "const rate", "const tax", "warning old.cjs:1"],
   ["GO", "cart/add.go", "Add(n int)", "Add(n, m int)", "warning main.go:5"],
   ["GO", "cart/add.go", "Add(n int)", "Add(n int, more ...int)", "note main.go:5"],
