@@ -108,9 +108,14 @@ test("the line under an approval, and steering at the approval, each get a chang
   await issue.say("/legion steer Keep it short.");
   expect(world.runs("implementer")[2].feedback.join()).toContain("Keep it short.");
   expect(await last(issue)).toMatch(new RegExp(`Done as you say.*/commits/${await pull.head()}`, "s"));
+
+  // The implementer cannot wave away the condition of an approval.
+  world.script.agents.implementer = () => ({ summary: "The name is fine." });
+  await pull.say("/legion approve\nIf you rename the file.");
+  expect([await pull.merged(), await last(pull)]).toEqual([false, expect.stringMatching(/is fine.*holds the merge/s)]);
   await pull.say("/legion approve\nThanks!");
   expect(await pull.merged()).toBe(true);
-  expect(roles(world)).toEqual(["implementer", "oracle", "implementer", "implementer"]);
+  expect(roles(world)).toEqual(["implementer", "oracle", "implementer", "implementer", "oracle", "implementer"]);
 });
 
 test("nothing merges over an unanswered request, even one whose webhook is lost, unless its writer approves after it", async () => {

@@ -4,6 +4,7 @@ import { type StepContext, type TaskContext, untilDone } from "../../../engine/s
 import { type Verdict, waitForPerson } from "../../../engine/verdict.ts";
 import { code } from "../../../text/inert.ts";
 import { listed } from "../../../text/words.ts";
+import { wasDeclined } from "./respond.ts";
 import { CONVERSATION, mayObject, type Remark, readingOf, remarkKey, unanswered } from "./types.ts";
 import { isQuestion, isThanks } from "./words.ts";
 
@@ -51,7 +52,8 @@ export function holdForRemarks(context: StepContext): Verdict | undefined {
   const unread = entries(ledger, "remark").filter((remark) => !readingOf(ledger, remark));
   const open = [...new Set([...unanswered(ledger), ...unread])].filter((one) => !approvedAfter(context, one, one.by));
   const objections = entries(ledger, "remark").filter(
-    (remark) => mayObject(readingOf(ledger, remark)) && !approvedAfter(context, remark),
+    (remark) =>
+      (mayObject(readingOf(ledger, remark)) || wasDeclined(context, remark)) && !approvedAfter(context, remark),
   );
   if (open.length + objections.length === 0) return undefined;
   const own = step.last ? undefined : step.decide(context);

@@ -23,6 +23,7 @@ import {
   unanswered,
 } from "./types.ts";
 import { cannotChange, commandText, MERGE_HELD, outcomeText, said, unreadText } from "./wording.ts";
+import { isQuestion } from "./words.ts";
 
 /** Reads and answers people beside the pipeline, which goes on undisturbed unless they ask for a change. */
 export function respond(task: TaskContext, steps: StepState[] | undefined): Aside | undefined {
@@ -127,16 +128,28 @@ function sendBack(
 
 const isBeingApproved = ({ task }: TaskContext) => task.needs === "issue-approval";
 
+function runFor(task: TaskContext, remark: Remark) {
+  const cause = entries(task.ledger, "remarksSent").find(({ remarks }) => remarks.includes(remark.id))?.cause;
+  const entry = entries(task.ledger, "return").find((one) => one.cause === cause);
+  return entry && runThatAnswered(task, entry);
+}
+
+/** The implementer answered a request and changed nothing. Whether that will do is for a person to say. */
+export function wasDeclined(task: TaskContext, remark: Remark): boolean {
+  const { ledger } = task;
+  const isRequest = readingOf(ledger, remark)?.kind === "change" && !isQuestion(remark.text);
+  const run = isRequest && pullAccess(ledger) === "own" && runFor(task, remark);
+  return Boolean(run && run.request.role === "implementer" && !landedSha(ledger, run));
+}
+
 /** The reply to a request, once the implementer has dealt with it. */
 function outcomeOf(task: TaskContext, remark: Remark): string | undefined {
   const { ledger, pull } = task;
-  const cause = entries(ledger, "remarksSent").find(({ remarks }) => remarks.includes(remark.id))?.cause;
-  const entry = entries(ledger, "return").find((one) => one.cause === cause);
-  if (!entry || !pull) return undefined;
-  const run = runThatAnswered(task, entry);
+  const run = runFor(task, remark);
   const result = run && Work.safeParse(run.result).data;
-  if (!run || !result) return undefined;
+  if (!run || !result || !pull) return undefined;
   const sha = landedSha(ledger, run);
   const own = result.replies?.find(({ thread }) => thread.replace(/^thread\s+/i, "") === labelOf(remark))?.body;
-  return outcomeText({ answer: own ?? (sha ? result.commit_subject : result.summary), sha, pullUrl: pull.url });
+  const answer = own ?? (sha ? result.commit_subject : result.summary);
+  return paragraphs(outcomeText({ answer, sha, pullUrl: pull.url }), wasDeclined(task, remark) && MERGE_HELD);
 }

@@ -37,7 +37,7 @@ export function commandText(command = "", { thread }: Remark): string {
   return `That takes a command, so nothing was done. ${name === "dismiss" && finding ? how.replace("<id>", finding) : how}`;
 }
 
-export const MERGE_HELD = "Legion holds the merge until someone says `/legion approve` after this.";
+export const MERGE_HELD = "Legion holds the merge until someone has said `/legion approve` since your comment.";
 
 export function cannotChange({ place }: Remark, answer: string | undefined): string {
   const how = place.onPull
