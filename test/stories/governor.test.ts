@@ -52,7 +52,7 @@ test("an issue is warned at 80%, stops at its budget with its work kept, and goe
   });
   const { issue } = await world.start({ labels: ["legion", "=bug"] });
   expect((await issue.fromLegion()).join()).toMatch(
-    /has spent \$4.00 of its \$5.00.*Spent: \$4.00 of a budget of \$5.00. Estimate/s,
+    /has spent \$4.00 of its \$5.00.*Spent: \$4.00 of a budget of \$5.00\./s,
   );
   await issue.say("/legion approve");
   expect(await issue.status()).toMatch(/This issue has spent \$5.00 of its \$5.00.*\/legion budget/s);
