@@ -25,7 +25,7 @@ test("a job claims, works and reports, through an App that is down at first", as
   expect(changes).toEqual({ "hello.txt": "hi\n" });
   expect(calls.oidc.map((call) => call.audience)).toEqual(["legion:job-1"]);
   expect(calls.claim.map((call) => call.token)).toEqual(Array(2).fill("Bearer oidc-token-number-1"));
-  expect(calls.claim[0].body).toEqual({ job: "job-1", providers: ["openai"] });
+  expect(calls.claim[0].body).toEqual({ job: "job-1", providers: ["openai"], confines: true, federates: true });
   expect(calls.report.map((call) => call.token)).toEqual(Array(2).fill(`Bearer ${JOB_TOKEN}`));
   expect(code).toBe(0);
   const summary = readFileSync(join(folder, "summary.md"), "utf8");

@@ -82,7 +82,8 @@ test.each(SICK)("%s fires on %s, unless it is off", (signal, _, transcript) => {
 test("every signal has a transcript, and a row in the manual with its defaults", () => {
   const defaults = WatchdogSettings.parse({});
   expect(new Set(SICK.map(([signal]) => signal))).toEqual(new Set(Object.keys(defaults)));
-  const rows = readFileSync("docs/tuning.md", "utf8").matchAll(/^\| `(\w+)` \|.*\| (.*) \|$/gm);
+  const sections = readFileSync("docs/tuning.md", "utf8").split(/^## /m);
+  const rows = sections.find((section) => section.startsWith("The watchdog")).matchAll(/^\| `(\w+)` \|.*\| (.*) \|$/gm);
   const options = (cell) => Array.from(cell.matchAll(/`(\w+): (\d+)`/g), ([, key, value]) => [key, Number(value)]);
   const documented = Array.from(rows, ([, signal, cell]) => [signal, Object.fromEntries(options(cell))]);
   expect(Object.fromEntries(documented)).toEqual(defaults);

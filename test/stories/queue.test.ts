@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Refusal } from "../../app/sandbox/github/replies.ts";
 import { writeMeta } from "../../app/store/meta.ts";
 import { openBeside } from "../../app/store/open.ts";
 import { REPO, startWorld } from "../support/world.ts";
@@ -144,7 +145,7 @@ const onTrains = (end) => (world) => (given) =>
 const refusing = (route, status, message) => (world) =>
   void world.github.intercept(({ caller, route: asked, url, body }) =>
     caller === "app" && route.test(asked) && `${url} ${JSON.stringify(body)}`.includes("train-")
-      ? { when: "before", answer: { status, body: { message } } }
+      ? { when: "before", answer: new Refusal(status, message).reply }
       : undefined,
   );
 
@@ -183,7 +184,7 @@ test("where drafts are refused and branches cannot be deleted, an ordinary pull 
   refusing(/^DELETE/, 422, "Cannot delete this branch")(world);
   world.github.intercept(({ body }) => {
     const message = "Draft pull requests are not supported in this repository.";
-    return body?.draft ? { when: "before", answer: { status: 422, body: { message } } } : undefined;
+    return body?.draft ? { when: "before", answer: new Refusal(422, message).reply } : undefined;
   });
   await queueUp(world, tasks, () => true);
   expect(await mergeOf(tasks[2])).toMatchObject({ base: "train" });

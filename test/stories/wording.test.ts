@@ -38,7 +38,7 @@ test("after a review has changed the approach, the title, description and squash
   expect(await pull.read()).toMatchObject({
     title: CONSTANT.title,
     body: expect.stringMatching(
-      `^${CONSTANT.summary}\n\n## Rollout\n\nNo migration.\n\n## Review[^]*Closes #${issue.number}$`,
+      `^${CONSTANT.summary}\n\n## Rollout\n\nNo migration.\n\n## Checked[^]*## Review[^]*Closes #${issue.number}$`,
     ),
   });
   expect(world.git("log", "--format=%s", `main..${await pull.head()}`)).toBe(`Drop the server\n${REDIS.title}\n`);
@@ -95,7 +95,7 @@ test("a repair that speaks only of itself adds to the description, and an answer
   await world.settle();
   expect(world.runs("implementer")).toHaveLength(3);
   const { title, body } = await pull.read();
-  expect([title, body.split("\n\n**Look first")[0]]).toEqual([
+  expect([title, body.split("\n\n## Checked")[0]]).toEqual([
     CONSTANT.title,
     `${CONSTANT.summary}\n\nImports are sorted.`,
   ]);

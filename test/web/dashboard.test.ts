@@ -58,9 +58,9 @@ test("a repository's work is shown to those who can read it, for as long as they
   expect((await visitor(world).open("/live")).status).toBe(401);
 
   // This one can read another repository of the same installation.
-  const other = await github.createRepository({ fullName: "else/where", from: { files: { a: "" } } });
+  await github.createRepository({ fullName: "else/where", from: { files: { a: "" } } });
   await world.sweep();
-  const repositories = [{ id: other.id, permissions: { pull: true, push: true } }];
+  const repositories = [(await world.client().rest.repos.get({ owner: "else", repo: "where" })).data];
   const undo = github.intercept(({ url }) =>
     url.startsWith("/user/installations/")
       ? { when: "before", answer: { status: 200, body: { total_count: 1, repositories } } }
