@@ -2,8 +2,8 @@
 
 declare module "./verdict.ts" {
   interface GateRecord {
-    /** Its reason is part of the case, and is not folded away. */
-    inCase?: boolean;
+    /** Its reason is part of the case, and stands unfolded under this label. */
+    inCase?: string;
     /** Markdown lines that stop nothing, folded into the description. */
     notes?: string[];
     /** Markdown for the description, under a heading. */

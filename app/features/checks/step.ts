@@ -150,7 +150,7 @@ function allPassed(
       sha,
       evidence,
       warnings,
-      inCase: true,
+      inCase: "CI",
     })
   );
 }

@@ -39,12 +39,13 @@ export function briefOf(given: Case): Brief {
     .map(({ what, by, why }) => `${inertLine(clip(what, 500))} — by ${code(by)}: ${inertLine(clip(why, 1000))}`);
   const firstLine = ({ reason }: Passed) => reason.split("\n", 1).join();
   const outcomes = steps.map((step) => `${code(step.name)}: ${firstLine(step)}`);
+  const checked = steps.flatMap((step) => (step.record.inCase ? `${step.record.inCase}: ${firstLine(step)}` : []));
   return {
     criteria: criteriaWithEvidence(given),
     rest: paragraphs(
       section("Let through on someone's word", bullets(overrules)),
       section("Before you approve", bullets(records.flatMap(({ warnings = [] }) => warnings))),
-      section("Checked", bullets(steps.filter(({ record }) => record.inCase).map(firstLine))),
+      section("Checked", bullets(checked)),
       ...records.map(({ told }) => told && section(told.title, told.text)),
       lookFirst(given),
       folded("Notes", shorten(bullets(records.flatMap(({ notes = [] }) => notes)), MAX_SECTION)),

@@ -134,8 +134,9 @@ export function summaryOf({ brief, claims }: ProofPlan, { suites, mutation }: Pr
   if (claims.length === 0) return `The tests in ${files} passed; no source that needs a test changed.`;
   const named = suites.flatMap(({ proving = [] }) => proving).length;
   const which = named > 0 ? count(named, "test") : `The tests in ${files}`;
+  const untried = mutation?.untried ? `, and there was no time for ${mutation.untried} more` : "";
   const mutants = mutation?.killed
-    ? ` The tests caught ${mutation.killed} of ${count(mutation.killed + mutation.survived, "fault")} planted in the new lines.`
+    ? ` The tests caught ${mutation.killed} of ${count(mutation.killed + mutation.survived, "fault")} planted in the new lines${untried}.`
     : "";
   return `${which} failed without the change, and passed with it.${mutants}`;
 }

@@ -92,7 +92,7 @@ export const tddStep = defineStep({
       label: `${clip(green.command, 200)}: ${base ? `${base.outcome} on the base, ` : ""}passed on the head`,
       url: run.url,
     }));
-    const record = { sha: run.sha, evidence, inCase: true };
+    const record = { sha: run.sha, evidence, inCase: "Proof" };
     const proof = run.result;
     const open = judgement.kind === "unproved" ? needTests(judgement.claims) : [];
     if (declared && (open.length > 0 || killsNothing(proof)))
