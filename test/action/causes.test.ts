@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { chooseWrapper } from "../../action/process/namespace.ts";
 import { runProcess } from "../../action/process/spawn.ts";
 import { explained } from "../../action/run/causes.ts";
 import { answer } from "./harness.ts";
@@ -85,3 +86,16 @@ test("a reviewer that only missed a file is asked to read another, and then coun
   );
   expect(report.outcome).toBe("finished");
 });
+
+test.runIf(process.platform === "linux")(
+  "a way to confine that loses any of a command's input is passed over",
+  async () => {
+    const through =
+      (script) =>
+      ({ command, args, env }) => ({ command: "/bin/sh", args: ["-c", script, "sh", command, ...args], env });
+    const confined = '/usr/bin/setpriv --no-new-privs "$@"';
+    const lossy = [`/usr/bin/env -i ${confined}`, `${confined} </dev/null`, `cd /; ${confined}`].map(through);
+    const sound = through(confined);
+    expect(await chooseWrapper([...lossy, sound])).toBe(sound);
+  },
+);
