@@ -19,7 +19,8 @@ export default async function bench({ report, folder }) {
 
   function run(cwd, file, ...args) {
     const start = performance.now();
-    const env = { ...process.env, XDG_CACHE_HOME: cache };
+    // Node would read a company's certificates at each start, which is no part of indexing.
+    const env = { ...process.env, NODE_EXTRA_CA_CERTS: "", XDG_CACHE_HOME: cache };
     const { status, stderr } = spawnSync(file, args, { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
     if (status !== 0) throw new Error(`${file} failed: ${stderr}`);
     return { ms: performance.now() - start, stderr: String(stderr) };
