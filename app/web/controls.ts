@@ -25,7 +25,7 @@ export async function flipSwitch(services: Services, asked: Asked): Promise<stri
   const { login, isOperator } = asked.viewer;
   const scope = await allowed(services, asked, request.scope);
   const refusal = await setSwitch(services, { ...request, scope, by: login, asOperator: isOperator });
-  services.log.info({ ...request, login, refusal }, "A switch was thrown from the dashboard");
+  services.log.info({ ...request, login, refusal }, `A switch was ${refusal ? "refused" : "set"} from the dashboard`);
   return refusal;
 }
 
