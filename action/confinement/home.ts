@@ -22,6 +22,7 @@ const LOGIN_BYTES = 64 * 1024;
 export function withoutLogins(settings: string): string {
   return settings
     .replace(/^[^=\n]*(auth|token|password|secret|ident)[\w-]*["']?[ \t]*[=:].*$/gim, "")
+    .replace(/^[ \t]*(\/\/\S+:)?key[ \t]*=.*$/gm, "")
     .replace(/(?<=:\/\/)[^\s/]*@/g, "");
 }
 

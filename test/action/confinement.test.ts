@@ -92,6 +92,7 @@ test("a folder of programs shows its installation, and never a folder of logins"
 test("a mirror's address is kept from the runner's settings and from set-up's, and its login is not", async () => {
   const settings = "registry=https://me:pw@auth.example/\n//auth.example/:_authToken=dummy-token-1\nfund=false";
   expect(withoutLogins(settings)).toBe("registry=https://auth.example/\n\nfund=false");
+  expect(withoutLogins('key="dummy-private-key"\n//a.example/:key=dummy\nfund=false')).toBe("\n\nfund=false");
   const home = temporaryFolder();
   mkdirSync(join(home, ".config/tool"), { recursive: true });
   const files = [".npmrc", ".config/tool/login"].map((path) => join(home, path));
