@@ -8,7 +8,7 @@ import { runProcess } from "../process/spawn.ts";
 import type { Assignment } from "../protocol/assignment.ts";
 import type { Sources } from "../protocol/confinement.ts";
 import type { Command } from "../run/scope.ts";
-import { needsRoot, runSetup, type SetupOptions, type SetupOutcome, type Start } from "../run/setup.ts";
+import { forgetExports, needsRoot, runSetup, type SetupOptions, type SetupOutcome, type Start } from "../run/setup.ts";
 import { checkOut, type Repository } from "../workspace/checkout.ts";
 import { hasCommitsBeyond } from "../workspace/history.ts";
 import type { Confinement } from "./confinement.ts";
@@ -63,6 +63,7 @@ export async function runConfinedSetup(given: Options): Promise<SetupOutcome> {
 
   const secrets = setup.secrets.flatMap((name) => given.setupSecrets.get(name) ?? []);
   await forgetLogins(confinement.environment.HOME ?? "", secrets);
+  await forgetExports(given.folder);
   const { exported, broken } = outcome;
   if (broken && egress.blocked.size > 0)
     broken.failure = new RunFailure("setup", `${refusalOf([...egress.blocked])}\n\n${broken.failure.message}`);
@@ -117,5 +118,6 @@ async function rehearse(options: Options): Promise<void> {
     if (broken?.unfinished.some(needsMachine)) throw broken.failure;
   } finally {
     confinement.workspace = repository.workspace;
+    if (place.folder) await forgetExports(place.folder);
   }
 }

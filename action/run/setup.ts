@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { type Environment, inheritedEnvironment, packageStores } from "../environment.ts";
 import { RunFailure } from "../failure.ts";
@@ -41,13 +41,18 @@ export const needsRoot = (command: string) => /(?:^|[\s;&|(/])(?:sudo|--with-dep
 
 const CONFINED = "It ran confined, so it could not use `sudo` without naming it.";
 
+const ENV_FILE = "setup.env";
+
+/** The agent can read set-up's folder, and $GITHUB_ENV holds the secrets that its environment is spared. */
+export const forgetExports = (folder: string) => rm(join(folder, ENV_FILE), { force: true, recursive: true });
+
 /** Runs the config's `setup` up to the first command that fails. Throws if a secret is missing. */
 export async function runSetup(options: SetupOptions): Promise<SetupOutcome> {
   const { assignment, commands, setupSecrets, workspace, folder, log } = options;
   const { setup } = assignment;
   if (!setup || (commands.length === 0 && !options.start)) return { exported: {} };
   const secrets = pickSecrets(setup.secrets, setupSecrets);
-  const files = { GITHUB_ENV: join(folder, "setup.env"), GITHUB_PATH: join(folder, "setup.path") };
+  const files = { GITHUB_ENV: join(folder, ENV_FILE), GITHUB_PATH: join(folder, "setup.path") };
   // What an earlier call exported stays.
   await Promise.all(Object.values(files).map((file) => writeFile(file, "", { flag: "a" })));
 

@@ -1,12 +1,14 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { Egress } from "../../action/confinement/egress.ts";
 import { forgetLogins, withoutLogins } from "../../action/confinement/home.ts";
 import { allows, hostOf, isTheMachine } from "../../action/confinement/hosts.ts";
 import { installationOf } from "../../action/confinement/mounts.ts";
-import { needsMachine } from "../../action/confinement/setup.ts";
+import { needsMachine, runConfinedSetup } from "../../action/confinement/setup.ts";
 import { sourcesIn } from "../../action/confinement/sources.ts";
+import { checkOut } from "../../action/workspace/checkout.ts";
 import { temporaryFolder } from "./harness.ts";
 
 test.each([
@@ -99,4 +101,32 @@ test("a mirror's address is kept from the runner's settings and from set-up's, a
   for (const file of files) writeFileSync(file, "token=dummy-token-1\nfund=false");
   await forgetLogins(home, ["dummy-token-1"]);
   expect(files.map((file) => readFileSync(file, "utf8"))).toEqual(["fund=false", "fund=false"]);
+});
+
+test("a secret that set-up exports is not left in the folder that the agent shares", async () => {
+  const [origin, scratch, folder, workspace, HOME] = Array.from({ length: 5 }, () => temporaryFolder());
+  const git = (...args) =>
+    String(execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@localhost", ...args], { cwd: origin })).trim();
+  git("init", "--quiet");
+  const [trusted, sha] = ["base", "branch"].map((message) => {
+    git("commit", "--quiet", "--allow-empty", "-m", message);
+    return git("rev-parse", "HEAD");
+  });
+  const over = new AbortController();
+  onTestFinished(() => over.abort());
+  const place = { workspace, signal: over.signal };
+  const from = { repositoryUrl: origin, githubToken: "", commits: { sha, trusted }, links: true };
+  const { exported } = await runConfinedSetup({
+    ...place,
+    folder,
+    repository: await checkOut({ ...place, ...from, folder: scratch }),
+    confinement: { egress: new Egress([]), sources: {}, environment: { HOME } },
+    assignment: { setup: { env: {}, secrets: ["TOKEN"] }, env: {} },
+    commands: [{ run: 'printf "LOGIN=$TOKEN\\nMODE=test\\n" >> "$GITHUB_ENV"' }],
+    setupSecrets: new Map([["TOKEN", "dummy-token-1"]]),
+    log: { line: (text) => text, group: (_, work) => work(), drained: async () => {} },
+  });
+  expect(exported).toEqual({ HOME, MODE: "test" });
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  expect(files.map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8")).join("")).toBe("");
 });
