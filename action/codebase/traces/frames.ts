@@ -71,7 +71,7 @@ export function framesIn(text: string): LoggedFrame[] {
   if (ofEvent.length > 0) return ofEvent;
   const lines = stripVTControlCharacters(text)
     .split(/\r\n?|\n/)
-    .flatMap((line) => (/"[^"]*\\n/.test(line.slice(0, 20_000)) && !/File "[A-Z]:/.test(line) ? unescaped(line) : line))
+    .flatMap((line) => (isEscaped(line) ? unescaped(line) : line))
     .map((line) => line.slice(0, LONGEST_LINE));
   const frames: LoggedFrame[] = [];
   for (const [at, text] of lines.entries()) {
@@ -97,6 +97,9 @@ export function framesIn(text: string): LoggedFrame[] {
   }
   return frames;
 }
+
+/** In a Windows path, `\n` only begins a name. */
+const isEscaped = (line: string) => /"[^"]*\\n/.test(line.slice(0, 20_000).replace(/File "[^"]+"/g, '""'));
 
 /** A structured log keeps a whole trace in one string. */
 const unescaped = (line: string): string[] =>

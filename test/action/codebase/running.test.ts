@@ -20,6 +20,8 @@ test.each([
   ["a logger's prefix and colours", PYTHON.replace(/^/gm, "\x1b[31m12:00:01 web.1 |\x1b[0m "), TOTAL],
   ["a structured log", JSON.stringify({ level: "error", exc: `Traceback\n${PYTHON}` }), TOTAL],
   ["a path on Windows", PYTHON.replace("/srv/v1/shop/", "C:\\new\\shop\\"), TOTAL],
+  ["a relative path on Windows", PYTHON.replace("/srv/v1/shop/", ".\\new\\shop\\"), TOTAL],
+  ["Python's repr of a trace", `error='Traceback\\n${PYTHON.replace("\n", "\\n")}'`, TOTAL],
   ["an installed copy", PYTHON.replace("/srv/v1", "/venv/lib/python3.12/site-packages"), TOTAL],
   ["Sentry's page", "shop/models.py in Cart.total at line 3", "src/shop/models.py:3 Cart.total"],
   [
