@@ -21,8 +21,8 @@ const FORMS = [
   // Python, and Sentry's raw form for most languages.
   String.raw`File "(?<file>[^"]+)", line (?<line>\d+)(?:, in (?<name>\S+))?`,
   String.raw`\bat (?:\S*/)?(?<java>[\w$.]+\.[\w$<>]+) ?\((?<file>[\w$]+\.java)(?::(?<line>\d+))?\)`,
-  // V8, whose paths may have spaces.
-  String.raw`\bat (?:async |new )*(?<name>[^\s(]+)(?: \[as \S+\])? ?\((?<file>[^()]+?\.[cm]?[jt]sx?)(?:\?[^\s:)]*)?:(?<line>\d+)(?::\d+)?\)`,
+  // V8, whose paths may have spaces and brackets.
+  String.raw`\bat (?:async |new )*(?<name>[^\s(]+)(?: \[as \S+\])? ?\((?<file>(?:[^()]|\([^()]*\))+?\.[cm]?[jt]sx?)(?:\?[^\s:)]*)?:(?<line>\d+)(?::\d+)?\)`,
   // Copied from Sentry's page.
   String.raw`(?<!\S)${FILE} in (?<name>\S+) at line (?<line>\d+)`,
   // Firefox and Safari, then Vitest.

@@ -34,6 +34,8 @@ test.each([
   ["a library's namesake", 'File "/venv/lib/python3.12/site-packages/requests/models.py", line 6, in get', ""],
   ["Node's own", "at Cart.total (node:internal/cart.js:2:1)\nat Cart.total (/a/node_modules/x/cart.js:2:1)", ""],
   ["built JavaScript", "at async Cart.total (/my app/dist/cart.js:70:9)", "web/src/cart.ts:2 Cart.total"],
+  ["a folder with brackets", "at Cart.total (C:\\Apps (x86)\\src\\cart.js:70:9)", "web/src/cart.ts:2 Cart.total"],
+  ["Next.js", "at Cart.total (webpack-internal:///(rsc)/./src/cart.ts:70:9)", "web/src/cart.ts:2 Cart.total"],
   [
     "a bundle in Firefox",
     "applyTax@https://shop.example/main.3f.js?v=1:1:88\ntotal@https://shop.example/main.3f.js:1:99",
