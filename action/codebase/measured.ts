@@ -23,7 +23,7 @@ function readLcov(text: string, add: Add): void {
     const [line, hits] = value.split(",");
     if (key === "TN") test = value;
     else if (key === "SF") file = value;
-    else add(file, Number(line), Number(hits) > 0 ? test : undefined);
+    else if (hits) add(file, Number(line), Number(hits) > 0 ? test : undefined);
   }
 }
 

@@ -68,6 +68,7 @@ test.each([
     "2",
     ["adds"],
   ],
+  ["LCOV that is cut off", "SF:a/cart.py\nDA:1,0\nDA:2,", "a/cart.py", "1", []],
   [
     "Cobertura",
     '<coverage><sources><source>/ci/b</source></sources><class filename="cart.py"><line number="4" hits="0"/><line number="5" hits="1"/></class></coverage>',
