@@ -120,7 +120,10 @@ export async function readMeasured(
   const found = await stat(file).catch(() => undefined);
   if (!found?.isFile()) return { measured: new Map(), problem: "is not a file" };
   if (found.size > LARGEST_REPORT_BYTES) return { measured: new Map(), problem: "is larger than 100 MiB" };
-  return measuredIn(index, decodeText(await readFile(file)));
+  return readFile(file).then(
+    (bytes) => measuredIn(index, decodeText(bytes)),
+    (error) => ({ measured: new Map(), problem: `could not be read (${messageOf(error)})` }),
+  );
 }
 
 /** Those of the lines that could have run and did not. Without `among`, all such lines. */

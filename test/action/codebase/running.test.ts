@@ -1,6 +1,9 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { asRanges, measuredIn, testsThatRan, unreachedIn } from "../../../action/codebase/measured.ts";
+import { asRanges, measuredIn, readMeasured, testsThatRan, unreachedIn } from "../../../action/codebase/measured.ts";
 import { locateFrames } from "../../../action/codebase/traces/locate.ts";
+import { temporaryFolder } from "../harness.ts";
 import { snapshotOf } from "./support.ts";
 
 const FILES = {
@@ -104,4 +107,12 @@ test.each([
   ["SF:cart.py\nDA:1,0", "covers no file"],
 ])("a report of %j is left out", (report, problem) => {
   expect(measuredIn(index, report)).toEqual({ measured: new Map(), problem: expect.stringContaining(problem) });
+});
+
+test("a report that only its owner may read, as a container leaves it, is left out", async () => {
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, "lcov.info"), "", { mode: 0 });
+  // Root reads it all the same.
+  const problem = expect.stringContaining(process.getuid() === 0 ? "is no coverage report" : "could not be read");
+  expect(await readMeasured(index, "lcov.info", folder)).toEqual({ measured: new Map(), problem });
 });
