@@ -52,9 +52,9 @@ function framesOfEvent(value: unknown, depth = 0): LoggedFrame[] {
   const [file, line] = [event.abs_path ?? event.absPath ?? event.filename, event.lineno ?? event.lineNo];
   if (typeof file !== "string" || typeof line !== "number")
     return depth > 12 ? [] : Object.values(event).flatMap((inner) => framesOfEvent(inner, depth + 1));
-  const source = typeof event.context_line === "string" ? event.context_line.trim() : undefined;
-  const name = String(event.function ?? "");
-  if (file.endsWith(".java")) return [javaFrame(`${event.module}.${name}`, file, line)];
+  const text = (field: unknown) => (typeof field === "string" ? field.trim() : undefined);
+  const [source, name = "", module = ""] = [event.context_line, event.function, event.module].map(text);
+  if (file.endsWith(".java")) return [javaFrame(`${module}.${name}`, file, line)];
   return [{ file: file.replaceAll("\\", "/"), line, names: namesIn(name), source }];
 }
 

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { asRanges, measuredIn, readMeasured, testsThatRan, unreachedIn } from "../../../action/codebase/measured.ts";
+import { framesIn } from "../../../action/codebase/traces/frames.ts";
 import { locateFrames } from "../../../action/codebase/traces/locate.ts";
 import { temporaryFolder } from "../harness.ts";
 import { snapshotOf } from "./support.ts";
@@ -115,4 +116,9 @@ test("a report that only its owner may read, as a container leaves it, is left o
   // Root reads it all the same.
   const problem = expect.stringContaining(process.getuid() === 0 ? "is no coverage report" : "could not be read");
   expect(await readMeasured(index, "lcov.info", folder)).toEqual({ measured: new Map(), problem });
+});
+
+test("an event whose fields are not text still gives its frame", () => {
+  const frame = { filename: "cart.py", lineno: 3, function: { toString: 1 }, module: { toString: 1 } };
+  expect(framesIn(JSON.stringify([frame]))).toMatchObject([{ file: "cart.py", line: 3, names: [] }]);
 });
