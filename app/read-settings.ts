@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
+import { SOURCE } from "./features/onboarding/source.ts";
 import { FEATURES } from "./features.ts";
 import { Dollars, List, parseSettings, Secret, type Settings, Url } from "./settings.ts";
 
@@ -13,10 +14,7 @@ const Environment = z.object({
   HOST: z.string().default("localhost"),
   PORT: z.coerce.number("must be a port number").int().min(0).max(65_535).default(3000),
   LEGION_PUBLIC_URL: Url.optional(),
-  LEGION_SOURCE: z
-    .string()
-    .regex(/^[\w.-]+\/[\w.-]+@[\w./-]+$/, "must read like owner/name@ref")
-    .optional(),
+  LEGION_SOURCE: z.string().regex(SOURCE, "must read like owner/name@ref").optional(),
   LEGION_MAX_WORKERS: z.coerce.number("must be a number").int().min(1).optional(),
   LEGION_MAX_DOLLARS_PER_RUN: Dollars,
   LEGION_MAX_DOLLARS_PER_ISSUE: Dollars,
