@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parseDiff } from "../../app/sandbox/github/git/diff.ts";
 import { Git } from "../../app/sandbox/github/git/git.ts";
+import { askGit } from "../../app/sandbox/github/git/program.ts";
 import { editTree } from "../../app/sandbox/github/git/trees.ts";
+import { seeded } from "../bench/simulation/random.js";
 
 function repository() {
   const dir = mkdtempSync(join(tmpdir(), "legion-git-"));
@@ -58,6 +60,26 @@ test("what is worked out without git is what git says", () => {
   expect(listed.map(({ mode, sha, size = "-", path }) => `${mode} ${sha} ${size} ${path}\n`).join("")).toBe(
     real("ls-tree", "-r", "-t", format, updated),
   );
+});
+
+test("histories of any shape are compared and merged as git does it", () => {
+  const { git, commit, real } = repository();
+  const pick = seeded(1);
+  const paths = ["a", "b", "c", "d/e", "d/f", "g", "g/h", "i/j/k"];
+  const commits = [commit([], { a: "0\n", "d/e": "0\n" })];
+  const recent = (name) => commits.at(-pick(name, 1, Math.min(6, commits.length)));
+  for (let at = 1; at < 60; at++) {
+    const parents = new Set([recent(`first ${at}`), ...(at % 4 === 0 ? [recent(`second ${at}`)] : [])]);
+    const text = pick(`deletes ${at}`, 0, 9) === 0 ? null : `${at}\n`;
+    const earlier = recent(`other ${at}`);
+    const sha = commit([...parents], { [paths[pick(`path ${at}`, 0, paths.length - 1)]]: text });
+    commits.push(sha);
+    expect(git.mergeBase(earlier, sha)).toBe(real("merge-base", earlier, sha).trim());
+    const ahead = real("rev-list", "--reverse", "--topo-order", sha, `^${earlier}`).split("\n").filter(Boolean);
+    expect(git.between(earlier, sha)).toEqual(ahead);
+    const merged = askGit(git.dir, ["merge-tree", "--write-tree", earlier, sha])?.toString().trim();
+    expect(git.mergedTree(earlier, sha)).toBe(merged);
+  }
 });
 
 test("a deleted branch leaves room for one named as its folder, in a repository that git finds sound", () => {

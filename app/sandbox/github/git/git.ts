@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { LRUCache } from "lru-cache";
-import { lineBetween, mergeBases } from "./ancestry.ts";
+import { Ancestry } from "./ancestry.ts";
 import { type FileChange, parseDiff } from "./diff.ts";
 import { Objects, replaceFile } from "./objects.ts";
 import { askGit, runGit } from "./program.ts";
-import { differences, type Entry, entryAt, FOLDER, readTree, typeOf } from "./trees.ts";
+import { differences, type Entry, entryAt, FOLDER, mergeApart, readTree, typeOf } from "./trees.ts";
 
 const CONFIG = `[core]
 repositoryformatversion = 0
@@ -44,11 +44,13 @@ export class Git {
   readonly dir: string;
   readonly objects: Objects;
   refs = new Map<string, string>();
+  readonly #ancestry: Ancestry;
   readonly #answers = new LRUCache<string, { text: string | undefined }>({ max: 2000 });
 
   constructor(dir: string, defaultBranch: string) {
     this.dir = resolve(dir);
     this.objects = new Objects(this.dir);
+    this.#ancestry = new Ancestry(this.objects);
     for (const folder of ["objects", "refs/heads", "refs/tags"]) mkdirSync(join(this.dir, folder), { recursive: true });
     writeFileSync(join(this.dir, "config"), CONFIG);
     this.setDefaultBranch(defaultBranch);
@@ -140,7 +142,7 @@ export class Git {
   #findMergeBase(a: string, b: string): string | undefined {
     if (this.#shortLine(a, b)) return a;
     if (this.#shortLine(b, a)) return b;
-    const bases = mergeBases(this.objects, a, b);
+    const bases = this.#ancestry.mergeBases(a, b);
     return bases && bases.length < 2 ? bases[0] : this.#ask("merge-base", a, b)?.trim();
   }
 
@@ -151,7 +153,7 @@ export class Git {
   /** The commits that `head` has and `base` lacks, oldest first. */
   between(base: string, head: string): string[] {
     if (this.#shortLine(head, base)) return [];
-    const line = this.#shortLine(base, head) ?? lineBetween(this.objects, base, head);
+    const line = this.#shortLine(base, head) ?? this.#ancestry.lineBetween(base, head);
     return line ?? this.#lines("rev-list", "--reverse", "--topo-order", head, `^${base}`);
   }
 
@@ -182,7 +184,11 @@ export class Git {
     const common = this.mergeBase(base, head);
     if (!common) return undefined;
     if (common === base) return this.objects.commit(head).tree;
-    return this.#ask("merge-tree", "--write-tree", base, head)?.slice(0, 40);
+    const treeOf = (sha: string) => this.objects.commit(sha).tree;
+    const isPlain = this.#ancestry.mergeBases(base, head)?.length === 1;
+    const apart =
+      isPlain && mergeApart(this.objects, { common: treeOf(common), ours: treeOf(base), theirs: treeOf(head) });
+    return apart || this.#ask("merge-tree", "--write-tree", base, head)?.slice(0, 40);
   }
 
   #differences(from: string, to: string) {

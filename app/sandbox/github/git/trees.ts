@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Objects } from "./objects.ts";
 
 export const FOLDER = "040000";
@@ -21,8 +22,19 @@ export function isValidPath(path: string): boolean {
   return !path.includes("\0") && path.split("/").every((part) => !["", ".", "..", ".git"].includes(part.toLowerCase()));
 }
 
+const parsed = new LRUCache<string, Entry[], Buffer>({
+  maxSize: 50_000,
+  sizeCalculation: (entries) => entries.length + 1,
+  memoMethod: (_sha, _stale, { context }) => parseTree(context),
+});
+
+/** The answer is shared between callers, who must not change it. */
 export function readTree(objects: Objects, sha: string): Entry[] {
-  const data = objects.read(sha, "tree") ?? Buffer.alloc(0);
+  const data = objects.read(sha, "tree");
+  return data ? parsed.memo(sha, { context: data }) : [];
+}
+
+function parseTree(data: Buffer): Entry[] {
   const entries: Entry[] = [];
   for (let at = 0; at < data.length; ) {
     const space = data.indexOf(" ", at);
@@ -56,6 +68,7 @@ export function differences(
   const found = [];
   for (const name of new Set([...old.keys(), ...now.keys()])) {
     const path = prefix + name;
+    if (old.get(name)?.sha === now.get(name)?.sha && old.get(name)?.mode === now.get(name)?.mode) continue;
     const [before, after] = [file(old.get(name)), file(now.get(name))];
     if (before?.sha !== after?.sha || before?.mode !== after?.mode) found.push({ path, before, after });
     const inner = differences(objects, { before: folder(old.get(name)), after: folder(now.get(name)) }, `${path}/`);
@@ -63,6 +76,18 @@ export function differences(
     found.push(...inner);
   }
   return found;
+}
+
+/** Both sides' changes, if they only add and edit different files. Anything else may be a rename or a conflict. */
+export function mergeApart(objects: Objects, trees: { common: string; ours: string; theirs: string }) {
+  const [ours, theirs] = [trees.ours, trees.theirs].map((after) =>
+    differences(objects, { before: trees.common, after }),
+  );
+  if (!ours || !theirs || [...ours, ...theirs].some(({ after }) => !after)) return undefined;
+  const holds = (outer: string, inner: string) => `${inner}/`.startsWith(`${outer}/`);
+  if (theirs.some(({ path }) => ours.some((one) => holds(one.path, path) || holds(path, one.path)))) return undefined;
+  const edits = theirs.flatMap(({ path, after }) => (after ? { ...after, path } : []));
+  return editTree(objects, trees.ours, edits);
 }
 
 /** Writes `base` with the edits applied, and returns the new tree. Folders left empty are dropped. */
@@ -82,8 +107,8 @@ export function editTree(objects: Objects, base: string | undefined, edits: Edit
     else if (existing?.mode === FOLDER) entries.delete(path);
   }
   const sortKey = ({ path, mode }: Entry) => Buffer.from(mode === FOLDER ? `${path}/` : path);
-  const records = [...entries.values()]
-    .sort((a, b) => Buffer.compare(sortKey(a), sortKey(b)))
+  const records = Array.from(entries.values(), (entry) => ({ ...entry, key: sortKey(entry) }))
+    .sort((a, b) => Buffer.compare(a.key, b.key))
     .flatMap(({ path, mode, sha }) => [Buffer.from(`${mode.replace(/^0/, "")} ${path}\0`), Buffer.from(sha, "hex")]);
   return objects.write("tree", Buffer.concat(records));
 }

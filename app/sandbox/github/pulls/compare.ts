@@ -6,6 +6,17 @@ export function baseTip(repo: Repo, pull: Pull): string {
   return repo.git.tip(pull.base.ref) ?? pull.base.sha;
 }
 
+/** Asking which pull requests hold a commit asks this of every one that there has been. */
+const listed = new WeakMap<Pull, { base: string; head: string; commits: string[] }>();
+
+export function commitsOf(repo: Repo, pull: Pull): string[] {
+  const [base, head, known] = [pull.base.sha, pull.head.sha, listed.get(pull)];
+  if (known?.base === base && known.head === head) return known.commits;
+  const commits = repo.git.between(base, head);
+  listed.set(pull, { base, head, commits });
+  return commits;
+}
+
 export function changesOf(repo: Repo, pull: Pull, head = pull.head.sha): FileChange[] {
   return repo.git.changes(repo.git.mergeBase(pull.base.sha, head), head);
 }

@@ -41,7 +41,9 @@ function isWithin(time: string, range: string): boolean {
 }
 
 function listRuns({ repo, url, query }: RepoCall, all: Run[]): Reply {
-  const allows = (name: string, ...values: unknown[]) => [undefined, ...values.map(String)].includes(query(name));
+  const asked = new Map(url.searchParams);
+  const allows = (name: string, ...values: unknown[]) =>
+    !asked.has(name) || values.some((value) => String(value) === asked.get(name));
   const range = query("created");
   const runs = all
     .filter((run) => allows("head_sha", run.suite.sha) && allows("check_suite_id", run.suite.id))

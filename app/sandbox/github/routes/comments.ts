@@ -42,12 +42,12 @@ export const commentRoutes = [
   repoRoute("GET /issues/{issue_number}/comments", read("issues"), (call) => {
     const { repo } = call;
     const issue = findIssue(repo, call.param("issue_number"));
-    const comments = repo.comments.filter((comment) => comment.issue === issue && updatedSince(call, comment));
+    const comments = repo.comments.filter((comment) => comment.issue === issue).filter(updatedSince(call));
     return list(call.url, comments, (comment) => commentShape(repo, comment));
   }),
 
   repoRoute("GET /issues/comments", read("issues"), (call) => {
-    const comments = call.repo.comments.filter((comment) => updatedSince(call, comment));
+    const comments = call.repo.comments.filter(updatedSince(call));
     return list(call.url, sorted(call, comments, "asc"), (comment) => commentShape(call.repo, comment));
   }),
 

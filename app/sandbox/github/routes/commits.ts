@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { read, write } from "../auth.ts";
 import { signedCommit } from "../commits.ts";
+import { commitsOf } from "../pulls/compare.ts";
 import { writeRef } from "../refs.ts";
 import { created, found, list, noContent, paged, plainText, Refusal } from "../replies.ts";
 import { input, type RepoCall, repoRoute } from "../router.ts";
@@ -71,10 +72,7 @@ export const commitRoutes = [
   repoRoute("GET /commits/{commit_sha}/pulls", read("pull_requests"), ({ repo, url, param }) => {
     const sha = commitNamed(repo, param("commit_sha"));
     const pulls = [...repo.pulls.values()].filter(
-      (pull) =>
-        pull.merge?.sha === sha ||
-        pull.merge?.commits.includes(sha) ||
-        repo.git.between(pull.base.sha, pull.head.sha).includes(sha),
+      (pull) => pull.merge?.sha === sha || pull.merge?.commits.includes(sha) || commitsOf(repo, pull).includes(sha),
     );
     return list(url, pulls, (pull) => pullSummaryShape(repo, pull));
   }),

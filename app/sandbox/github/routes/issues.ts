@@ -18,7 +18,7 @@ import { reopenPull } from "../pulls/lifecycle.ts";
 import { created, invalid, list, ok, Refusal } from "../replies.ts";
 import { BodyText, type Call, input, limitedText, type RepoCall, repoRoute } from "../router.ts";
 import { eventShape, issueShape } from "../shapes/issues.ts";
-import type { Issue, User } from "../state.ts";
+import { type Issue, isoSeconds, type User } from "../state.ts";
 
 export const Title = limitedText(256).refine((text) => text.trim() !== "", "cannot be blank");
 export const LabelName = limitedText(50).refine((text) => text.trim() !== "", "cannot be blank");
@@ -42,10 +42,11 @@ export function inState({ query }: Call, issue: Issue): boolean {
   return [issue.state, "all"].includes(query("state") ?? "open");
 }
 
-export function updatedSince({ query }: Call, { updatedAt }: { updatedAt: string }): boolean {
+export function updatedSince({ query }: Call): (item: { updatedAt: string }) => boolean {
   const since = Date.parse(query("since") ?? "1970-01-01");
   if (Number.isNaN(since)) throw new Refusal(422, "The since parameter needs to be in ISO 8601 format");
-  return Date.parse(updatedAt) >= since - (since % 1000);
+  const second = isoSeconds(since);
+  return ({ updatedAt }) => updatedAt >= second;
 }
 
 /** Applies `sort` and `direction` to items that are in order of creation. */
@@ -85,7 +86,8 @@ export const issueRoutes = [
     const { repo, query } = call;
     const labels = query("labels")?.split(",").filter(Boolean) ?? [];
     const issues = repo.issues
-      .filter((issue) => !issue.movedTo && inState(call, issue) && updatedSince(call, issue))
+      .filter((issue) => !issue.movedTo && inState(call, issue))
+      .filter(updatedSince(call))
       .filter((issue) => labels.every((name) => findLabel(issue.labels, name.trim())))
       .filter((issue) => [undefined, issue.user.login].includes(query("creator")));
     return list(call.url, sorted(call, issues, "desc"), (issue) => issueShape(repo, issue));

@@ -1,4 +1,4 @@
-import { changesOf, testMerge } from "../pulls/compare.ts";
+import { changesOf, commitsOf, testMerge } from "../pulls/compare.ts";
 import { mergeState } from "../pulls/rules.ts";
 import { openPulls, type Pull, type Repo, type Review, type ReviewComment } from "../state.ts";
 import { apiUrl, association, links, nodeId, repoShape, userShape } from "./accounts.ts";
@@ -60,7 +60,7 @@ export function pullShape(repo: Repo, pull: Pull) {
     maintainer_can_modify: false,
     comments: commentCount(repo, pull.issue),
     review_comments: pull.comments.length,
-    commits: repo.git.between(pull.base.sha, pull.head.sha).length,
+    commits: commitsOf(repo, pull).length,
     changed_files: changes.length,
     ...lineCounts(changes),
   };
