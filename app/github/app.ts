@@ -70,11 +70,12 @@ export async function connectGitHub(given: {
       }),
   });
   const asApp = () => clients.forceFetch(0);
-  let slug: string | undefined;
-  const login = async () => {
-    slug ??= (await (await asApp()).rest.apps.getAuthenticated()).data?.slug;
-    return `${slug}[bot]`;
-  };
+  // All the work that a start finds asks at once, and shares one request.
+  const logins = new LRUCache<"own", string>({
+    max: 1,
+    fetchMethod: async () => `${(await (await asApp()).rest.apps.getAuthenticated()).data?.slug}[bot]`,
+  });
+  const login = () => logins.forceFetch("own");
 
   return {
     verify: (body, signature) => probot.webhooks.verify(body, signature).catch(() => false),
