@@ -85,6 +85,18 @@ test("writes and wake-ups go on after the server has crashed", async () => {
   await vi.waitFor(() => expect(onWakeUp).toHaveBeenCalled(), PATIENCE);
 });
 
+test("a wake-up that cannot be marked as done is a warning, and the next one still comes", async () => {
+  const store = await (await onPostgres()).open();
+  const [warn, onWakeUp] = [vi.fn(), vi.fn()];
+  await store.listen({ log: { warn }, onWakeUp });
+  await sql`alter table pgboss.job add check (state <> 'completed')`.execute(store.db);
+  for (const times of [1, 2]) {
+    store.announce();
+    await vi.waitFor(() => expect(warn).toHaveBeenCalledTimes(times), PATIENCE);
+    expect(onWakeUp).toHaveBeenCalledTimes(times);
+  }
+});
+
 test("legion migrate moves an installation whole, once, and the operator's commands follow it", async () => {
   const source = baseline();
   const target = await onPostgres();

@@ -1,5 +1,7 @@
+import { setTimeout as pause } from "node:timers/promises";
 import type { Pool } from "pg";
 import PgBoss from "pg-boss";
+import { SECOND } from "../../clock.ts";
 import type { Store } from "../open.ts";
 
 const QUEUE = "legion-wake-up";
@@ -26,6 +28,21 @@ export function wakeUpsOn(pool: Pool): Pick<Store, "announce" | "listen" | "clos
   let sent: Promise<unknown> = Promise.resolve();
   let waitsToSend = false;
 
+  const closing = new AbortController();
+  let listening: Promise<void> | undefined;
+  // pg-boss's own worker does not await a job's completion, so a connection lost just then would end the process.
+  const keepTaking = async (onWakeUp: () => void) => {
+    const { signal } = closing;
+    while (!signal.aborted) {
+      const [job] = await boss.fetch(QUEUE);
+      if (job) {
+        onWakeUp();
+        await boss.complete(QUEUE, job.id).catch((err) => report(err));
+      }
+      await pause(SECOND, undefined, { signal }).catch(() => {});
+    }
+  };
+
   return {
     announce() {
       if (waitsToSend) return;
@@ -41,10 +58,11 @@ export function wakeUpsOn(pool: Pool): Pick<Store, "announce" | "listen" | "clos
     async listen({ log, onWakeUp }) {
       report = (err) => log.warn({ err }, "Could not pass a wake-up between replicas");
       await start();
-      await boss.work(QUEUE, { pollingIntervalSeconds: 1 }, async () => onWakeUp());
+      listening = keepTaking(onWakeUp);
     },
     async close() {
-      await sent;
+      closing.abort();
+      await Promise.all([sent, listening]);
       report = () => {};
       await boss.stop({ graceful: false });
     },
