@@ -20,7 +20,8 @@ const RECENT_TASKS = 20;
 
 export async function budgetOf({ db, clock, settings }: Services, task: Task, config: Config): Promise<Budget> {
   const inDollars = ({ usd, minutes }: Spent) => usd + minutes * config.limits.dollars_per_runner_minute;
-  const since = async (ms: number) => inDollars(await spentSince(db, task.repo_id, clock.now() - ms));
+  const times = [HOUR, DAY, 30 * DAY].map((ms) => clock.now() - ms);
+  const [hour = 0, day = 0, month = 0] = (await spentSince(db, task.repo_id, times)).map(inDollars);
   const { roots, all } = await wholeIssue(db, task);
 
   const caps = settings.caps?.dollars ?? {};
@@ -30,12 +31,7 @@ export async function budgetOf({ db, clock, settings }: Services, task: Task, co
       raisedTo: await raisedBudget(db, roots),
     }),
     ceiling: caps.issue ?? Number.MAX_VALUE,
-    spent: {
-      issue: inDollars(await spentOn(db, all)),
-      hour: await since(HOUR),
-      day: await since(DAY),
-      month: await since(30 * DAY),
-    },
+    spent: { issue: inDollars(await spentOn(db, all)), hour, day, month },
   };
 }
 

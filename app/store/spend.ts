@@ -37,13 +37,20 @@ function asSpent(row: { usd: number | null; minutes: number | null } | undefined
   return { usd: Number(row?.usd ?? 0), minutes: Number(row?.minutes ?? 0) };
 }
 
-export async function spentSince(db: Db, repoId: number, since: number): Promise<Spent> {
-  return asSpent(
-    await totals(db)
-      .where("repo_id", "=", repoId)
-      .where("at", ">", since - MINUTE)
-      .executeTakeFirst(),
-  );
+/** One answer for each of the times. Every visit asks, so the rows are read once. */
+export async function spentSince(db: Db, repoId: number, times: number[]): Promise<Spent[]> {
+  const sumOf = (column: keyof Spent, at: number) =>
+    db.fn
+      .sum<number | null>(column)
+      .filterWhere("at", ">", (times[at] ?? 0) - MINUTE)
+      .as(`${column}${at}`);
+  const row = await db
+    .selectFrom("spend")
+    .select(times.flatMap((_time, at) => [sumOf("usd", at), sumOf("minutes", at)]))
+    .where("repo_id", "=", repoId)
+    .where("at", ">", Math.min(...times) - MINUTE)
+    .executeTakeFirstOrThrow();
+  return times.map((_time, at) => ({ usd: Number(row[`usd${at}`] ?? 0), minutes: Number(row[`minutes${at}`] ?? 0) }));
 }
 
 /** The issue at the top of the task's graph: every time it was started, and all of their children. */

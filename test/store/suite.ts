@@ -114,7 +114,10 @@ export function storeSuite(create) {
     const spend = { run_id: "run", task_id: 1, repo_id: REPO.id, minutes: 0.5, now: HOUR };
     await atOnce([0.25, 0.25, 0.5, 1], (replica, usd) => addSpend(replica, { ...spend, usd }));
     expect(await spentOn(db, [1])).toEqual({ usd: 2, minutes: 2 });
-    expect(await spentSince(db, REPO.id, 0.5)).toEqual({ usd: 2, minutes: 2 });
+    expect(await spentSince(db, REPO.id, [0.5, 1e13])).toEqual([
+      { usd: 2, minutes: 2 },
+      { usd: 0, minutes: 0 },
+    ]);
   });
 
   test("a write on its own does not land in the middle of a transaction, and one that fails leaves nothing", async () => {
