@@ -6,10 +6,11 @@ import { size } from "./simulation/sizes.js";
 export default async function bench({ report, folder }) {
   const tasks = size("CHAOS_TASKS", { usual: 24, full: 1000 });
   const seed = size("SEED", { usual: 1 });
+  const harshness = size("CHAOS_FAULTS_PERCENT", { usual: 100, full: 50 }) / 100;
   const server = process.env.LEGION_BENCH_POSTGRES;
   console.log(`         ${server ? "Three replicas" : "SQLite. Set LEGION_BENCH_POSTGRES for three replicas"}.`);
   const onEnded = (count) => count % 20 === 0 && console.log(`         ${count} tasks have ended`);
-  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl, busy: true, onEnded });
+  const run = (databaseUrl) => runChaos({ dir: folder, tasks, seed, databaseUrl, harshness, busy: true, onEnded });
   const { history, faults } = await (server ? inNewDatabase(server, run) : run());
   const struck = Object.entries(faults).map(([name, count]) => `${count} ${name}`);
   console.log(`         ${struck.join(", ")}; ${history.filter(({ kind }) => kind === "merge").length} merges`);

@@ -44,7 +44,7 @@ test.each([
   ["forbidden", "with no review", changing("reviewed", { shown: "another draft" })],
   ["forbidden", "after it was rejected", beforeMerge("/legion reject No")],
   ["forbidden", "after it was cancelled", beforeMerge("/legion cancel")],
-  ["forbidden", "onto a base that its checks did not run with", landingPast("task_99.py")],
+  ["forbidden", "onto a base that its checks did not run with", landingPast("tasks/19/task_99.py")],
   ["forbidden", "onto a base that its checks did not run with", landingPast("requirements.txt")],
   ["forbidden", "its receipt does not state", landingPast("note.md")],
   ["forbidden", "fails together", changing("merge", { clashes: true })],

@@ -42,7 +42,7 @@ function says({ kind, by, line }, command) {
 
 /** Only a person's commit may be landed past, and not one to a manifest or to a file that imports the change. */
 function mayLandPast({ path, text }, issue) {
-  return !path.startsWith("task_") && path !== "requirements.txt" && !text.includes(`import task_${issue}\n`);
+  return !path.startsWith("tasks/") && path !== "requirements.txt" && !text.includes(`import task_${issue}\n`);
 }
 
 /** `candidates` are the head and the open trains, each with the files that landed and that it did not hold. */

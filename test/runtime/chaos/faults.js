@@ -35,6 +35,8 @@ export function injectFaults({ github, clock }, { cluster, random, harshness }) 
   const comesUp = (name) => !over && draw(name, 0, 999) < ODDS[name] * harshness;
   const strikes = (name, act = () => true) => comesUp(name) && act() && ++counts[name];
   const aWhile = () => ({ ms: draw("pause", 1000, 3 * MINUTE) });
+  // Most are short. At an even spread the App would be down for as long as issues take to come, and never catch up.
+  const outage = () => ({ ms: Math.min(aWhile().ms, aWhile().ms, aWhile().ms) });
   const later = (delivery) => clock.after(aWhile().ms, () => void github.redeliver(delivery));
 
   github.filterDeliveries((delivery) => {
@@ -47,8 +49,8 @@ export function injectFaults({ github, clock }, { cluster, random, harshness }) 
     if (caller !== "app") return undefined;
     if (method === "GET") return strikes("failed reads") ? { when: "before", answer: BAD_GATEWAY } : undefined;
     // These strike in mid-write, and the write may still go through.
-    strikes("kills", () => cluster.kill(aWhile()));
-    strikes("store failures", () => cluster.failStore(aWhile()));
+    strikes("kills", () => cluster.kill(outage()));
+    strikes("store failures", () => cluster.failStore(outage()));
     if (comesUp("freezes"))
       cluster.freeze({ ms: draw("frozen for", MINUTE, 5 * MINUTE), onFrozen: () => counts.freezes++ });
     if (strikes("failed writes")) return { when: "before", answer: BAD_GATEWAY };

@@ -1,30 +1,31 @@
 import { load } from "../../bench/simulation/load.js";
 
 const { Objects } = await load("app/sandbox/github/git/objects");
-const { readTree } = await load("app/sandbox/github/git/trees");
+const { differences, entryAt } = await load("app/sandbox/github/git/trees");
 
-export const fileOf = (issue) => `task_${issue}.py`;
+/** Spread over folders, as a project of a thousand files would be. */
+export const fileOf = (issue) => `tasks/${issue % 40}/task_${issue}.py`;
 
 /** Reads the sandbox's repository with no process started, which would take most of a long run's time. */
 export function filesOf({ gitDir }) {
   const objects = new Objects(gitDir);
   const textOf = (entry) => (entry && objects.read(entry.sha, "blob")?.toString()) ?? "";
-  const top = (sha) => readTree(objects, objects.commit(sha).tree);
+  const treeOf = (sha) => sha && objects.commit(sha).tree;
+  /** The files of one commit that the other lacks, or has otherwise. With no other, all of them. */
+  const beyond = (sha, other) =>
+    differences(objects, { before: treeOf(other), after: treeOf(sha) }).flatMap(({ path, after }) =>
+      after ? { path, text: textOf(after) } : [],
+    );
   return {
     /** A file's text at a commit, or "" if it has none. */
-    read: (sha, path) => textOf(top(sha).find((entry) => entry.path === path)),
-    /** The files of one commit that the other lacks, or has otherwise. */
-    beyond(sha, other) {
-      const theirs = new Map(top(other).map((entry) => [entry.path, entry.sha]));
-      const differing = top(sha).filter((entry) => theirs.get(entry.path) !== entry.sha);
-      return differing.map((entry) => ({ path: entry.path, text: textOf(entry) }));
-    },
+    read: (sha, path) => textOf(entryAt(objects, treeOf(sha), path)),
+    beyond,
     /** Whether it holds both of a pair that fail together. */
     clashes(sha) {
-      const pairs = top(sha).flatMap((entry) => /PAIR\d+/.exec(textOf(entry)) ?? []);
+      const pairs = beyond(sha).flatMap(({ text }) => /PAIR\d+/.exec(text) ?? []);
       return new Set(pairs).size < pairs.length;
     },
-    anyHolds: (sha, word) => top(sha).some((entry) => textOf(entry).includes(word)),
+    anyHolds: (sha, word) => beyond(sha).some(({ text }) => text.includes(word)),
   };
 }
 

@@ -65,7 +65,8 @@ export function people({ github }, { inTime, counts }) {
 /** Most of people's commits are unrelated to any task. Every fourth imports one. */
 export async function commitToBase({ github }, { count, issue }) {
   const { repos } = new Octokit({ baseUrl: github.apiUrl, auth: github.tokens.admin }).rest;
-  const [path, text] = count % 4 === 0 ? [`user_${count}.py`, `import task_${issue}\n`] : [`note_${count}.md`, "Hi\n"];
+  const [name, text] = count % 4 === 0 ? [`user_${count}.py`, `import task_${issue}\n`] : [`note_${count}.md`, "Hi\n"];
+  const path = `people/${count % 40}/${name}`;
   const content = Buffer.from(text).toString("base64");
   await repos.createOrUpdateFileContents({ ...REPO, path, content, message: `Add ${path}` });
 }
