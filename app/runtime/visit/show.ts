@@ -34,7 +34,7 @@ declare module "../../store/tasks.ts" {
   }
 }
 
-const ROUTINE_EDIT_MS = 10 * MINUTE;
+const ROUTINE_EDIT_MS = 30 * MINUTE;
 
 // What people see of a task converges on its standing: a repeated event writes nothing, and a lost one is made up for.
 

@@ -12,6 +12,8 @@ const MARKS = { pass: "✅", skip: "⏭️", wait: "⏳", run: "⏳", redo: "↩
 
 const ENDED = { merged: "merged", finished: "finished", cancelled: "stopped" } as const;
 
+const MAY_LAG = "This can lag while all goes well; `/legion why` is current.";
+
 /** Where the task is, why, and what a person can do next. */
 export function statusComment(given: {
   state: TaskState;
@@ -33,6 +35,7 @@ export function statusComment(given: {
     const firstLine = (reason.split("\n")[0] ?? "").replaceAll(/(?<!\\)\|/g, "\\|");
     return `| ${kind ? MARKS[kind] : "◻️"} | \`${name}\` | ${firstLine} |`;
   });
+  const mayLag = state === "open" && !standing.needs;
   const done = steps.filter(({ kind }) => kind === "pass" || kind === "skip").length;
   return paragraphs(
     `### Legion: ${state === "open" ? headline(standing) : ENDED[state]}`,
@@ -42,7 +45,7 @@ export function statusComment(given: {
       folded(`Steps: ${done} of ${rows.length} done`, ["| | Step | Status |", "|---|---|---|", ...rows].join("\n")),
     ...steps.map(({ record }) => record?.details?.inStatus && folded(record.details.title, record.details.text)),
     notes.length > 0 && paragraphs("**Notes**", bullets([...new Set(notes)].slice(-5))),
-    [costUsd > 0 && spent, page && `[Dashboard](${page}) ·`, "`/legion help` lists the commands."]
+    [costUsd > 0 && spent, page && `[Dashboard](${page}) ·`, mayLag && MAY_LAG, "`/legion help` lists the commands."]
       .filter(Boolean)
       .join(" "),
     estimateNote(estimatedIn(runs)),
