@@ -114,3 +114,20 @@ test("the label starts work only when someone with write access adds it", async 
   await issue.say("/legion start");
   expect(await world.pulls()).toHaveLength(1);
 });
+
+test("a rejection with no reason holds the merge, whatever was approved before it", async () => {
+  const world = await startWorld({ config: { pipeline: ["implement", "checks", "approve-merge", "merge"] } });
+  const ci = world.hold();
+  world.script.check = ({ signal }) => ci.wait(signal);
+  const { issue, pull } = await world.start();
+  await pull.review("APPROVE");
+  expect(await answerTo(world, issue, "/legion reject")).toEqual(replied(/will not merge.*reject <why>/));
+  ci.release();
+  await world.settle();
+  expect(await pull.merged()).toBe(false);
+  expect(await issue.status()).toContain("`writer` rejected the work, and gave no reason");
+
+  await pull.say("/legion approve");
+  expect(await pull.merged()).toBe(true);
+  expect(world.runs()).toHaveLength(1);
+});
