@@ -71,10 +71,17 @@ test("a failing train is split: the others land, and of two that fail together o
   expect(await right.issue.status()).toContain("They cannot both be in");
   const [failed, passed] = (await world.pulls()).slice(tasks.length);
   expect((await failed.fromLegion()).join()).toContain("`build` did not pass");
-  const train = { number: passed.number, pulls: [left.pull.number, other.pull.number] };
+  const train = { number: passed.number, pulls: [left.pull.number, other.pull.number], checks: ["pytest"] };
   for (const task of [left, other]) expect(await mergeOf(task)).toMatchObject({ base: "train", train });
   expect(await passed.read()).toMatchObject({ draft: true, state: "closed", merged: false });
   expect(world.git("branch", "--list", "*train*")).toBe("");
+});
+
+test("the receipt claims no CI for a train that no check applies to", async () => {
+  const checks = { required: [{ name: "pytest", paths: ["first.py"] }] };
+  const { world, tasks } = await startTasks({ titles: ["first", "one", "two"], config: { ...config, checks } });
+  await queueUp(world, tasks, () => true);
+  expect(await receiptOf(tasks[2])).toMatch(/No check was required of .* in the merge train/);
 });
 
 test("a train that loses a member lands nothing, and the next one lands past an unrelated commit", async () => {

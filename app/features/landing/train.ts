@@ -6,7 +6,7 @@ import { doing, type Verdict } from "../../engine/verdict.ts";
 import { code } from "../../text/inert.ts";
 import { paragraphs } from "../../text/words.ts";
 import { causesOfSkips, harmlessSkips } from "../checks/not-run.ts";
-import { judgeChecks, mayYetAppear, named, requirementsOf } from "../checks/required.ts";
+import { judgeChecks, mayYetAppear, named, namesOf, requirementsOf } from "../checks/required.ts";
 import type { Check } from "../checks/types.ts";
 import { judgeArrivals, lostRace } from "./busy-base.ts";
 import { clearToLand, noteQueue } from "./queue-notes.ts";
@@ -88,10 +88,14 @@ function awaitMembers(context: StepContext, train: Departed): Verdict | undefine
   return { kind: "wait", reason, deadline, againInMs: MINUTE / 2 };
 }
 
+function requiredOf({ config, see }: StepContext, { base, sha }: Departed) {
+  const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
+  return requirementsOf({ config, ofBranch, touched: () => see("pathsBetween", base, sha) }).required;
+}
+
 function awaitChecks(context: StepContext, train: Departed): Verdict | undefined {
   const { config, now, see } = context;
-  const ofBranch = config.checks.from_branch_rules ? see("rules").checks : [];
-  const { required } = requirementsOf({ config, ofBranch, touched: () => see("pathsBetween", train.base, train.sha) });
+  const required = requiredOf(context, train);
   const judged = judgeChecks(required, see("checks", train.sha));
   const red = [...judged.failed, ...judged.cancelled, ...causesOfSkips(context, judged)];
   if (red.length > 0) return split(context, train, red);
@@ -159,7 +163,8 @@ function testedBy({ base, sha, cars }: Departed, at: number) {
 function land(context: StepContext, train: Departed, at: number): Verdict | undefined {
   const { repo, see } = context;
   const tested = testedBy(train, at);
-  const record = { ...train.pull, sha: train.sha, pulls: train.cars.map(({ number }) => number) };
+  const checks = namesOf(requiredOf(context, train));
+  const record = { ...train.pull, sha: train.sha, pulls: train.cars.map(({ number }) => number), checks };
   if (see("treeOf", repo.sha) === see("treeOf", tested.before))
     return clearToLand(context, { train: record, tree: see("treeOf", train.cars[at]?.sha ?? "") });
   const arrived = judgeArrivals(context, tested);
