@@ -3,22 +3,36 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { backup } from "../../app/store/backup.ts";
 import { linearUser } from "../support/linear-user.ts";
+import { dump } from "../support/postgres.ts";
 import { REPO, startWorld } from "../support/world.ts";
 
 const work = ({ issue, turn }) => ({ summary: "Work.", files: { [`${issue.title}.py`]: `X = ${turn}\n` } });
 
-async function restorable() {
-  const config = { checks: { required: ["pytest"] } };
-  const world = await startWorld({ config, agents: { implementer: work }, checkNames: ["pytest"] });
-  const { settings } = world.sandbox;
+/** As the operations page says. Returns the function that puts the copy back. */
+async function takeBackup(settings) {
   const [file, live] = [join(settings.dataDir, "../backup.db"), join(settings.dataDir, "legion.db")];
+  if (settings.databaseUrl) return dump(settings.databaseUrl, file);
+  await backup(settings, file);
+  return () => {
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(live + suffix, { force: true });
+    copyFileSync(file, live);
+  };
+}
+
+async function restorable({ config, agents } = {}) {
+  const world = await startWorld({
+    config: { checks: { required: ["pytest"] }, ...config },
+    agents: { implementer: work, ...agents },
+    checkNames: ["pytest"],
+  });
+  let putBack: () => unknown;
   return Object.assign(world, {
-    backUp: () => backup(settings, file),
-    /** As the operations page says. */
+    async backUp() {
+      putBack = await takeBackup(world.sandbox.settings);
+    },
     async restore() {
       await world.sandbox.stopApp();
-      for (const suffix of ["", "-wal", "-shm"]) rmSync(live + suffix, { force: true });
-      copyFileSync(file, live);
+      await putBack();
       await world.sandbox.restartApp();
       await world.sweep();
     },
@@ -94,4 +108,41 @@ test("a train that the backup does not know is closed, and its members land", as
   await world.settle();
   for (const { pull } of tasks) expect(await receiptsOf(pull)).toHaveLength(1);
   expect(world.git("branch", "--list", "*train*")).toBe("");
+});
+
+test.each([
+  [true, /restored from a backup.*"all_gates_passed": true/s],
+  [false, /has no record that every gate had passed/],
+])("with no ready check, a person's merge gets no false receipt (stop_at_ready: %s)", async (stop_at_ready, words) => {
+  const config = { pipeline: ["implement", "approve-merge", "merge"], checks: { ready_check: false } };
+  const world = await restorable({ config: { ...config, merge: { stop_at_ready } } });
+  const { pull } = await world.start({ title: "mine" });
+  await world.backUp();
+  if (stop_at_ready) await pull.say("/legion approve");
+  await world.sandbox.stopApp();
+  await world.client().rest.pulls.merge({ ...REPO, pull_number: pull.number });
+  await world.restore();
+  expect(await receiptsOf(pull)).toEqual([expect.stringMatching(words)]);
+  expect((await receiptsOf(pull)).join()).not.toContain("before every gate");
+});
+
+test("a goal takes up its sub-issues, merged or not, and makes none twice", async () => {
+  const task = (id, depends_on) => ({ id, title: id, spec: `Write ${id}.`, depends_on, files: [`${id}.py`] });
+  const architect = () => ({ summary: "Split.", criteria: ["It works"], tasks: [task("a", []), task("b", ["a"])] });
+  const pipeline = ["architect", "approve-requirements", "implement", "approve-merge", "merge"];
+  const world = await restorable({ config: { pipeline, checks: {} }, agents: { architect } });
+  const { issue } = await world.start({ title: "goal" });
+  await world.backUp();
+  await issue.say("/legion approve");
+  await (await world.pulls()).at(-1).say("/legion approve");
+  await world.wait(1);
+  await world.restore();
+
+  await (await world.pulls()).at(-1).say("/legion approve");
+  const { data } = await world.client().rest.issues.listForRepo({ ...REPO, state: "all", direction: "asc" });
+  expect(data.map(({ title, state }) => `${title} ${state}`)).toEqual(
+    ["goal", "a", "b", "a", "b"].map((title) => `${title} closed`),
+  );
+  expect(await issue.status()).toContain("All 2 tasks are merged");
+  expect(world.git("show", "main:a.py", "main:b.py")).toBe("X = 1\nX = 1\n");
 });

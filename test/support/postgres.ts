@@ -75,3 +75,17 @@ export async function startPostgres() {
     },
   };
 }
+
+/** Backs a database up, and returns the function that puts it back as it was. */
+export function dump(databaseUrl, file) {
+  const run = (program, ...args) => execFileSync(requireProgram(program), args, { env: { PATH: process.env.PATH } });
+  run("pg_dump", "--format=custom", `--file=${file}`, databaseUrl);
+  return async () => {
+    const [server, name] = [new URL("/postgres", databaseUrl).href, new URL(databaseUrl).pathname.slice(1)];
+    await query(server, `drop database ${name} with (force)`);
+    await query(server, `create database ${name}`);
+    run("pg_restore", `--dbname=${databaseUrl}`, file);
+    // The old replica's turn at the sweep would run out by itself, but a story's sweeps are days apart.
+    await query(databaseUrl, "delete from duties");
+  };
+}

@@ -11,7 +11,7 @@ afterAll(async () => {
   await server?.stop();
 });
 
-describe.each(["whole-way", "claims", "queue", "events"])("%s, on PostgreSQL", async (stories) => {
+describe.each(["whole-way", "claims", "queue", "events", "restore"])("%s, on PostgreSQL", async (stories) => {
   await import(`../stories/${stories}.test.ts`);
 });
 

@@ -44,7 +44,7 @@ export function mismatchComment({ pull, commit }: { pull: Pull; commit: string }
   );
 }
 
-export function receiptComment(receipt: Receipt): string {
+export function receiptComment(receipt: Receipt, { isSure = true } = {}): string {
   let body = "";
   for (const cut of CUTS) {
     const short = cutDown(receipt, cut);
@@ -52,7 +52,7 @@ export function receiptComment(receipt: Receipt): string {
     const json = asJson({ ...short, shortened });
     if (json.length > MOST_CHARACTERS && cut !== CUTS.at(-1)) continue;
     body = paragraphs(
-      headline(short),
+      headline(short, isSure),
       folded("Requirements, checks and cost", particulars(short)),
       shortened && "Long lists and texts are cut short here. The links lead to the whole.",
       folded("As JSON", fenced(json, "json")),
@@ -103,20 +103,23 @@ function table(heads: string[], rows: string[][]): string | false {
 }
 
 function testedWith({ train, landed_past: past }: Receipt["merge"]): string {
+  const result = train?.checks?.length === 0 ? "No check was required of" : "CI passed on";
   return paragraphs(
     train &&
-      `CI passed on ${pullList(train.pulls.map((number) => ({ number })))} together, in the merge train ${trainLink(train)}. They merge in that order, and the steps between have no run of their own.`,
+      `${result} ${pullList(train.pulls.map((number) => ({ number })))} together, in the merge train ${trainLink(train)}. They merge in that order, and the steps between have no run of their own.`,
     past &&
       `**It landed past ${count(past.commits.length, "unrelated commit")} that CI did not test it with:** ${listedUpTo(10, past.commits.map(shortSha))}. The base moved on from ${shortSha(past.tested_base)} while CI ran, and what arrived shares no file, direct import, dependency manifest or CI setting with the change.`,
   );
 }
 
-function headline({ pull_request: pull, merge, all_gates_passed, records_lost, overrules }: Receipt): string {
+function headline(receipt: Receipt, isSure: boolean): string {
+  const { pull_request: pull, merge, all_gates_passed, records_lost, overrules } = receipt;
+  const early = isSure ? "It was merged before" : "Legion has no record that";
   return paragraphs(
     "### Legion: receipt",
     `${code(merge.by)} merged ${shortSha(pull.head)} as ${shortSha(merge.commit)}. ${BASE[merge.base]}`.trim(),
     testedWith(merge),
-    !all_gates_passed && "**It was merged before every gate had passed for this commit.**",
+    !all_gates_passed && `**${early} every gate had passed for this commit.**`,
     records_lost &&
       "Legion had cleared this commit, but its records have since been restored from a backup. Results, approvals, overrules and costs from after the backup are missing here.",
     overrules.length > 0 && `**${count(overrules.length, "thing was", "things were")} let through on someone's word.**`,

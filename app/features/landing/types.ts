@@ -111,7 +111,8 @@ export interface TrainRecord {
 export interface Clearance {
   head: string;
   onto: string;
-  train?: TrainRecord & { sha: string };
+  /** `checks` are those that were required of it. */
+  train?: TrainRecord & { sha: string; checks?: string[] };
   tree?: string;
   past?: Past;
 }
@@ -151,8 +152,8 @@ export interface LandingFacets {
     headTree?: string;
     parent?: string;
   };
-  /** Whether the pull request has its receipt. */
-  hasReceipt: () => boolean;
+  /** Whether the pull request has the comment with this key, whatever the ledger says. */
+  postedOnPull: (key: string) => boolean;
   queue: () => Queue;
   mustBeUpToDate: () => boolean;
   treeOf: (commit: string) => string;

@@ -31,7 +31,9 @@ async function takeUpPull(visit: Visit, world: World): Promise<World> {
   const stray = strays.find((one) => isFor(one, { ...world.issue, service: task.service }));
   if (!stray || (await taskOfPull(db, api.id, stray.number))) return world;
   // One that ended before the task began was an earlier task's. An open one on its own branch, it finds by itself.
-  if (stray.isOpen ? stray.branch === task.branch : stray.createdAt < task.created_at - SECOND) return world;
+  // A sub-issue has had no task but its parent's, which is now being started a second time.
+  const began = task.parent_id && task.attempt === 1 ? 0 : task.created_at - SECOND;
+  if (stray.isOpen ? stray.branch === task.branch : stray.createdAt < began) return world;
   await recordFact(visit, "recovered", { kind: "recovered", pull: stray.number });
   await updateTask(visit, { pull_number: stray.number, branch: stray.branch });
   return { ...world, ...(await observeBranch(visit)) };
