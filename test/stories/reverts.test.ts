@@ -101,6 +101,37 @@ test("a failure that the second run does not repeat is let be, although every ev
   expect(await issue.fromLegion()).toEqual(said);
 });
 
+test("a revert lands through GitHub's merge queue, and what it held follows", async () => {
+  const required_status_checks = [{ context: "pytest" }, { context: "legion/ready" }];
+  const rules = [{ type: "merge_queue" }, { type: "required_status_checks", parameters: { required_status_checks } }];
+  const world = await greenBase({ repository: { rules } });
+  failOnBase(world);
+  const [bad, good] = [await world.start({ title: "bad" }), await world.start({ title: "good" })];
+  await bad.pull.say("/legion approve");
+  const revert = await world.newest();
+  await good.pull.say("/legion approve");
+  expect(world.files()).toEqual(["bad"]);
+  await revert.say("/legion approve");
+  expect(world.files()).toEqual(["good"]);
+  expect((await bad.issue.read()).state).toBe("open");
+});
+
+test("a merge into another base is reverted there, and done again there", async () => {
+  const world = await greenBase();
+  const sha = world.git("rev-parse", "main").trim();
+  await world.client("admin").rest.git.createRef({ ...REPO, ref: "refs/heads/v1", sha });
+  const issue = await world.openIssue({ title: "one", labels: [] });
+  await issue.say("/legion start --base v1");
+  const pull = await world.newest();
+  await pull.say("/legion approve");
+  await pull.say("/legion revert");
+  expect(world.files("v1")).toEqual(["one"]);
+  await (await world.newest()).say("/legion approve");
+  expect(world.files("v1")).toEqual([]);
+  await (await world.newest()).say("/legion approve");
+  expect([world.files("v1"), world.files("main")]).toEqual([["one"], []]);
+});
+
 test("/legion revert undoes all of a rebased merge and keeps what came after, with no review of an exact revert", async () => {
   const required_status_checks = [{ context: "legion/review" }, { context: "legion/ready" }];
   const world = await greenBase({
