@@ -39,11 +39,13 @@ async function oneIssue(run, report) {
     ["A small fix, by the route `quick`", { quick: 1 }],
     ["A small fix, for which the architect asks for no plan", { small: 1 }],
   ]) {
-    const { minutes, runs } = await run(options);
-    const value = lasting(runs.find(({ role }) => role === "implementer")) + OPTIONS.ci;
-    report({ name, value: minutes, unit, atMost: 1.4 * value, baseline: { name: "one agent run and CI", value } });
+    const result = await run(options);
+    const baseline = { name: "one agent run and CI", value: idealOfSmall(result) };
+    report({ name, value: result.minutes, unit, atMost: 1.4 * baseline.value, baseline });
   }
 }
+
+const idealOfSmall = ({ runs }) => lasting(runs.find(({ role }) => role === "implementer")) + OPTIONS.ci;
 
 /** The agents before the change, one after another, and then CI or the slowest gate. */
 function idealOfOne({ runs }) {
@@ -55,12 +57,19 @@ function idealOfOne({ runs }) {
 
 /** One issue either meets trouble or does not, so these are means. */
 async function oneIssueInTrouble(run, report) {
-  const results = [];
-  for (let seed = 1; seed <= SEEDS; seed++) results.push(await run({ ...TROUBLE, seed }));
-  const mean = (figure) => sum(results.map(figure)) / SEEDS;
-  report({ name: `One issue, ${IN_TROUBLE}`, value: mean(({ minutes }) => minutes), unit: "minutes" });
+  const meansOf = async (options) => {
+    const results = [];
+    for (let seed = 1; seed <= SEEDS; seed++) results.push(await run({ ...TROUBLE, ...options, seed }));
+    return (figure) => sum(results.map(figure)) / SEEDS;
+  };
+  const unit = "minutes";
+  const mean = await meansOf({});
+  report({ name: `One issue, ${IN_TROUBLE}`, value: mean(({ minutes }) => minutes), unit });
   report({ name: "  jobs", value: mean(({ jobs }) => jobs.length) });
   report({ name: "  GitHub writes", value: mean(({ writes }) => writes) });
+  const ofSmall = await meansOf({ small: 1 });
+  const baseline = { name: "one agent run and CI", value: ofSmall(idealOfSmall) };
+  report({ name: `A small fix with no plan, ${IN_TROUBLE}`, value: ofSmall(({ minutes }) => minutes), unit, baseline });
 }
 
 async function manyIssues(run, report) {
