@@ -115,19 +115,22 @@ test("the label starts work only when someone with write access adds it", async 
   expect(await world.pulls()).toHaveLength(1);
 });
 
-test("a rejection with no reason holds the merge, whatever was approved before it", async () => {
-  const world = await startWorld({ config: { pipeline: ["implement", "checks", "approve-merge", "merge"] } });
+test.each([
+  [["merge"], "Legion: merged"],
+  [[], "when you wish"],
+])("a rejection with no reason holds %j, until someone who may approve does so", async (last, outcome) => {
+  const config = { pipeline: ["implement", "checks", "approve-merge", ...last], approvals: { allowed: ["admin"] } };
+  const world = await startWorld({ config });
   const ci = world.hold();
   world.script.check = ({ signal }) => ci.wait(signal);
   const { issue, pull } = await world.start();
-  await pull.review("APPROVE");
+  await pull.review("APPROVE", { as: "admin" });
   expect(await answerTo(world, issue, "/legion reject")).toEqual(replied(/will not merge.*reject <why>/));
   ci.release();
-  await world.settle();
-  expect(await pull.merged()).toBe(false);
+  await pull.say("/legion approve");
   expect(await issue.status()).toContain("`writer` rejected the work, and gave no reason");
 
-  await pull.say("/legion approve");
-  expect(await pull.merged()).toBe(true);
+  await pull.say("/legion approve", { as: "admin" });
+  expect(await issue.status()).toContain(outcome);
   expect(world.runs()).toHaveLength(1);
 });

@@ -4,11 +4,10 @@ import type { Effect } from "../../engine/effects.ts";
 import { sentBack } from "../../engine/holds.ts";
 import { commands, type Entry, recorded } from "../../engine/ledger.ts";
 import type { TaskContext } from "../../engine/step.ts";
-import { type Verdict, waitForPerson } from "../../engine/verdict.ts";
 import { handToTask } from "../../runtime/commands/receive.ts";
 import type { Feature } from "../../runtime/feature.ts";
-import { code } from "../../text/inert.ts";
 import { paragraphs } from "../../text/words.ts";
+import { bareRejectionReply, holdForReason } from "./bare-rejection.ts";
 import { approveMerge } from "./merge-step.ts";
 import { approveRequirements } from "./requirements-step.ts";
 
@@ -28,23 +27,6 @@ function rejections(task: TaskContext): Effect[] {
   });
 }
 
-const SAY_WHY = "Say `/legion reject <why>` to send the work back, or `/legion approve` to let it go on.";
-
-/** With no reason there is nothing to tell an agent, and still nothing may merge. */
-function awaitReason({ ledger }: TaskContext): Verdict | undefined {
-  const isAnswer = (rejection: Entry<"command">, other: Entry, isLater: boolean) => {
-    if (other.kind === "return") return isLater && other.from === "person";
-    if (other.kind !== "command" || other.name !== "approve") return false;
-    // Comments can be heard in another order than they were written.
-    return other.thread === rejection.thread ? other.position > rejection.position : isLater;
-  };
-  const bare = commands(ledger, "reject").find(
-    (one) => !one.argument && !ledger.some((other, at) => isAnswer(one, other, at > ledger.indexOf(one))),
-  );
-  if (!bare) return undefined;
-  return { ...waitForPerson(`${code(bare.by)} rejected the work, and gave no reason.`, SAY_WHY), objection: true };
-}
-
 export const approvals: Feature = {
   name: "approvals",
   steps: [approveRequirements, approveMerge],
@@ -62,14 +44,13 @@ export const approvals: Feature = {
     },
     {
       name: "reject",
-      needs: ["why"],
-      evenBare: true,
+      options: ["why"],
       help: "Sends the requirements or the change back, with your reason.",
       objects: true,
       run: handToTask,
-      answer: ({ argument }) => (argument ? undefined : `Legion will not merge this as it stands. ${SAY_WHY}`),
+      answer: ({ argument }, { ledger }) => (argument ? undefined : bareRejectionReply(ledger)),
     },
   ],
   notes: rejections,
-  before: (context) => (context.step.last ? awaitReason(context) : undefined),
+  before: holdForReason,
 };

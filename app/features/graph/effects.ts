@@ -37,13 +37,6 @@ async function newChildFact(visit: Visit, effect: Effect<"subIssue">, child: New
   return subIssueFact(effect, child);
 }
 
-/** A store from a backup does not know it. The goal may have been split anew since, so its text is put right. */
-async function madeEarlier(visit: Visit, { task }: Effect<"subIssue">, text: { title: string; body: string }) {
-  const found = await visit.tracker.relations.findChild(childKey(visit, task.id));
-  if (!found || (found.title === text.title && found.body.endsWith(text.body))) return found;
-  return { ...found, ...(await childTracker(visit, found.ref).relations.rewrite(text)) };
-}
-
 async function drop(visit: Visit, ref: string, body: string): Promise<void> {
   const tracker = childTracker(visit, ref);
   if (!(await tracker.read())?.open) return;
@@ -58,9 +51,11 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const known = subIssues(snapshot.ledger).get(effect.task.id);
       if (known)
         return subIssueFact(effect, await childTracker(visit, known.ref).relations.rewrite(text), known.blockedBy);
-      const made = await madeEarlier(visit, effect, text);
-      const key = childKey(visit, effect.task.id);
-      return newChildFact(visit, effect, made ?? (await visit.tracker.relations.createChild(key, text)));
+      return newChildFact(
+        visit,
+        effect,
+        await visit.tracker.relations.createChild(childKey(visit, effect.task.id), text),
+      );
     },
     async find(visit, effect) {
       if (subIssues(await loadLedger(visit.db, visit.task.id)).has(effect.task.id)) return undefined;

@@ -9,7 +9,7 @@ import { mediationFaults, readConflictSides } from "./conflict.ts";
 import { LANDING_HANDLERS } from "./effects.ts";
 import { resolveConflict } from "./mediator.ts";
 import { readQueueEntry } from "./merge-queue.ts";
-import { afterMerge, isPosted, readMerge } from "./merged.ts";
+import { afterMerge, hasReceipt, readMerge } from "./merged.ts";
 import { loadStates, readQueue } from "./queue-state.ts";
 import { readinessAtRest } from "./ready.ts";
 import { mergeStep } from "./step.ts";
@@ -56,7 +56,7 @@ export const landing: Feature = {
       relation: (ourFrom, ourTo, ...theirs) => readRelation(api, [ourFrom, ourTo], theirs),
       changedBetween: async (from, to) => (await changedBetween(api, from, to)).map(({ path }) => path),
       pathsOfPull: async (base) => (await compare(api, base, head)).paths,
-      postedOnPull: (key) => isPosted(api, pull?.number ?? 0, key),
+      hasReceipt: () => hasReceipt(api, pull?.number ?? 0),
       merged: () => readMerge(api, pull?.number ?? 0),
     };
   },

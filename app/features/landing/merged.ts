@@ -1,12 +1,12 @@
 import type { Effect } from "../../engine/effects.ts";
-import { entries, recorded } from "../../engine/ledger.ts";
+import { entries } from "../../engine/ledger.ts";
 import type { Pull } from "../../engine/snapshot.ts";
 import type { TaskContext } from "../../engine/step.ts";
 import type { RepoApi } from "../../github/app.ts";
 import { unless } from "../../github/errors.ts";
 import { githubThread } from "../../github/threads.ts";
 import { newestAttempts } from "../checks/required.ts";
-import { announcementKey, READY_CHECK, standingRequest } from "./ready.ts";
+import { READY_CHECK, standingRequest } from "./ready.ts";
 import { type Merge, receiptOf } from "./receipt.ts";
 import { mismatchComment, receiptComment } from "./receipt-wording.ts";
 import { mergeStep } from "./step.ts";
@@ -29,19 +29,17 @@ export async function readMerge({ octokit, repo, legion }: RepoApi, pull_number:
   };
 }
 
-export async function isPosted(api: RepoApi, number: number, key: string): Promise<boolean> {
+export async function hasReceipt(api: RepoApi, number: number): Promise<boolean> {
   const comments = await githubThread(api, number).comments();
-  return comments.some(({ byLegion, body }) => byLegion && body.startsWith(`<!-- legion:${key}`));
+  return comments.some(({ byLegion, body }) => byLegion && body.startsWith("<!-- legion:receipt"));
 }
 
 /** Whether GitHub shows that Legion cleared this head, and the ledger does not: the store is from a backup. */
-function isForgotten({ ledger, config, see }: TaskContext, { head }: Pull): boolean {
+function isForgotten({ ledger, see }: TaskContext, { head }: Pull): boolean {
   if (standingRequest(ledger, head) || entries(ledger, "merging").some(({ sha }) => sha === head)) return false;
   const { byLegion, app } = see("merged");
   if (byLegion) return true;
   if (entries(ledger, "readiness").some(({ sha }) => sha === head)) return false;
-  const announcement = announcementKey(head);
-  if (!config.checks.ready_check) return !recorded(ledger, announcement) && see("postedOnPull", announcement);
   const own = see("checks", head).filter(({ name, by }) => name === READY_CHECK && by.app === app);
   return newestAttempts(own).some(({ conclusion }) => conclusion === "success");
 }
@@ -69,7 +67,7 @@ export function afterMerge(context: TaskContext): Effect[] {
   if (!pull || !task.branch || !(verify_base || wanted)) return [];
   const { commit, by, at, byLegion } = context.see("merged");
   const forgotten = isForgotten(context, pull);
-  if (forgotten && context.see("postedOnPull", "receipt")) return [];
+  if (forgotten && context.see("hasReceipt")) return [];
   const merge: Merge = { commit, by, at, ...judgeMerge(context, pull) };
   // What it was tested with may be among the things forgotten.
   if (forgotten && merge.base === "moved") merge.base = "unverified";
@@ -81,10 +79,8 @@ export function afterMerge(context: TaskContext): Effect[] {
       { kind: "comment", key: "base-moved", thread: "issue", body },
     );
   }
-  if (!wanted || context.see("postedOnPull", "receipt")) return effects;
+  if (!wanted || context.see("hasReceipt")) return effects;
   const steps = (task.steps ?? []).filter(({ name }) => name !== stages.find(({ step }) => step.last)?.name);
-  // With neither a check nor a comment to say so, a clearance that a restore has lost leaves no trace.
-  const isSure = config.checks.ready_check || config.merge.stop_at_ready;
-  const body = receiptComment(receiptOf({ snapshot: context, pull, steps, merge, forgotten }), { isSure });
+  const body = receiptComment(receiptOf({ snapshot: context, pull, steps, merge, forgotten }));
   return [...effects, { kind: "comment", key: "receipt", thread: "pull", body, urgent: true }];
 }

@@ -8,8 +8,6 @@ import { bullets } from "../../text/words.ts";
 
 export const READY_CHECK = "legion/ready";
 
-export const announcementKey = (head: string): string => `ready:${head}`;
-
 export interface Gate {
   name: string;
   verdict?: Verdict;

@@ -5,7 +5,7 @@ import { code } from "../../text/inert.ts";
 import { finalMessage } from "../implement/messages.ts";
 import { mergeMethod, nativeObstacles } from "./branch-rules.ts";
 import { enqueue, followQueue, hasGitHubQueue, queueRunsEveryCheck, reportOnGroup } from "./github-queue.ts";
-import { announcementKey, readinessEffects } from "./ready.ts";
+import { readinessEffects } from "./ready.ts";
 import { awaitGitHub, awaitRules, awaitTurn } from "./turn.ts";
 
 export const mergeStep = defineStep({
@@ -50,7 +50,7 @@ function readyLine(context: StepContext): string {
 /** Only for whoever merges in Legion's place. Otherwise the line is in the receipt. */
 function announce(context: StepContext): Verdict | undefined {
   const body = readyLine(context);
-  const key = announcementKey(pullOf(context).head);
+  const key = `ready:${pullOf(context).head}`;
   return untilDone(context, "Announcing that it is ready.", [
     { kind: "comment", key, thread: "pull", body, urgent: true },
   ]);
