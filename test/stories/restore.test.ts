@@ -110,39 +110,48 @@ test("a train that the backup does not know is closed, and its members land", as
   expect(world.git("branch", "--list", "*train*")).toBe("");
 });
 
-test.each([
-  [true, /restored from a backup.*"all_gates_passed": true/s],
-  [false, /has no record that every gate had passed/],
-])("with no ready check, a person's merge gets no false receipt (stop_at_ready: %s)", async (stop_at_ready, words) => {
+test("with no ready check to go by, the receipt of a person's merge claims only what is on record", async () => {
   const config = { pipeline: ["implement", "approve-merge", "merge"], checks: { ready_check: false } };
-  const world = await restorable({ config: { ...config, merge: { stop_at_ready } } });
+  const world = await restorable({ config: { ...config, merge: { stop_at_ready: true } } });
   const { pull } = await world.start({ title: "mine" });
   await world.backUp();
-  if (stop_at_ready) await pull.say("/legion approve");
+  await pull.say("/legion approve");
   await world.sandbox.stopApp();
   await world.client().rest.pulls.merge({ ...REPO, pull_number: pull.number });
   await world.restore();
-  expect(await receiptsOf(pull)).toEqual([expect.stringMatching(words)]);
-  expect((await receiptsOf(pull)).join()).not.toContain("before every gate");
+  expect(await receiptsOf(pull)).toEqual([expect.stringContaining("has no record that every gate had passed")]);
 });
 
-test("a goal takes up its sub-issues, merged or not, and makes none twice", async () => {
-  const task = (id, depends_on) => ({ id, title: id, spec: `Write ${id}.`, depends_on, files: [`${id}.py`] });
-  const architect = () => ({ summary: "Split.", criteria: ["It works"], tasks: [task("a", []), task("b", ["a"])] });
-  const pipeline = ["architect", "approve-requirements", "implement", "approve-merge", "merge"];
-  const world = await restorable({ config: { pipeline, checks: {} }, agents: { architect } });
-  const { issue } = await world.start({ title: "goal" });
+test("a goal takes up the sub-issues that it had made for the same work, merged or edited, and no others", async () => {
+  let last = "c";
+  const task = (id, title, depends_on) => ({ id, title, spec: `Write ${title}.`, depends_on, files: [`${title}.py`] });
+  const tasks = () => [task("t1", "a", []), task("t2", "b", ["t1"]), task("t3", last, ["t2"])];
+  const world = await restorable({
+    config: { pipeline: ["architect", "approve-requirements", "implement", "merge"], graph: { rescope: false } },
+    agents: { architect: () => ({ summary: "Split.", criteria: ["It works"], tasks: tasks() }) },
+  });
+  const { issues } = world.client().rest;
+  const listed = async () =>
+    (await issues.listForRepo({ ...REPO, state: "all", direction: "asc" })).data.filter((one) => !one.pull_request);
+  const hold = world.hold();
+  world.script.agents.implementer = async (given) => {
+    if (given.issue.title === "b") await hold.wait(given.worker.job.signal);
+    return work(given);
+  };
   await world.backUp();
+  const { issue } = await world.start({ title: "goal" });
   await issue.say("/legion approve");
-  await (await world.pulls()).at(-1).say("/legion approve");
-  await world.wait(1);
+  const { number, body } = (await listed()).find(({ title }) => title === "b");
+  await issues.update({ ...REPO, issue_number: number, body: `${body}\n\nKeep the old API.` });
+  last = "d";
+  hold.release();
+  await world.settle();
   await world.restore();
 
-  await (await world.pulls()).at(-1).say("/legion approve");
-  const { data } = await world.client().rest.issues.listForRepo({ ...REPO, state: "all", direction: "asc" });
-  expect(data.map(({ title, state }) => `${title} ${state}`)).toEqual(
-    ["goal", "a", "b", "a", "b"].map((title) => `${title} closed`),
-  );
-  expect(await issue.status()).toContain("All 2 tasks are merged");
-  expect(world.git("show", "main:a.py", "main:b.py")).toBe("X = 1\nX = 1\n");
+  await issue.say("/legion approve");
+  const now = await listed();
+  expect(now.map(({ title }) => title)).toEqual(["goal", "a", "b", "c", "d"]);
+  expect(await issue.status()).toContain(`1 of 3 tasks merged.\n\n**What you can do:** Look at [#${number}]`);
+  expect(now[2].body).toContain("Keep the old API.");
+  expect(world.runs("implementer").filter((run) => run.issue.title === "a")).toHaveLength(1);
 });

@@ -1,3 +1,4 @@
+import type { SubTask } from "../../../action/protocol/results.ts";
 import { digest } from "../../digest.ts";
 import type { Effect } from "../../engine/effects.ts";
 import { type Entry, entries, type Fact } from "../../engine/ledger.ts";
@@ -11,6 +12,7 @@ import { latestTask, startTask } from "../../store/tasks.ts";
 import { shorten } from "../../text/shorten.ts";
 import { type NewChild, removeRepeatedReplies, replyOnce, type Tracker, type Written } from "../../trackers/tracker.ts";
 import { subIssues } from "./children.ts";
+import { textOf } from "./scope.ts";
 import type { GraphEffects } from "./types.ts";
 import { unlinkedComment } from "./wording.ts";
 
@@ -18,7 +20,13 @@ function childTracker(visit: Visit, ref: string): Tracker {
   return trackerFor(visit, visit.api, { ...visit.task, issue_ref: ref });
 }
 
-function childKey({ task }: Visit, id: string): string {
+/** It covers the text, since a goal that is split anew after a restore may use an id for other work. */
+function childKey({ task }: Visit, child: SubTask): string {
+  return `child:${digest(task.issue_ref, task.attempt, child.id, textOf(child))}`;
+}
+
+/** As earlier releases had it. One of them may have left a request in the outbox. */
+function keyById({ task }: Visit, { id }: SubTask): string {
   return `child:${digest(task.issue_ref, task.attempt, id)}`;
 }
 
@@ -51,15 +59,16 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
       const known = subIssues(snapshot.ledger).get(effect.task.id);
       if (known)
         return subIssueFact(effect, await childTracker(visit, known.ref).relations.rewrite(text), known.blockedBy);
-      return newChildFact(
-        visit,
-        effect,
-        await visit.tracker.relations.createChild(childKey(visit, effect.task.id), text),
-      );
+      const { findChild, createChild } = visit.tracker.relations;
+      const key = childKey(visit, effect.task);
+      // A store from a backup may not know it. The parent's approval covers only Legion's own text, not an edit since.
+      const found = await findChild(key);
+      return newChildFact(visit, effect, found ? { ...found, ...text } : await createChild(key, text));
     },
     async find(visit, effect) {
       if (subIssues(await loadLedger(visit.db, visit.task.id)).has(effect.task.id)) return undefined;
-      const found = await visit.tracker.relations.findChild(childKey(visit, effect.task.id));
+      const { findChild } = visit.tracker.relations;
+      const found = (await findChild(childKey(visit, effect.task))) ?? (await findChild(keyById(visit, effect.task)));
       return found && newChildFact(visit, effect, found);
     },
   },
@@ -112,11 +121,11 @@ export const GRAPH_HANDLERS: Handlers<keyof GraphEffects> = {
 
 /** For a request that landed late: only the issue that the ledger names is a task's own. */
 export async function closeSecondSubIssues(visit: Visit, ledger: Entry[]): Promise<void> {
-  const ids = new Set(entries(ledger, "scope").flatMap(({ tasks }) => tasks.map(({ id }) => id)));
+  const tasks = entries(ledger, "scope").flatMap((scope) => scope.tasks);
   const { closeStrays } = visit.tracker.relations;
-  if (ids.size === 0 || !closeStrays) return;
+  if (tasks.length === 0 || !closeStrays) return;
   const known = subIssues(ledger);
-  const children = [...ids].map((id) => ({ key: childKey(visit, id), kept: known.get(id)?.ref }));
+  const children = tasks.map((task) => ({ key: childKey(visit, task), kept: known.get(task.id)?.ref }));
   await closeStrays(children);
   for (const { ref } of known.values()) await removeRepeatedReplies(childTracker(visit, ref));
 }

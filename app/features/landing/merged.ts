@@ -81,6 +81,8 @@ export function afterMerge(context: TaskContext): Effect[] {
   }
   if (!wanted || context.see("hasReceipt")) return effects;
   const steps = (task.steps ?? []).filter(({ name }) => name !== stages.find(({ step }) => step.last)?.name);
-  const body = receiptComment(receiptOf({ snapshot: context, pull, steps, merge, forgotten }));
+  // Without the check, a clearance that a restore has lost leaves no trace.
+  const isSure = config.checks.ready_check;
+  const body = receiptComment(receiptOf({ snapshot: context, pull, steps, merge, forgotten }), { isSure });
   return [...effects, { kind: "comment", key: "receipt", thread: "pull", body, urgent: true }];
 }

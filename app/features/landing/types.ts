@@ -152,8 +152,8 @@ export interface LandingFacets {
     headTree?: string;
     parent?: string;
   };
-  /** Whether the pull request has the comment with this key, whatever the ledger says. */
-  postedOnPull: (key: string) => boolean;
+  /** Whether the pull request has its receipt. */
+  hasReceipt: () => boolean;
   queue: () => Queue;
   mustBeUpToDate: () => boolean;
   treeOf: (commit: string) => string;

@@ -43,7 +43,12 @@ export function githubRelations(api: RepoApi, issue_number: number): Relations {
     },
     async findChild(key) {
       const { data } = await issues.listForRepo({ ...repo, creator: legion, state: "all", per_page: 100 });
-      const child = data.find(({ body }) => body?.startsWith(marker(key)));
+      // After a restore it may be older than these.
+      const linked =
+        data.length < 100 ? undefined : await unless([404], issues.listSubIssues({ ...issue, per_page: 100 }));
+      const child = [...data, ...(linked?.data ?? [])].find(
+        ({ user, body }) => user?.login === legion && body?.startsWith(marker(key)),
+      );
       return child && adopt(child);
     },
     async rewrite(text) {
