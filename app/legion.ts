@@ -179,5 +179,5 @@ export async function closeServer(server: Server): Promise<void> {
  * The App's is small and quick to collect, so it trades a little time for a much lower peak.
  */
 export function keepHeapSmall(): void {
-  setFlagsFromString("--heap-growing-percent=50");
+  setFlagsFromString("--heap-growing-percent=20");
 }
