@@ -56,6 +56,31 @@ test("a late check run ends up saying what Legion last said, and fails if Legion
   expect(await newestChecks(world, head_sha)).toEqual({ "legion/ready": "failure", "legion/review": "failure" });
 });
 
+test("a late note on a merge train is deleted", async () => {
+  const world = await withStalledReplica({
+    config: { pipeline: ["implement", "checks", "approve-merge", "merge"], checks: { required: ["pytest"] } },
+    agents: { implementer: ({ issue }) => ({ summary: "Work.", files: { [`${issue.title}.py`]: "X = 1\n" } }) },
+    checkNames: ["pytest"],
+  });
+  const [one, two, ahead] = [
+    await world.start({ title: "one" }),
+    await world.start({ title: "two" }),
+    await world.start({ title: "ahead" }),
+  ];
+  await world.push("main", { "a.md": "A\n" });
+  const [alone, together] = [world.hold(), world.hold()];
+  world.script.check = ({ signal }) => alone.wait(signal);
+  for (const { pull } of [ahead, one, two]) await pull.say("/legion approve");
+  world.script.check = ({ signal }) => together.wait(signal);
+  alone.release();
+  await world.settle();
+  await two.pull.say("/legion cancel");
+  await world.wait(5);
+  const train = (await world.pulls()).at(-1);
+  await world.landLate(world.sent("legion:train-closed"));
+  expect(await train.fromLegion()).toEqual([expect.stringContaining("no longer ready")]);
+});
+
 test("a late reply, to a command or in a review thread, and a late part of a comment are deleted", async () => {
   const findings = [{ severity: "critical", title: "Name it", body: "It says little.", path: "greet.py", line: 2 }];
   const world = await withStalledReplica({

@@ -13,7 +13,7 @@ import { afterMerge, hasReceipt, readMerge } from "./merged.ts";
 import { loadStates, readQueue } from "./queue-state.ts";
 import { readinessAtRest } from "./ready.ts";
 import { mergeStep } from "./step.ts";
-import { followTrain } from "./train-effects.ts";
+import { followTrain, removeSecondNotes } from "./train-effects.ts";
 import { type LandingFacets, MERGE_KEYS } from "./types.ts";
 
 /** A task keeps its place while its checks run, and gives way as soon as it needs a worker or a person. */
@@ -33,6 +33,7 @@ export const landing: Feature = {
   effects: LANDING_HANDLERS,
   fromStore: ["queue"],
   afterVisit: followTrain,
+  repair: removeSecondNotes,
 
   async onSignal({ db, wake }, signal) {
     if (signal.kind !== "checked") return false;

@@ -1,4 +1,5 @@
 import { MINUTE } from "../../clock.ts";
+import { type Entry, entries } from "../../engine/ledger.ts";
 import type { Repository } from "../../engine/snapshot.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { RepoApi } from "../../github/app.ts";
@@ -7,7 +8,8 @@ import { findPull, readPull } from "../../github/pulls.ts";
 import { branchTip } from "../../github/repository.ts";
 import { githubThread } from "../../github/threads.ts";
 import { postInParts } from "../../runtime/effects/comment.ts";
-import { type Basis, type Handler, updateTask, type Visit } from "../../runtime/visit/context.ts";
+import { removeCopies } from "../../runtime/late-writes/comments.ts";
+import { type Basis, type Handler, recordFact, updateTask, type Visit } from "../../runtime/visit/context.ts";
 import { loadQueue, moveToFront } from "../../store/merge-queue.ts";
 import { inertLine } from "../../text/inert.ts";
 import { changeState, loadState } from "./queue-state.ts";
@@ -128,6 +130,7 @@ async function remove(visit: Visit, train: Train, { note, next }: { note?: strin
   const pull = "pull" in train ? train.pull.number : undefined;
   if (pull && note) {
     const thread = githubThread(visit.api, pull, { urgent: true });
+    await recordFact(visit, `train-note:${pull}`, { kind: "trainNote", pull });
     // A locked conversation must not hold up the queue.
     if ((await thread.find("train-closed")).length === 0)
       await unless([403, 404], postInParts(thread, "train-closed", note));
@@ -137,6 +140,11 @@ async function remove(visit: Visit, train: Train, { note, next }: { note?: strin
     await unless([403, 404, 422], octokit.rest.pulls.update({ ...repo, pull_number: pull, state: "closed" }));
   await changeState(visit, (state) => (state.train?.branch === train.branch ? { ...next, train: undefined } : {}));
   return undefined;
+}
+
+/** For a request that landed late. A train's pull request is no task's, so nothing else would look there. */
+export async function removeSecondNotes({ api }: Visit, ledger: Entry[]): Promise<void> {
+  for (const { pull } of entries(ledger, "trainNote")) await removeCopies(githubThread(api, pull));
 }
 
 /** Keeps a queued task's train on it. One that has left tells the queue if it merged, and the last out removes the train. */

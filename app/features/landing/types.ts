@@ -191,6 +191,8 @@ export interface LandingFacts {
   cleared: Clearance;
   /** Legion is about to ask GitHub to merge this head. */
   merging: { sha: string };
+  /** The task is about to say why this train is closed. */
+  trainNote: { pull: number };
   /** The task has waited for a busy base. */
   stalled: { epoch: number };
 }

@@ -1,6 +1,7 @@
 import { type Entry, entries } from "../../engine/ledger.ts";
 import { deleteReviewComment, listReviewComments, listReviews } from "../../github/reviews.ts";
 import { marker } from "../../github/threads.ts";
+import type { Thread } from "../../trackers/tracker.ts";
 import { threadOf, type Visit } from "../visit/context.ts";
 import { STATUS_KEY } from "../visit/wording.ts";
 
@@ -28,18 +29,20 @@ function copiesAmong<T>(
 export async function removeSecondComments(visit: Visit, ledger: Entry[]): Promise<void> {
   const positions = entries(ledger, "posted").map(({ position }) => position);
   const threads = [visit.tracker, ...(visit.task.pull_number ? [threadOf(visit, "pull")] : [])];
-  for (const thread of threads.filter(({ service }) => service === "github")) {
-    // Which status stays is settled when it is next shown.
-    const own = (await thread.comments()).filter(
-      ({ byLegion, body }) => byLegion && markerOf(body) !== marker(STATUS_KEY),
-    );
-    const copies = copiesAmong(
-      own,
-      ({ body }) => markerOf(body),
-      ({ position }) => positions.includes(position),
-    );
-    for (const { copy } of copies) await thread.remove(copy.id);
-  }
+  for (const thread of threads.filter(({ service }) => service === "github")) await removeCopies(thread, positions);
+}
+
+export async function removeCopies(thread: Thread, keptPositions: number[] = []): Promise<void> {
+  // Which status stays is settled when it is next shown.
+  const own = (await thread.comments()).filter(
+    ({ byLegion, body }) => byLegion && markerOf(body) !== marker(STATUS_KEY),
+  );
+  const copies = copiesAmong(
+    own,
+    ({ body }) => markerOf(body),
+    ({ position }) => keptPositions.includes(position),
+  );
+  for (const { copy } of copies) await thread.remove(copy.id);
 }
 
 /** GitHub cannot delete a review, so a copy loses its comments and its text. */
