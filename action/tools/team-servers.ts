@@ -53,7 +53,8 @@ export const equip: Equip = async (setting) => {
       return await toolsOf(server, transportTo(server, { ...setting, cwd }), setting);
     } catch (error) {
       signal.throwIfAborted();
-      const cause = `The MCP server ${server.name} could not be used: ${messageOf(error).slice(0, 300)}`;
+      // Secrets are hidden before the cut, which could leave half of one unrecognised.
+      const cause = log.line(`The MCP server ${server.name} could not be used: ${messageOf(error)}`).slice(0, 400);
       if (server.required)
         throw new RunFailure("setup", `${cause}\nCheck \`mcp_servers.${server.name}\` and its secrets.`);
       note(`${cause} The ${assignment.role} worked without it.`);

@@ -34,7 +34,7 @@ async function toolsWith(mcp_servers) {
     assignment: { role: "planner", mcp_servers },
     inputs: { setupSecrets: `ERRORS_TOKEN=${TOKEN}\nDB_PASSWORD=db-password-0123`, temp: temporaryFolder() },
     repository: { exportTrusted },
-    log: { mask: (name, value) => secrets.add(name, value), line() {} },
+    log: { mask: (name, value) => secrets.add(name, value), line: (text) => secrets.redact(text) },
     note: (text) => notes.push(text),
     signal,
   });
@@ -63,6 +63,13 @@ test("a team's servers are served as Legion's tools, without their secrets, and 
   expect(text).not.toMatch(/VITEST|ERRORS_TOKEN/);
   expect(notes).toEqual([expect.stringMatching(/locked could not be used.*Unknown token.*planner worked without it/)]);
   expect(sections).toHaveLength(1);
+});
+
+test("a server's long error is cut without showing part of a secret", async () => {
+  const refuse = `console.log(JSON.stringify({ jsonrpc: "2.0", id: 0, error: { code: 1, message: process.env.DB.repeat(99) } }))`;
+  const db = { run: `read -r request; node -e '${refuse}'`, env: { DB: secret("DB_PASSWORD") } };
+  const { notes } = await toolsWith({ db });
+  expect(notes).toEqual([expect.stringMatching(/MCP error 1: \*+ The planner worked without it/)]);
 });
 
 test("a missing secret, or a required server that fails, ends the run before any model is paid", async () => {
