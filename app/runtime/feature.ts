@@ -39,6 +39,8 @@ export interface Command {
   /** What must follow the name, and what may. */
   needs?: string[];
   options?: string[];
+  /** It is taken without what it needs too, and its `answer` asks for that. */
+  evenBare?: boolean;
   help: string;
   /** Gives the reply, if it has one at once. `handToTask` hands the command to the task's steps. */
   run(services: Services, given: Given): Promise<string | undefined>;

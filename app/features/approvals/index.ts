@@ -44,7 +44,8 @@ export const approvals: Feature = {
     },
     {
       name: "reject",
-      options: ["why"],
+      needs: ["why"],
+      evenBare: true,
       help: "Sends the requirements or the change back, with your reason.",
       objects: true,
       run: handToTask,

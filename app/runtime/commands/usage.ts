@@ -41,7 +41,7 @@ export function mistakeIn({ name, argument, sameLine }: ParsedCommand, commands:
     const hint = distance(name, nearest) <= 3 ? `Did you mean \`/legion ${nearest}\`?` : "`/legion help` lists them.";
     return `There is no command ${code(clip(name, 40))}. ${hint}`;
   }
-  if (argument.split(/\s+/).filter(Boolean).length < (spec.needs?.length ?? 0))
+  if (!spec.evenBare && argument.split(/\s+/).filter(Boolean).length < (spec.needs?.length ?? 0))
     return `That needs more: ${usageOf(spec)}.`;
   if (!spec.alone) return undefined;
   const plain = sameLine.length < 200 && COURTESY.test(sameLine);
